@@ -1,0 +1,1 @@
+"""Explore least squares, ridge, lasso and elastic net."""

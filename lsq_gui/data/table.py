@@ -1,0 +1,29 @@
+"""The typed table that every analysis starts from."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from lsq_gui.messages import Message
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns are numbers (Int64, Float64), dates (Date, naive Datetime) or text (String, Enum).
+
+    A missing cell is null. A Float64 column may also hold NaN or infinities.
+    """
+
+    frame: pl.DataFrame
+    name: str
+    path: Path | None = None
+    row_names: str | None = None  # the column that only labels the rows
+    file_rows: npt.NDArray[np.int64] | None = None  # set where blank rows were skipped
+    messages: tuple[Message, ...] = ()
+
+    def row_number(self, position: int) -> int:
+        """What the user calls this row: its place among the file's data rows, from 1."""
+        return position + 1 if self.file_rows is None else int(self.file_rows[position])
