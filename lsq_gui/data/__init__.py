@@ -1,0 +1,21 @@
+"""Files, pasted text and frames as typed tables."""
+
+from lsq_gui.data.options import NO_HEADER, SPACES, Alternative, Kind, Reading, ReadOptions
+from lsq_gui.data.reader import FILE_SUFFIXES, read_pasted, read_table, reread, table_from
+from lsq_gui.data.table import Table, kind_of
+
+__all__ = [
+    "FILE_SUFFIXES",
+    "NO_HEADER",
+    "SPACES",
+    "Alternative",
+    "Kind",
+    "ReadOptions",
+    "Reading",
+    "Table",
+    "kind_of",
+    "read_pasted",
+    "read_table",
+    "reread",
+    "table_from",
+]

@@ -1,12 +1,14 @@
 """The typed table that every analysis starts from."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+from lsq_gui.data.options import Alternative, Kind, Reading
 from lsq_gui.messages import Message
 
 
@@ -23,7 +25,15 @@ class Table:
     row_names: str | None = None  # the column that only labels the rows
     file_rows: npt.NDArray[np.int64] | None = None  # set where blank rows were skipped
     messages: tuple[Message, ...] = ()
+    reading: Reading | None = None  # None for a frame that was handed in
+    alternatives: Mapping[str, Alternative] = field(default_factory=dict)  # by message code
 
     def row_number(self, position: int) -> int:
         """What the user calls this row: its place among the file's data rows, from 1."""
         return position + 1 if self.file_rows is None else int(self.file_rows[position])
+
+
+def kind_of(dtype: pl.DataType) -> Kind:
+    if dtype.is_numeric():
+        return "number"
+    return "date" if dtype.is_temporal() else "text"

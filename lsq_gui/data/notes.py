@@ -1,0 +1,54 @@
+"""The record of what a reading decided, which ends up in the table."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from lsq_gui.data.options import Alternative, ReadOptions
+from lsq_gui.messages import Message, listed
+
+MOST_NAMED = 6
+
+
+class Notes:
+    """Passed through every step of a reading, which adds its guesses."""
+
+    def __init__(self, asked: ReadOptions) -> None:
+        self.asked = asked
+        self.taken = ReadOptions(column_types=asked.column_types, missing_codes=asked.missing_codes)
+        self.messages: list[Message] = []
+        self.alternatives: dict[str, Alternative] = {}
+        self.sheets: tuple[str, ...] = ()
+        self.raw_lines: Sequence[str] = ()
+        self.row_names: str | None = None
+        self.file_rows: npt.NDArray[np.int64] | None = None
+
+    def take(self, **options: Any) -> None:
+        self.taken = replace(self.taken, **options)
+
+    def tell(self, code: str, text: str) -> None:
+        self.messages.append(Message(code, text))
+
+    def warn(self, code: str, text: str, rows: Sequence[int] = ()) -> None:
+        self.messages.append(Message(code, text, "warning", tuple(rows)))
+
+    def offer(self, label: str, **changes: Any) -> None:
+        """Attach the other reading to the latest message."""
+        self.alternatives[self.messages[-1].code] = Alternative(
+            label, replace(self.asked, **changes)
+        )
+
+    def row_number(self, position: int) -> int:
+        return position + 1 if self.file_rows is None else int(self.file_rows[position])
+
+
+def quoted(text: str, longest: int = 40) -> str:
+    return f"“{text}”" if len(text) <= longest else f"“{text[:longest]}…”"
+
+
+def numbered(noun: str, numbers: Sequence[int]) -> str:
+    """As in "row 3" or "rows 3, 4 and 9"."""
+    return f"{noun}{'s' * (len(numbers) > 1)} {listed(numbers)}"

@@ -1,0 +1,94 @@
+"""Numbers as people write them. The decimal mark is decided by column, never by cell."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from lsq_gui.data.spellings import NO_VALUE, SIGN, UNIT
+
+_EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
+_DRESSED = (
+    rf"^(?P<before>[-+(]?) ?(?P<prefix>{SIGN})? ?(?P<after>[-+(]?)"
+    r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?(?:[eEdD][-+]?[0-9]+)?)"
+    rf"(?: ?(?P<suffix>{SIGN}|{UNIT})| (?P<word>[\p{{L}}°]\S{{0,11}}))?(?P<end>[-)]?)$"
+)
+
+
+def _grouped(thousands: str, decimal: str) -> str:
+    """Digits in threes, or in the Indian way, and perhaps a fraction."""
+    groups = rf"[1-9][0-9]{{0,2}}(?:[{thousands}' ][0-9]{{3}})+"
+    if thousands == ",":
+        groups += r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
+    return rf"^[-+]?(?:{groups})(?:[{decimal}][0-9]*)?{_EXPONENT}$"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Each cell's value under either decimal mark; null where it is no number under that mark."""
+
+    point: pl.Series
+    comma: pl.Series
+    unit: pl.Series  # the currency, percent sign or unit beside the number, or null
+    blank: pl.Series  # empty, or a way of saying "no value"
+
+    def slice(self, start: int, length: int) -> "Numbers":
+        parts = (self.point, self.comma, self.unit, self.blank)
+        return Numbers(*(part.slice(start, length) for part in parts))
+
+
+def plain_numbers(cells: pl.Series) -> pl.Series | None:
+    """The column as numbers, if every cell is one as a program would write it."""
+    for dtype in (pl.Int64, pl.Float64):
+        if cells.head(4).cast(dtype, strict=False).null_count() == cells.head(4).null_count():
+            numbers = cells.cast(dtype, strict=False)
+            if numbers.null_count() == cells.null_count():
+                return numbers
+    return None
+
+
+def parse_numbers(cells: pl.Series) -> Numbers:
+    cells = cells.alias("cell")
+    unit = pl.Series("unit", dtype=pl.String).extend_constant(None, len(cells))
+    blank = cells.is_null()
+    # The costly patterns see only the cells that need them.
+    simple = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    odd = (cells.is_not_null() & simple.is_nan().fill_null(True)).arg_true()
+    if len(odd):
+        bare = _undress(cells.gather(odd))
+        cells = cells.clone().scatter(odd, bare["digits"])
+        unit = unit.scatter(odd, bare["unit"])
+        blank = blank.scatter(odd, bare["blank"])
+    both = cells.to_frame().select(point=_value(",", "."), comma=_value(".", ","))
+    return Numbers(both["point"], both["comma"], unit, blank)
+
+
+def _value(thousands: str, decimal: str) -> pl.Expr:
+    cell = pl.col("cell")
+    ungrouped = pl.when(cell.str.contains(thousands, literal=True).not_()).then(cell)
+    grouped = pl.when(cell.str.contains(_grouped(thousands, decimal))).then(cell)
+    digits = pl.coalesce(grouped.str.replace_all(f"[{thousands}' ]", ""), ungrouped)
+    if decimal != ".":
+        digits = digits.str.replace(decimal, ".", literal=True)
+    return digits.cast(pl.Float64, strict=False)
+
+
+def _undress(cells: pl.Series) -> pl.DataFrame:
+    """Take off signs, units and accountants' brackets, leaving digits and marks."""
+    text = (
+        cells.str.normalize("NFKC")
+        .str.strip_chars()
+        .str.replace_many(["−", "–", "’", "\0"], ["-", "-", "'", ""])
+    )
+    parts = text.str.extract_groups(_DRESSED).struct.unnest().with_columns(text=text)
+    marks = pl.concat_str("before", "after", pl.lit("|"), "end")
+    sign = marks.replace_strict(
+        {"|": "", "+|": "", "-|": "-", "|-": "-", "(|)": "-"}, default=None, return_dtype=pl.String
+    )
+    infinity = pl.when(pl.col("text").str.contains(r"(?i)^[-+]?(?:inf|infinity|∞)$"))
+    return parts.select(
+        digits=infinity.then(pl.col("text").str.replace("∞", "inf")).otherwise(
+            sign + pl.col("digits").str.replace("[dD]", "e")
+        ),
+        unit=pl.coalesce("suffix", "word", "prefix"),
+        blank=pl.col("text").str.contains(NO_VALUE),
+    )

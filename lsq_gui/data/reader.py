@@ -1,0 +1,130 @@
+"""The ways into a table: a file, pasted text or a frame."""
+
+import os
+import re
+from pathlib import Path
+
+import polars as pl
+
+from lsq_gui.data.columns import typed_columns
+from lsq_gui.data.delimited import read_delimited
+from lsq_gui.data.frames import frame_of, is_normal, normal_columns
+from lsq_gui.data.limits import MOST_FILE_BYTES, check_bytes
+from lsq_gui.data.notes import Notes
+from lsq_gui.data.options import Format, Reading, ReadOptions
+from lsq_gui.data.source import TextSource, open_text
+from lsq_gui.data.table import Table
+from lsq_gui.data.typed_files import read_parquet, read_statistics_file
+from lsq_gui.data.workbook import read_workbook
+from lsq_gui.messages import InputError
+from lsq_gui.progress import checkpoint
+
+FILE_SUFFIXES = (
+    *(".csv", ".tsv", ".tab", ".txt", ".dat", ".data"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    *(".parquet", ".sav", ".zsav", ".dta"),
+)
+DETECT = ReadOptions()
+_SHOWN_LINES, _SHOWN_CHARACTERS = 200, 1000
+_COMPRESSED = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
+
+
+def read_table(path: str | os.PathLike[str], options: ReadOptions = DETECT) -> Table:
+    file = _local_file(os.fspath(path))
+    checkpoint(f"Reading {file.name}")
+    notes = Notes(options)
+    try:
+        check_bytes(file.stat().st_size, MOST_FILE_BYTES, f"{file.name} is")
+        form, columns = _read_by_content(file, notes)
+    except OSError as error:
+        raise InputError(
+            f"{file.name} cannot be opened: {error.strerror or error}. "
+            "Check that you may read it and that no other program has locked it."
+        ) from error
+    except UnicodeError as error:
+        raise InputError(f"{file.name} is not in that encoding. Choose another.") from error
+    return _finish(columns, notes, form, file.name, path=file)
+
+
+def read_pasted(text: str, options: ReadOptions = DETECT) -> Table:
+    if not text.strip():
+        raise InputError("There is no text to paste. Copy the cells, with their names, first.")
+    check_bytes(len(text), MOST_FILE_BYTES, "The pasted text is")
+    notes = Notes(options)
+    columns = read_delimited(TextSource(text.encode(errors="replace")), notes)
+    return _finish(columns, notes, "text", "Pasted data", pasted=text)
+
+
+def reread(table: Table, options: ReadOptions) -> Table:
+    """Read the table's file, as it is now, or its pasted text again."""
+    if table.reading is not None and table.reading.pasted is not None:
+        return read_pasted(table.reading.pasted, options)
+    if table.path is None:
+        raise InputError("This table did not come from a file, so it cannot be read again.")
+    return read_table(table.path, options)
+
+
+def table_from(data: object) -> Table:
+    """A table from a table, a path, a Polars or pandas frame, or a dict of arrays."""
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, pl.DataFrame) and is_normal(data):
+        return Table(data, "Data")
+    if isinstance(data, str | os.PathLike):
+        return read_table(data)
+    notes = Notes(DETECT)
+    frame = frame_of(normal_columns(data, notes))
+    return Table(frame, "Data", messages=tuple(notes.messages))
+
+
+def _local_file(name: str) -> Path:
+    if re.match(r"[A-Za-z][\w+.-]+://", name):
+        raise InputError(f"{name} is a web address. Download the file, then open your copy.")
+    file = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111  (never raises)
+    # Unlike Path's, these tests answer "no" for a name that the system rejects.
+    if os.path.isdir(file):  # noqa: PTH112
+        raise InputError(f"{name} is a folder. Choose a file in it.")
+    if not os.path.isfile(file):  # noqa: PTH113
+        raise InputError(f"There is no file {name}. Check its name and its folder.")
+    return file
+
+
+def _read_by_content(file: Path, notes: Notes) -> tuple[Format, dict[str, pl.Series]]:
+    """The first bytes decide, since exports often bear the wrong suffix."""
+    with file.open("rb") as stream:
+        start = stream.read(16)
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return "workbook", read_workbook(file, notes)
+    if start.startswith(b"PAR1\x15") or (start and file.suffix.lower() == ".parquet"):
+        return "typed", read_parquet(file, notes)
+    if start.startswith((b"$FL2", b"$FL3")):
+        return "typed", read_statistics_file(file, "SPSS", notes)
+    if start.startswith(b"<stata_dta>") or (file.suffix.lower() == ".dta" and b"\0" in start):
+        return "typed", read_statistics_file(file, "Stata", notes)
+    if start.startswith(_COMPRESSED):
+        raise InputError(f"{file.name} is compressed. Unpack it, then open the file inside.")
+    return "text", read_delimited(open_text(file, notes), notes)
+
+
+def _finish(
+    columns: dict[str, pl.Series],
+    notes: Notes,
+    form: Format,
+    name: str,
+    path: Path | None = None,
+    pasted: str | None = None,
+) -> Table:
+    frame = frame_of(typed_columns(columns, notes, detect=form != "typed"))
+    if frame.is_empty():
+        raise InputError(f"{name} has no rows of data. Save or export the table again.")
+    shown = tuple(line[:_SHOWN_CHARACTERS].rstrip("\n") for line in notes.raw_lines[:_SHOWN_LINES])
+    return Table(
+        frame,
+        name,
+        path,
+        notes.row_names,
+        notes.file_rows,
+        tuple(notes.messages),
+        Reading(form, notes.asked, notes.taken, notes.sheets, shown, pasted),
+        notes.alternatives,
+    )

@@ -1,0 +1,141 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from lsq_gui.data.grid import head_records, is_transposed, named_columns, transposed_columns
+from lsq_gui.data.layout import find_layout
+from lsq_gui.data.limits import MOST_SHEET_CELLS, MOST_UNPACKED_BYTES, check_bytes, check_shape
+from lsq_gui.data.notes import Notes, quoted
+from lsq_gui.data.source import BLOCK
+from lsq_gui.data.typed_files import refusing_damage
+from lsq_gui.messages import InputError, listed
+from lsq_gui.progress import checkpoint
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
+_DECLARED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
+
+
+def read_workbook(file: Path, notes: Notes) -> dict[str, pl.Series]:
+    import fastexcel
+
+    with refusing_damage(file, "a workbook"):
+        if zipfile.is_zipfile(file):
+            _check_archive(file)
+        book = fastexcel.read_excel(file.read_bytes())  # as bytes, the suffix does not matter
+        sheet, cells = _choose_sheet(book, notes)
+        records = head_records(cells, notes)
+        notes.raw_lines = ["\t".join(record.cells).replace("\n", " ") for record in records]
+        if is_transposed(records, notes):
+            return transposed_columns(_in_full_precision(cells, book, sheet, 0), notes)
+        layout = find_layout(records, notes)
+        skipped = layout.first_line - 1
+        stored = _load(book, sheet, skipped, schema_sample_rows=None)
+        # Columns of real numbers and dates are kept as stored; the rest is parsed like any text.
+        exact = [c for c in stored if c.dtype.is_numeric() or c.dtype.is_temporal()]
+        texts = cells.slice(skipped).drop([column.name for column in exact])
+        body = _in_full_precision(texts, book, sheet, skipped).hstack(list(map(_narrowed, exact)))
+    return named_columns(body.select(cells.columns), layout, notes)
+
+
+def _load(book: "ExcelReader", sheet: str, skipped: int = 0, **options: Any) -> pl.DataFrame:
+    checkpoint()
+    loaded = book.load_sheet(sheet, header_row=None, skip_rows=skipped, **options)
+    check_shape(loaded.height, loaded.width, MOST_SHEET_CELLS)
+    frame: pl.DataFrame = loaded.to_polars()
+    return frame
+
+
+def _choose_sheet(book: "ExcelReader", notes: Notes) -> tuple[str, pl.DataFrame]:
+    notes.sheets = tuple(book.sheet_names)
+    sheet = notes.asked.sheet
+    if sheet is not None and sheet not in notes.sheets:
+        raise InputError(f"There is no sheet {quoted(sheet)}. Choose {listed(notes.sheets)}.")
+    best: tuple[int, str, pl.DataFrame] | None = None
+    for name in notes.sheets if sheet is None else [sheet]:
+        cells = _load(book, name, dtypes="string")
+        numbers = cells.head(1000).select(pl.all().str.contains(r"^[-+]?\d").sum())
+        merit = 10 * sum(numbers.row(0)) + cells.height if cells.width else 0
+        if best is None or merit > best[0]:
+            best = merit, name, cells
+        if merit > 200 and cells.width > 1:  # the first real table wins over covers and notes
+            break
+    if best is None:
+        raise InputError("The workbook has no sheets. Save it again with its data.")
+    notes.take(sheet=best[1])
+    if sheet is None and len(notes.sheets) > 1:
+        others = [name for name in notes.sheets if name != best[1]]
+        notes.tell("sheet", f"Read the sheet {quoted(best[1])}; there is also {listed(others)}.")
+    return best[1], best[2]
+
+
+def _in_full_precision(
+    cells: pl.DataFrame, book: "ExcelReader", sheet: str, skipped: int
+) -> pl.DataFrame:
+    """Numbers that are loaded as text come rounded; put their stored values back."""
+    as_number = pl.all().cast(pl.Float64, strict=False)
+    if not cells.width or not any(cells.select(as_number.count()).row(0)):
+        return cells
+    stored = _load(book, sheet, skipped, dtypes="float")
+    return cells.select(
+        pl.when(pl.col(name).cast(pl.Float64, strict=False) != stored[name])
+        .then(stored[name].cast(pl.String))
+        .otherwise(name)
+        .alias(name)
+        for name in cells.columns
+    )
+
+
+def _narrowed(column: pl.Series) -> pl.Series:
+    """A workbook stores whole numbers as floats, and days as moments."""
+    if column.dtype == pl.Duration:
+        return column.dt.total_seconds(fractional=True)
+    if column.dtype == pl.Datetime and (column.dt.year() < 1900).all():  # times of day
+        return column.dt.time().cast(pl.String)
+    narrow = column.cast(pl.Int64 if column.dtype.is_numeric() else pl.Date, strict=False)
+    return narrow if narrow.cast(column.dtype).equals(column) else column
+
+
+def _check_archive(file: Path) -> None:
+    with zipfile.ZipFile(file) as archive:
+        parts = archive.infolist()
+        if not any(re.match(r"(?i)xl[/\\]|content\.xml", part.filename) for part in parts):
+            raise InputError(
+                f"{file.name} is an archive or a document, not a workbook. "
+                "Unpack it, or save the table as CSV."
+            )
+        size = sum(part.file_size for part in parts)
+        check_bytes(size, MOST_UNPACKED_BYTES, f"Unpacked, {file.name} is")
+        for part in parts:
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename):
+                check_shape(*_extent(archive, part), MOST_SHEET_CELLS)
+
+
+def _extent(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> tuple[int, int]:
+    """One cell in a far corner makes a tiny sheet take gigabytes once it is loaded."""
+    with archive.open(part) as stream:
+        block = stream.read(BLOCK)
+        rows, columns = _corner(_DECLARED_CORNER.findall(block))
+        if 0 < rows * columns <= MOST_SHEET_CELLS:
+            return rows, columns
+        rows = columns = 0  # the declared extent counts cells that are only formatted
+        while block:
+            checkpoint()
+            row, column = _corner(_FILLED_CELL.findall(block))
+            rows, columns = max(rows, row), max(columns, column)
+            block = block[-100:] + more if (more := stream.read(BLOCK)) else b""
+    return rows, columns
+
+
+def _corner(references: list[tuple[bytes, bytes]]) -> tuple[int, int]:
+    column = 0
+    for letter in max((name for name, _ in references), key=lambda n: (len(n), n), default=b""):
+        column = 26 * column + letter - ord("A") + 1
+    return max((int(row) for _, row in references), default=0), column
