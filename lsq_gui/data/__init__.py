@@ -1,5 +1,6 @@
 """Files, pasted text and frames as typed tables."""
 
+from lsq_gui.data.conform import conform
 from lsq_gui.data.options import NO_HEADER, SPACES, Alternative, Kind, Reading, ReadOptions
 from lsq_gui.data.reader import FILE_SUFFIXES, read_pasted, read_table, reread, table_from
 from lsq_gui.data.table import Table, kind_of
@@ -13,6 +14,7 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "Table",
+    "conform",
     "kind_of",
     "read_pasted",
     "read_table",

@@ -1,7 +1,10 @@
 """Numbers as people write them. The decimal mark is decided by column, never by cell."""
 
+import math
 from dataclasses import dataclass
 
+import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from lsq_gui.data.spellings import NO_VALUE, SIGN, UNIT
@@ -24,16 +27,17 @@ def _grouped(thousands: str, decimal: str) -> str:
 
 @dataclass(frozen=True)
 class Numbers:
-    """Each cell's value under either decimal mark; null where it is no number under that mark."""
+    """Each cell's value under either decimal mark; NaN where it is no number under that mark."""
 
-    point: pl.Series
-    comma: pl.Series
+    point: npt.NDArray[np.float64]
+    comma: npt.NDArray[np.float64]
+    blank: npt.NDArray[np.bool_]  # empty, or a way of saying "no value"
     unit: pl.Series  # the currency, percent sign or unit beside the number, or null
-    blank: pl.Series  # empty, or a way of saying "no value"
 
     def slice(self, start: int, length: int) -> "Numbers":
-        parts = (self.point, self.comma, self.unit, self.blank)
-        return Numbers(*(part.slice(start, length) for part in parts))
+        part = slice(start, start + length)
+        unit = self.unit.slice(start, length)
+        return Numbers(self.point[part], self.comma[part], self.blank[part], unit)
 
 
 def plain_numbers(cells: pl.Series) -> pl.Series | None:
@@ -41,7 +45,7 @@ def plain_numbers(cells: pl.Series) -> pl.Series | None:
     for dtype in (pl.Int64, pl.Float64):
         if cells.head(4).cast(dtype, strict=False).null_count() == cells.head(4).null_count():
             numbers = cells.cast(dtype, strict=False)
-            if numbers.null_count() == cells.null_count():
+            if numbers.null_count() == cells.null_count() and not math.isnan(numbers.sum()):
                 return numbers
     return None
 
@@ -59,7 +63,7 @@ def parse_numbers(cells: pl.Series) -> Numbers:
         unit = unit.scatter(odd, bare["unit"])
         blank = blank.scatter(odd, bare["blank"])
     both = cells.to_frame().select(point=_value(",", "."), comma=_value(".", ","))
-    return Numbers(both["point"], both["comma"], unit, blank)
+    return Numbers(both["point"].to_numpy(), both["comma"].to_numpy(), blank.to_numpy(), unit)
 
 
 def _value(thousands: str, decimal: str) -> pl.Expr:

@@ -30,6 +30,8 @@ def split_records(lines: Sequence[str], separator: str) -> Iterator[Record]:
     if separator == SPACES:
         for index, line in enumerate(lines):
             words = [a or b for a, b in _WORD.findall(line)] if '"' in line else line.split()
+            if words[:1] == ["#"]:  # the comment mark is no cell of its own
+                words[:2] = [" ".join(words[:2])]
             yield Record(index + 1, words)
         return
     position = 0

@@ -48,3 +48,8 @@ def is_date(cell: str) -> bool:
 def is_value(cell: str) -> bool:
     """Whether a cell looks like a number or a date, as opposed to a name or a word."""
     return (len(cell) < _LONGEST_VALUE and _NUMBER.fullmatch(cell) is not None) or is_date(cell)
+
+
+def is_sign(unit: str) -> bool:
+    """A currency or a percent sign, which people leave off some cells, as off a zero."""
+    return re.fullmatch(SIGN, unit) is not None

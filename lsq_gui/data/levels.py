@@ -1,0 +1,76 @@
+"""Columns of text, tidied so that one level is spelled one way."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from lsq_gui.data.batches import end_to_end
+from lsq_gui.data.notes import Notes, quoted
+from lsq_gui.data.spellings import MISSING
+from lsq_gui.data.strays import tell_missing
+from lsq_gui.messages import listed
+
+_INVISIBLE = r"\x00|\x1b\[[0-9;]*m|[\u200b\ufeff]"
+_MOST_COMPARED = 100  # more levels than this are names or free text
+
+
+def text_columns(
+    texts: Mapping[str, pl.Series], find_missing: bool, notes: Notes
+) -> dict[str, pl.Series]:
+    tidied: dict[str, pl.Series] = {}
+    markers: set[str] = set()
+    marked: list[str] = []
+    alike: list[str] = []
+    for names, cells, height in end_to_end(texts):
+        written = cells.drop_nulls().unique()
+        levels = _tidy(written)
+        missing = levels.is_in(list(MISSING) if find_missing else [""])
+        if find_missing and missing.any():
+            markers.update(levels.filter(missing))
+            met = cells.is_in(written.filter(missing).to_list()).fill_null(False).to_numpy()
+            marked += [names[i] for i in np.flatnonzero(met.reshape(-1, height).any(axis=1))]
+        levels = levels.set(missing | (levels == ""), None)
+        changed = levels.ne_missing(written)
+        if changed.any():
+            cells = cells.replace(written.filter(changed), levels.filter(changed))
+        tidied |= {name: cells.slice(i * height, height) for i, name in enumerate(names)}
+        alike += _look_alikes(names, cells, levels.drop_nulls().unique(), height)
+    tell_missing("missing-levels", sorted(markers), marked, notes)
+    if alike:
+        notes.warn(
+            "similar-levels",
+            f"These count as different levels: {listed(alike, most=3)}. "
+            "If they mean the same, spell them alike in the file.",
+        )
+    return tidied
+
+
+def _tidy(levels: pl.Series) -> pl.Series:
+    levels = levels.str.replace_all(_INVISIBLE, "").str.strip_chars().str.normalize("NFC")
+    return levels.replace(["TRUE", "True", "FALSE", "False"], ["true", "true", "false", "false"])
+
+
+def _folded(cells: pl.Series) -> pl.Series:
+    return cells.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+|\.$", "")
+
+
+def _look_alikes(names: list[str], cells: pl.Series, levels: pl.Series, height: int) -> list[str]:
+    if len(levels) > _MOST_COMPARED * len(names):
+        return []
+    suspects = levels.filter(_folded(levels).is_duplicated())
+    if suspects.is_empty():
+        return []
+    rows = cells.is_in(suspects.to_list()).arg_true()
+    met = pl.DataFrame({"column": rows // height, "cell": cells.gather(rows)}).unique()
+    groups = (
+        met.with_columns(folded=_folded(met["cell"]))
+        .group_by("column", "folded")
+        .agg(pl.col("cell").sort())
+        .filter(pl.col("cell").list.len() > 1)
+        .sort("column", "folded")
+    )
+    return [
+        f"{' / '.join(map(quoted, spellings))} in {names[column]}"
+        for column, _, spellings in groups.iter_rows()
+    ]
