@@ -1,8 +1,11 @@
 """What the product tells its user: named messages, and the error for bad input."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    import numpy.typing as npt
 
 
 class InputError(ValueError):
@@ -16,7 +19,9 @@ class Message:
     code: str
     text: str
     level: Literal["info", "warning", "error"] = "info"
-    rows: Sequence[int] = ()  # positions in the table of the rows that it is about
+    rows: "Sequence[int] | npt.NDArray[Any]" = field(
+        default=(), compare=False
+    )  # positions in the table of the rows that it is about
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,0 +1,1 @@
+"""A frozen spec and a table, turned into results through cached stages."""

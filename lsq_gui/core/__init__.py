@@ -1,0 +1,1 @@
+"""Bases, solvers, validation and inference: arrays in and out."""

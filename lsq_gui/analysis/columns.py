@@ -1,0 +1,101 @@
+"""A table's columns as arrays, converted when first asked for."""
+
+import difflib
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from lsq_gui.analysis.spec import Pairs
+from lsq_gui.core.arrays import Bools, Floats, Ints
+from lsq_gui.core.parallel import WORKERS, each
+from lsq_gui.data.table import Table, kind_of
+from lsq_gui.messages import InputError, listed
+
+MISSING_LEVEL = "(missing)"
+_MICROSECONDS_A_DAY = 86_400e6
+
+
+class Columns:
+    """The table with its computed columns."""
+
+    def __init__(self, table: Table, computed: Pairs = ()) -> None:
+        self.table, self.frame = table, table.frame
+        if computed:
+            from lsq_gui.data.expressions import with_computed
+
+            self.frame = with_computed(table.frame, computed)
+        self.count = self.frame.height
+        self.series = {series.name: series for series in self.frame.get_columns()}
+        self.kinds = {name: kind_of(series.dtype) for name, series in self.series.items()}
+        self._numbers: dict[str, Floats] = {}
+        self._gaps: dict[str, Bools] = {}
+        self._levels: dict[str, tuple[tuple[str, ...], Ints]] = {}
+
+    def require(self, names: Sequence[str | None]) -> None:
+        for name in names:
+            if name is not None and name not in self.series:
+                close = difflib.get_close_matches(name, self.series, 1)
+                hint = (
+                    f"Did you mean “{close[0]}”?" if close else f"It has {listed([*self.series])}."
+                )
+                raise InputError(f"{self.table.name} has no column called “{name}”. {hint}")
+
+    def numbers(self, names: Sequence[str]) -> dict[str, Floats]:
+        """Dates count days since 1970. Anything that is not a finite number is NaN."""
+        if new := [name for name in names if name not in self._numbers]:
+            shares = [new[start::WORKERS] for start in range(WORKERS)]
+            list(each(self._convert, shares, (self.count > 50_000) * self.count * len(new)))
+        return {name: self._numbers[name] for name in names}
+
+    def number(self, name: str) -> Floats:
+        return self.numbers([name])[name]
+
+    def _convert(self, names: list[str]) -> None:
+        with np.errstate(all="ignore"):
+            for name in names:
+                series = self.series[name]
+                if self.kinds[name] == "date":
+                    values = series.dt.epoch("us").to_numpy() / _MICROSECONDS_A_DAY
+                else:
+                    values = series.to_numpy().astype(np.float64, copy=False)
+                # One dot product shows that a column is clean, quicker than testing each cell.
+                if not math.isfinite(values.dot(values)) and (gaps := ~np.isfinite(values)).any():
+                    self._gaps[name], values = gaps, np.where(gaps, np.nan, values)
+                self._numbers[name] = values
+
+    def gaps(self, names: Sequence[str]) -> dict[str, Bools]:
+        """Where each of these numeric columns has no number, for those that lack any."""
+        self.numbers(names)
+        return {name: self._gaps[name] for name in names if name in self._gaps}
+
+    def levels(self, name: str) -> tuple[tuple[str, ...], Ints]:
+        """Any column as categories: its levels in order, a missing one last, and each row's."""
+        if name not in self._levels:
+            series = self.series[name]
+            if series.dtype.is_float():
+                series = series.fill_nan(None)
+            distinct = series.drop_nulls().unique().sort()
+            labels = distinct.cast(pl.String)
+            if series.dtype.is_float():
+                labels = labels.str.strip_suffix(".0")
+            levels = labels.to_list()
+            if series.has_nulls() and MISSING_LEVEL not in levels:
+                levels.append(MISSING_LEVEL)
+            missing = levels.index(MISSING_LEVEL) if series.has_nulls() else 0
+            codes = (series.rank("dense").cast(pl.Int64) - 1).fill_null(missing)
+            self._levels[name] = tuple(levels), codes.to_numpy()
+        return self._levels[name]
+
+    def row_label(self, position: int) -> str:
+        label = f"row {self.table.row_number(position)}"
+        name = self.series[self.table.row_names][position] if self.table.row_names else None
+        return f"{label} ({name})" if isinstance(name, str) else label
+
+    def row_list(self, positions: Ints) -> str:
+        """Such as "rows 3, 8 and 12"."""
+        numbers: list[object] = [self.table.row_number(int(p)) for p in positions[:5]]
+        if len(positions) > 5:
+            numbers.append(f"{len(positions) - 5:,} more")
+        return f"{'row' if len(positions) == 1 else 'rows'} {listed(numbers)}"

@@ -1,0 +1,71 @@
+"""What a user should know about a design before trusting its weights."""
+
+import numpy as np
+
+from lsq_gui.analysis.analysis import Analysis
+from lsq_gui.core.arrays import squared_norms
+from lsq_gui.core.bases import parse_bases
+from lsq_gui.core.bases.linear import Linear
+from lsq_gui.messages import Message, counted, listed
+
+
+def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
+    design, spec, varies = analysis.design, analysis.spec, analysis.problem.varies
+    found = []
+    if not analysis.total_squares:
+        text = f"{analysis.dataset.target_name} is the same in every row, so there is nothing to explain."
+        found.append(Message("constant_target", text, "warning"))
+    varying = {design.owners[j] for j in np.flatnonzero(varies[:-1])} if not varies.all() else None
+    if varying is not None and (
+        flat := [o for o in dict.fromkeys(design.owners) if o not in varying]
+    ):
+        verb = "is constant and has" if len(flat) == 1 else "are constant and have"
+        found.append(Message("constant", f"{listed(flat)} {verb} no weight."))
+    if parse_bases(spec.basis):
+        own = dict(spec.bases)
+        plain = [
+            f for b in design.blocks if isinstance(b, Linear) for f in b.features if f not in own
+        ]
+        if plain:
+            text = (
+                f"A feature with only two values needs no basis and stays linear: {listed(plain)}."
+            )
+            found.append(Message("two_values", text))
+    if spec.transform != "none":
+        text = (
+            f"Errors and weights are those of {analysis.dataset.target_name}. Predictions are turned "
+            f"back into {spec.target}, where they are medians, not means."
+        )
+        found.append(Message("transformed", text))
+    if unpenalised:
+        found += _on_rank(analysis)
+    return found
+
+
+def dependent_terms(analysis: Analysis) -> list[str]:
+    """The terms that have a part in some combination of columns that adds up to nothing."""
+    path, design = analysis.least_squares, analysis.design
+    varies = path.problem.varies[:-1]
+    if path.spectrum.rank == varies.sum():
+        return []
+    involved = np.flatnonzero(varies & (squared_norms(path.spectrum.vectors.T) < 1 - 1e-9))
+    owners = [design.owners[j] or design.names[j] for j in involved]
+    return list(dict.fromkeys(owners))
+
+
+def _on_rank(analysis: Analysis) -> list[Message]:
+    rows, terms = analysis.total.count, analysis.design.width + analysis.scaling.centred
+    if analysis.rank >= rows:
+        text = (
+            f"With {counted(terms, 'weight')} for {counted(rows, 'row')}, the fit passes through every "
+            "row and has no standard errors. Use fewer terms, or ridge or lasso."
+        )
+        return [Message("saturated", text, "warning")]
+    if not (names := dependent_terms(analysis)):
+        return []
+    subject = listed(names) if len(names) > 1 else f"The terms of {names[0]}"
+    text = (
+        f"{subject} depend on each other, so their weights are not unique: the smallest are shown, "
+        "without standard errors. Predictions are not affected."
+    )
+    return [Message("dependent", text, "warning")]

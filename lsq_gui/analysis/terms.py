@@ -1,0 +1,172 @@
+"""Builds the design that a spec asks for, with its placement learned from some training rows."""
+
+from dataclasses import replace
+from itertools import combinations, groupby
+
+import numpy as np
+
+from lsq_gui.analysis.dataset import Dataset, Rows
+from lsq_gui.analysis.spec import DATE_UNITS, Spec
+from lsq_gui.core.arrays import Floats
+from lsq_gui.core.bases import KINDS, parse_bases
+from lsq_gui.core.bases.block import Basis, Block, Conventions, Training
+from lsq_gui.core.bases.categories import code_category
+from lsq_gui.core.bases.interaction import Factor, Interaction
+from lsq_gui.core.bases.joint import JointGaussian
+from lsq_gui.core.bases.linear import Constant, Linear
+from lsq_gui.core.design import Design
+from lsq_gui.core.problem import Scaling
+from lsq_gui.messages import InputError, listed
+from lsq_gui.progress import checkpoint
+
+MOST_TERMS = 100_000
+MOST_TERMS_AND_ROWS = 5_000  # the smaller of the two; one matrix of this size is 200 MB
+MOST_WIDE_CELLS = 100_000_000
+
+
+def check_size(rows: int, terms: int) -> None:
+    too_wide = terms > MOST_TERMS_AND_ROWS and (
+        rows > MOST_TERMS_AND_ROWS or rows * terms > MOST_WIDE_CELLS
+    )
+    if terms > MOST_TERMS or too_wide:
+        most = (
+            min(MOST_TERMS, MOST_WIDE_CELLS // rows)
+            if rows <= MOST_TERMS_AND_ROWS
+            else MOST_TERMS_AND_ROWS
+        )
+        raise InputError(
+            f"This model has {terms:,} terms; with {rows:,} rows the limit is {most:,}. "
+            "Use fewer features, smaller bases or fewer interactions."
+        )
+
+
+def place(dataset: Dataset, spec: Spec, rows: Rows) -> Design:
+    return _Builder(dataset, spec, rows).design()
+
+
+def scaling_of(design: Design, spec: Spec) -> Scaling:
+    kept = set(spec.keep) if spec.penalised else set()
+    columns = [j for j, owner in enumerate(design.owners) if owner in kept] if kept else []
+    if kept and len(columns) == design.width:
+        raise InputError("Every term is kept unpenalised. Penalise one, or choose least squares.")
+    return Scaling(design, spec.intercept == "free", spec.standardize, np.array(columns, np.intp))
+
+
+def has_two_values(x: Floats) -> bool:
+    return not ((x != x.min()) & (x != x.max())).any()
+
+
+class _Builder:
+    def __init__(self, dataset: Dataset, spec: Spec, rows: Rows) -> None:
+        self.dataset, self.spec, self.rows = dataset, spec, rows
+        self.encoding = dataset.encoding
+        self.conventions = Conventions(spec.penalised, spec.intercept == "free", spec.standardize)
+        self.own_bases, self.references = dict(spec.bases), dict(spec.references)
+        self.fills = {name: median(rows.inputs[name]) for name in dataset.gappy}
+        self.inputs = replace(rows.inputs, fills=self.fills)
+        self.spanned = spec.intercept != "none"
+
+    def design(self) -> Design:
+        spec, features = self.spec, self.encoding.features
+        if not features:
+            raise InputError("There are no features to fit on. Choose at least one.")
+        joint = self._joint_features()
+        pairs = self._pairs()
+        check_size(len(self.dataset.training), self._count_terms(pairs))
+        blocks: list[Block] = [Constant()] if spec.intercept == "penalized" else []
+        built = [(name, self._blocks_of(name)) for name in features if name not in joint]
+        for is_plain, run in groupby(built, lambda pair: not pair[1]):
+            if is_plain:
+                blocks.append(Linear([name for name, _ in run]))
+            else:
+                blocks += [block for _, own in run for block in own]
+        if joint:
+            blocks.append(JointGaussian(joint, self._joint_basis(), self.inputs))
+        factors = {name: self._factor(name) for name in {name for pair in pairs for name in pair}}
+        blocks += [Interaction(factors[a], factors[b]) for a, b in pairs]
+        return Design(blocks, self.fills)
+
+    def _bases(self, feature: str) -> tuple[Basis, ...]:
+        return parse_bases(self.own_bases.get(feature, self.spec.basis))
+
+    def _count_terms(self, pairs: list[tuple[str, str]]) -> int:
+        """Before anything is built, and to within one term for each category."""
+        levels, total = self.encoding.levels, 0
+        for name in self.encoding.features:
+            if name in levels:
+                total += len(levels[name])
+            else:
+                total += sum(b.size * (1 + KINDS[b.kind].periodic) for b in self._bases(name)) or 1
+        return total + sum(len(levels.get(a, "x")) * len(levels.get(b, "x")) for a, b in pairs)
+
+    def _blocks_of(self, feature: str) -> list[Block]:
+        """Nothing for a plain feature."""
+        if feature in self.encoding.levels:
+            block = self._category(feature, self.spanned)
+            self.spanned = True
+            return [block]
+        if not (bases := self._bases(feature)):
+            return []
+        checkpoint()
+        x = self.inputs[feature]
+        if feature not in self.own_bases and has_two_values(x):
+            return []  # a line fits two values exactly
+        year = (
+            DATE_UNITS["year"] / self.encoding.days_a_unit
+            if feature in self.encoding.dates
+            else None
+        )
+        training = Training(feature, x, self.rows.weights, self.conventions, year)
+        return [KINDS[basis.kind].place(training, basis) for basis in bases]
+
+    def _category(self, feature: str, spanned: bool) -> Block:
+        levels = self.encoding.levels[feature]
+        chosen = self.references.get(feature)
+        reference = levels.index(chosen) if chosen in levels else 0
+        return code_category(feature, levels, reference, self.conventions, spanned)
+
+    def _factor(self, feature: str) -> Factor:
+        is_category = feature in self.encoding.levels
+        block = self._category(feature, True) if is_category else Linear([feature])
+        if not self.conventions.centred:
+            return Factor(block, np.zeros(len(block.names)))
+        if not is_category:
+            return Factor(block, np.average(block.columns(self.inputs), 1, self.rows.weights))
+        count = len(self.encoding.levels[feature])
+        shares = np.bincount(self.inputs[feature].astype(np.intp), self.rows.weights, count)
+        each_level = replace(
+            self.inputs, values={feature: np.arange(float(count))}, count=count, rows=None
+        )
+        return Factor(block, block.columns(each_level) @ (shares / shares.sum()))
+
+    def _pairs(self) -> list[tuple[str, str]]:
+        features = self.encoding.features
+        if self.spec.all_interactions:
+            check_size(len(self.dataset.training), len(features) * (len(features) + 1) // 2)
+            return list(combinations(features, 2))
+        in_use = set(features) if self.spec.interactions else set()
+        chosen = {
+            frozenset(pair): pair for pair in self.spec.interactions if in_use.issuperset(pair)
+        }
+        if any(len(pair) == 1 for pair in chosen):
+            raise InputError(
+                "An interaction needs two different features. For a square, use poly:2."
+            )
+        return list(chosen.values())
+
+    def _joint_features(self) -> list[str]:
+        joint = [name for name in self.spec.joint_features if name in self.encoding.features]
+        if categories := [name for name in joint if name in self.encoding.levels]:
+            raise InputError(f"Joint bumps need numeric features, unlike {listed(categories)}.")
+        return joint if len(joint) > 1 else []
+
+    def _joint_basis(self) -> Basis:
+        bases = parse_bases(self.spec.joint_basis)
+        if [basis.kind for basis in bases] != ["gaussian"]:
+            raise InputError("A joint basis must be Gaussian, such as gaussian:12.")
+        return bases[0]
+
+
+def median(values: Floats) -> float:
+    present = values[~np.isnan(values)]
+    return float(np.median(present)) if len(present) else 0.0

@@ -1,0 +1,37 @@
+"""The Python functions: `read`, `fit` and `explore`."""
+
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from lsq_gui.analysis.options import check_names, spec_from
+from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.analysis.result import Result
+from lsq_gui.data import table_from
+
+if TYPE_CHECKING:
+    from lsq_gui.ui.main_window import MainWindow
+
+
+def read(path: str | PathLike[str]) -> pl.DataFrame:
+    """The table as the window reads it."""
+    return table_from(path).frame
+
+
+def fit(data: object, **options: Any) -> Result:
+    """Fit a model to a path, a Polars or pandas frame, or a dict of arrays.
+
+    docs/scripting.md lists the options. Bad input raises `InputError`.
+    """
+    spec = spec_from(options)
+    fitted = Pipeline().fit(table_from(data), spec)
+    check_names(fitted, options)
+    return Result(fitted)
+
+
+def explore(data: object = None, **options: Any) -> "MainWindow":
+    """Show the window without blocking, on the existing QApplication if there is one."""
+    from lsq_gui.ui.application import open_window
+
+    return open_window(data, options)

@@ -1,0 +1,55 @@
+"""Basis functions. A new family is one file that defines a BasisKind, and its entry in KINDS."""
+
+import math
+import re
+from functools import lru_cache
+
+from lsq_gui.core.bases.block import Basis, BasisKind
+from lsq_gui.core.bases.fourier import FOURIER
+from lsq_gui.core.bases.local import GAUSSIAN, SIGMOID
+from lsq_gui.core.bases.polynomial import POLYNOMIAL
+from lsq_gui.core.bases.spline import SPLINE
+from lsq_gui.messages import InputError, listed
+
+KINDS: dict[str, BasisKind] = {
+    kind.name: kind for kind in (POLYNOMIAL, GAUSSIAN, SIGMOID, SPLINE, FOURIER)
+}
+LINEAR = "linear"
+
+
+@lru_cache(maxsize=256)
+def parse_bases(text: str) -> tuple[Basis, ...]:
+    """Read `poly:2+fourier:2:1` and the like. A plain feature has no bases."""
+    if text.strip().lower() in (LINEAR, "none", ""):
+        return ()
+    bases = tuple(_parse(part.strip().lower()) for part in re.split(r"\+(?!\d)", text))
+    if all(KINDS[basis.kind].periodic for basis in bases):
+        return (Basis(POLYNOMIAL.name, 1), *bases)
+    return bases
+
+
+def format_bases(bases: tuple[Basis, ...]) -> str:
+    return "+".join(map(str, bases)) or LINEAR
+
+
+def _parse(text: str) -> Basis:
+    name, *fields = text.split(":")
+    if name not in KINDS:
+        raise InputError(f"There is no basis called “{name}”. The bases are {listed([*KINDS])}.")
+    kind = KINDS[name]
+    quantile = kind.default_width is not None and fields[-1:] == ["quantile"]
+    fields = fields[: len(fields) - quantile]
+    takes_parameter = kind.periodic or kind.default_width is not None
+    try:
+        size, parameters = int(fields[0]), [float(field) for field in fields[1:]]
+        if len(parameters) > takes_parameter:
+            raise ValueError
+    except (IndexError, ValueError):
+        example = f"{name}:{kind.default_size}"
+        raise InputError(f"“{text}” is not a basis. Write it like {example}.") from None
+    if not 1 <= size <= kind.largest_size:
+        raise InputError(f"In “{text}”, the size must be from 1 to {kind.largest_size}.")
+    if parameters and not (math.isfinite(parameters[0]) and parameters[0] > 0):
+        what = "period" if kind.periodic else "width"
+        raise InputError(f"In “{text}”, the {what} must be above zero.")
+    return Basis(name, size, parameters[0] if parameters else None, quantile)

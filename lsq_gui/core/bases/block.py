@@ -1,0 +1,138 @@
+"""What every basis is made into: a block of design columns that can be replayed on new rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.double_double import DoubleDouble
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Feature values at some rows. A category is given as the number of its level."""
+
+    values: Mapping[str, Floats]
+    count: int
+    rows: Ints | None = None
+    fills: Mapping[str, float] = field(default_factory=dict)  # stand-ins for missing numbers
+
+    def at(self, rows: Ints) -> "Inputs":
+        chosen = rows if self.rows is None else self.rows[rows]
+        return Inputs(self.values, len(rows), chosen, self.fills)
+
+    def write(self, feature: str, out: Floats) -> None:
+        if self.rows is None:
+            out[:] = self.values[feature]
+        else:
+            self.values[feature].take(self.rows, out=out, mode="wrap")  # "raise" would buffer
+        if feature in self.fills:
+            out[np.isnan(out)] = self.fills[feature]
+
+    def __getitem__(self, feature: str) -> Floats:
+        out = np.empty(self.count)
+        self.write(feature, out)
+        return out
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """A block's columns in the terms that are reported.
+
+    Column j is matrix[0, j] + Σₜ matrix[1 + t, j] · term t.
+    """
+
+    names: list[str]
+    owners: list[str]
+    matrix: DoubleDouble
+
+
+class Block(ABC):
+    """The columns that one feature, or several together, adds to the design."""
+
+    features: tuple[str, ...]
+    names: list[str]
+    shares_scale = False
+
+    @abstractmethod
+    def write(self, inputs: Inputs, out: Floats) -> None:
+        """Fill `out`, which has a row for each column of the block."""
+
+    @property
+    def owners(self) -> list[str]:
+        """For each column, the feature or combination of features that it belongs to."""
+        return [":".join(self.features)] * len(self.names)
+
+    def columns(self, inputs: Inputs) -> Floats:
+        out = np.empty((len(self.names), inputs.count))
+        self.write(inputs, out)
+        return out
+
+    def exact_columns(self, inputs: Inputs) -> DoubleDouble:
+        return DoubleDouble.of(self.columns(inputs))
+
+    def expansion(self) -> Expansion | None:
+        """None where the columns are reported as they are."""
+        return None
+
+    def readable(self) -> tuple["Block", Floats] | None:
+        """Where the columns were chosen for stability: the block that people think in.
+
+        With it comes the matrix that turns this block's weights into that one's.
+        """
+        return None
+
+    def from_penalty_basis(self) -> Floats | None:
+        """The matrix from the weights that a penalty would act on to this block's weights."""
+        return None
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The settings that decide which columns a basis is turned into."""
+
+    penalised: bool
+    centred: bool
+    standardised: bool
+
+
+@dataclass(frozen=True)
+class Training:
+    """One feature's training values, from which a basis learns its placement."""
+
+    feature: str
+    x: Floats
+    weights: Floats | None
+    conventions: Conventions
+    year: float | None = None  # the length of a year, if the feature is a date
+
+
+@dataclass(frozen=True)
+class Basis:
+    """One basis as the user asks for it, such as `gaussian:12:1.5`."""
+
+    kind: str
+    size: int
+    parameter: float | None = None
+    quantile: bool = False
+
+    def __str__(self) -> str:
+        parameter = "" if self.parameter is None else f":{self.parameter:.15g}"
+        return f"{self.kind}:{self.size}{parameter}{':quantile' if self.quantile else ''}"
+
+
+@dataclass(frozen=True)
+class BasisKind:
+    """What the parser and the window need to know of a family of bases."""
+
+    name: str
+    title: str
+    summary: str
+    place: Callable[[Training, Basis], Block]
+    size_name: str
+    default_size: int
+    largest_size: int
+    default_width: float | None = None  # set if the parameter is a width
+    periodic: bool = False  # true if the parameter is a period

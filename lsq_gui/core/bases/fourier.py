@@ -1,0 +1,71 @@
+"""Harmonics of one period, and the search for the strongest period."""
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats
+from lsq_gui.core.bases.block import Basis, BasisKind, Block, Inputs, Training
+from lsq_gui.progress import checkpoint
+
+
+class Fourier(Block):
+    shares_scale = True
+
+    def __init__(self, training: Training, basis: Basis) -> None:
+        self.period = basis.parameter or training.year or float(np.ptp(training.x)) or 1.0
+        self.features = (training.feature,)
+        self.names = [
+            f"{wave}{k + 1}({training.feature})"
+            for k in range(basis.size)
+            for wave in ("sin", "cos")
+        ]
+
+    def write(self, inputs: Inputs, out: Floats) -> None:
+        # The remainder is exact, so a large x costs no digits of the phase.
+        phase = np.fmod(inputs[self.features[0]], self.period) * (2 * np.pi / self.period)
+        angles = np.arange(1, len(out) // 2 + 1)[:, None] * phase
+        np.sin(angles, out=out[0::2])
+        np.cos(angles, out=out[1::2])
+
+
+def strongest_period(x: Floats, y: Floats) -> float:
+    """The period whose sine and cosine explain most of y beyond a trend."""
+    distinct = np.unique(x)
+    span = float(np.ptp(x))
+    cycles = span / float(np.median(np.diff(distinct)))  # at one cycle a sample
+    # A curved trend is taken out only where the series is long enough to tell it from a wave.
+    trend = np.linalg.qr(np.vander((x - x.mean()) / span, 3 if len(distinct) > 200 else 2)).Q
+    residual = y - trend @ (trend.T @ y)
+
+    # Coarse: the spectrum of the residuals, gathered on an even grid and padded with zeros.
+    bins = int(min(max(8 * cycles, 64), 2**20))
+    gathered = np.bincount(np.rint((x - distinct[0]) / span * bins).astype(int), residual)
+    power = np.abs(np.fft.rfft(gathered, 8 * bins))[8 : int(min(max(4 * cycles, 9), 4 * bins))]
+    best, reach = 1 + float(power.argmax()) / 8, 0.5
+
+    # Fine: least squares at nearby frequencies, closing in on the best.
+    step = max(1, len(x) // 20_000)
+    x, trend = x[::step] - distinct[0], np.linalg.qr(trend[::step]).Q
+    residual = residual[::step]
+    for _ in range(7):
+        checkpoint()
+        candidates = np.linspace(best - reach, best + reach, 11)
+        explained = []
+        for candidate in candidates:
+            angle = 2 * np.pi * candidate * x / span
+            waves = np.column_stack([np.sin(angle), np.cos(angle)])
+            waves -= trend @ (trend.T @ waves)
+            explained.append(residual @ waves @ np.linalg.lstsq(waves, residual)[0])
+        best, reach = max(float(candidates[np.argmax(explained)]), 0.75), reach / 5
+    return span / best
+
+
+FOURIER = BasisKind(
+    name="fourier",
+    title="Fourier",
+    summary="Sines and cosines of one period, on top of a trend. For seasons and cycles.",
+    place=Fourier,
+    size_name="Harmonics",
+    default_size=2,
+    largest_size=500,
+    periodic=True,
+)

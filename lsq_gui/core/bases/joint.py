@@ -1,0 +1,52 @@
+"""Gaussian bumps over several features at once, centred by k-means."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, squared_norms
+from lsq_gui.core.bases.block import Basis, Block, Inputs
+from lsq_gui.core.bases.local import LOWEST_EXPONENT
+
+_CLUSTERED_ROWS = 5000
+
+
+def _squared_distances(centres: Floats, points: Floats) -> Floats:
+    return squared_norms(centres)[:, None] - 2 * centres @ points.T + squared_norms(points)
+
+
+class JointGaussian(Block):
+    shares_scale = True
+
+    def __init__(self, features: Sequence[str], basis: Basis, training: Inputs) -> None:
+        from scipy.cluster.vq import kmeans2
+
+        self.features = tuple(features)
+        points = self._points(training)
+        self.origin: Floats = points.mean(axis=0)
+        self.unit: Floats = np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), 1.0)
+        # Sorted, so that the centres do not depend on the order of the rows.
+        points = points[np.lexsort(points.T)][:: -(-len(points) // _CLUSTERED_ROWS)]
+        points = (points - self.origin) / self.unit
+        size = min(basis.size, len(np.unique(points, axis=0)))
+        with warnings.catch_warnings(action="ignore"):  # an empty cluster keeps its centre
+            found = kmeans2(points, size, minit="++", rng=np.random.default_rng(0))[0]
+        self.centres: Floats = np.asarray(found, np.float64)
+        between = _squared_distances(self.centres, self.centres) + np.diag(np.full(size, np.inf))
+        spacing = np.sqrt(between.min(axis=1).clip(0)).mean() if size > 1 else 1.0
+        self.width = (basis.parameter or 1.0) * float(spacing)
+        self.names = [f"gauss{k + 1}({', '.join(features)})" for k in range(size)]
+
+    @property
+    def owners(self) -> list[str]:
+        return [", ".join(self.features)] * len(self.names)
+
+    def _points(self, inputs: Inputs) -> Floats:
+        return np.column_stack([inputs[feature] for feature in self.features])
+
+    def write(self, inputs: Inputs, out: Floats) -> None:
+        distances = _squared_distances(
+            self.centres, (self._points(inputs) - self.origin) / self.unit
+        )
+        np.exp(np.clip(distances / (-2 * self.width**2), LOWEST_EXPONENT, 0), out=out)

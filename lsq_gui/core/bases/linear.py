@@ -1,0 +1,39 @@
+"""Features that enter as they are, and the constant of a penalised intercept."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats
+from lsq_gui.core.bases.block import Block, Expansion, Inputs
+from lsq_gui.core.double_double import DoubleDouble
+
+INTERCEPT = "(intercept)"
+
+
+class Linear(Block):
+    """A run of plain features in one block, so that 20,000 of them are one object."""
+
+    def __init__(self, features: Sequence[str]) -> None:
+        self.features = tuple(features)
+        self.names = list(features)
+
+    @property
+    def owners(self) -> list[str]:
+        return self.names
+
+    def write(self, inputs: Inputs, out: Floats) -> None:
+        for feature, row in zip(self.features, out, strict=True):
+            inputs.write(feature, row)
+
+
+class Constant(Block):
+    def __init__(self) -> None:
+        self.features = ()
+        self.names = [INTERCEPT]
+
+    def write(self, inputs: Inputs, out: Floats) -> None:
+        out[:] = 1.0
+
+    def expansion(self) -> Expansion:
+        return Expansion([], [], DoubleDouble.of(np.ones((1, 1))))

@@ -1,0 +1,56 @@
+"""λ as the ratio of noise to prior, and the evidence for a ridge model.
+
+−2σ²/n times the log-posterior is mse + (σ²/(nσ₀²))‖w‖² under w ~ N(0, σ₀²I), and
+mse + (2σ²/(n·b))‖w‖₁ under the Laplace prior ∝ exp(−‖w‖₁/b), whose rate is λ₀ = 1/b.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, squared_norms
+from lsq_gui.core.solvers.ridge import Ridge
+
+
+def lambda_from_prior(sparse: bool, sigma: float, scale: float, count: int) -> float:
+    """`scale` is σ₀ for ridge and b for the lasso."""
+    return 2 * sigma**2 / (count * scale) if sparse else (sigma / scale) ** 2 / count
+
+
+def prior_from_lambda(sparse: bool, sigma: float, lam: float, count: int) -> float:
+    if lam == 0:
+        return math.inf
+    return 2 * sigma**2 / (count * lam) if sparse else sigma / math.sqrt(count * lam)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    log_evidence: Floats
+    sigmas: Floats  # the σ that maximises it, at each λ
+
+
+def evidence(path: Ridge, lambdas: Floats, log_weights: float = 0.0) -> Evidence:
+    """The density of y in the m dimensions that the unpenalised terms leave, maximised over σ.
+
+    There y ~ N(0, σ²(I + ZZᵀ/(nλ))). The determinant is Π(1 + eigenvalue/λ), and the quadratic
+    form is n times the ridge objective at its minimum. `log_weights` is Σ ln vᵢ.
+    """
+    summary, solutions = path.problem.summary, path.solve(lambdas)
+    dimensions = max(summary.count - path.problem.free_rank, 1)
+    objective = path.training_errors(solutions) + lambdas * squared_norms(solutions.values)
+    variances = np.maximum(summary.weight * objective / dimensions, np.finfo(float).tiny)
+    volume = np.log1p(path.spectrum.eigenvalues / lambdas[:, None]).sum(axis=1)
+    twice = log_weights - volume - dimensions * (np.log(2 * np.pi * variances) + 1)
+    return Evidence(twice / 2, np.sqrt(variances))
+
+
+def most_evident_lambda(path: Ridge) -> float:
+    """The best λ on the grid, then closing in between its neighbours."""
+    lambdas = path.grid()
+    for _ in range(7):
+        best = int(evidence(path, lambdas).log_evidence.argmax())
+        lambdas = np.geomspace(
+            lambdas[max(best - 1, 0)], lambdas[min(best + 1, len(lambdas) - 1)], 21
+        )
+    return float(lambdas[10])

@@ -1,0 +1,190 @@
+"""The design: blocks of columns side by side, and how their weights are reported."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, Ints, chunks, lazy
+from lsq_gui.core.bases.block import Block, Inputs
+from lsq_gui.core.bases.linear import INTERCEPT
+from lsq_gui.core.double_double import DoubleDouble
+
+
+@dataclass(frozen=True)
+class Weights:
+    """One or more fits, in the units of the design's columns. Unlisted columns weigh nothing."""
+
+    columns: Ints
+    values: Floats  # fits × listed columns
+    intercepts: Floats
+
+    def dense(self, width: int) -> Floats:
+        """Fits × (1 + width), the intercept first."""
+        full = np.zeros((len(self.values), 1 + width))
+        full[:, 0], full[:, 1 + self.columns] = self.intercepts, self.values
+        return full
+
+    def predict(self, block: Floats) -> Floats:
+        """Fits × rows, from a block with a row for each design column."""
+        return self.values @ block[self.columns] + self.intercepts[:, None]
+
+
+class Design:
+    """Has learned its placement, and so gives the same columns for the same x ever after."""
+
+    def __init__(self, blocks: Sequence[Block], fills: Mapping[str, float]) -> None:
+        self.blocks, self.fills = tuple(blocks), fills
+        ends = list(accumulate((len(block.names) for block in blocks), initial=0))
+        self.spans = [slice(start, stop) for start, stop in zip(ends, ends[1:], strict=False)]
+        self.width = ends[-1]
+
+    @lazy
+    def names(self) -> list[str]:
+        return _made_unique([name for block in self.blocks for name in block.names])
+
+    @lazy
+    def owners(self) -> list[str]:
+        return [owner for block in self.blocks for owner in block.owners]
+
+    def placed(self) -> list[tuple[Block, slice]]:
+        return list(zip(self.blocks, self.spans, strict=True))
+
+    def filled(self, inputs: Inputs) -> Inputs:
+        return replace(inputs, fills=self.fills) if self.fills else inputs
+
+    def columns(self, inputs: Inputs, out: Floats | None = None) -> Floats:
+        """Φᵀ: a row for each design column."""
+        out = np.empty((self.width, inputs.count)) if out is None else out
+        inputs = self.filled(inputs)
+        for block, span in self.placed():
+            block.write(inputs, out[span])
+        return out
+
+    def exact_columns(self, inputs: Inputs) -> DoubleDouble:
+        inputs = self.filled(inputs)
+        return DoubleDouble.stacked([block.exact_columns(inputs) for block in self.blocks])
+
+    @lazy
+    def report(self) -> "Report":
+        return Report(self)
+
+    @lazy
+    def readable(self) -> "Readable":
+        return Readable(self)
+
+
+class Readable:
+    """The design in the columns that are drawn and that standardised weights refer to."""
+
+    def __init__(self, design: Design) -> None:
+        found = [(block, span, block.readable()) for block, span in design.placed()]
+        self._changes = [(span, other[1]) for _, span, other in found if other]
+        blocks = [other[0] if other else block for block, _, other in found]
+        self.design = Design(blocks, design.fills) if self._changes else design
+
+    def weights(self, values: Floats) -> Floats:
+        """Convert weights that lie along the last axis, without their intercept."""
+        converted = values.copy()
+        for span, matrix in self._changes:
+            converted[..., span] = values[..., span] @ matrix.T
+        return converted
+
+    def columns(self, block: Floats) -> Floats:
+        """Convert centred design columns, given as rows, to centred readable ones."""
+        converted = block.copy()
+        for span, matrix in self._changes:
+            converted[span] = np.linalg.solve(matrix.T, block[span])
+        return converted
+
+
+class Report:
+    """The sparse linear map from (intercept, weights) to the coefficients that users read."""
+
+    def __init__(self, design: Design) -> None:
+        place = {("", INTERCEPT): 0}
+        targets, sources = [np.zeros(1, np.intp)], [np.zeros(1, np.intp)]
+        factors = [DoubleDouble.of(np.ones(1))]
+        for block, span in design.placed():
+            expansion = block.expansion()
+            terms = expansion or block
+            keys = zip(terms.owners, terms.names, strict=True)
+            rows = np.array([place.setdefault(key, len(place)) for key in keys], np.intp)
+            if expansion is None:
+                columns = np.arange(len(rows))
+                factors.append(DoubleDouble.of(np.ones(len(rows))))
+            else:
+                entries, columns = np.nonzero(expansion.matrix.high)
+                rows = np.append(0, rows)[entries]
+                factors.append(expansion.matrix[entries, columns])
+            targets.append(rows)
+            sources.append(1 + span.start + columns)
+        self.owners = [owner for owner, _ in place]
+        self.names = _made_unique([name for _, name in place])
+        self._targets, self._sources = np.concatenate(targets), np.concatenate(sources)
+        self._factors = DoubleDouble(
+            np.concatenate([f.high for f in factors]), np.concatenate([f.low for f in factors])
+        )
+        self._width = 1 + design.width
+
+    def __call__(self, weights: Floats) -> Floats:
+        parts = self._factors.high * weights[self._sources]
+        return np.asarray(np.bincount(self._targets, parts, len(self.names)), np.float64)
+
+    def exactly(self, weights: DoubleDouble) -> Floats:
+        """Rounded only at the end: the weights of raw powers come from heavy cancellation."""
+        parts = self._factors * weights[self._sources]
+        sums: list[list[float]] = [[] for _ in self.names]
+        for target, high, low in zip(self._targets.tolist(), parts.high, parts.low, strict=True):
+            sums[target] += (high, low)
+        return np.array([math.fsum(terms) for terms in sums])
+
+    def matrix(self) -> Floats:
+        dense = np.zeros((len(self.names), self._width))
+        dense[self._targets, self._sources] = self._factors.high
+        return dense
+
+
+def _made_unique(names: list[str]) -> list[str]:
+    """A column called `x^2` may stand beside the square of `x`."""
+    if len(set(names)) == len(names):
+        return names
+    seen: dict[str, None] = {}
+    for name in names:
+        unique, copy = name, 1
+        while unique in seen:
+            copy += 1
+            unique = f"{name} ({copy})"
+        seen[unique] = None
+    return list(seen)
+
+
+class DesignRows:
+    """[Φ y] for the rows in use, made a block at a time so that it is never all in memory."""
+
+    def __init__(self, design: Design, inputs: Inputs, target: Floats, weights: Floats | None):
+        self.design, self.inputs, self.target, self.weights = design, inputs, target, weights
+        self.count, self.width = inputs.count, design.width
+        self._whole: Floats | None = None
+        if self.count <= max(500, self.width):  # few rows are read many times over
+            self._whole = self.block(np.arange(self.count))
+
+    def block(self, rows: Ints) -> Floats:
+        """A fresh array with a row for each design column and, last, one for the target."""
+        if self._whole is not None:
+            return self._whole.take(rows, axis=1)
+        out = np.empty((self.width + 1, len(rows)))
+        self.design.columns(self.inputs.at(rows), out[:-1])
+        self.target.take(rows, out=out[-1], mode="wrap")
+        return out
+
+    def weights_at(self, rows: Ints) -> Floats:
+        return np.ones(len(rows)) if self.weights is None else self.weights[rows]
+
+    def batches(self, rows: Ints | None = None, extra_width: int = 0) -> list[Ints]:
+        """The rows, in batches that fit the processor's cache."""
+        rows = np.arange(self.count) if rows is None else rows
+        size = max(512, 400_000 // (self.width + 1 + extra_width))
+        return [rows[part] for part in chunks(len(rows), size)]

@@ -1,0 +1,102 @@
+"""Splits the rows into folds, and gives each fold's training and held-out summaries."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.design import DesignRows
+from lsq_gui.core.summary import FewRows, Merged, RowSummary, Summary, summarise_groups
+
+_FAN_OUT = 16  # summaries kept at once on each level, however many folds there are
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    labels: Ints  # from 0, none unused
+    count: int
+
+
+def _compact(labels: Ints, count: int) -> Folds:
+    return Folds(labels.astype(np.min_scalar_type(count)), count)  # small integers sort fastest
+
+
+def shuffled(rows: int, count: int, seed: int) -> Folds:
+    """Folds whose sizes differ by at most one."""
+    labels = np.tile(np.arange(count), -(-rows // count))[:rows]
+    np.random.default_rng(seed).shuffle(labels)
+    return _compact(labels, count)
+
+
+def by_value(values: Floats) -> Folds:
+    distinct, labels = np.unique(values, return_inverse=True)
+    return _compact(labels, len(distinct))
+
+
+def in_order(times: Floats, count: int) -> Folds:
+    """Up to `count` stretches of time of about equal size; equal times stay together."""
+    cuts = np.quantile(times, np.linspace(0, 1, count + 1)[1:-1], method="lower")
+    return by_value(np.searchsorted(cuts, times).astype(np.float64))
+
+
+# Builds a training summary and its held-out summary. Called on a worker, where that is cheaper.
+Split = Callable[[], tuple[Summary, RowSummary]]
+
+
+class FoldSummaries:
+    """One pass over the rows, from which all the rows' summary and every fold's follow."""
+
+    def __init__(self, source: DesignRows, folds: Folds | None) -> None:
+        self.source, self._rows = source, np.arange(source.count)
+        self._folds = folds or Folds(np.zeros(source.count, np.uint8), 1)
+        self.count = self._folds.count
+        self._few_rows = source.count <= source.width
+        if self._few_rows:
+            self.total: Summary = FewRows(source, self._rows)
+        else:
+            self._top = self._bundle(self._rows, self._folds.labels, self._folds.count)
+            self.total = Merged(self._top[1])
+
+    def _bundle(self, rows: Ints, labels: Ints, count: int) -> tuple[Ints, list[RowSummary]]:
+        """Fold f goes in bundle f mod 16."""
+        bundles = labels if count <= _FAN_OUT else (labels % _FAN_OUT).astype(np.uint8)
+        return bundles, summarise_groups(self.source, rows, bundles, min(count, _FAN_OUT))
+
+    def splits(self) -> Iterator[Split]:
+        """One for each fold, starting with fold 0; see `_bundle` for the order of the rest."""
+        labels, count = self._folds.labels, self._folds.count
+        if self._few_rows:
+            return (self._split_of_rows(fold) for fold in range(count))
+        return self._descend(self._rows, labels, count, [], self._top)
+
+    def _split_of_rows(self, fold: int) -> Split:
+        held = self._folds.labels == fold
+        source, rows = self.source, self._rows
+        return lambda: (FewRows(source, rows[~held]), FewRows(source, rows[held]))
+
+    def _descend(
+        self,
+        rows: Ints,
+        labels: Ints,
+        count: int,
+        outside: list[Summary],
+        bundled: tuple[Ints, list[RowSummary]],
+    ) -> Iterator[Split]:
+        bundles, parts = bundled
+        for bundle, part in enumerate(parts):
+            others = [*outside, *parts[:bundle], *parts[bundle + 1 :]]
+            inner_count = len(range(bundle, count, _FAN_OUT))
+            if inner_count == 1:
+                yield _split_of_parts(others, part)
+                continue
+            inner_rows, inner_labels = (
+                rows[bundles == bundle],
+                labels[bundles == bundle] // _FAN_OUT,
+            )
+            inner = self._bundle(inner_rows, inner_labels, inner_count)
+            yield from self._descend(inner_rows, inner_labels, inner_count, [Merged(others)], inner)
+
+
+def _split_of_parts(training: list[Summary], held_out: RowSummary) -> Split:
+    return lambda: (Merged(training), held_out)

@@ -1,0 +1,83 @@
+"""Compiles the kernels with Numba, and keeps people from waiting for that.
+
+A kernel is plain Python, written once. Compiling takes seconds on first use, and loading the
+cached result most of a second, so the window and the command line run small problems
+uncompiled until the compiled code is there.
+"""
+
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from lsq_gui.core.solvers import kernels
+from lsq_gui.progress import checkpoint
+
+_SMALL = 24  # columns; a cross-validated lasso of this size takes about 0.2 s uncompiled
+
+_lock = threading.Lock()
+_compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
+_background: threading.Thread | None = None
+_interpreted_calls_left = 0
+
+
+def kernel_for(kernel: Callable[..., Any], size: int) -> Callable[..., Any]:
+    """The kernel in the form to use now for a problem of `size` columns."""
+    global _interpreted_calls_left
+    if not _compiled:
+        if size <= _SMALL and _interpreted_calls_left > 0:
+            _interpreted_calls_left -= 1
+            return kernel
+        while _background is not None and _background.is_alive():
+            checkpoint("Preparing the solver")
+            _background.join(0.05)
+        load()
+    return _compiled[kernel]
+
+
+def interpret_small_problems(calls: int) -> None:
+    global _interpreted_calls_left
+    _interpreted_calls_left = calls
+
+
+def load() -> None:
+    """Compile every kernel, or read it from Numba's cache."""
+    with _lock:
+        if _compiled:
+            return
+        import numba
+        from numba.extending import register_jitable
+
+        options = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+        for helper in kernels.HELPERS:
+            register_jitable(**options)(helper)
+        compiled = {}
+        for kernel, signature in kernels.SIGNATURES.items():
+            try:
+                compiled[kernel] = numba.njit(signature, nogil=True, cache=True, **options)(kernel)
+            except (RuntimeError, OSError):  # nowhere to write a cache
+                compiled[kernel] = numba.njit(signature, nogil=True, **options)(kernel)
+        _compiled.update(compiled)
+
+
+def load_in_background() -> None:
+    """Fill the cache in another process, where compiling cannot hold this one's GIL; then load."""
+    global _background
+    if _compiled or _background is not None:
+        return
+
+    def prepare() -> None:
+        subprocess.run(
+            [sys.executable, "-c", f"from {__name__} import load; load()"],
+            cwd=Path(__file__).parents[3],  # so that it is this copy of the package
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            check=False,  # if it failed, load() meets the same fault here, where it shows
+        )
+        load()
+
+    _background = threading.Thread(target=prepare, name="compilation", daemon=True)
+    _background.start()

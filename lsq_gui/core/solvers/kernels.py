@@ -1,0 +1,266 @@
+"""The inner loops of lasso and elastic net, in the subset of Python that Numba compiles.
+
+Both minimise ½wᵀGw − cᵀw + α‖w‖₁ + ½μ‖w‖₂², with `gram` = [[G, c], [cᵀ, ·]]. With g = c − Gw − μw,
+w is optimal when gⱼ = α·sign(wⱼ) for the active terms and |gⱼ| ≤ α for the others.
+
+Both keep a Cholesky factor of the active terms: row j of `factor` holds term j's coordinates in
+the orthonormal basis that the first `count` terms of `order` span. Everything is in one file
+because Numba's cache only notices changes to the file of the kernel itself.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, Ints
+
+ROUNDING = 2e-15  # of a gradient, relative to the sizes of what was added up to get it
+# A term that all but depends on the active ones gets this share of its square as its pivot.
+# The result is then exact for a G that differs by no more than its own rounding.
+_LEAST_PIVOT = 1e-15
+
+
+def _dot(a: Floats, b: Floats, count: int) -> float:
+    total = 0.0
+    for i in range(count):
+        total += a[i] * b[i]
+    return total
+
+
+def _add_multiple(out: Floats, multiple: float, a: Floats, count: int) -> None:
+    for i in range(count):
+        out[i] += multiple * a[i]
+
+
+def _pivot(row: Floats, square: float, count: int) -> float:
+    return math.sqrt(max(square - _dot(row, row, count), _LEAST_PIVOT * square))
+
+
+def _solve_lower(factor: Floats, order: Ints, count: int, values: Floats) -> None:
+    for i in range(count):
+        row = factor[order[i]]
+        values[i] = (values[i] - _dot(row, values, i)) / row[i]
+
+
+def _solve_upper(factor: Floats, order: Ints, count: int, values: Floats) -> None:
+    for i in range(count - 1, -1, -1):
+        row = factor[order[i]]
+        values[i] /= row[i]
+        _add_multiple(values, -values[i], row, i)
+
+
+def _remove(factor: Floats, order: Ints, count: int, place: int, tracked: int) -> None:
+    """Move a term to the end of the active ones, rotating the first `tracked` rows to match."""
+    leaving = order[place]
+    for i in range(place + 1, count):
+        factor[leaving, i] = 0.0
+        order[i - 1] = order[i]
+    order[count - 1] = leaving
+    cosines, sines = np.empty(count), np.empty(count)
+    for i in range(place, tracked):
+        row = factor[order[i]]
+        carried = row[place]
+        for k in range(place, min(i, count - 1)):
+            following = row[k + 1]
+            row[k] = cosines[k] * carried + sines[k] * following
+            carried = cosines[k] * following - sines[k] * carried
+        if i < count - 1:
+            length = math.hypot(carried, row[i + 1])
+            cosines[i], sines[i] = carried / length, row[i + 1] / length
+            row[i] = length
+
+
+def _first_to_vanish(
+    weights: Floats, signs: Floats, order: Ints, direction: Floats, count: int, step: float
+) -> tuple[float, int]:
+    """Shorten a step along `direction` to where a weight reaches zero; give that weight's place."""
+    place = -1
+    for i in range(count):
+        shrinking = -signs[order[i]] * direction[i]
+        size = max(signs[order[i]] * weights[order[i]], 0.0)
+        if shrinking > 0 and size < step * shrinking:
+            step, place = size / shrinking, i
+    return step, place
+
+
+def homotopy(gram: Floats, lowest: float, most_active: int, stop: Ints) -> tuple[Floats, int]:
+    """The lasso's knots from the empty model down to α = `lowest`.
+
+    Gives an array whose rows are (w, α), and how many rows are filled. Between knots, w moves by
+    d = G⁻¹·signs on the active terms and g by −Gd for each unit that α falls.
+    """
+    size = len(gram) - 1
+    factor = np.empty((size, most_active))
+    order = np.arange(size)
+    weights, signs, slopes = np.zeros(size), np.zeros(size), np.zeros(size)
+    gradient, lengths = np.empty(size), np.empty(size)
+    whitened, direction = np.empty(size), np.empty(size)
+    alpha = lowest
+    for j in range(size):
+        gradient[j], lengths[j] = gram[size, j], math.sqrt(gram[j, j])
+        alpha = max(alpha, abs(gradient[j]))
+    negligible = 1e-15 * alpha
+    knots = np.zeros((most_active + most_active // 2 + 8, size + 1))
+    knots[0, size] = alpha
+    found, count, stalled = 1, 0, 0
+
+    while alpha > lowest and stalled <= 3 * size and found <= 50 * most_active and not stop[0]:
+        for i in range(count):
+            direction[i] = whitened[i]
+        _solve_upper(factor, order, count, direction)
+        reach, leaving = _first_to_vanish(weights, signs, order, direction, count, alpha - lowest)
+
+        # A term enters only if it would otherwise end the step beyond rounding. That keeps out
+        # exact copies of active terms, and ends the path once the fit is exact.
+        noise = math.sqrt(gram[size, size])
+        for i in range(count):
+            noise += lengths[order[i]] * abs(weights[order[i]] + reach * direction[i])
+        step, entering, entering_sign = reach, -1, 0.0
+        for i in range(count, size if count < most_active else count):
+            j = order[i]
+            final = gradient[j] - reach * slopes[j]
+            if abs(final) - (alpha - reach) > ROUNDING * noise * lengths[j]:
+                sign = 1.0 if final > 0 else -1.0
+                gap = max(alpha - sign * gradient[j], 0.0)
+                crossing = reach * gap / (gap + abs(final) - (alpha - reach))
+                if crossing < step or entering < 0:
+                    step, entering, entering_sign = crossing, i, sign
+
+        for i in range(count):
+            weights[order[i]] += step * direction[i]
+        for i in range(count, size):
+            gradient[order[i]] -= step * slopes[order[i]]
+        ends = (entering < 0 and leaving < 0) or alpha - step <= negligible
+        alpha = lowest if ends else alpha - step
+        if entering >= 0:
+            new = order[entering]
+            order[entering], order[count] = order[count], new
+            row, signs[new] = factor[new], entering_sign
+            row[count] = pivot = _pivot(row, gram[new, new], count)
+            whitened[count] = (entering_sign - _dot(row, whitened, count)) / pivot
+            for i in range(count + 1, size):
+                j = order[i]
+                factor[j, count] = (gram[new, j] - _dot(factor[j], row, count)) / pivot
+                slopes[j] += factor[j, count] * whitened[count]
+            count += 1
+        elif leaving >= 0:
+            old = order[leaving]
+            weights[old], gradient[old] = 0.0, alpha * signs[old]
+            _remove(factor, order, count, leaving, size)
+            count -= 1
+            for i in range(count):
+                whitened[i] = signs[order[i]]
+            _solve_lower(factor, order, count, whitened)
+            for i in range(count, size):
+                slopes[order[i]] = _dot(factor[order[i]], whitened, count)
+
+        stalled = 0 if step > 0 else stalled + 1
+        if step > 0:
+            if found == len(knots):
+                longer = np.zeros((2 * found, size + 1))
+                for k in range(found):
+                    _add_multiple(longer[k], 1.0, knots[k], size + 1)
+                knots = longer
+            _add_multiple(knots[found], 1.0, weights, size)
+            knots[found, size] = alpha
+            found += 1
+    return knots, found
+
+
+def _append(gram: Floats, ridge: float, factor: Floats, order: Ints, count: int) -> None:
+    new = order[count]
+    row = factor[new]
+    for i in range(count):
+        row[i] = gram[new, order[i]]
+    _solve_lower(factor, order, count, row)
+    row[count] = _pivot(row, gram[new, new] + ridge, count)
+
+
+def active_set(gram: Floats, alphas: Floats, ridges: Floats, out: Floats, stop: Ints) -> None:
+    """Solve for each (α, μ) in turn, starting from out[0] and then from the previous solution.
+
+    Each round takes a Newton step on the active terms, dropping those that would change sign,
+    and then admits the terms that break their condition. The gradient is computed afresh in
+    every round, so errors do not build up.
+    """
+    size = len(gram) - 1
+    factor, order = np.empty((size, size)), np.arange(size)
+    weights, signs, gradient = np.zeros(size), np.zeros(size), np.empty(size)
+    direction = np.empty(size)
+    _add_multiple(weights, 1.0, out[0], size)
+    count = 0
+    for j in range(size):
+        if weights[j] != 0:
+            signs[j] = 1.0 if weights[j] > 0 else -1.0
+            order[j], order[count] = order[count], j
+            count += 1
+
+    for solved in range(len(alphas)):
+        alpha, ridge = alphas[solved], ridges[solved]
+        for i in range(count):
+            _append(gram, ridge, factor, order, i)
+        for turn in range(100 + 10 * size):
+            if stop[0]:
+                return
+            noise = math.sqrt(gram[size, size])
+            for j in range(size):
+                gradient[j] = gram[size, j] - ridge * weights[j]
+            for i in range(count):
+                j = order[i]
+                _add_multiple(gradient, -weights[j], gram[j], size)
+                noise += math.sqrt(gram[j, j]) * abs(weights[j])
+            inside, outside = 0.0, 0.0
+            for i in range(size):
+                j = order[i]
+                allowed = 1e-10 * alpha + ROUNDING * noise * math.sqrt(gram[j, j])
+                if i < count:
+                    inside = max(inside, abs(gradient[j] - alpha * signs[j]) - allowed)
+                else:
+                    outside = max(outside, abs(gradient[j]) - alpha - allowed)
+            if inside <= 0 and outside <= 0:
+                break
+            if outside > 0 and (turn > 0 or inside <= 0):
+                # Without a ridge, several new terms at once could depend on each other.
+                threshold = alpha + (0.1 if ridge > 0 else 0.999999) * outside
+                for i in range(count, size):
+                    j = order[i]
+                    if abs(gradient[j]) >= threshold:
+                        signs[j] = 1.0 if gradient[j] > 0 else -1.0
+                        order[i], order[count] = order[count], j
+                        _append(gram, ridge, factor, order, count)
+                        count += 1
+            remaining = 1.0
+            while not stop[0]:
+                for i in range(count):
+                    direction[i] = remaining * (gradient[order[i]] - alpha * signs[order[i]])
+                _solve_lower(factor, order, count, direction)
+                _solve_upper(factor, order, count, direction)
+                step, leaving = _first_to_vanish(weights, signs, order, direction, count, 1.0)
+                for i in range(count):
+                    weights[order[i]] += step * direction[i]
+                if leaving < 0:
+                    break
+                weights[order[leaving]] = 0.0
+                _remove(factor, order, count, leaving, count - 1)
+                count -= 1
+                remaining *= 1 - step
+        for j in range(size):
+            out[solved, j] = weights[j]
+
+
+HELPERS = (
+    _dot,
+    _add_multiple,
+    _pivot,
+    _solve_lower,
+    _solve_upper,
+    _remove,
+    _first_to_vanish,
+    _append,
+)
+SIGNATURES: dict[Callable[..., Any], str] = {
+    homotopy: "(f8[:, ::1], f8, intp, u1[::1])",
+    active_set: "(f8[:, ::1], f8[::1], f8[::1], f8[:, ::1], u1[::1])",
+}

@@ -1,0 +1,116 @@
+"""Lasso: (1/n) Σ vᵢ (yᵢ − b − φᵢᵀw)² + λ‖w‖₁, through the exact knots of its path."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.problem import Problem
+from lsq_gui.core.solvers import kernels
+from lsq_gui.core.solvers.path import Solutions
+from lsq_gui.core.solvers.ridge import Ridge
+from lsq_gui.core.solvers.sparse import GRID_FLOOR, SparsePath, WorkingSet, run
+from lsq_gui.progress import checkpoint
+
+
+@dataclass(frozen=True)
+class _Knots:
+    working: WorkingSet
+    lambdas: Floats
+    values: Floats
+
+    def at(self, lambdas: Floats) -> Floats:
+        places = np.interp(-lambdas, -self.lambdas, np.arange(len(self.lambdas)))
+        above = places.astype(np.intp)
+        upper, lower = self.values[above], self.values.take(above + 1, axis=0, mode="clip")
+        values: Floats = upper + (places - above)[:, None] * (lower - upper)
+        return values
+
+
+class Lasso(SparsePath):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem, 1.0)
+
+    def _follow(self, lowest: float) -> _Knots:
+        def solve(working: WorkingSet) -> tuple[Floats, Floats]:
+            # One spare place lets a term come in just before the one it replaces goes.
+            room = min(len(working.columns), self.problem.summary.count + 1)
+            knots, found = run(kernels.homotopy, working.gram, lowest / 2, room)
+            return 2 * knots[:found, -1], knots[:found, :-1]
+
+        return _Knots(*self.screened(self.working_set(), solve))
+
+    @lazy
+    def _whole(self) -> _Knots:
+        """Down to least squares, or to the last knot that floating point can certify."""
+        knots = self._follow(0.0)
+        optimal = self.optimal(knots.working.gram, knots.lambdas, knots.values)
+        end = len(optimal) if optimal.all() else max(1, int(optimal.argmin()))
+        return _Knots(knots.working, knots.lambdas[:end], knots.values[:end])
+
+    def knots(self) -> Floats:
+        lambdas = self._whole.lambdas
+        distinct = np.append(True, lambdas[1:] < lambdas[:-1] * (1 - 1e-12))  # ties enter together
+        knots: Floats = lambdas[distinct & (lambdas > 0)]
+        return knots
+
+    def trace(self, grid: Floats) -> Solutions:
+        # Straight pieces bend on a logarithmic axis, so the grid fills in between the knots.
+        knots = self._whole
+        lowest = min(grid[-1], max(self.knots().min(initial=np.inf), grid[0] * 1e-9)) / 10
+        tail = np.geomspace(grid[-1], lowest, 40)
+        lambdas = np.unique(np.concatenate([knots.lambdas, grid, tail]))[::-1]
+        lambdas = lambdas[lambdas >= max(lowest, min(knots.lambdas[-1], grid[-1]))]
+        if lambdas[-1] < knots.lambdas[-1]:
+            return self.solve(lambdas)
+        certified = np.ones(len(lambdas), bool)
+        return Solutions(lambdas, knots.working.columns, knots.at(lambdas), certified)
+
+    def solve(self, lambdas: Floats) -> Solutions:
+        knots = self._whole if "_whole" in self.__dict__ else self._follow(float(lambdas[-1]))
+        gram, values = knots.working.gram, knots.at(lambdas)
+        optimal = self.optimal(gram, lambdas, values)
+        for row in np.flatnonzero(~optimal):
+            one = slice(row, row + 1)
+            values[one] = self.descend(gram, lambdas[one], values[row])
+            optimal[one] = self.optimal(gram, lambdas[one], values[one])
+        if self.problem.is_wide and lambdas[-1] < knots.lambdas[-1] * (1 - 1e-12):
+            optimal &= lambdas < self.lambda_max * GRID_FLOOR  # the other columns went unchecked
+            optimal |= lambdas >= knots.lambdas[-1]
+        return Solutions(lambdas, knots.working.columns, values, optimal)
+
+
+class RelaxedLasso(Lasso):
+    """The lasso chooses the terms, and least squares gives them their weights."""
+
+    def solve(self, lambdas: Floats) -> Solutions:
+        lasso = super().solve(lambdas)
+        gram = self.working_set(lasso.columns).gram
+        values = np.zeros_like(lasso.values)
+        for row, chosen in enumerate(lasso.values != 0):
+            checkpoint()
+            if row and (chosen == (lasso.values[row - 1] != 0)).all():
+                values[row] = values[row - 1]
+                continue
+            active = np.flatnonzero(chosen)
+            inner = gram[np.ix_(active, active)]
+            inner[np.diag_indices_from(inner)] *= 1 + kernels.ROUNDING  # near copies stay solvable
+            values[row, active] = np.linalg.solve(inner, gram[-1, active])
+        return replace(lasso, values=values)
+
+    def trace(self, grid: Floats) -> Solutions:
+        knots = self.knots()
+        steps = np.outer(knots[: 300 if len(knots) <= 300 else 0], [1 + 1e-6, 1 - 1e-6]).ravel()
+        return self.solve(np.unique(np.append(grid, steps[steps > grid[0] * GRID_FLOOR]))[::-1])
+
+
+def adapted(problem: Problem) -> Problem:
+    """The adaptive lasso's problem: term j's penalty is divided by |first-stage weight|/s.
+
+    The first stage is least squares where that is unique, else ridge by generalised CV.
+    """
+    ridge = Ridge(problem)
+    spare_rows = problem.summary.count - problem.free_rank - problem.width
+    unique = spare_rows > 0 and ridge.spectrum.rank == problem.varies[problem.columns].sum()
+    first = ridge.solve(np.array([0.0 if unique else ridge.generalised_cv_lambda()]))
+    return problem.rescaled(np.abs(first.values[0]) / problem.target_scale)

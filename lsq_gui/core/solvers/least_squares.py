@@ -1,0 +1,60 @@
+"""Least squares: the shortest w, on the penalty's scale, among those with the least error."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, lazy, squared_norms
+from lsq_gui.core.design import Weights
+from lsq_gui.core.problem import Problem
+from lsq_gui.core.solvers.path import Solutions
+from lsq_gui.core.solvers.ridge import Ridge
+
+
+class LeastSquares(Ridge):
+    """Always solved on standardised columns; the user's scale only breaks ties between fits."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._penalty = scaling = problem.scaling
+        if not scaling.standardised or len(scaling.kept):
+            plain = replace(scaling, standardised=True, kept=scaling.kept[:0])
+            problem = Problem(problem.summary, plain)
+        super().__init__(problem)
+
+    def grid(self) -> Floats:
+        return np.zeros(1)
+
+    def weights(self, solutions: Solutions) -> Weights:
+        fits = super().weights(solutions)
+        if self.spectrum.rank in (0, self.problem.width) or self._shortest is None:
+            return fits
+        values = np.tile(self._shortest, (len(fits.values), 1))
+        origin = self.problem.origin
+        return Weights(fits.columns, values, origin[-1] - values @ origin[:-1])
+
+    @lazy
+    def _shortest(self) -> Floats | None:
+        """None if the solver's scale is the penalty's, so that its solution is the shortest."""
+        problem, spectrum = self.problem, self.spectrum
+        placed = problem.scaling.design.placed()
+        changes = [(s, m) for block, s in placed if (m := block.from_penalty_basis()) is not None]
+        if self._penalty.standardised and not changes:
+            return None
+        # The fits with the least error are those that satisfy constraints·w = goal.
+        constraints = spectrum.vectors * (problem.spreads * problem.varies)[:-1]
+        goal = spectrum.correlations / spectrum.eigenvalues
+        factors = (
+            problem.factors[:-1].copy() if self._penalty.standardised else np.ones(problem.width)
+        )
+        rebased = constraints.copy()
+        for span, matrix in changes:
+            rebased[:, span] = constraints[:, span] @ matrix
+            if self._penalty.standardised:
+                spreads = np.sqrt(squared_norms(rebased[:, span].T * np.sqrt(spectrum.eigenvalues)))
+                factors[span] = np.divide(1, spreads, out=np.zeros_like(spreads), where=spreads > 0)
+        values: Floats = np.linalg.lstsq(rebased * factors, goal, rcond=1e-15)[0] * factors
+        for span, matrix in changes:
+            values[span] = matrix @ values[span]
+        # That system can be ill-conditioned; whatever it misses, the fit itself must be exact.
+        values += (goal - constraints @ values) @ spectrum.vectors * problem.factors[:-1]
+        return values

@@ -1,0 +1,37 @@
+"""Ridge: (1/n) Σ vᵢ (yᵢ − b − φᵢᵀw)² + λ‖w‖₂², at any λ from one decomposition."""
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.solvers.path import GRID_SIZE, Path, Solutions
+from lsq_gui.core.spectrum import Spectrum, decompose
+
+
+class Ridge(Path):
+    @lazy
+    def spectrum(self) -> Spectrum:
+        return decompose(self.problem)
+
+    def solve(self, lambdas: Floats) -> Solutions:
+        values = self.spectrum.ridge(lambdas)
+        return Solutions(lambdas, np.arange(values.shape[1]), values, np.ones(len(lambdas), bool))
+
+    def grid(self) -> Floats:
+        eigenvalues = self.spectrum.eigenvalues if self.spectrum.rank else np.ones(1)
+        return np.geomspace(1000 * eigenvalues[0], eigenvalues[-1] / 1000, GRID_SIZE)
+
+    def freedom(self, solutions: Solutions) -> Floats:
+        eigenvalues = self.spectrum.eigenvalues
+        shares: Floats = (eigenvalues / (eigenvalues + solutions.lambdas[:, None])).sum(axis=1)
+        return shares
+
+    def training_errors(self, solutions: Solutions) -> Floats:
+        summary = self.problem.summary
+        return summary.squared_error(self.weights(solutions)) / summary.weight
+
+    def generalised_cv_lambda(self) -> float:
+        """The λ on the grid with the lowest mse/(1 − df/n)²."""
+        solutions = self.solve(self.grid())
+        spare = self.problem.summary.count - self.problem.free_rank - self.freedom(solutions)
+        scores = self.training_errors(solutions) / np.maximum(spare, 1.0) ** 2
+        return float(solutions.lambdas[scores.argmin()])

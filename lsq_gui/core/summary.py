@@ -1,0 +1,222 @@
+"""Summaries of [Φ y] over a set of rows, from which fits and errors follow without the rows.
+
+A summary has the weighted means and the centred scatter in two forms. The cross-products,
+`gram`, are quick to get but square the condition number. A `root` R with RᵀR = gram keeps it,
+and is computed by QR only when a user of the summary finds the cross-products too coarse.
+Summaries are only ever added up: "total minus fold" would lose everything to one huge cell.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, Ints, chunks, lazy, squared_norms
+from lsq_gui.core.design import DesignRows, Weights
+from lsq_gui.core.parallel import WORKERS, each
+from lsq_gui.progress import checkpoint
+
+_MOST_CANCELLATION = 1e6  # leaves ten digits of an error taken from cross-products
+_BLOCK_CELLS = 1_600_000
+_MOST_BLOCK_CELLS = 30_000_000
+
+
+class Summary(ABC):
+    count: int
+    weight: float
+    mean: Floats
+
+    @lazy
+    def gram(self) -> Floats:
+        return self.root.T @ self.root
+
+    @lazy
+    def root(self) -> Floats:
+        return self._make_root()
+
+    @abstractmethod
+    def _make_root(self) -> Floats: ...
+
+    @lazy
+    def squares(self) -> Floats:
+        """The diagonal of `gram`."""
+        return self.gram.diagonal()
+
+    def squared_error(self, fits: Weights) -> Floats:
+        """Σ vᵢ (yᵢ − ŷᵢ)² for each fit."""
+        columns, values = fits.columns, fits.values
+        bias = self.mean[-1] - fits.intercepts - values @ self.mean[columns]
+        error: Floats = self._spread(columns, values) + self.weight * bias * bias
+        return error
+
+    def _spread(self, columns: Ints, values: Floats) -> Floats:
+        gram = self.gram
+        inner = gram[:-1, :-1] if len(columns) == len(gram) - 1 else gram[columns][:, columns]
+        spread: Floats = gram[-1, -1] + ((values @ inner - 2 * gram[-1, columns]) * values).sum(1)
+        sizes = np.sqrt(self.squares)
+        cancelled = (sizes[-1] + np.abs(values) @ sizes[columns]) ** 2
+        if (cancelled <= _MOST_CANCELLATION * spread).all():
+            return spread
+        return self._exact_spread(columns, values)
+
+    def _exact_spread(self, columns: Ints, values: Floats) -> Floats:
+        return squared_norms(values @ self.root.T[columns] - self.root[:, -1])
+
+
+def _centre(block: Floats, weights: Floats | None) -> tuple[float, Floats]:
+    """Centre and weight a block in place; give its total weight and its means."""
+    if weights is None:
+        total, mean = float(block.shape[1]), block.sum(axis=1) / block.shape[1]
+    else:
+        total = float(weights.sum())
+        mean = block @ weights / total
+    block -= mean[:, None]
+    if weights is not None:
+        block *= np.sqrt(weights)
+    return total, mean
+
+
+def _offsets(weights: Floats, means: Floats) -> tuple[Floats, Floats]:
+    """The mean of several groups, and a root of the scatter between their means."""
+    mean = weights @ means / weights.sum()
+    return mean, (means - mean) * np.sqrt(weights)[:, None]
+
+
+def _compressed(parts: list[Floats]) -> Floats:
+    stacked = np.vstack(parts)
+    if len(stacked) <= stacked.shape[1]:
+        return stacked
+    return np.asarray(np.linalg.qr(stacked, mode="r"), np.float64)
+
+
+class RowSummary(Summary):
+    """A summary that can go back to its rows."""
+
+    source: DesignRows
+    rows: Callable[[], Ints]
+
+
+class FewRows(RowSummary):
+    """With no more rows than columns, the centred rows are the smallest root."""
+
+    def __init__(self, source: DesignRows, rows: Ints) -> None:
+        self.source, self.rows = source, lambda: rows
+        self._block = source.block(rows)
+        self.count = len(rows)
+        weights = None if source.weights is None else source.weights[rows]
+        self.weight, self.mean = _centre(self._block, weights)
+
+    def _make_root(self) -> Floats:
+        return self._block.T
+
+    @lazy
+    def squares(self) -> Floats:
+        return squared_norms(self._block)
+
+    def _spread(self, columns: Ints, values: Floats) -> Floats:
+        return self._exact_spread(columns, values)
+
+
+class _Tally:
+    """Cross-products of one group of rows, added up block by block."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.weights: list[float] = []
+        self.means: list[Floats] = []
+        self.gram: Floats | None = None
+
+    def add(self, block: Floats, weights: Floats | None) -> None:
+        total, mean = _centre(block, weights)
+        self.count += block.shape[1]
+        self.weights.append(total)
+        self.means.append(mean)
+        product = block @ block.T
+        self.gram = product if self.gram is None else np.add(self.gram, product, out=product)
+
+
+class ManyRows(RowSummary):
+    def __init__(self, source: DesignRows, rows: Callable[[], Ints], tallies: list[_Tally]) -> None:
+        self.source, self.rows = source, rows
+        self.count = sum(tally.count for tally in tallies)
+        weights = [weight for tally in tallies for weight in tally.weights]
+        means = [mean for tally in tallies for mean in tally.means]
+        gram, *others = [tally.gram for tally in tallies if tally.gram is not None]
+        self.weight, self.mean = sum(weights), means[0]
+        if len(means) > 1:
+            self.mean, between = _offsets(np.array(weights), np.array(means))
+            gram = sum(others, gram + between.T @ between)
+        self.__dict__["gram"] = gram
+
+    def _make_root(self) -> Floats:
+        source, rows = self.source, self.rows()
+        root = np.empty((0, source.width + 1))
+        for part in chunks(len(rows), max(2048, 4 * source.width)):
+            checkpoint()
+            block = source.block(rows[part]) - self.mean[:, None]
+            root = _compressed([root, (block * np.sqrt(source.weights_at(rows[part]))).T])
+        return root
+
+
+class Merged(Summary):
+    def __init__(self, parts: Sequence[Summary]) -> None:
+        self._parts = parts
+        weights = np.array([part.weight for part in parts])
+        self.count, self.weight = sum(part.count for part in parts), float(weights.sum())
+        self.mean, self._between = _offsets(weights, np.array([part.mean for part in parts]))
+
+    @lazy
+    def gram(self) -> Floats:
+        gram = self._between.T @ self._between
+        for part in self._parts:
+            if part.count > 1:
+                gram += part.gram
+        return gram
+
+    def _make_root(self) -> Floats:
+        missing = sum(part.count for part in self._parts if "root" not in part.__dict__)
+        cost = missing * len(self.mean) ** 2 / (20 * len(self._parts))
+        return _compressed([*each(lambda part: part.root, self._parts, cost), self._between])
+
+
+def summarise(source: DesignRows, rows: Ints) -> RowSummary:
+    return summarise_groups(source, rows, np.zeros(len(rows), np.uint8), 1)[0]
+
+
+def summarise_groups(source: DesignRows, rows: Ints, labels: Ints, groups: int) -> list[RowSummary]:
+    """A summary for each label, from one pass over the rows. No group may be empty."""
+    width = source.width + 1
+    if len(rows) <= width:
+        return [FewRows(source, rows[labels == group]) for group in range(groups)]
+    # A block is long enough for each group's product to outweigh adding it to the tally.
+    size = max(_BLOCK_CELLS // width, min(groups * width, _MOST_BLOCK_CELLS // width))
+    blocks = chunks(len(rows), size)
+
+    def tally_stripe(stripe: list[slice]) -> list[_Tally]:
+        tallies = [_Tally() for _ in range(groups)]
+        for done, block in enumerate(stripe):
+            checkpoint("Summarising the rows", done / len(stripe))
+            _tally_block(source, rows[block], labels[block], tallies)
+        return tallies
+
+    stripes = [blocks[start::WORKERS] for start in range(min(WORKERS, len(blocks)))]
+    tallied = list(each(tally_stripe, stripes, (len(stripes) > 1) * size * width))
+
+    def summary(group: int) -> RowSummary:
+        return ManyRows(source, lambda: rows[labels == group], [t[group] for t in tallied])
+
+    return [summary(group) for group in range(groups)]
+
+
+def _tally_block(source: DesignRows, rows: Ints, labels: Ints, tallies: list[_Tally]) -> None:
+    rows = rows[np.argsort(labels, kind="stable")]
+    block = source.block(rows)
+    weights = None if source.weights is None else source.weights[rows]
+    ends = np.bincount(labels, minlength=len(tallies)).cumsum().tolist()
+
+    def add(group: int) -> None:
+        part = slice(ends[group - 1] if group else 0, ends[group])
+        if part.stop > part.start:
+            tallies[group].add(block[:, part], None if weights is None else weights[part])
+
+    list(each(add, range(len(tallies)), block.size * len(block) / (20 * len(tallies))))
