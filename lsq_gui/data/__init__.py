@@ -1,13 +1,24 @@
 """Files, pasted text and frames as typed tables."""
 
 from lsq_gui.data.conform import conform
-from lsq_gui.data.options import NO_HEADER, SPACES, Alternative, Kind, Reading, ReadOptions
+from lsq_gui.data.options import (
+    NO_HEADER,
+    SEPARATOR_NAMES,
+    SPACES,
+    Alternative,
+    Kind,
+    Reading,
+    ReadOptions,
+)
 from lsq_gui.data.reader import FILE_SUFFIXES, read_pasted, read_table, reread, table_from
+from lsq_gui.data.source import ENCODING_NAMES
 from lsq_gui.data.table import Table, kind_of
 
 __all__ = [
+    "ENCODING_NAMES",
     "FILE_SUFFIXES",
     "NO_HEADER",
+    "SEPARATOR_NAMES",
     "SPACES",
     "Alternative",
     "Kind",

@@ -7,12 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from lsq_gui.data.records import Record
+from lsq_gui.data.source import TextSource
 from lsq_gui.data.spellings import is_value
 
 _LONGEST_LINE = 2000
 
 
-def split_aligned(lines: Sequence[str], words: Sequence[Record]) -> list[Record] | None:
+def split_aligned(source: TextSource, words: Sequence[Record]) -> list[Record] | None:
     """Cut at the gutters that run through the table, if splitting at spaces is uneven.
 
     `words` is the start of the file, split at spaces.
@@ -26,6 +27,7 @@ def split_aligned(lines: Sequence[str], words: Sequence[Record]) -> list[Record]
     if len(widths) == 1 and (header is None or len(header.cells) in (*widths, min(widths) - 1)):
         return None
 
+    lines = list(source.lines())
     first = data[0].line - 1
     table = [line for line in lines[first:] if not line.startswith("#")]
     cuts = _gutters([lines[first - 1], *table]) if header else []

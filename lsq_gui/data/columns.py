@@ -50,10 +50,10 @@ def typed_columns(
     words = {name: cells for name, cells in texts.items() if name not in parsed}
     typed |= text_columns(words, detect, notes)
     coded.tell(notes)
-    if empty := [name for name, column in typed.items() if column.null_count() == len(column)]:
+    if detect and (empty := [name for name, column in typed.items() if not column.count()]):
         notes.tell("empty-columns", f"There are no values in {listed(empty)}.")
     if detect:
-        _offer_serial_dates({n: c for n, c in typed.items() if n not in asked}, notes)
+        typed |= _serial_dates({n: c for n, c in typed.items() if n not in asked}, notes)
     return typed
 
 
@@ -80,7 +80,8 @@ def _towards(column: pl.Series, kind: Kind) -> pl.Series:
     return as_text(column)
 
 
-def _offer_serial_dates(columns: Mapping[str, pl.Series], notes: Notes) -> None:
+def _serial_dates(columns: Mapping[str, pl.Series], notes: Notes) -> dict[str, pl.Series]:
+    """A column called "date" whose cells lost their format in a spreadsheet."""
     names = [
         name
         for name, column in columns.items()
@@ -90,9 +91,11 @@ def _offer_serial_dates(columns: Mapping[str, pl.Series], notes: Notes) -> None:
     if names:
         notes.tell(
             "serial-dates",
-            f"Read {listed(names)} as numbers, though they may be a spreadsheet's dates.",
+            f"The numbers in {listed(names)} were read as a spreadsheet's dates, "
+            "in which 43831 is 1 January 2020.",
         )
-        notes.offer("Read as dates", column_types=notes.asked.types_with(names, "date"))
+        notes.offer("Read as numbers", column_types=notes.asked.types_with(names, "number"))
+    return {name: _towards(columns[name], "date") for name in names}
 
 
 class _MissingCodes:

@@ -8,11 +8,14 @@ from lsq_gui.data.columns import as_text, typed_columns
 from lsq_gui.data.frames import frame_of
 from lsq_gui.data.notes import Notes
 from lsq_gui.data.options import ReadOptions
+from lsq_gui.data.reader import reread
 from lsq_gui.data.table import Table, kind_of
 
 
 def conform(table: Table, like: Table) -> Table:
     """Columns that share a name with `like` get its kind, if any of their cells can have it."""
+    habits = like.reading.taken if like.reading else ReadOptions()
+    table = _with_habits(table, habits)
     wanted = dict(zip(like.frame.columns, map(kind_of, like.frame.dtypes), strict=True))
     columns = {column.name: column for column in table.frame}
     differing = {
@@ -22,8 +25,6 @@ def conform(table: Table, like: Table) -> Table:
     }
     if not differing:
         return table
-    # What was settled for the fitted file also settles the doubtful cells of this one.
-    habits = like.reading.taken if like.reading else ReadOptions()
     notes = Notes(replace(habits, column_types=tuple((name, wanted[name]) for name in differing)))
     notes.file_rows = table.file_rows
     for name, column in differing.items():
@@ -32,9 +33,20 @@ def conform(table: Table, like: Table) -> Table:
     for name, column in typed_columns(differing, notes, detect=False).items():
         if column.count() or not columns[name].count():
             columns[name] = column
-    said = {message.code for message in table.messages}
-    news = [m for m in notes.messages if m.code != "empty-columns" or m.code not in said]
-    return replace(table, frame=frame_of(columns), messages=(*table.messages, *news))
+    return replace(table, frame=frame_of(columns), messages=(*table.messages, *notes.messages))
+
+
+def _with_habits(table: Table, habits: ReadOptions) -> Table:
+    """What was settled for the fitted file also settles the doubtful cells of this one."""
+    if table.reading is None:
+        return table
+    options = asked = table.reading.asked
+    if "ambiguous-dates" in table.alternatives:
+        options = replace(options, day_first=habits.day_first)
+    if "ambiguous-decimal" in table.alternatives:
+        options = replace(options, decimal=habits.decimal)
+    options = replace(options, missing_codes=asked.missing_codes or habits.missing_codes)
+    return table if options == asked else reread(table, options)
 
 
 def _as_levels(codes: pl.Series, fitted: pl.Series) -> pl.Series:

@@ -101,7 +101,8 @@ def _parse(cells: pl.Series) -> _Dates:
     first = cells.drop_nulls().head(1).to_list() or [""]
     if (form := _PROGRAM_FORMATS.get(len(first[0]))) and first[0][:4].isdecimal():
         form = form.replace(" ", "T") if "T" in first[0] else form
-        moments = cells.str.to_datetime(form, strict=False, time_unit="us")
+        kind = pl.Datetime("us") if "%H" in form else pl.Date()
+        moments = cells.str.strptime(kind, form, strict=False)
         if moments.null_count() == cells.null_count():
             moments = without_midnight(moments)
             return _Dates({True: moments, False: moments}, cells.is_null())

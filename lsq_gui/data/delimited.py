@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import islice, zip_longest
+from pathlib import Path
 
 import polars as pl
 
@@ -40,9 +41,10 @@ def read_delimited(source: TextSource, notes: Notes) -> dict[str, pl.Series]:
         everything = split_records(list(source.lines()), separator)
         return transposed_columns(_stack(everything, 1), notes)
 
-    aligned = split_aligned(list(source.lines()), records) if separator == SPACES else None
+    aligned = split_aligned(source, records) if separator == SPACES else None
     if aligned:
         records = aligned[: len(lines)]
+        notes.tell("aligned", "The columns were told apart by their positions in the lines.")
     layout = find_layout(records, notes)
     checkpoint("Reading the rows")
     if aligned:
@@ -101,7 +103,7 @@ def _read_body(
             checkpoint()
             try:
                 body = _read_regular(content, separator, layout, types)
-            except pl.exceptions.PolarsError:
+            except (pl.exceptions.PolarsError, OSError, UnicodeError):
                 continue
             if separator != SPACES or not body.to_series(-1).has_nulls():
                 return body
@@ -113,11 +115,11 @@ def _read_body(
 
 
 def _read_regular(
-    content: object, separator: str, layout: Layout, types: list[type[pl.DataType]]
+    content: Path | bytes, separator: str, layout: Layout, types: list[type[pl.DataType]]
 ) -> pl.DataFrame:
     schema = {str(index): dtype for index, dtype in enumerate(types)}
     return pl.read_csv(
-        content,  # type: ignore[arg-type]
+        content,
         has_header=False,
         separator=separator,
         skip_lines=layout.first_line - 1,

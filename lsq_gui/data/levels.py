@@ -12,6 +12,7 @@ from lsq_gui.data.strays import tell_missing
 from lsq_gui.messages import listed
 
 _INVISIBLE = r"\x00|\x1b\[[0-9;]*m|[\u200b\ufeff]"
+_MANY_TEXTS = 10_000
 _MOST_COMPARED = 100  # more levels than this are names or free text
 
 
@@ -22,9 +23,11 @@ def text_columns(
     markers: set[str] = set()
     marked: list[str] = []
     alike: list[str] = []
+    garbled: list[str] = []
     for names, cells, height in end_to_end(texts):
-        written = cells.drop_nulls().unique()
+        written = _worth_a_look(cells).unique()
         levels = _tidy(written)
+        garbled += levels.filter(levels.str.contains("\ufffd")).head(1).to_list()
         missing = levels.is_in(list(MISSING) if find_missing else [""])
         if find_missing and missing.any():
             markers.update(levels.filter(missing))
@@ -37,6 +40,11 @@ def text_columns(
         tidied |= {name: cells.slice(i * height, height) for i, name in enumerate(names)}
         alike += _look_alikes(names, cells, levels.drop_nulls().unique(), height)
     tell_missing("missing-levels", sorted(markers), marked, notes)
+    if garbled:
+        notes.warn(
+            "garbled-text",
+            f"Some letters could not be read, as in {quoted(garbled[0])}. Try another encoding.",
+        )
     if alike:
         notes.warn(
             "similar-levels",
@@ -44,6 +52,14 @@ def text_columns(
             "If they mean the same, spell them alike in the file.",
         )
     return tidied
+
+
+def _worth_a_look(cells: pl.Series) -> pl.Series:
+    """Of a great many different texts, such as identifiers, only those that tidying may change."""
+    cells = cells.drop_nulls()
+    if cells.head(_MANY_TEXTS).n_unique() < _MANY_TEXTS / 2:
+        return cells
+    return cells.filter(cells.str.contains(r"^ | $|[^ -~]") | cells.is_in(["", *MISSING]))
 
 
 def _tidy(levels: pl.Series) -> pl.Series:

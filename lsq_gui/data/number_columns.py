@@ -55,7 +55,8 @@ def number_columns(
     mark = notes.asked.decimal or ("," if marks == {","} else ".")
     if guessed and not marks and notes.taken.separator == ";" and ambiguous[0] not in floats:
         mark = ","  # semicolons are used where the comma is the decimal mark
-    notes.take(decimal=mark)
+    if candidates or has_floats:
+        notes.take(decimal=mark)
 
     parsed = {name: Parsed(numbers) for name, numbers in plain.items() if numbers is not None}
     for name, found in candidates.items():

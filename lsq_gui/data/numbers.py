@@ -9,6 +9,7 @@ import polars as pl
 
 from lsq_gui.data.spellings import NO_VALUE, SIGN, UNIT
 
+_LONG_COLUMN = 5000  # shorter ones are parsed faster together than one by one
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _DRESSED = (
     rf"^(?P<before>[-+(]?) ?(?P<prefix>{SIGN})? ?(?P<after>[-+(]?)"
@@ -42,12 +43,23 @@ class Numbers:
 
 def plain_numbers(cells: pl.Series) -> pl.Series | None:
     """The column as numbers, if every cell is one as a program would write it."""
-    for dtype in (pl.Int64, pl.Float64):
-        if cells.head(4).cast(dtype, strict=False).null_count() == cells.head(4).null_count():
-            numbers = cells.cast(dtype, strict=False)
-            if numbers.null_count() == cells.null_count() and not math.isnan(numbers.sum()):
-                return numbers
+    long = len(cells) > _LONG_COLUMN
+    start = cells.head(100 if long else 4)
+    misses = start.cast(pl.Float64, strict=False).null_count()
+    if misses > start.null_count() and not (long and misses < len(start)):
+        return None
+    whole = start.cast(pl.Int64, strict=False).null_count() == misses
+    for dtype in (pl.Int64, pl.Float64) if whole else (pl.Float64,):
+        numbers = cells.cast(dtype, strict=False)
+        if numbers.null_count() == cells.null_count() or (
+            long and _only_blanks_fail(cells, numbers)
+        ):
+            return numbers.alias("").fill_nan(None) if math.isnan(numbers.sum()) else numbers
     return None
+
+
+def _only_blanks_fail(cells: pl.Series, numbers: pl.Series) -> bool:
+    return cells.filter(numbers.is_null()).unique().str.strip_chars().str.contains(NO_VALUE).all()
 
 
 def parse_numbers(cells: pl.Series) -> Numbers:

@@ -10,7 +10,7 @@ Format = Literal["text", "workbook", "typed"]
 
 NO_HEADER = 0
 SPACES = " "  # as a separator: any run of spaces and tabs
-SEPARATOR_NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", SPACES: "spaces"}
+SEPARATOR_NAMES = {"\t": "Tab", ";": "Semicolon", "|": "Bar", ",": "Comma", SPACES: "Spaces"}
 
 
 @dataclass(frozen=True)

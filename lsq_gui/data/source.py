@@ -13,8 +13,9 @@ from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 
 BLOCK = 1 << 18
-# Left free, the library takes short Western headers for other scripts.
-DETECTED_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+# In order of preference. Left free, the library takes short Western headers for other scripts.
+DETECTED_ENCODINGS = ["utf_16", "utf_8", "cp1252", "latin_1"]
+ANY_MESS = 100.0  # tables are full of signs, which the library would hold against them
 ENCODING_NAMES = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
@@ -98,13 +99,10 @@ def _detect_encoding(path: Path) -> str:
         return "utf-8"
     from charset_normalizer import from_bytes
 
-    match = from_bytes(sample, cp_isolation=DETECTED_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
-        raise InputError(
-            f"{path.name} is not a table in a known format or encoding. "
-            "Save it as CSV (UTF-8) or as an Excel workbook."
-        )
-    return match.encoding
+    matches = from_bytes(
+        sample, cp_isolation=DETECTED_ENCODINGS, threshold=ANY_MESS, preemptive_behaviour=False
+    )
+    return min((match.encoding for match in matches), key=DETECTED_ENCODINGS.index)
 
 
 def _first_telling_block(path: Path) -> bytes:
@@ -112,6 +110,6 @@ def _first_telling_block(path: Path) -> bytes:
     with path.open("rb") as stream:
         while block := stream.read(BLOCK):
             checkpoint()
-            if not block.isascii() or (stream.tell() <= BLOCK and b"\0" in block[:4]):
-                return block if b"\0" in block[:8] else block + stream.readline(BLOCK)
+            if not block.isascii():
+                return block if b"\0" in block else block + stream.readline(BLOCK)
     return b""

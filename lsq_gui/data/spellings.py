@@ -31,7 +31,8 @@ _DIGITS = r"(?:\d{1,3}(?:[.,'’ \xa0\u202f]\d{2,3})+(?:[.,]\d*)?|\d+[.,]?\d*|[.
 _NUMBER = re.compile(
     rf"[-+−–(<>]?{SIGN}? ?[-+−]?{_DIGITS}(?:[eEdD][-+]?\d+)?\s?(?:{SIGN}|{UNIT})?[-)]?|[-+]?[iI]nf"
 )
-_DATE = re.compile(rf"(?i){WEEKDAY}(?:{CALENDAR_DAY})(?:[T, ]+{CLOCK}.{{0,10}})?|{CLOCK}")
+_CLOCK_END = r" ?(?:[ap]m)? ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d)?"
+_DATE = re.compile(rf"(?i){WEEKDAY}(?:{CALENDAR_DAY})(?:[T, ]+{CLOCK}{_CLOCK_END})?|{CLOCK}")
 _NO_VALUE = re.compile(NO_VALUE)
 _LONGEST_VALUE = 60
 

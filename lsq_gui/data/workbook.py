@@ -39,7 +39,12 @@ def read_workbook(file: Path, notes: Notes) -> dict[str, pl.Series]:
         skipped = layout.first_line - 1
         stored = _load(book, sheet, skipped, schema_sample_rows=None)
         # Columns of real numbers and dates are kept as stored; the rest is parsed like any text.
-        exact = [c for c in stored if c.dtype.is_numeric() or c.dtype.is_temporal()]
+        exact = [
+            column
+            for column in stored
+            if column.dtype.is_numeric() or column.dtype.is_temporal()
+            if column.count() == cells.get_column(column.name).slice(skipped).count()
+        ]
         texts = cells.slice(skipped).drop([column.name for column in exact])
         body = _in_full_precision(texts, book, sheet, skipped).hstack(list(map(_narrowed, exact)))
     return named_columns(body.select(cells.columns), layout, notes)
