@@ -14,6 +14,8 @@ from lsq_gui.data.table import Table, kind_of
 
 def conform(table: Table, like: Table) -> Table:
     """Columns that share a name with `like` get its kind, if any of their cells can have it."""
+    if table is like:
+        return table
     habits = like.reading.taken if like.reading else ReadOptions()
     table = _with_habits(table, habits)
     wanted = dict(zip(like.frame.columns, map(kind_of, like.frame.dtypes), strict=True))

@@ -21,6 +21,7 @@ from lsq_gui.progress import checkpoint
 # Above this, Polars parses the plainly numeric columns while it reads.
 TYPED_READ_BYTES = 2_000_000
 _HEAD_CHARACTERS = 100_000
+_MOST_COMMENTS = 3000
 _BATCH_CELLS = 50_000
 _INTEGERS = re.compile(r"(?:-?\d{1,18}\n|(?:NA)?\n)*")
 _FLOATS = re.compile(r"(?:(?:[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?|NA|)\n)*")
@@ -59,7 +60,7 @@ def _head(source: TextSource, header_row: int) -> list[str]:
     size = count = 0
     for line in source.lines():
         lines.append(line)
-        if len(lines) > header_row and not line.startswith("#"):
+        if len(lines) > header_row and (len(lines) > _MOST_COMMENTS or not line.startswith("#")):
             size, count = size + len(line), count + 1
             if count >= HEAD_ROWS or (size > _HEAD_CHARACTERS and count >= 6):
                 break

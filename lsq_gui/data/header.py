@@ -1,5 +1,6 @@
 """Which of the rows above the data holds the column names."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -7,8 +8,9 @@ from lsq_gui.data.judge import Judge, are_units, filled
 from lsq_gui.data.notes import Notes, quoted
 from lsq_gui.data.options import NO_HEADER, SPACES
 from lsq_gui.data.records import JUDGED_COLUMNS, Record
-from lsq_gui.data.spellings import is_value
+from lsq_gui.data.spellings import is_date, is_value
 
+_SHORTEST_AXIS = 10
 _YEARS = range(1800, 2101)
 
 
@@ -68,8 +70,21 @@ def _has_numbers_as_names(records: Sequence[Record], judge: Judge) -> bool:
         return True
     if not first[0] and all(cells[0] for cells in rest):  # above a column of row names
         return True
+    if any(map(is_date, first[1:])) and not any(is_date(cell) for row in rest for cell in row[1:]):
+        return True
+    if _is_axis(first) and not any(map(_is_axis, rest)):
+        return True
     fractions = any("." in cell for cells in rest for cell in cells)
     return _is_series(first, fractions) and not any(_is_series(cells, False) for cells in rest)
+
+
+def _is_axis(cells: list[str]) -> bool:
+    """Many numbers in nearly even steps, as the wavelengths of a spectrum are."""
+    numbers = [float(cell) for cell in cells[1:] if re.fullmatch(r"[0-9]+\.?[0-9]*", cell)]
+    steps = [after - before for before, after in pairwise(numbers)]
+    if len(numbers) < max(_SHORTEST_AXIS, len(cells) - 1) or not steps[0]:
+        return False
+    return all(0.8 < step / steps[0] < 1.25 for step in steps)
 
 
 def _is_series(cells: list[str], above_fractions: bool) -> bool:

@@ -47,7 +47,10 @@ class Judge:
     def is_units(self, record: Record) -> bool:
         """A row of units or remarks under the names, or a ruled line."""
         values, words = self.count(record.cells)
-        return any(record.cells) and not values and (words > 1 or are_units(record.cells))
+        if not self.value_columns:
+            return any(record.cells) and not "".join(record.cells).strip("-=:")
+        said = [cell for index, cell in enumerate(record.cells) if index in self.value_columns]
+        return any(said) and not values and (words > 1 or are_units(record.cells))
 
 
 def filled(cells: list[str]) -> int:

@@ -49,7 +49,8 @@ def number_columns(
         candidates |= _candidates(doubtful, forced, notes)
     has_floats = has_floats or any(name not in candidates for name in floats)
 
-    marks = {found.mark for found in candidates.values() if found.mark} | {*"." * has_floats}
+    marks = {found.mark for found in candidates.values() if found.mark}
+    marks |= {"."} if has_floats else set()
     ambiguous = [name for name, found in candidates.items() if found.ambiguous]
     guessed = bool(ambiguous) and notes.asked.decimal is None and len(marks) != 1
     mark = notes.asked.decimal or ("," if marks == {","} else ".")

@@ -53,20 +53,22 @@ def read_statistics_file(
         values, about = read(file, output_format="dict")
     columns = normal_columns(values, notes)
     as_codes = {name for name, kind in notes.asked.column_types if kind == "number"}
-    labelled = []
+    labelled, partly = [], []
     for name, labels in about.variable_value_labels.items():
         checkpoint()
-        if name in columns and name not in as_codes:
+        if name in columns and name not in as_codes and columns[name].count():
             levels = _with_labels(columns[name], labels)
             if levels is None:
-                notes.tell(
-                    "partly-labelled",
-                    f"{name} stays a number, though {listed(list(labels))} has a label. "
-                    "If that means no answer, add it to the missing-value codes.",
-                )
+                partly.append(name)
             else:
                 columns[name] = levels
                 labelled.append(name)
+    if partly:
+        notes.warn(
+            "partly-labelled",
+            f"Read {listed(partly)} as numbers, though a few values have labels. "
+            "If those stand for no answer, add them to the missing-value codes.",
+        )
     if labelled:
         notes.tell("value-labels", f"The value labels of {listed(labelled)} became levels.")
         notes.offer(
@@ -77,11 +79,12 @@ def read_statistics_file(
 
 def _with_labels(codes: pl.Series, labels: Mapping[Any, str]) -> pl.Series | None:
     """Levels in the order of their codes; None for a measurement with a few labelled values."""
-    present = codes.drop_nulls().unique().sort().to_list()
+    present = [code for code in codes.drop_nulls().unique().sort() if code != ""]
     if sum(code not in labels for code in present) > _MOST_UNLABELLED:
         return None
     texts = [
         labels.get(code, "").strip() or (code if isinstance(code, str) else f"{code:.15g}")
         for code in present
     ]
-    return codes.replace_strict(present, texts, return_dtype=pl.Enum(list(dict.fromkeys(texts))))
+    levels = pl.Enum(list(dict.fromkeys(texts)))
+    return codes.alias("").replace_strict(present, texts, default=None, return_dtype=levels)

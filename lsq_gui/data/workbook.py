@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import logging
 import re
 import zipfile
 from pathlib import Path
@@ -26,10 +27,13 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 def read_workbook(file: Path, notes: Notes) -> dict[str, pl.Series]:
     import fastexcel
 
+    for library in ("fastexcel", "calamine"):  # they remark on every empty column and chart
+        logging.getLogger(library).setLevel(logging.ERROR)
     with refusing_damage(file, "a workbook"):
-        if zipfile.is_zipfile(file):
+        content = file.read_bytes()  # given bytes, the library does not go by the suffix
+        if content.startswith(b"PK"):
             _check_archive(file)
-        book = fastexcel.read_excel(file.read_bytes())  # as bytes, the suffix does not matter
+        book = fastexcel.read_excel(content)
         sheet, cells = _choose_sheet(book, notes)
         records = head_records(cells, notes)
         notes.raw_lines = ["\t".join(record.cells).replace("\n", " ") for record in records]
@@ -37,7 +41,7 @@ def read_workbook(file: Path, notes: Notes) -> dict[str, pl.Series]:
             return transposed_columns(_in_full_precision(cells, book, sheet, 0), notes)
         layout = find_layout(records, notes)
         skipped = layout.first_line - 1
-        stored = _load(book, sheet, skipped, schema_sample_rows=None)
+        stored, _ = _load(book, sheet, skipped, schema_sample_rows=None)
         # Columns of real numbers and dates are kept as stored; the rest is parsed like any text.
         exact = [
             column
@@ -50,12 +54,14 @@ def read_workbook(file: Path, notes: Notes) -> dict[str, pl.Series]:
     return named_columns(body.select(cells.columns), layout, notes)
 
 
-def _load(book: "ExcelReader", sheet: str, skipped: int = 0, **options: Any) -> pl.DataFrame:
+def _load(
+    book: "ExcelReader", sheet: str, skipped: int = 0, **options: Any
+) -> tuple[pl.DataFrame, bool]:
+    """The cells, and whether the sheet is hidden."""
     checkpoint()
     loaded = book.load_sheet(sheet, header_row=None, skip_rows=skipped, **options)
     check_shape(loaded.height, loaded.width, MOST_SHEET_CELLS)
-    frame: pl.DataFrame = loaded.to_polars()
-    return frame
+    return loaded.to_polars(), loaded.visible != "visible"
 
 
 def _choose_sheet(book: "ExcelReader", notes: Notes) -> tuple[str, pl.DataFrame]:
@@ -65,15 +71,17 @@ def _choose_sheet(book: "ExcelReader", notes: Notes) -> tuple[str, pl.DataFrame]
         raise InputError(f"There is no sheet {quoted(sheet)}. Choose {listed(notes.sheets)}.")
     best: tuple[int, str, pl.DataFrame] | None = None
     for name in notes.sheets if sheet is None else [sheet]:
-        cells = _load(book, name, dtypes="string")
+        cells, hidden = _load(book, name, dtypes="string")
         numbers = cells.head(1000).select(pl.all().str.contains(r"^[-+]?\d").sum())
         merit = 10 * sum(numbers.row(0)) + cells.height if cells.width else 0
+        merit = min(merit, 1) if hidden else merit
         if best is None or merit > best[0]:
             best = merit, name, cells
         if merit > 200 and cells.width > 1:  # the first real table wins over covers and notes
             break
-    if best is None:
-        raise InputError("The workbook has no sheets. Save it again with its data.")
+    if best is None or not best[0]:
+        what = "workbook" if sheet is None else f"sheet {quoted(sheet)}"
+        raise InputError(f"The {what} is empty. Choose one that holds a table.")
     notes.take(sheet=best[1])
     if sheet is None and len(notes.sheets) > 1:
         others = [name for name in notes.sheets if name != best[1]]
@@ -88,7 +96,7 @@ def _in_full_precision(
     as_number = pl.all().cast(pl.Float64, strict=False)
     if not cells.width or not any(cells.select(as_number.count()).row(0)):
         return cells
-    stored = _load(book, sheet, skipped, dtypes="float")
+    stored, _ = _load(book, sheet, skipped, dtypes="float")
     return cells.select(
         pl.when(pl.col(name).cast(pl.Float64, strict=False) != stored[name])
         .then(stored[name].cast(pl.String))

@@ -115,3 +115,16 @@ def test_pasted_text_can_be_read_again():
     assert table.reading.raw_lines[0] == "x\ty"
     again = reread(table, ReadOptions(missing_codes=("7",)))
     assert again.frame["y"].to_list() == [2.5, 4.5, None]
+
+
+@pytest.mark.parametrize(
+    "names", [[f"1/{day}/20" for day in (22, 23)], [f"{400 + 1.7 * i:.1f}" for i in range(12)]]
+)
+def test_dates_and_wavelengths_as_names(read, names):
+    rows = [",".join([g, *(str(i * i % 7) for i in range(len(names)))]) for g in "abcd"]
+    assert read("\n".join([",".join(["id", *names]), *rows])).frame.columns == ["id", *names]
+
+
+def test_levels_that_look_like_units_or_comments_are_data(read):
+    assert read("sex,size\nm,L\nf,S\n").frame.height == 2
+    assert cells(read("colour,y\n#f00,1\n#0f0,2\n")) == {"colour": ["#f00", "#0f0"], "y": [1, 2]}
