@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from lsq_gui.messages import InputError
 
 if TYPE_CHECKING:
-    from lsq_gui.api import Result, explore, fit, read
+    from lsq_gui.api import explore, fit, read
 
-__all__ = ["InputError", "Result", "explore", "fit", "read"]
+__all__ = ["InputError", "explore", "fit", "read"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,6 @@
 """How long work reports its progress and learns that it was cancelled."""
 
-import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,12 +17,14 @@ class Progress:
         self.label = ""
         self.fraction: float | None = None
         self.stop_flag = bytearray(1)  # a buffer, so that compiled loops can watch it too
-        self.may_run = threading.Event()  # cleared to hold a job at its next checkpoint
-        self.may_run.set()
+        self.held_until = 0.0
 
     def cancel(self) -> None:
         self.stop_flag[0] = 1
-        self.may_run.set()
+
+    def hold(self, seconds: float) -> None:
+        """Make the job wait at its next checkpoint, while something more urgent runs."""
+        self.held_until = time.monotonic() + seconds
 
 
 _UNWATCHED = Progress()
@@ -45,8 +47,8 @@ def reporting_to(progress: Progress) -> Iterator[None]:
 def checkpoint(label: str | None = None, fraction: float | None = None) -> None:
     """Stop here if the job was cancelled; else say what it is doing and how far it is."""
     progress = _current.get()
-    if not progress.may_run.is_set():
-        progress.may_run.wait()
+    while progress.held_until > time.monotonic() and not progress.stop_flag[0]:
+        time.sleep(0.02)
     if progress.stop_flag[0]:
         raise Cancelled
     if label is not None:

@@ -27,7 +27,7 @@ from lsq_gui.messages import InputError
 T = TypeVar("T")
 
 LEAST_SQUARES = Model("ols")
-_MOST_MEMOS = 24
+_MOST_MEMOS = 48
 
 
 class Memo:
@@ -35,6 +35,8 @@ class Memo:
 
     def __init__(self) -> None:
         self.known: dict[Hashable, Any] = {}
+        self._latest: dict[str, Any] = {}
+        self.background: dict[Hashable, Any] = {}  # too slow to forget; see views.context
 
     def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
         known = self.known  # replaced, never changed, so that threads need no lock
@@ -43,6 +45,13 @@ class Memo:
             self.known = known = dict([*self.known.items(), (key, value)][-_MOST_MEMOS:])
         result: T = known[key]
         return result
+
+    def latest(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
+        """For keys that change with every move of the hand, and would crowd out the rest."""
+        entry: tuple[Hashable, T] | None = self._latest.get(slot)
+        if entry is None or entry[0] != key:
+            self._latest[slot] = entry = key, compute()
+        return entry[1]
 
 
 def refits_each_row(spec: Spec, source: DesignRows) -> bool:
@@ -71,7 +80,7 @@ class Analysis:
     @lazy
     def curve(self) -> Curve | None:
         validator = self.validator(self.spec.solver)
-        return validator and validate(validator, self.path, self.path.grid())
+        return validate(validator, self.path, self.path.grid()) if validator else None
 
     @lazy
     def grid(self) -> Floats:

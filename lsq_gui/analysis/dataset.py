@@ -39,6 +39,8 @@ class Dataset:
         assert spec.target is not None
         assert spec.features is not None
         self.columns, self.messages = columns, list[Message]()
+        self.test_value: str | None = None
+        self._ranges: dict[str, tuple[float, float]] = {}
         self.target_name = (
             spec.target if spec.transform == "none" else f"{spec.transform}({spec.target})"
         )
@@ -93,6 +95,13 @@ class Dataset:
         """Σ ln vᵢ, which likelihoods gain half of."""
         weights = self.training.weights
         return 0.0 if weights is None else float(np.log(weights).sum())
+
+    def range_of(self, feature: str) -> tuple[float, float]:
+        """Of a numeric feature, over the training rows."""
+        if feature not in self._ranges:
+            x = self.training.inputs[feature]
+            self._ranges[feature] = float(np.fmin.reduce(x)), float(np.fmax.reduce(x))
+        return self._ranges[feature]
 
     def _note(self, code: str, rows: Bools, what: str) -> None:
         if rows.any():
@@ -151,7 +160,9 @@ class Dataset:
         if spec.test_column is None:
             return np.zeros(self.columns.count, bool)
         levels, codes = self.columns.levels(spec.test_column)
-        value = spec.test_value or likely_test_value(self.columns, spec.test_column)
+        self.test_value = value = spec.test_value or likely_test_value(
+            self.columns, spec.test_column
+        )
         if value not in levels:
             raise InputError(f"{spec.test_column} is never “{value}”. It is {listed(levels)}.")
         testing: Bools = codes == levels.index(value)
@@ -189,7 +200,8 @@ def _transformed(columns: Columns, spec: Spec, target: str, usable: Bools) -> Fl
     if len(wrong := np.flatnonzero(usable & ~allowed)):
         raise InputError(
             f"{target} is {'0 or less' if is_log else 'negative'} in {columns.row_list(wrong)}, so "
-            f"it has no {'log' if is_log else 'square root'}. Filter those rows out, or fit it as it is."
+            f"it has no {'log' if is_log else 'square root'}. "
+            "Filter those rows out, or fit it as it is."
         )
     values = np.where(allowed, values, np.nan)
     return np.log(values) if is_log else np.sqrt(values)

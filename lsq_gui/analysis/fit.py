@@ -59,8 +59,7 @@ class Fit:
         """In the data's own units, for `design.report.names`; the intercept is first."""
         report = self.design.report
         with np.errstate(all="ignore"):
-            exact = self._refined and report.exactly(self._refined.weights)
-        return report(self.dense) if exact is None else exact
+            return report.exactly(self._refined.weights) if self._refined else report(self.dense)
 
     @lazy
     def readable_weights(self) -> Floats:
@@ -118,7 +117,7 @@ class Fit:
     @property
     def test_error(self) -> float | None:
         test = self.analysis.test_summary
-        return test and float(test.squared_error(self.weights)[0]) / test.weight
+        return float(test.squared_error(self.weights)[0]) / test.weight if test else None
 
     def predict(self, inputs: Inputs) -> Floats:
         """On the fitted scale."""
@@ -129,7 +128,7 @@ class Fit:
             out[part] = self.dense[1:] @ block + self.dense[0]
         return out
 
-    @property
+    @lazy
     def messages(self) -> list[Message]:
         analysis = self.analysis
         found = [*self.table.messages, *self.notes, *self.dataset.messages]

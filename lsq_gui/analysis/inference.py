@@ -68,17 +68,23 @@ def critical_value(level: float, freedom: float) -> float:
     return float(special.stdtrit(freedom, (1 + level) / 2))
 
 
+def reported_functions(fit: Fit, path: Ridge) -> Functions:
+    """Each reported coefficient, as a function of the weights."""
+
+    def build() -> Functions:
+        matrix = fit.design.report.matrix().T
+        return uncertainty.functions(path, matrix[1:], matrix[0])
+
+    return fit.analysis.memo(("reported", path), build)
+
+
 def coefficient_errors(fit: Fit) -> Floats:
     """NaN where there is none."""
     report, cover = fit.design.report, covariance(fit)
     if cover is None or fit.analysis.problem.is_wide:
         return np.full(len(report.names), np.nan)
 
-    def reported() -> Functions:
-        matrix = report.matrix().T
-        return uncertainty.functions(cover.path, matrix[1:], matrix[0])
-
-    errors = cover.deviations(fit.analysis.memo("reported", reported))
+    errors = cover.deviations(reported_functions(fit, cover.path))
     if fit.spec.intercept == "none" and not fit.coefficients[0]:
         errors[0] = np.nan
     return errors
@@ -161,7 +167,7 @@ def statistics(fit: Fit) -> dict[str, float | None]:
 
 
 def noise(fit: Fit) -> float:
-    """σ: the user's for a penalised model; else for ridge the most evident, else √(RSS/(n − df))."""
+    """σ: the user's, if penalised; else for ridge the most evident, else √(RSS/(n − df))."""
     if fit.spec.penalised and fit.spec.sigma is not None:
         return fit.spec.sigma
     if fit.lam and not fit.spec.sparse:

@@ -5,7 +5,7 @@ import polars as pl
 
 from lsq_gui.analysis import inference
 from lsq_gui.analysis.columns import Columns
-from lsq_gui.analysis.dataset import Dataset, in_target_units
+from lsq_gui.analysis.dataset import in_target_units
 from lsq_gui.analysis.encoding import inputs_at
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.spec import Pairs
@@ -18,14 +18,6 @@ from lsq_gui.data.table import Table
 from lsq_gui.messages import InputError, listed
 
 _MOST_NOTED_FEATURES = 3
-
-
-def training_ranges(dataset: Dataset) -> dict[str, tuple[float, float]]:
-    ranges = {}
-    for name in dataset.encoding.numeric:
-        x = dataset.training.inputs[name]
-        ranges[name] = float(np.fmin.reduce(x)), float(np.fmax.reduce(x))
-    return ranges
 
 
 def predict_inputs(fit: Fit, inputs: Inputs, weights: Floats | None = None) -> dict[str, Floats]:
@@ -68,9 +60,8 @@ def predict_table(fit: Fit, table: Table) -> pl.DataFrame:
     warned = {f"{name} filled with its median": r for name, r in gaps.items() if spec.fill_missing}
     for name in gaps if spec.fill_missing else ():
         values[name] = np.where(gaps[name], median(fit.dataset.training.inputs[name]), values[name])
-    for name, (low, high) in fit.analysis.memo(
-        "ranges", lambda: training_ranges(fit.dataset)
-    ).items():
+    for name in encoding.numeric:
+        low, high = fit.dataset.range_of(name)
         if (beyond := (values[name] < low) | (values[name] > high)).any():
             warned[f"extrapolated in {name}"] = beyond
 

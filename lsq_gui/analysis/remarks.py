@@ -13,7 +13,7 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
     design, spec, varies = analysis.design, analysis.spec, analysis.problem.varies
     found = []
     if not analysis.total_squares:
-        text = f"{analysis.dataset.target_name} is the same in every row, so there is nothing to explain."
+        text = f"{spec.target} is the same in every row, so there is nothing to explain."
         found.append(Message("constant_target", text, "warning"))
     varying = {design.owners[j] for j in np.flatnonzero(varies[:-1])} if not varies.all() else None
     if varying is not None and (
@@ -33,8 +33,8 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
             found.append(Message("two_values", text))
     if spec.transform != "none":
         text = (
-            f"Errors and weights are those of {analysis.dataset.target_name}. Predictions are turned "
-            f"back into {spec.target}, where they are medians, not means."
+            f"Errors and weights are those of {analysis.dataset.target_name}. Predictions are "
+            f"turned back into {spec.target}, where they are medians, not means."
         )
         found.append(Message("transformed", text))
     if unpenalised:
@@ -57,8 +57,8 @@ def _on_rank(analysis: Analysis) -> list[Message]:
     rows, terms = analysis.total.count, analysis.design.width + analysis.scaling.centred
     if analysis.rank >= rows:
         text = (
-            f"With {counted(terms, 'weight')} for {counted(rows, 'row')}, the fit passes through every "
-            "row and has no standard errors. Use fewer terms, or ridge or lasso."
+            f"With {counted(terms, 'weight')} for {counted(rows, 'row')}, the fit passes through "
+            "every row and has no standard errors. Use fewer terms, or ridge or lasso."
         )
         return [Message("saturated", text, "warning")]
     if not (names := dependent_terms(analysis)):

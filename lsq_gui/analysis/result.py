@@ -92,7 +92,8 @@ class Result:
     def _headline(self) -> list[str]:
         fit, spec = self.fit, self.fit.spec
         lines = [
-            f"{fit.title} for {fit.dataset.target_name}: {fit.count:,} rows, {fit.terms_in_use:,} of {fit.design.width:,} terms"
+            f"{fit.title} for {fit.dataset.target_name}: {fit.count:,} rows, "
+            f"{fit.terms_in_use:,} of {fit.design.width:,} terms"
         ]
         if spec.penalised:
             rule = f" ({RULES[spec.lam]})" if isinstance(spec.lam, str) else ""

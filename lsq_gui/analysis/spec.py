@@ -1,7 +1,7 @@
 """Everything that decides a fit, as one frozen value made of plain types."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from operator import attrgetter
 from typing import Any
 
@@ -23,6 +23,7 @@ VALIDATIONS = {
     "column": "Folds from a column",
     "forward": "Forward in time",
 }
+COLUMN_ROLES = ("target", "weights", "test_column", "fold_column", "time_column", "cluster_column")
 _CHOICES: dict[str, dict[str, Any]] = {
     "model": MODELS,
     "intercept": INTERCEPTS,
@@ -99,6 +100,29 @@ class Spec:
 
     def basis_of(self, feature: str) -> str:
         return dict(self.bases).get(feature, self.basis)
+
+    def with_basis(self, feature: str | None, basis: str) -> "Spec":
+        """For one feature, or with None for all of them at once."""
+        if feature is None:
+            return replace(self, basis=basis, bases=())
+        return replace(self, bases=tuple({**dict(self.bases), feature: basis}.items()))
+
+    def rescaled(self, **changes: Any) -> "Spec":
+        """With another target or transform, on whose scale a typed λ or σ has no meaning."""
+        return replace(
+            self, lam=self.lam if isinstance(self.lam, str) else "cv", sigma=None, **changes
+        )
+
+    def without_feature(self, name: str | None) -> "Spec":
+        return replace(
+            self, features=self.features and tuple(f for f in self.features if f != name)
+        )
+
+    def without_column(self, name: str) -> "Spec":
+        """With nothing that refers to this column."""
+        roles: dict[str, Any] = {role: None for role in COLUMN_ROLES if getattr(self, role) == name}
+        categorical = tuple(other for other in self.categorical if other != name)
+        return replace(self.without_feature(name), categorical=categorical, **roles)
 
     def same_analysis(self, other: "Spec") -> bool:
         """Whether the two differ in the last stage at most."""

@@ -39,5 +39,10 @@ def squared_norms(rows: Floats) -> Floats:
     return norms
 
 
+def triangle(rows: Floats) -> Floats:
+    """R with RᵀR = rowsᵀ·rows, and no more rows than columns."""
+    return rows if len(rows) <= rows.shape[1] else np.asarray(np.linalg.qr(rows, "r"), np.float64)
+
+
 def chunks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]

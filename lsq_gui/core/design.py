@@ -1,15 +1,15 @@
 """The design: blocks of columns side by side, and how their weights are reported."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints, chunks, lazy
 from lsq_gui.core.bases.block import Block, Inputs
-from lsq_gui.core.bases.linear import INTERCEPT
+from lsq_gui.core.bases.linear import INTERCEPT, Linear
 from lsq_gui.core.double_double import DoubleDouble
 
 
@@ -38,7 +38,7 @@ class Design:
     def __init__(self, blocks: Sequence[Block], fills: Mapping[str, float]) -> None:
         self.blocks, self.fills = tuple(blocks), fills
         ends = list(accumulate((len(block.names) for block in blocks), initial=0))
-        self.spans = [slice(start, stop) for start, stop in zip(ends, ends[1:], strict=False)]
+        self.spans = [slice(start, stop) for start, stop in pairwise(ends)]
         self.width = ends[-1]
 
     @lazy
@@ -51,6 +51,21 @@ class Design:
 
     def placed(self) -> list[tuple[Block, slice]]:
         return list(zip(self.blocks, self.spans, strict=True))
+
+    def part(self, features: Collection[str]) -> tuple["Design", Ints]:
+        """The columns that depend on any of these features, and their places in this design."""
+        blocks: list[Block] = []
+        places: list[int] = []
+        for block, span in self.placed():
+            if not (own := [name for name in block.features if name in features]):
+                continue
+            if isinstance(block, Linear):
+                blocks.append(Linear(own))
+                places += [span.start + block.features.index(name) for name in own]
+            else:
+                blocks.append(block)
+                places += range(span.start, span.stop)
+        return Design(blocks, self.fills), np.array(places, np.intp)
 
     def filled(self, inputs: Inputs) -> Inputs:
         return replace(inputs, fills=self.fills) if self.fills else inputs

@@ -57,7 +57,7 @@ def refine(source: DesignRows, path: LeastSquares, start: Floats) -> Refined:
         step = (along / spectrum.eigenvalues) @ spectrum.vectors * factors
         shift = gradient.high[0] / total if problem.scaling.centred else 0.0
         weights = weights + exact(np.append(shift - step @ origin, step))
-        gain = total * (along @ (along / spectrum.eigenvalues) + shift**2)
+        gain = total * float(along @ (along / spectrum.eigenvalues) + shift**2)
         squared_error = max(squared_error - gain, 0.0)
         if gain <= total * (1e-22 * problem.sizes[-1]) ** 2:
             break

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, chunks, lazy, squared_norms
+from lsq_gui.core.arrays import Floats, Ints, chunks, lazy, squared_norms, triangle
 from lsq_gui.core.design import DesignRows, Weights
 from lsq_gui.core.parallel import WORKERS, each
 from lsq_gui.progress import checkpoint
@@ -82,13 +82,6 @@ def _offsets(weights: Floats, means: Floats) -> tuple[Floats, Floats]:
     return mean, (means - mean) * np.sqrt(weights)[:, None]
 
 
-def _compressed(parts: list[Floats]) -> Floats:
-    stacked = np.vstack(parts)
-    if len(stacked) <= stacked.shape[1]:
-        return stacked
-    return np.asarray(np.linalg.qr(stacked, mode="r"), np.float64)
-
-
 class RowSummary(Summary):
     """A summary that can go back to its rows."""
 
@@ -154,7 +147,7 @@ class ManyRows(RowSummary):
         for part in chunks(len(rows), max(2048, 4 * source.width)):
             checkpoint()
             block = source.block(rows[part]) - self.mean[:, None]
-            root = _compressed([root, (block * np.sqrt(source.weights_at(rows[part]))).T])
+            root = triangle(np.vstack([root, (block * np.sqrt(source.weights_at(rows[part]))).T]))
         return root
 
 
@@ -176,7 +169,9 @@ class Merged(Summary):
     def _make_root(self) -> Floats:
         missing = sum(part.count for part in self._parts if "root" not in part.__dict__)
         cost = missing * len(self.mean) ** 2 / (20 * len(self._parts))
-        return _compressed([*each(lambda part: part.root, self._parts, cost), self._between])
+        return triangle(
+            np.vstack([*each(lambda part: part.root, self._parts, cost), self._between])
+        )
 
 
 def summarise(source: DesignRows, rows: Ints) -> RowSummary:

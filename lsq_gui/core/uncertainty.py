@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.core.arrays import Bools, Floats, Ints, squared_norms
+from lsq_gui.core.arrays import Bools, Floats, Ints, squared_norms, triangle
 from lsq_gui.core.design import DesignRows, Weights
 from lsq_gui.core.parallel import each
 from lsq_gui.core.solvers.ridge import Ridge
@@ -98,23 +98,21 @@ def sandwich(source: DesignRows, path: Ridge, fit: Weights, clusters: Ints | Non
             slack = 1 - leverages(path, of, weights)
             # A row that is fitted exactly whatever its y has no residual to learn from.
             errors = np.divide(errors, slack, out=np.zeros_like(errors), where=slack > 1e-10)
-        return (whitened(path, of) * errors).T
+        return np.asarray(whitened(path, of) * errors, np.float64).T
 
+    batches = source.batches()
+    cost = (len(batches) > 1) * 1e6
     if clusters is None:
-        batches = source.batches()
-        cost = (len(batches) > 1) * 1e6
-        roots = each(lambda rows: np.linalg.qr(scores(rows), mode="r"), batches, cost)
-        root = np.empty((0, rank))
-        for part in roots:
-            root = np.linalg.qr(np.vstack([root, part]), mode="r")
+        root: Floats = np.empty((0, rank))
+        for part in each(lambda rows: triangle(scores(rows)), batches, cost):
+            root = triangle(np.vstack([root, part]))
         return Covariance(path, root, source.count - rank)
     groups = int(clusters.max()) + 1
     sums = np.zeros((groups, rank))
-    batches = source.batches()
-    for rows, part in zip(batches, each(scores, batches, (len(batches) > 1) * 1e6), strict=True):
+    for rows, part in zip(batches, each(scores, batches, cost), strict=True):
         np.add.at(sums, clusters[rows], part)
     correction = groups / (groups - 1) * (source.count - 1) / (source.count - rank)
-    return Covariance(path, np.linalg.qr(sums, mode="r") * np.sqrt(correction), groups - 1)
+    return Covariance(path, triangle(sums) * np.sqrt(correction), groups - 1)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The window: draws results, emits intents, computes nothing."""

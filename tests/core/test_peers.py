@@ -98,7 +98,8 @@ def test_weights_equal_glmnets(tmp_path, model, rho):
     l1, l2 = 0.2 * rho / 2, 0.2 * (1 - rho) * (y.std() if model == "ridge" else 1)
     expected = run_r(
         f"""d <- read.csv('d.csv')
-        m <- glmnet::glmnet(as.matrix(d[1:6]), d$y, alpha={l1 / (l1 + l2)}, lambda={l1 + l2}, thresh=1e-22)
+        m <- glmnet::glmnet(as.matrix(d[1:6]), d$y, alpha={l1 / (l1 + l2)},
+                            lambda={l1 + l2}, thresh=1e-22)
         out(as.numeric(coef(m)))""",
         tmp_path,
     )

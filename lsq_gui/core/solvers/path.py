@@ -21,6 +21,12 @@ class Solutions:
     values: Floats
     converged: Bools
 
+    def thinned(self, count: int) -> "Solutions":
+        """At most `count` of them, spread evenly in log λ."""
+        logs = -np.log(self.lambdas)
+        rows = np.unique(np.searchsorted(logs, np.linspace(logs[0], logs[-1], count)))
+        return Solutions(self.lambdas[rows], self.columns, self.values[rows], self.converged[rows])
+
 
 class Path(ABC):
     def __init__(self, problem: Problem) -> None:

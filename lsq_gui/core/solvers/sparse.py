@@ -58,7 +58,7 @@ class SparsePath(Path):
         """One more decade, at the grid's own spacing."""
         ratio = grid[-1] / grid[-2]
         more: Floats = grid[-1] * ratio ** np.arange(1, round(-1 / np.log10(ratio)) + 1)
-        return more[more >= grid[0] * GRID_FLOOR * (1 - 1e-9)]
+        return more[: np.count_nonzero(more >= grid[0] * GRID_FLOOR * (1 - 1e-9))]
 
     def _penalties(self, lambdas: Floats) -> tuple[Floats, Floats]:
         ridge_share = (1 - self.l1_ratio) / self.problem.target_scale
@@ -138,7 +138,7 @@ class SparsePath(Path):
 
     def freedom(self, solutions: Solutions) -> Floats:
         """tr(G(G + μI)⁻¹) over the active terms, which for the lasso is their number."""
-        counts = np.count_nonzero(solutions.values, axis=1).astype(np.float64)
+        counts: Floats = np.count_nonzero(solutions.values, axis=1).astype(np.float64)
         if self.l1_ratio < 1:
             gram = self.working_set(solutions.columns).gram
             for row, ridge in enumerate(self._penalties(solutions.lambdas)[1]):

@@ -1,0 +1,85 @@
+"""The samples, each with settings that show something worth seeing."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from lsq_gui.analysis.document import Document
+from lsq_gui.analysis.spec import Spec
+from lsq_gui.data import Table, read_table
+
+FOLDER = Path(__file__).parents[1] / "resources" / "samples"
+
+
+@dataclass(frozen=True)
+class Sample:
+    title: str
+    file: str | None  # None for the generated one
+    spec: Spec
+    note: str
+
+    def load(self) -> Document:
+        if self.file is None:
+            return Document(Table(_noisy_sine(), self.title), self.spec, self.note)
+        return Document(
+            replace(read_table(FOLDER / self.file), name=self.title), self.spec, self.note
+        )
+
+
+def _noisy_sine() -> pl.DataFrame:
+    generator = np.random.default_rng(7)
+    x = np.sort(generator.uniform(size=60)).round(3)
+    return pl.DataFrame(
+        {"x": x, "y": (np.sin(2 * np.pi * x) + generator.normal(0, 0.25, 60)).round(3)}
+    )
+
+
+SAMPLES = (
+    Sample(
+        "Noisy sine",
+        None,
+        Spec(model="ridge", basis="gaussian:11"),
+        "Eleven bumps add up to one curve. Drag λ left until it chases the noise, and right until "
+        "it goes flat. To use your own data, drop a file on this window.",
+    ),
+    Sample(
+        "Diabetes",
+        "diabetes.csv",
+        Spec(model="lasso"),
+        "Ten measurements of 442 patients. As λ falls, the lasso lets them in one by one, "
+        "starting with bmi; near the end, s3 leaves and comes back.",
+    ),
+    Sample(
+        "Mauna Loa CO₂",
+        "co2.csv",
+        Spec(basis="poly:2+fourier:2", date_unit="year"),
+        "Weekly CO₂ as a quadratic trend plus two yearly harmonics. Scroll on a plot to zoom in on "
+        "the seasons; double-click to zoom out.",
+    ),
+    Sample(
+        "Longley",
+        "longley.csv",
+        Spec(model="ridge", validation="loo"),
+        "Six economic series that all rise together. Without a penalty their weights are large and "
+        "cancel; a little ridge brings them into line.",
+    ),
+    Sample(
+        "Engel",
+        "engel.csv",
+        Spec(),
+        "Food spending against income. The points fan out, and one rich household pulls the line "
+        "down: see the Diagnose tab.",
+    ),
+    Sample(
+        "Penguins",
+        "penguins.csv",
+        Spec(
+            features=("flipper_length_mm", "species"),
+            interactions=(("flipper_length_mm", "species"),),
+        ),
+        "Body mass against flipper length, with a line for each species. Tick sex to see how much "
+        "it adds.",
+    ),
+)

@@ -1,0 +1,237 @@
+"""Takes the panels' intents, keeps the document, and keeps the views in step with it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import Any, Protocol, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from lsq_gui.analysis.document import Document
+from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.analysis.samples import Sample
+from lsq_gui.analysis.spec import Spec
+from lsq_gui.controller.background import Background
+from lsq_gui.controller.history import History
+from lsq_gui.controller.jobs import Job, Jobs
+from lsq_gui.controller.outcome import Inventory, Outcome, describe, work_out
+from lsq_gui.messages import Message
+from lsq_gui.views.context import Query
+
+T = TypeVar("T")
+
+_WORTH_FINISHING = 0.25  # seconds; in a drag, a job younger than this is a frame worth showing
+
+
+class View(Protocol):
+    def query(self) -> Query | None:
+        """What to work out on the worker for it; None while it is hidden."""
+
+    def present(self, data: Any) -> None:
+        """Show the query's result, or an Unavailable."""
+
+
+class Controller(QObject):
+    document_changed = Signal()  # or the inventory
+    results_changed = Signal()
+    status_changed = Signal()
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.document: Document | None = None
+        self.inventory: Inventory | None = None
+        self.error: Message | None = None  # why the document cannot be fitted
+        self.notice: Message | None = None  # why the last file or task failed
+        self.history, self.pipeline = History(self, self._show), Pipeline()
+        self._jobs = Jobs(self)
+        self._background = Background(self, self._jobs, self.refresh)
+        self._views: list[View] = []
+        self._last: Outcome | None = None  # the last one with a fit
+        self._fitting: tuple[Job, Document] | None = None
+        self._loading: Job | None = None
+        self._tasks: list[Job] = []
+        self._again = self._closed = False
+        self._gesture: object = None
+
+    @property
+    def spec(self) -> Spec:
+        return self.document.spec if self.document else Spec()
+
+    @property
+    def shown(self) -> Fit | None:
+        """The fit that the views show, which is an earlier one while `stale`."""
+        return self._last.fit if self._last else None
+
+    @property
+    def busy(self) -> bool:
+        return self._fitting is not None or self._loading is not None
+
+    @property
+    def working(self) -> bool:
+        """Busy, or still filling in slow details."""
+        return self.busy or self._background.working or bool(self._tasks)
+
+    @property
+    def stale(self) -> bool:
+        """Whether the views show something other than the current document."""
+        fit, document = self.shown, self.document
+        return not (fit and document and fit.table is document.table and fit.spec == document.spec)
+
+    @property
+    def job(self) -> Job | None:
+        """The most important work under way."""
+        fitting = self._fitting and self._fitting[0]
+        return self._loading or next(iter(self._tasks), None) or fitting or self._background.job
+
+    # Intents
+
+    def change(self, **settings: Any) -> None:
+        self.set_spec(replace(self.spec, **settings))
+
+    def set_spec(self, spec: Spec) -> None:
+        if spec.lam == "evidence" and spec.sparse:
+            spec = replace(spec, lam="cv")
+        if self.document:
+            self.commit(replace(self.document, spec=spec))
+
+    def commit(self, document: Document) -> None:
+        if self.document is None:
+            self._show(document)
+        elif document != self.document:
+            self.history.record(self.document, document, self._gesture)
+
+    def begin_gesture(self) -> None:
+        """Until it ends, changes make one undo step, and fits in between are shown."""
+        self._gesture = object()
+
+    def end_gesture(self) -> None:
+        self._gesture = None
+
+    @contextmanager
+    def gesture(self, identity: object) -> Iterator[None]:
+        """Consecutive changes of the same identity, such as key repeats, make one undo step."""
+        outer, self._gesture = self._gesture, self._gesture or identity
+        try:
+            yield
+        finally:
+            self._gesture = outer
+
+    def open_sample(self, sample: Sample) -> None:
+        self.load("Opening", sample.load)
+
+    def load(
+        self, label: str, work: Callable[[], T], then: Callable[[T], None] | None = None
+    ) -> None:
+        """Make a document on a worker, in place of any other; commit it, unless `then` will."""
+
+        def ended(result: Any, error: Exception | None) -> None:
+            self._loading = None
+            if error:
+                self.report(describe(error))
+            else:
+                (then or self.commit)(result)
+            self.status_changed.emit()
+
+        if self._loading:
+            self._loading.cancel()
+        self._loading = self._jobs.once(label, work, ended)
+        self.report(None)
+
+    def run(self, label: str, work: Callable[[], T], then: Callable[[T], None]) -> Job:
+        """Do something on a worker that leaves the document alone, such as an export."""
+
+        def ended(result: T, error: Exception | None) -> None:
+            self._tasks.remove(job)
+            if error:
+                self.report(describe(error))
+            else:
+                then(result)
+            self.status_changed.emit()
+
+        self._tasks.append(job := self._jobs.once(label, work, ended))
+        self.status_changed.emit()
+        return job
+
+    def report(self, notice: Message | None) -> None:
+        self.notice = notice
+        self.status_changed.emit()
+
+    def cancel(self) -> None:
+        """Stop all work. If a fit was under way, the controls go back to what the views show."""
+        was_fitting = self._fitting is not None
+        self._stop()
+        if was_fitting and self._last and self.stale:
+            self.commit(self._last.document)
+        elif was_fitting and self.stale:
+            text = "The fit was cancelled. Change a setting to start again."
+            self.error = Message("cancelled", text, "error")
+        self.status_changed.emit()
+
+    def close(self) -> None:
+        self._closed = True
+        self._stop()
+
+    def _stop(self) -> None:
+        for job in filter(None, [self._loading, self._fitting and self._fitting[0], *self._tasks]):
+            job.cancel()
+        self._loading, self._fitting, self._tasks, self._again = None, None, [], False
+        self._background.cancel()
+
+    # Keeping the views in step
+
+    def watch(self, view: View) -> None:
+        self._views.append(view)
+
+    def _show(self, document: Document) -> None:
+        self.document, self.notice = document, None
+        self._background.give_way()
+        self.refresh()
+        self.document_changed.emit()
+
+    def refresh(self) -> None:
+        """Work out the visible views again, as after a change to their own options."""
+        if self.document is None or self._closed:
+            return
+        if self._fitting:
+            job, running = self._fitting
+            is_frame = self._gesture is not None and job.age < _WORTH_FINISHING
+            if is_frame or _share_analysis(running, self.document):
+                self._again = True
+                return
+            job.cancel()
+        queries = {view: query for view in self._views if (query := view.query())}
+        work = partial(work_out, self.pipeline, self.document, self._last, queries)
+        self._again = False
+        self._fitting = self._jobs.once("Fitting", work, self._finished), self.document
+        self.status_changed.emit()
+
+    def _finished(self, outcome: Outcome | None, error: Exception | None) -> None:
+        self._fitting = None
+        self.error = outcome.error if outcome else describe(error or RuntimeError("no result"))
+        if outcome is not None:
+            self._take(outcome)
+        if self._again:
+            self.refresh()
+        self._background.want(outcome.chores if outcome and outcome.fit else [])
+        self.status_changed.emit()
+
+    def _take(self, outcome: Outcome) -> None:
+        has_news = outcome.inventory not in (None, self.inventory)
+        self.inventory = outcome.inventory or self.inventory
+        if self.document is outcome.asked and outcome.document != outcome.asked:
+            self.document, has_news = outcome.document, True
+        if outcome.fit:
+            self._last = outcome
+        if has_news:
+            self.document_changed.emit()
+        if outcome.fit:
+            for view in self._views:
+                if view in outcome.shown:
+                    view.present(outcome.shown[view])
+            self.results_changed.emit()
+
+
+def _share_analysis(one: Document, other: Document) -> bool:
+    return one.table is other.table and one.spec.same_analysis(other.spec)

@@ -1,0 +1,51 @@
+"""Undo and redo, as steps between documents."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from lsq_gui.analysis.document import Document
+
+_MOST_STEPS = 500
+_MOST_BYTES = 2_000_000_000  # of tables that are kept only to be undone to
+
+
+class _Step(QUndoCommand):
+    def __init__(
+        self, before: Document, after: Document, gesture: object, show: Callable[[Document], None]
+    ) -> None:
+        super().__init__()
+        self.before, self.after, self._gesture, self._show = before, after, gesture, show
+
+    def undo(self) -> None:
+        self._show(self.before)
+
+    def redo(self) -> None:
+        self._show(self.after)
+
+    def id(self) -> int:
+        return 1
+
+    def mergeWith(self, other: QUndoCommand) -> bool:
+        if self._gesture is None or not isinstance(other, _Step) or other._gesture != self._gesture:
+            return False
+        self.after = other.after
+        self.setObsolete(self.before == self.after)
+        return True
+
+
+class History(QUndoStack):
+    def __init__(self, parent: QObject, show: Callable[[Document], None]) -> None:
+        super().__init__(parent)
+        self._show, self._kept_bytes = show, 0
+        self.setUndoLimit(_MOST_STEPS)
+
+    def record(self, before: Document, after: Document, gesture: object = None) -> None:
+        """Steps of one gesture, such as a drag, merge into one."""
+        self.push(_Step(before, after, gesture, self._show))
+        if after.table is not before.table:
+            self._kept_bytes += 8 * before.table.frame.height * before.table.frame.width
+            if self._kept_bytes > _MOST_BYTES:
+                self.clear()
+                self._kept_bytes = 0

@@ -1,0 +1,100 @@
+"""One turn of the worker: a document in; its fit, and what each visible view shows, out."""
+
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from lsq_gui.analysis.columns import Columns
+from lsq_gui.analysis.defaults import reasons_against, with_defaults
+from lsq_gui.analysis.document import Document
+from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.analysis.spec import Spec
+from lsq_gui.core.parallel import single_threaded_blas
+from lsq_gui.messages import InputError, Message
+from lsq_gui.views.context import Chore, Context, Query
+
+
+@dataclass(frozen=True, eq=False)
+class Inventory:
+    """What the panels offer to choose from."""
+
+    columns: Columns
+    names: list[str]
+    numeric: list[str]
+    doubts: Mapping[str, str]  # why a column would not be ticked by default
+
+
+@dataclass(frozen=True)
+class Unavailable:
+    """In place of a view's data: why there are none."""
+
+    reason: str
+
+
+@dataclass
+class Outcome:
+    asked: Document
+    document: Document  # with its defaults filled in
+    inventory: Inventory | None = None
+    fit: Fit | None = None
+    error: Message | None = None
+    shown: dict[Any, Any] = field(default_factory=dict)
+    chores: list[Chore] = field(default_factory=list)
+
+
+def describe(error: Exception) -> Message:
+    if isinstance(error, InputError):
+        return Message("input", str(error), "error")
+    if isinstance(error, MemoryError):
+        return Message(
+            "memory", "There is not enough memory for this. Use fewer rows or terms.", "error"
+        )
+    traceback.print_exception(error)
+    text = (
+        f"Something went wrong inside lsq-gui ({type(error).__name__}: {error}). Your work is kept."
+    )
+    return Message("unexpected", text, "error")
+
+
+def _inventory(columns: Columns, spec: Spec) -> Inventory:
+    names = list(columns.series)
+    doubts = reasons_against(columns, spec, [name for name in names if name != spec.target])
+    return Inventory(columns, names, [n for n in names if columns.kinds[n] == "number"], doubts)
+
+
+def work_out(
+    pipeline: Pipeline, document: Document, last: Outcome | None, queries: Mapping[Any, Query]
+) -> Outcome:
+    outcome, spec = Outcome(document, document), document.spec
+    try:
+        before = last and last.fit
+        if last and before and before.table is document.table and before.spec.same_analysis(spec):
+            outcome.inventory = last.inventory
+            spec.check()
+            pipeline.columns(document.table, spec.computed).require([spec.cluster_column])
+            with single_threaded_blas():
+                fit = before if before.spec == spec else Fit(before.analysis, spec)
+        else:
+            columns = pipeline.columns(document.table, spec.computed)
+            spec = with_defaults(columns, spec)[0]
+            outcome.document = document = replace(document, spec=spec)
+            key = (columns, "inventory", spec.target, spec.fill_missing)
+            outcome.inventory = pipeline.cached(key, lambda: _inventory(columns, spec))
+            fit = pipeline.fit(document.table, spec)
+        with single_threaded_blas():
+            fit.messages  # noqa: B018  (validates, so that a failure there fails the whole model)
+            context = Context(fit, document, pipeline, chores=outcome.chores)
+            outcome.shown = {view: _ask(query, context) for view, query in queries.items()}
+        outcome.fit = fit
+    except Exception as error:
+        outcome.error = describe(error)
+    return outcome
+
+
+def _ask(query: Query, context: Context) -> Any:
+    try:
+        return query(context)
+    except Exception as error:  # one view's trouble leaves the others standing
+        return Unavailable(describe(error).text)

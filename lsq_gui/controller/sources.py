@@ -1,0 +1,127 @@
+"""Opens files and pasted text, reads them again another way, and follows changes on disk."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
+
+from lsq_gui.analysis.columns import Columns
+from lsq_gui.analysis.defaults import with_defaults
+from lsq_gui.analysis.document import Document, carried_over
+from lsq_gui.analysis.options import spec_from
+from lsq_gui.controller.controller import Controller
+from lsq_gui.data import ReadOptions, Table, read_pasted, reread, table_from
+from lsq_gui.messages import InputError, Message
+
+_SETTLING_MS = 400  # programs save in several writes
+
+
+class Sources(QObject):
+    opened = Signal(object)  # the Path of a file that was read
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self._controller = controller
+        self.unusable: Document | None = (
+            None  # was read but cannot be fitted; another reading may be
+        )
+        self._watched: tuple[Path, object] | None = None
+        self._watcher = QFileSystemWatcher(self)
+        self._settle = QTimer(self, singleShot=True, interval=_SETTLING_MS)
+        self._watcher.fileChanged.connect(lambda _: self._settle.start())
+        self._watcher.directoryChanged.connect(lambda _: self._settle.start())
+        self._settle.timeout.connect(self._reload_if_changed)
+        controller.document_changed.connect(self._watch)
+
+    def open(self, data: object, options: Mapping[str, Any] | None = None) -> None:
+        spec = spec_from(options or {})
+        self._open(lambda: Document(table_from(data), spec))
+
+    def paste(self, text: str) -> None:
+        self._open(lambda: Document(read_pasted(text), spec_from({})))
+
+    def _open(self, read: Callable[[], Document]) -> None:
+        pipeline = self._controller.pipeline
+
+        def work() -> tuple[Document, str | None]:
+            document = read()
+            try:
+                spec = with_defaults(
+                    pipeline.columns(document.table, document.spec.computed), document.spec
+                )[0]
+            except InputError as error:
+                return replace(document, spec=spec_from({})), str(error)
+            return replace(document, spec=spec), None
+
+        def then(result: tuple[Document, str | None]) -> None:
+            document, problem = result
+            if problem:
+                self.unusable = document
+                self._controller.report(Message("unusable", problem, "error"))
+                return
+            self._controller.commit(document)
+            if document.table.path:
+                self.opened.emit(document.table.path)
+
+        self.unusable = None
+        self._controller.load("Opening", work, then)
+
+    def reread(self, options: ReadOptions | None = None) -> None:
+        """With other options, or with the same ones; the settings stay."""
+        controller, document = self._controller, self._controller.document
+        if document is None or document.table.reading is None:
+            return
+        old, asked = document.table, options or document.table.reading.asked
+
+        def work() -> tuple[Table, Columns]:
+            table = replace(reread(old, asked), name=old.name)
+            try:
+                return table, controller.pipeline.columns(table, document.spec.computed)
+            except InputError:  # the fit will report the expression that no longer works
+                return table, controller.pipeline.columns(table)
+
+        def then(result: tuple[Table, Columns]) -> None:
+            current = controller.document  # settings may have changed while the file was read
+            if current and current.table is old:
+                controller.commit(
+                    replace(
+                        current, table=result[0], spec=carried_over(current.spec, old, result[1])
+                    )
+                )
+
+        controller.load("Reading again", work, then)
+
+    def _watch(self) -> None:
+        document = self._controller.document
+        path = document.table.path if document else None
+        if path == (self._watched and self._watched[0]):
+            return
+        if watched := self._watcher.files() + self._watcher.directories():
+            self._watcher.removePaths(watched)
+        self._watched = (path, _stamp(path)) if path else None
+        if path and path.exists():
+            # The folder too, since many programs save by replacing the file.
+            self._watcher.addPaths([str(path), str(path.parent)])
+
+    def _reload_if_changed(self) -> None:
+        if self._watched is None:
+            return
+        path, known = self._watched
+        if (stamp := _stamp(path)) in (None, known):
+            return
+        if self._controller.busy:  # a reload must not cancel what the user is opening
+            self._settle.start()
+            return
+        self._watched = path, stamp
+        self._watcher.addPath(str(path))
+        self.reread()
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -1,0 +1,1 @@
+"""Project files, tables, equations, scripts and reports."""

@@ -1,0 +1,33 @@
+"""Writes a file so that it is either whole or as it was."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from lsq_gui.messages import InputError
+from lsq_gui.progress import checkpoint
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A stream to a neighbouring file, which takes the place of `path` once it is on disk."""
+    target = path.resolve()  # a link stays a link
+    draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
+    try:
+        try:
+            with draft.open("xb") as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            checkpoint()
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path.name} could not be saved: {error.strerror or error}.") from error

@@ -1,0 +1,66 @@
+"""Starts Qt and opens the window, for the command line and for `lsq_gui.explore`."""
+
+import gc
+import signal
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from types import TracebackType
+from typing import Any
+
+from PySide6.QtCore import QTimer  # before pyqtgraph, which would otherwise prefer PyQt6
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QApplication
+
+from lsq_gui.analysis.options import spec_from
+from lsq_gui.analysis.samples import SAMPLES
+from lsq_gui.controller.outcome import describe
+from lsq_gui.core.solvers import compilation
+from lsq_gui.ui.main_window import MainWindow
+
+_FAMILIES = ["Inter", "Segoe UI", ".AppleSystemUIFont", "Noto Sans", "Cantarell", "Ubuntu"]
+_open_windows: list[MainWindow] = []  # so that one stays open when its caller lets go of it
+
+
+def _application() -> QApplication:
+    if isinstance(existing := QApplication.instance(), QApplication):
+        return existing
+    application = QApplication(["lsq-gui"])
+    application.setStyle("Fusion")
+    font = QFont()
+    font.setFamilies([*_FAMILIES, font.family()])
+    font.setPixelSize(12)
+    application.setFont(font)
+    return application
+
+
+def open_window(data: object, options: Mapping[str, Any]) -> MainWindow:
+    spec_from(options)  # refuses a bad option before any window shows
+    _application()
+    # A frame calls Python hundreds of times, and each call may wait this long for a worker.
+    sys.setswitchinterval(min(sys.getswitchinterval(), 0.0005))
+    compilation.interpret_small_problems(calls=sys.maxsize)
+    window = MainWindow()
+    _open_windows[:] = [*(other for other in _open_windows if other.isVisible()), window]
+    window.show()
+    if data is None:
+        window.controller.open_sample(replace(SAMPLES[0], spec=spec_from(options, SAMPLES[0].spec)))
+    else:
+        window.shell.sources.open(data, options)
+    QTimer.singleShot(300, window, compilation.load_in_background)
+    return window
+
+
+def run(file: str | None, options: Mapping[str, Any]) -> int:
+    window = open_window(file, options)
+
+    def show_error(
+        kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        if isinstance(error, Exception):
+            window.controller.report(describe(error))
+
+    sys.excepthook = show_error
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.freeze()  # what is loaded by now stays, and need not be searched in every collection
+    return _application().exec()

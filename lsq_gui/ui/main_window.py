@@ -1,0 +1,168 @@
+"""The main window: panels on both sides, tabs in the middle."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QFrame, QMainWindow, QScrollArea, QSplitter, QTabWidget, QWidget
+
+from lsq_gui.controller.controller import Controller
+from lsq_gui.controller.focus import Focus
+from lsq_gui.controller.sources import Sources
+from lsq_gui.ui.dialogs import ask_to_open, settings
+from lsq_gui.ui.menus import Menus
+from lsq_gui.ui.panels.data_panel import DataPanel
+from lsq_gui.ui.panels.message_bar import MessageBar
+from lsq_gui.ui.panels.model_panel import ModelPanel
+from lsq_gui.ui.panels.note_bar import NoteBar
+from lsq_gui.ui.panels.parameters_panel import ParametersPanel
+from lsq_gui.ui.panels.result_panel import ResultPanel
+from lsq_gui.ui.panels.status_bar import StatusBar
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.tabs import TABS
+from lsq_gui.ui.theme import RESOURCES, Theme
+from lsq_gui.ui.widgets.basics import column, holding
+from lsq_gui.ui.widgets.veil import Veil
+
+_SIDE_WIDTH, _RESULT_WIDTH = 292, 300
+
+
+def _rule() -> QFrame:
+    line = QFrame()
+    line.setObjectName("rule")
+    line.setFixedHeight(1)
+    return line
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAcceptDrops(True)
+        self.setWindowTitle("lsq-gui")
+        self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "app.svg")))
+        self.controller = controller = Controller(self)
+        theme = Theme(self, str(settings().value("theme", "system")))
+        self.shell = shell = Shell(controller, Sources(controller), Focus(controller), theme)
+        self._apply_theme()
+        theme.changed.connect(self._apply_theme)
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=6)
+        for part in (self._build_side(), self._build_middle(), self._build_result()):
+            self._splitter.addWidget(part)
+        self._splitter.setStretchFactor(1, 1)
+        self.setCentralWidget(self._splitter)
+        self.status = StatusBar(shell)
+        self.setStatusBar(self.status)
+        self.menus = Menus(self)
+        self._restore_layout()
+        self.tabs.setFocus()
+        controller.document_changed.connect(self._show_title)
+
+    @property
+    def busy(self) -> bool:
+        """True until the views show the current spec."""
+        return self.controller.busy
+
+    def _build_side(self) -> QWidget:
+        self.data = DataPanel(self.shell, self.choose_file, self.show_import)
+        self.model, self.parameters = ModelPanel(self.shell), ParametersPanel(self.shell)
+        layout = column(self.data, _rule(), self.model, _rule(), self.parameters, spacing=7)
+        layout.setContentsMargins(12, 4, 6, 0)
+        layout.setStretch(0, 1)
+        self.side = QScrollArea(widgetResizable=True)
+        self.side.setObjectName("side")
+        self.side.setMinimumWidth(_SIDE_WIDTH - 12)
+        self.side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.side.setWidget(holding(layout, "sideContent"))
+        return self.side
+
+    def _build_middle(self) -> QWidget:
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.tabBar().setDrawBase(False)
+        self._pages: dict[str, Any] = {}
+        self._holders = {title: column() for title in TABS}
+        for title, layout in self._holders.items():
+            self.tabs.addTab(holding(layout), title)
+        self.tabs.currentChanged.connect(lambda index: self.tab(self.tabs.tabText(index)))
+        self.tab("Explore")
+        self.note = NoteBar(self.shell)
+        self.messages = MessageBar(self.shell, self._show_selected_rows, self.show_import)
+        layout = column(self.tabs, self.note, self.messages)
+        layout.setStretch(0, 1)
+        return holding(layout)
+
+    def _build_result(self) -> QWidget:
+        self.result = ResultPanel(self.shell)
+        layout = column(self.result)
+        layout.setContentsMargins(6, 8, 12, 0)
+        holder = holding(layout)
+        holder.setMinimumWidth(_RESULT_WIDTH - 20)
+        self.veil = Veil(self.shell, holder)
+        return holder
+
+    def tab(self, title: str) -> Any:
+        if title not in self._pages:
+            module, name = TABS[title]
+            self._pages[title] = page = getattr(import_module(f"lsq_gui.ui.tabs.{module}"), name)(
+                self.shell
+            )
+            self._holders[title].addWidget(page)
+            if title != "Table":  # which shows the data, not a result
+                Veil(self.shell, page)
+        return self._pages[title]
+
+    def show_tab(self, title: str) -> Any:
+        self.tabs.setCurrentIndex(list(TABS).index(title))
+        page = self.tab(title)
+        page.show()
+        return page
+
+    def show_import(self) -> None:
+        self.show_tab("Table").importing.setChecked(True)
+
+    def _show_selected_rows(self) -> None:
+        self.show_tab("Table").only_selected.setChecked(True)
+
+    def choose_file(self) -> None:
+        if path := ask_to_open(self, "Open data"):
+            self.open_file(path)
+
+    def open_file(self, path: Path) -> None:
+        self.shell.sources.open(path)
+
+    def _apply_theme(self) -> None:
+        self.setPalette(self.shell.theme.palette())
+        self.setStyleSheet(self.shell.theme.style_sheet())
+
+    def _show_title(self) -> None:
+        if document := self.controller.document:
+            self.setWindowTitle(f"{document.table.name} – lsq-gui")
+
+    def _restore_layout(self) -> None:
+        stored = settings()
+        geometry, sizes = stored.value("geometry"), stored.value("splitter")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            screen = self.screen().availableSize()
+            self.resize(min(1500, max(screen.width(), 1100)), min(940, max(screen.height(), 640)))
+        if not (isinstance(sizes, QByteArray) and self._splitter.restoreState(sizes)):
+            self._splitter.setSizes(
+                [_SIDE_WIDTH, self.width() - _SIDE_WIDTH - _RESULT_WIDTH, _RESULT_WIDTH]
+            )
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_file(
+            next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+        )
+        event.acceptProposedAction()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        stored = settings()
+        stored.setValue("geometry", self.saveGeometry())
+        stored.setValue("splitter", self._splitter.saveState())
+        self.controller.close()

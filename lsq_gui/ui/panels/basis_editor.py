@@ -1,0 +1,277 @@
+"""How one feature, or all at once, enters the model."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker
+
+from lsq_gui.analysis.spec import Spec
+from lsq_gui.core.bases import KINDS, LINEAR, format_bases, parse_bases
+from lsq_gui.core.bases.block import Basis, BasisKind
+from lsq_gui.core.bases.polynomial import POLYNOMIAL
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.widgets.basics import IconButton, label, row, tip
+from lsq_gui.ui.widgets.form import Form
+from lsq_gui.ui.widgets.inputs import Choice, Count, Number, Slider, Switch
+from lsq_gui.views.periods import find_period
+
+_SLIDER_SIZES = 40  # larger ones are typed
+_STEPS_A_DECADE = 40
+_VALUE_WIDTH = 58
+_TRENDS = {"poly:1": "Linear", "poly:2": "Quadratic", "poly:3": "Cubic", "spline:5": "Spline"}
+
+
+def _toggled(names: tuple[str, ...], name: str, on: bool) -> tuple[str, ...]:
+    return tuple(other for other in names if other != name) + (name,) * on
+
+
+class BasisEditor(Form):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(controller := shell.controller)
+        self._shell = shell
+        self.feature: str | None = None  # None is all of them
+        self.scope = Choice()
+        self.scope.picked.connect(self._set_scope)
+        self.add(
+            "Terms of",
+            self.scope,
+            "Set the basis for all numeric features at once, or for one.",
+            lambda spec: len(spec.features or ()) > 1,
+        )
+        self.kind = Choice({LINEAR: "Linear", **{name: kind.title for name, kind in KINDS.items()}})
+        self.kind.picked.connect(self._set_kind)
+        self.add("Basis", self.kind, when=lambda _: not self._is_category())
+        self._add_size()
+        self._add_width()
+        self._add_period()
+        self.reference, self.category, self.kept = (
+            Choice(),
+            Switch("Treat as a category"),
+            Switch("Never penalise"),
+        )
+        self.reference.picked.connect(
+            lambda level: controller.change(
+                references=tuple(
+                    {**dict(controller.spec.references), str(self.feature): level}.items()
+                )
+            )
+        )
+        self.category.picked.connect(
+            lambda on: controller.change(
+                categorical=_toggled(controller.spec.categorical, str(self.feature), on)
+            )
+        )
+        self.kept.picked.connect(
+            lambda on: controller.change(keep=_toggled(controller.spec.keep, str(self.feature), on))
+        )
+        self.add(
+            "Reference",
+            self.reference,
+            "The level that the others are compared with.",
+            lambda spec: self._is_category() and not spec.penalised,
+        )
+        self.add(
+            "",
+            self.category,
+            "Its numbers are codes for groups, not amounts.",
+            lambda _: self._may_be_code(),
+        )
+        self.add(
+            "",
+            self.kept,
+            "Its terms stay in the model at every λ.",
+            lambda spec: spec.penalised and len(spec.features or ()) > 1 and self.feature,
+        )
+        shell.focus.feature_changed.connect(lambda: self._set_scope(shell.focus.feature))
+
+    def _add_size(self) -> None:
+        self._size_title = label(role="quiet")
+        self.size_slider, self.size_box = (
+            Slider(self._shell.controller, 1, _SLIDER_SIZES),
+            Count(1, 1),
+        )
+        self.size_box.setFixedWidth(_VALUE_WIDTH)
+        for control in (self.size_slider, self.size_box):
+            control.setAccessibleName("Basis size")
+            control.picked.connect(lambda size: self._edit(size=size))
+        self.add(
+            self._size_title,
+            row(self.size_slider, self.size_box),
+            "More terms follow finer detail, and noise too.",
+            lambda _: self._kind(),
+        )
+
+    def _add_width(self) -> None:
+        self.width_slider, self.width_box = (
+            Slider(self._shell.controller, -_STEPS_A_DECADE, _STEPS_A_DECADE),
+            Number(),
+        )
+        self.width_box.setFixedWidth(_VALUE_WIDTH)
+        self.width_slider.picked.connect(
+            lambda step: self._edit(parameter=float(f"{10 ** (step / _STEPS_A_DECADE):.2g}"))
+        )
+        self.width_box.picked.connect(lambda width: self._edit(parameter=width))
+        self.quantile = Choice({False: "Evenly spaced", True: "At quantiles"})
+        self.quantile.picked.connect(lambda on: self._edit(quantile=on))
+
+        def has_width(_: Spec) -> object:
+            return (kind := self._kind()) and kind.default_width
+
+        self.add(
+            "Width",
+            row(self.width_slider, self.width_box),
+            "As a multiple of the distance between centres.",
+            has_width,
+        )
+        self.add(
+            "Centres",
+            self.quantile,
+            "Quantiles put more centres where there are more rows.",
+            has_width,
+        )
+
+    def _add_period(self) -> None:
+        controller = self._shell.controller
+        self.period, self.trend = Number("auto"), Choice()
+        self.period_slider, self._period_at_press = Slider(controller, -100, 100), 1.0
+        self.period_slider.setToolTip(tip("Drag to stretch or shrink the period."))
+        self.period_slider.picked.connect(self._stretch_period)
+        self.period_slider.sliderReleased.connect(self._recentre_period)
+        self.period.setFixedWidth(_VALUE_WIDTH + 8)
+        self.period.picked.connect(lambda period: self._edit(parameter=period))
+        self.trend.picked.connect(
+            lambda trend: self._set_bases((*parse_bases(trend), self._bases()[-1]))
+        )
+        self.find_period = IconButton(
+            self._shell.theme, "auto-fix", "Find the strongest period", self._find_period
+        )
+
+        def is_periodic(_: Spec) -> object:
+            return (kind := self._kind()) and kind.periodic
+
+        self.add(
+            "Period",
+            row(self.period_slider, self.period, self.find_period, spacing=3),
+            "In the feature's units. Auto is a year for dates, else the feature's range.",
+            is_periodic,
+        )
+        self.add("Trend", self.trend, "What the waves are added to.", is_periodic)
+
+    def _is_category(self) -> bool:
+        inventory = self._shell.controller.inventory
+        is_text = inventory and inventory.columns.kinds.get(self.feature or "") == "text"
+        return bool(is_text or self.feature in self._shell.controller.spec.categorical)
+
+    def _may_be_code(self) -> bool:
+        inventory = self._shell.controller.inventory
+        series = inventory.columns.series.get(self.feature or "") if inventory else None
+        if series is None or not series.dtype.is_numeric():
+            return False
+        return self._is_category() or series.head(2000).n_unique() <= min(
+            100, max(5, len(series) // 2)
+        )
+
+    def _bases(self) -> tuple[Basis, ...]:
+        spec = self._shell.controller.spec
+        return parse_bases(spec.basis if self.feature is None else spec.basis_of(self.feature))
+
+    def _kind(self) -> BasisKind | None:
+        bases = self._bases()
+        return KINDS[bases[-1].kind] if bases and not self._is_category() else None
+
+    def _set_scope(self, feature: str | None) -> None:
+        self.feature = feature
+        if feature is not None:
+            self._shell.focus.look_at(feature)
+        self.show_spec(self._shell.controller.spec)
+
+    def _set_bases(self, bases: tuple[Basis, ...]) -> None:
+        controller, text = self._shell.controller, format_bases(bases)
+        is_only = len(controller.spec.features or ()) == 1
+        controller.set_spec(controller.spec.with_basis(None if is_only else self.feature, text))
+
+    def _set_kind(self, name: str) -> None:
+        old = self._bases()
+        if name == LINEAR:
+            self._set_bases(())
+        elif not old or old[-1].kind != name:
+            new = Basis(name, KINDS[name].default_size)
+            keeps_trend = KINDS[name].periodic and old and old[0].kind == POLYNOMIAL.name
+            self._set_bases((old[0], new) if keeps_trend else parse_bases(str(new)))
+
+    def _edit(self, **changes: object) -> None:
+        if bases := self._bases():
+            self._set_bases((*bases[:-1], replace(bases[-1], **changes)))  # type: ignore[arg-type]
+
+    def _stretch_period(self, step: int) -> None:
+        self._edit(
+            parameter=float(
+                f"{self._period_at_press * 2 ** math.copysign((step / 100) ** 2, step):.6g}"
+            )
+        )
+
+    def _recentre_period(self) -> None:
+        self._period_at_press = self._bases()[-1].parameter or self._period_at_press
+        self.period_slider.show_value(0)
+
+    def _find_period(self) -> None:
+        controller, fit = self._shell.controller, self._shell.controller.shown
+        if fit and not controller.stale:
+            controller.run(
+                "Looking for a period",
+                partial(find_period, fit, self.feature),
+                lambda period: self._edit(parameter=period),
+            )
+
+    def show_spec(self, spec: Spec) -> None:
+        features = spec.features or ()
+        if len(features) == 1 or self.feature not in features:
+            self.feature = features[0] if len(features) == 1 else None
+        self.scope.offer_names(features, {None: "All features"})
+        self.scope.show_value(self.feature)
+        bases, kind = self._bases(), self._kind()
+        self.kind.show_value(kind.name if kind else LINEAR)
+        self.kind.setToolTip(
+            tip(kind.summary if kind else "The feature as it is. Choose a basis to fit a curve.")
+        )
+        if kind:
+            self._show_basis(kind, bases)
+        self.category.show_value(self._is_category())
+        self.kept.show_value(self.feature in spec.keep)
+        if fit := self._shell.controller.shown:
+            self.reference.offer_names(fit.dataset.encoding.levels.get(self.feature or "", ()))
+            self.reference.show_value(dict(spec.references).get(self.feature or ""))
+            periods = (
+                b.period
+                for b in fit.design.blocks
+                if hasattr(b, "period") and self.feature in (None, *b.features)
+            )
+            if (
+                (period := next(periods, None))
+                and not self.period_slider.isSliderDown()
+                and not self.period_slider.hasFocus()
+            ):
+                self._period_at_press = period
+                self.period_slider.show_value(0)
+        super().show_spec(spec)
+
+    def _show_basis(self, kind: BasisKind, bases: tuple[Basis, ...]) -> None:
+        basis, trend = bases[-1], format_bases(bases[:-1])
+        self._size_title.setText(kind.size_name)
+        for control, most in (
+            (self.size_slider, min(kind.largest_size, _SLIDER_SIZES)),
+            (self.size_box, kind.largest_size),
+        ):
+            with QSignalBlocker(control):
+                control.setMaximum(most)
+            control.show_value(basis.size)
+        if kind.default_width:
+            width = basis.parameter or kind.default_width
+            self.width_slider.show_value(round(math.log10(width) * _STEPS_A_DECADE))
+            self.width_box.show_value(width)
+            self.quantile.show_value(basis.quantile)
+        if kind.periodic:
+            self.period.show_value(basis.parameter)
+            self.trend.offer({trend: trend, **_TRENDS} if trend not in _TRENDS else _TRENDS)
+            self.trend.show_value(trend)

@@ -1,0 +1,87 @@
+"""Lists the computed columns, and takes new ones typed as `name = expression`."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from lsq_gui.analysis.spec import Pairs, Spec
+from lsq_gui.messages import Message
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, column, holding, row, tip
+
+_EXAMPLE = "bmi = kg / (m * m)"
+
+
+class ComputedColumns(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell = shell
+        self._shown: Pairs = ()
+        self.entry = QLineEdit(placeholderText=f"New column: {_EXAMPLE}")
+        self.entry.setAccessibleName("New column")
+        self.entry.setToolTip(
+            tip(
+                "Type a name, = and an SQL expression, then press Enter. "
+                "LN, SQRT, POWER, ABS and CASE WHEN all work. Put names with spaces in double quotes."
+            )
+        )
+        self.entry.returnPressed.connect(self._add)
+        self._list = holding(column())
+        self._layout = column(self._list, self.entry, spacing=2)
+        self.setLayout(self._layout)
+
+    def show_spec(self, spec: Spec) -> None:
+        if spec.computed == self._shown:
+            return
+        self._shown, lines = spec.computed, []
+        for name, expression in spec.computed:
+            text = ShortLabel(f"{name} = {expression}")
+            text.setToolTip(tip(text.text()))
+            lines.append(
+                row(
+                    text,
+                    IconButton(
+                        self._shell.theme, "close", f"Remove {name}", partial(self._remove, name)
+                    ),
+                )
+            )
+        old, self._list = self._list, holding(column(*lines, spacing=0))
+        self._layout.replaceWidget(old, self._list)
+        old.deleteLater()
+
+    def _add(self) -> None:
+        controller = self._shell.controller
+        name, _, expression = (part.strip() for part in self.entry.text().partition("="))
+        if not (name := name.strip('"')) or not expression:
+            controller.report(
+                Message(
+                    "input",
+                    f"Give a new column a name and an expression, like {_EXAMPLE}.",
+                    "error",
+                )
+            )
+            return
+        if (document := controller.document) is None:
+            return
+        computed = tuple({**dict(document.spec.computed), name: expression}.items())
+
+        def accept(_: object) -> None:
+            if controller.document and controller.document.table is document.table:
+                spec = controller.spec
+                is_listed = name == spec.target or name in (spec.features or ())
+                controller.change(
+                    computed=computed,
+                    features=spec.features if is_listed else (*(spec.features or ()), name),
+                )
+                self.entry.clear()
+
+        # Tried first, so that a typing error leaves the text to mend and the model as it was.
+        controller.run(
+            "Computing", partial(controller.pipeline.columns, document.table, computed), accept
+        )
+
+    def _remove(self, name: str) -> None:
+        spec = self._shell.controller.spec
+        computed = tuple(pair for pair in spec.computed if pair[0] != name)
+        self._shell.controller.set_spec(replace(spec.without_column(name), computed=computed))

@@ -1,0 +1,201 @@
+"""The Data panel: the file, the target, the features, and which rows count."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtWidgets import QWidget
+
+from lsq_gui.analysis.spec import DATE_UNITS, TRANSFORMS, Spec
+from lsq_gui.controller.outcome import Inventory
+from lsq_gui.ui.panels.computed_columns import ComputedColumns
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.widgets.basics import Fold, IconButton, ShortLabel, column, heading, label, row, tip
+from lsq_gui.ui.widgets.form import Form
+from lsq_gui.ui.widgets.inputs import Choice, Entry, Segments, Switch
+from lsq_gui.ui.widgets.ticks import Ticks
+
+_NONE = {None: "None"}
+_MOST_TEST_LEVELS = 200
+
+
+class DataPanel(QWidget):
+    def __init__(
+        self, shell: Shell, open_file: Callable[[], None], show_import: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._shell, controller = shell, shell.controller
+        self._synced: tuple[Inventory, Spec] | None = None
+        self.name, self.count = ShortLabel(role="title"), label(role="quiet")
+        self.target, self.features = Choice(), Ticks("features")
+        self.target.setObjectName("target")
+        self.target.picked.connect(self._set_target)
+        self.features.picked.connect(lambda names: controller.change(features=names))
+        self.features.chosen.connect(shell.focus.look_at)
+        self._form = Form(controller)
+        self._form.add("Target", self.target, "The column to predict.")
+        self._import = IconButton(
+            shell.theme, "file-cog-outline", "How the file was read", show_import
+        )
+        top = heading(
+            "Data",
+            self._import,
+            IconButton(shell.theme, "folder-open-outline", "Open a file", open_file),
+        )
+        self.fold = Fold(shell.theme, "Rows and columns", self._build_options())
+        layout = column(
+            top, row(self.name, self.count), self._form, self.features, self.fold, spacing=5
+        )
+        layout.setStretch(3, 1)
+        self.setLayout(layout)
+        controller.document_changed.connect(self._sync)
+        controller.results_changed.connect(self._sync_results)
+
+    def _build_options(self) -> Form:
+        controller = self._shell.controller
+        self._options = form = Form(controller)
+        self.transform = Segments({**TRANSFORMS, "none": "As is", "sqrt": "Root"})
+        self.transform.picked.connect(
+            lambda kind: controller.set_spec(controller.spec.rescaled(transform=kind))
+        )
+        form.add(
+            "Target",
+            self.transform,
+            "Fit the target's log or square root. Predictions are turned back into its units.",
+        )
+        form.add(
+            "Filter",
+            form.bind("row_filter", Entry("age > 18 AND sex = 'F'")),
+            "Use only the rows where this holds. Put names with spaces in double quotes.",
+        )
+        self._weights, self._test_column, self._test_value = (
+            form.bind("weights", Choice()),
+            Choice(),
+            form.bind("test_value", Choice()),
+        )
+        self._test_column.setObjectName("test_column")
+        self._test_column.picked.connect(self._set_test_column)
+        form.add(
+            "Weights",
+            self._weights,
+            "A row with twice the weight is taken to have half the variance.",
+        )
+        form.add(
+            "Test rows",
+            self._test_column,
+            "A column that marks rows to keep out of the fit and of every choice.",
+        )
+        form.add("where it is", self._test_value, when=lambda spec: spec.test_column)
+        form.add(
+            "Slopes per",
+            form.bind("date_unit", Choice({unit: unit for unit in DATE_UNITS})),
+            "The unit of dates, and of their periods.",
+            self._has_dates,
+        )
+        form.add(
+            "",
+            form.bind("fill_missing", Switch("Fill gaps with the median")),
+            "Keep rows with a missing number, using the training rows' median in its place.",
+        )
+        self.computed = ComputedColumns(self._shell)
+        form.add("", self.computed)
+        return form
+
+    def _has_dates(self, spec: Spec) -> bool:
+        inventory = self._shell.controller.inventory
+        return bool(inventory and "date" in inventory.columns.kinds.values())
+
+    def _set_target(self, target: str) -> None:
+        controller = self._shell.controller
+        spec, inventory = controller.spec, controller.inventory
+        if inventory is None or target == spec.target:
+            return
+        usual = [
+            name for name in inventory.names if name != spec.target and name not in inventory.doubts
+        ]
+        others = tuple(name for name in spec.features or () if name != target)
+        # Features that were left at their defaults follow the new target.
+        features = None if list(spec.features or ()) == usual or not others else others
+        controller.set_spec(spec.rescaled(target=target, features=features, transform="none"))
+
+    def _set_test_column(self, name: str | None) -> None:
+        spec = self._shell.controller.spec
+        self._shell.controller.set_spec(
+            replace(spec.without_feature(name), test_column=name, test_value=None)
+        )
+
+    def _sync(self) -> None:
+        controller = self._shell.controller
+        document, inventory, spec = controller.document, controller.inventory, controller.spec
+        if document is None:
+            return
+        self.name.setText(document.table.name)
+        self.name.setToolTip(tip(str(document.table.path or document.table.name)))
+        self._import.setVisible(document.table.reading is not None)
+        if inventory is None or inventory.columns.table is not document.table:
+            self.count.clear()
+            self.target.offer_names([])
+            self.features.show_names([], (), {})
+            self._synced = None
+            return
+        if self._synced and self._synced[0] is inventory and self._synced[1].same_analysis(spec):
+            return
+        self._synced = inventory, spec
+        self.target.offer_names(inventory.numeric)
+        self.target.show_value(spec.target)
+        if spec.features is not None:
+            names = [name for name in inventory.names if name != spec.target]
+            self.features.show_names(names, spec.features, _details(inventory, spec))
+        self._weights.offer_names(inventory.numeric, _NONE)
+        self._test_column.offer_names(inventory.names, _NONE)
+        self._test_column.show_value(spec.test_column)
+        self.transform.show_value(spec.transform)
+        self._options.show_spec(spec)
+        self.computed.show_spec(spec)
+        in_use = {
+            spec.transform: spec.transform != "none",
+            "filter": spec.row_filter,
+            "weights": spec.weights,
+            "test": spec.test_column,
+            "filled": spec.fill_missing,
+            "computed": spec.computed,
+        }
+        self.fold.set_in_use([name for name, used in in_use.items() if used])
+
+    def _sync_results(self) -> None:
+        if (fit := self._shell.controller.shown) is None:
+            return
+        columns, name = fit.dataset.columns, fit.spec.test_column
+        self.count.setText(f"{fit.count:,} of {columns.count:,} rows")
+        if name is not None:
+            self._test_value.offer_names(columns.levels(name)[0][:_MOST_TEST_LEVELS])
+            self._test_value.show_value(fit.dataset.test_value)
+
+
+def _details(inventory: Inventory, spec: Spec) -> dict[str, str]:
+    """Beside a ticked column, how it enters; beside another, why it is doubtful."""
+    kinds, ticked = inventory.columns.kinds, set(spec.features or ())
+    details = {
+        name: doubt.removeprefix("is ")
+        for name, doubt in inventory.doubts.items()
+        if name not in ticked
+    }
+    own, categorical, kept = (
+        dict(spec.bases),
+        set(spec.categorical),
+        set(spec.keep if spec.penalised else ()),
+    )
+    for name in ticked & kinds.keys():
+        if kinds[name] == "text" or name in categorical:
+            detail = "category"
+        elif name in spec.joint_features and len(spec.joint_features) > 1:
+            detail = "joint"
+        else:
+            basis = own.get(name, spec.basis)
+            detail = (
+                " + ".join(" ".join(part.split(":")[:2]) for part in basis.split("+"))
+                if basis != "linear"
+                else "date" * (kinds[name] == "date")
+            )
+        if detail := ", ".join(filter(None, [detail, "kept" * (name in kept)])):
+            details[name] = detail
+    return details

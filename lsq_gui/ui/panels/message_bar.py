@@ -1,0 +1,66 @@
+"""The messages under the tabs: what is wrong, what was left out, what is selected."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from lsq_gui.messages import Message
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.widgets.message_list import Entry, MessageList
+
+_ORDER = {"error": 0, "warning": 1, "info": 2}
+
+
+class MessageBar(MessageList):
+    def __init__(
+        self, shell: Shell, show_selected: Callable[[], None], show_import: Callable[[], None]
+    ) -> None:
+        super().__init__(shell.theme, 84)
+        self._shell, self._show_selected, self._show_import = shell, show_selected, show_import
+        self._inputs: object = None
+        shell.controller.status_changed.connect(self._update)
+
+    def _update(self) -> None:
+        controller = self._shell.controller
+        fit, document = controller.shown, controller.document
+        messages = [message for message in (controller.notice, controller.error) if message]
+        if fit and not controller.error:
+            messages += fit.messages
+        elif document:
+            messages += document.table.messages
+        if (inputs := (messages, fit and fit.dataset)) != self._inputs:
+            self._inputs = inputs
+            urgent = [message is not controller.notice for message in messages]
+            order = sorted(
+                range(len(messages)), key=lambda k: (urgent[k], _ORDER[messages[k].level])
+            )
+            self.show_entries([Entry(messages[k], self._actions(messages[k])) for k in order])
+
+    def _actions(self, message: Message) -> dict[str, Callable[[], object]]:
+        controller, sources = self._shell.controller, self._shell.sources
+        actions: dict[str, Callable[[], object]] = {}
+        if message is controller.notice:
+            if message.code == "unusable" and sources.unusable and sources.unusable.table.reading:
+                actions["See how it was read"] = self._open_unusable
+            return actions | {"Dismiss": partial(controller.report, None)}
+        if message is controller.error and controller.history.canUndo():
+            actions["Undo"] = controller.history.undo
+        if len(message.rows):
+            actions["Show"] = partial(self._show_rows, message)
+        if message.code == "excluded":
+            actions["Restore all"] = partial(controller.change, excluded=())
+        if controller.document and (
+            other := controller.document.table.alternatives.get(message.code)
+        ):
+            actions[other.label] = partial(sources.reread, other.options)
+        return actions
+
+    def _show_rows(self, message: Message) -> None:
+        self._shell.focus.select(np.asarray(message.rows))
+        self._show_selected()
+
+    def _open_unusable(self) -> None:
+        if document := self._shell.sources.unusable:
+            self._shell.controller.commit(document)
+            self._show_import()

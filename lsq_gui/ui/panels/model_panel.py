@@ -1,0 +1,174 @@
+"""The Model panel: the penalty, the bases, and the rarer terms and options."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from lsq_gui.analysis.spec import INTERCEPTS, Spec
+from lsq_gui.core.bases import parse_bases
+from lsq_gui.core.solvers import MODELS
+from lsq_gui.ui.panels.basis_editor import BasisEditor
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.widgets.basics import Fold, IconButton, column, heading, label, row
+from lsq_gui.ui.widgets.form import Form
+from lsq_gui.ui.widgets.inputs import Choice, Count, Number, Segments, Slider, Switch
+from lsq_gui.ui.widgets.ticks import Ticks
+
+
+def _has_several(spec: Spec) -> bool:
+    return len(spec.features or ()) > 1
+
+
+class ModelPanel(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell, controller = shell, shell.controller
+        self._synced: tuple[object, Spec] | None = None
+        self._form = form = Form(controller)
+        titles = {name: kind.title for name, kind in MODELS.items()} | {"ols": "OLS"}
+        self.model = form.bind(
+            "model",
+            Segments(
+                titles, {name: f"{kind.title}. {kind.summary}" for name, kind in MODELS.items()}
+            ),
+        )
+        form.add("", self.model)
+        self._ratio, self._ratio_text = Slider(controller, 1, 100), label()
+        self._ratio_text.setFixedWidth(32)
+        self._ratio.picked.connect(lambda percent: controller.change(l1_ratio=percent / 100))
+        form.add(
+            "L1 ratio",
+            row(self._ratio, self._ratio_text),
+            "Near 0 it is ridge; at 1 it is the lasso.",
+            lambda spec: spec.model == "elastic-net",
+        )
+        self.bases = BasisEditor(shell)
+        self.fold = Fold(shell.theme, "More terms and options", self._build_options())
+        self.setLayout(column(heading("Model"), form, self.bases, self.fold, spacing=5))
+        controller.document_changed.connect(self._sync)
+        controller.results_changed.connect(self._sync)
+
+    def _build_options(self) -> Form:
+        controller = self._shell.controller
+        self._options = form = Form(controller)
+        form.add(
+            "Intercept",
+            form.bind("intercept", Choice(INTERCEPTS)),
+            "Free is usual. Penalised treats it like any weight, as some textbooks do.",
+        )
+        form.add(
+            "",
+            form.bind("standardize", Switch("Standardise columns")),
+            "Penalise each term by its effect per standard deviation, so that units do not matter.",
+        )
+        for setting, text, help_text in (
+            (
+                "relaxed",
+                "Relaxed",
+                "Refit the chosen terms by least squares, undoing the shrinkage.",
+            ),
+            ("adaptive", "Adaptive", "Penalise a term less if a first fit finds it large."),
+        ):
+            form.add(
+                "", form.bind(setting, Switch(text)), help_text, lambda spec: spec.model == "lasso"
+            )
+        form.add(
+            "",
+            form.bind("all_interactions", Switch("All pairwise interactions")),
+            "Let each feature's slope depend on each other feature.",
+            _has_several,
+        )
+        self.pair = Choice(), Choice()
+        self.add_pair = IconButton(
+            self._shell.theme, "plus", "Add this interaction", self._add_pair
+        )
+        self.pairs = Choice()
+        self._remove_pair = IconButton(
+            self._shell.theme, "close", "Remove this interaction", self._drop_pair
+        )
+        form.add(
+            "Interact",
+            row(*self.pair, self.add_pair, spacing=3),
+            "Choose two features, then press +.",
+            lambda spec: _has_several(spec) and not spec.all_interactions,
+        )
+        form.add(
+            "In use",
+            row(self.pairs, self._remove_pair, spacing=3),
+            when=lambda spec: spec.interactions and not spec.all_interactions,
+        )
+        self._joins, self.joint = Switch("Joint Gaussian bumps"), Ticks("joint features")
+        self._joins.picked.connect(
+            lambda on: controller.change(joint_features=tuple(self._numeric()[: 2 * on]))
+        )
+        self.joint.picked.connect(lambda names: controller.change(joint_features=names))
+        self._bumps, self._width = Count(1, 1000, " bumps"), Number()
+        self._bumps.picked.connect(partial(self._edit_joint, "size"))
+        self._width.picked.connect(partial(self._edit_joint, "parameter"))
+        form.add(
+            "",
+            self._joins,
+            "Bumps over several features together, to fit a surface.",
+            lambda _: len(self._numeric()) > 1,
+        )
+        form.add("", self.joint, when=lambda spec: spec.joint_features)
+        form.add("Size", self._bumps, when=lambda spec: spec.joint_features)
+        form.add(
+            "Width",
+            self._width,
+            "As a multiple of the distance between neighbouring centres.",
+            lambda spec: spec.joint_features,
+        )
+        return form
+
+    def _numeric(self) -> list[str]:
+        fit = self._shell.controller.shown
+        return fit.dataset.encoding.numeric if fit else []
+
+    def _add_pair(self) -> None:
+        controller, pair = self._shell.controller, (self.pair[0].value, self.pair[1].value)
+        if pair[0] != pair[1] and not {pair, pair[::-1]} & set(controller.spec.interactions):
+            controller.change(interactions=(*controller.spec.interactions, pair))
+
+    def _drop_pair(self) -> None:
+        controller = self._shell.controller
+        controller.change(
+            interactions=tuple(p for p in controller.spec.interactions if p != self.pairs.value)
+        )
+
+    def _edit_joint(self, field: str, value: float) -> None:
+        controller = self._shell.controller
+        basis = replace(parse_bases(controller.spec.joint_basis)[0], **{field: value})  # type: ignore[arg-type]
+        controller.change(joint_basis=str(basis))
+
+    def _sync(self) -> None:
+        controller = self._shell.controller
+        spec, design = controller.spec, controller.shown and controller.shown.design
+        if self._synced and self._synced[0] is design and self._synced[1].same_analysis(spec):
+            return
+        self._synced = design, spec
+        self._ratio.show_value(round(spec.l1_ratio * 100))
+        self._ratio_text.setText(f"{spec.l1_ratio:.2f}")
+        for place, choice in enumerate(self.pair):
+            chosen, features = choice.value, spec.features or ()
+            choice.offer_names(features)
+            choice.show_value(chosen if chosen in features else next(iter(features[place:]), None))
+        self.pairs.offer({pair: " × ".join(pair) for pair in reversed(spec.interactions)})
+        self._joins.show_value(bool(spec.joint_features))
+        if spec.joint_features:
+            basis = parse_bases(spec.joint_basis)[0]
+            self.joint.show_names(self._numeric(), spec.joint_features, {})
+            self._bumps.show_value(basis.size)
+            self._width.show_value(basis.parameter or 1.0)
+        for form in (self._form, self.bases, self._options):
+            form.show_spec(spec)
+        in_use = {
+            "interactions": spec.interactions or spec.all_interactions,
+            "joint": spec.joint_features,
+            "intercept": spec.intercept != "free",
+            "raw": not spec.standardize,
+            "relaxed": spec.solver.relaxed,
+            "adaptive": spec.solver.adaptive,
+        }
+        self.fold.set_in_use([name for name, used in in_use.items() if used])

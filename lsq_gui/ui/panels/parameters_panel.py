@@ -1,0 +1,223 @@
+"""The Parameters panel: λ, how it is validated, and the settings for uncertainty."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+from lsq_gui.analysis.spec import STANDARD_ERRORS, VALIDATIONS, Spec
+from lsq_gui.core.bayes import lambda_from_prior
+from lsq_gui.ui.plots.card import Watcher
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.widgets.basics import Fold, column, heading, label, row
+from lsq_gui.ui.widgets.form import Form
+from lsq_gui.ui.widgets.inputs import Choice, Count, Number, Segments, Slider
+from lsq_gui.views.summary import Penalty, penalty
+
+_STEPS = 1000  # the first is λ = 0
+_RULES = {"cv": "CV min", "1se": "1-SE", "evidence": "Evidence"}
+_RULE_TIPS = {
+    "cv": "Keep λ where the validated error is lowest.",
+    "1se": "Keep λ at the simplest model within one standard error of the lowest error.",
+    "evidence": "Keep λ where the data are most probable under the prior.",
+}
+_LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99, 0.999)
+
+
+def _has_prior(spec: Spec) -> bool:
+    return spec.model in ("ridge", "lasso")
+
+
+class ParametersPanel(Watcher):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(
+            shell,
+            lambda: partial(penalty, with_prior=self.fold.toggle.isChecked()),
+            self._show_penalty,
+        )
+        controller = shell.controller
+        self._penalty: Penalty | None = None
+        self._slid_to: float | None = None
+        self._synced: tuple[object, Spec] | None = None
+        self._form = form = Form(controller)
+        self.slider, self.typed = Slider(controller, 0, _STEPS), Number(allows_zero=True)
+        self.slider.setObjectName("lambda_slider")
+        self.slider.setSingleStep(5)
+        self.slider.setPageStep(50)
+        self.slider.picked.connect(self._slide)
+        self.typed.setFixedWidth(78)
+        self.typed.picked.connect(lambda lam: controller.change(lam=lam))
+        for control in (self.slider, self.typed):
+            control.setAccessibleName("λ")
+        self.rules = Segments(_RULES, _RULE_TIPS)
+        self.rules.picked.connect(lambda rule: controller.change(lam=rule))
+        form.add(
+            "",
+            row(label("λ", "large"), self.slider, self.typed),
+            "The strength of the penalty: least squares on the left, the empty model on the right.",
+            lambda spec: spec.penalised,
+        )
+        form.add("Choose by", self.rules, when=lambda spec: spec.penalised)
+        self._add_validation(form)
+        self.fold = Fold(shell.theme, "Uncertainty", self._build_uncertainty())
+        self.fold.toggle.toggled.connect(lambda _: controller.refresh())
+        self.setLayout(column(heading("Parameters"), form, self.fold, spacing=5))
+        controller.document_changed.connect(self._sync)
+
+    def _add_validation(self, form: Form) -> None:
+        controller = self.shell.controller
+        self.validation, self._fold_column = form.bind("validation", Choice(VALIDATIONS)), Choice()
+        self._time_column, self._holdout = form.bind("time_column", Choice()), Count(1, 99, " %")
+        self._fold_column.setObjectName("fold_column")
+        self._fold_column.picked.connect(
+            lambda name: controller.set_spec(
+                replace(controller.spec.without_feature(name), fold_column=name)
+            )
+        )
+        self._holdout.picked.connect(lambda percent: controller.change(holdout=percent / 100))
+        self._folds, self._seed, self._seed_title = (
+            form.bind("folds", Count(2, 20_000)),
+            form.bind("seed", Count(0, 999_999)),
+            label("seed", "quiet"),
+        )
+        self._amount_title = label(role="quiet")
+        for control, name in (
+            (self._folds, "Folds"),
+            (self._holdout, "Held-out share"),
+            (self._seed, "Seed"),
+        ):
+            control.setAccessibleName(name)
+            control.setMinimumWidth(56)
+        form.add(
+            "Validation",
+            self.validation,
+            "How rows are held out, to measure the error on data that the fit has not seen.",
+        )
+        form.add(
+            "Column",
+            self._fold_column,
+            "Rows with the same value are held out together.",
+            lambda spec: spec.validation == "column",
+        )
+        form.add(
+            "Order by",
+            self._time_column,
+            "Each stretch of time is predicted from those before it.",
+            lambda spec: spec.validation == "forward",
+        )
+        form.add(
+            self._amount_title,
+            row(self._folds, self._holdout, self._seed_title, self._seed),
+            when=lambda spec: spec.validation in ("kfold", "holdout", "forward"),
+        )
+
+    def _build_uncertainty(self) -> Form:
+        self._uncertainty = form = Form(self.shell.controller)
+        self._level, self._cluster = (
+            form.bind("level", Choice()),
+            form.bind("cluster_column", Choice()),
+        )
+        form.add("Level", self._level, "Of every interval and band.")
+        form.add(
+            "Errors",
+            form.bind("se", Choice(STANDARD_ERRORS)),
+            "Robust errors allow for unequal spread; clustered ones for groups of related rows.",
+            lambda spec: not spec.penalised,
+        )
+        form.add(
+            "Clusters", self._cluster, when=lambda spec: not spec.penalised and spec.se == "cluster"
+        )
+        self.sigma, self.prior, self._formula = (
+            Number("estimated"),
+            Number(),
+            label(role="small", wraps=True),
+        )
+        self.sigma.picked.connect(lambda sigma: self._set_prior(sigma, None))
+        self.prior.picked.connect(
+            lambda scale: self._set_prior(self._penalty.sigma if self._penalty else None, scale)
+        )
+        form.add(
+            "Noise σ",
+            self.sigma,
+            "The standard deviation of the noise. Changing it moves λ and keeps the prior. "
+            "Clear it to have it estimated.",
+            _has_prior,
+        )
+        form.add(
+            "Prior scale",
+            self.prior,
+            "How large the weights are thought to be, on the penalty's scale. Changing it moves λ.",
+            _has_prior,
+        )
+        form.add("", self._formula, when=_has_prior)
+        return form
+
+    def _slide(self, step: int) -> None:
+        if self._penalty:
+            low, high = self._penalty.limits
+            self._slid_to = low * (high / low) ** ((step - 1) / (_STEPS - 1)) if step else 0.0
+            self.shell.controller.change(lam=high if step == _STEPS else self._slid_to)
+
+    def _set_prior(self, sigma: float | None, scale: float | None) -> None:
+        controller, fit = self.shell.controller, self.shell.controller.shown
+        scale = scale or (self._penalty.prior if self._penalty else None)
+        if sigma is None or scale is None or fit is None:
+            controller.change(sigma=sigma)
+        else:
+            controller.change(
+                sigma=sigma, lam=lambda_from_prior(controller.spec.sparse, sigma, scale, fit.count)
+            )
+
+    def _show_penalty(self, data: object) -> None:
+        before, self._penalty = self._penalty, data if isinstance(data, Penalty) else None
+        if (now := self._penalty) is None or self.shell.controller.stale:  # the hand is ahead
+            return
+        low, high = now.limits
+        self.typed.show_value(now.lam, 4)
+        if now.lam != self._slid_to or not before or before.limits != now.limits:
+            share = math.log(now.lam / low) / math.log(high / low) if now.lam else None
+            self.slider.show_value(
+                0 if share is None else max(1, 1 + round(min(share, 1) * (_STEPS - 1)))
+            )
+        self.sigma.show_value(now.sigma, 4)
+        self.prior.show_value(now.prior, 4)
+
+    def _sync(self) -> None:
+        controller = self.shell.controller
+        spec, inventory = controller.spec, controller.inventory
+        self.rules.show_value(spec.lam)
+        if not isinstance(spec.lam, str):
+            self.typed.show_value(spec.lam, 4)
+        if (synced := (inventory, replace(spec, lam=0.0))) == self._synced:
+            return
+        self._synced = synced
+        names = inventory.names if inventory else []
+        self._fold_column.offer_names(names, {None: "Choose…"})
+        self._fold_column.show_value(spec.fold_column)
+        self._cluster.offer_names(names, {None: "Choose…"})
+        self._time_column.offer_names(
+            [n for n in names if inventory and inventory.columns.kinds[n] != "text"],
+            {None: "Row order"},
+        )
+        self._level.offer({level: f"{level * 100:g}%" for level in sorted({*_LEVELS, spec.level})})
+        self.rules.offer([rule for rule in _RULES if rule != "evidence" or not spec.sparse])
+        self._holdout.show_value(round(spec.holdout * 100))
+        self._holdout.setVisible(spec.validation == "holdout")
+        self._folds.setVisible(spec.validation != "holdout")
+        for part in (self._seed_title, self._seed):
+            part.setVisible(spec.validation != "forward")
+        self._amount_title.setText(
+            {"holdout": "Held out", "forward": "Steps"}.get(spec.validation, "Folds")
+        )
+        self._formula.setText(
+            "Laplace prior of scale b: λ = 2σ²/(n·b)"
+            if spec.sparse
+            else "Gaussian prior of scale σ₀: λ = σ²/(n·σ₀²)"
+        )
+        self._form.show_spec(spec)
+        self._uncertainty.show_spec(spec)
+        in_use = {
+            f"{spec.level * 100:g}%": spec.level != Spec.level,
+            STANDARD_ERRORS[spec.se]: spec.se != Spec.se and not spec.penalised,
+            "σ fixed": spec.sigma and _has_prior(spec),
+        }
+        self.fold.set_in_use([name for name, used in in_use.items() if used])

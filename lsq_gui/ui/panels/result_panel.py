@@ -1,0 +1,165 @@
+"""The Result panel: how good the model is, its equation, and its terms."""
+
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QTabBar
+
+from lsq_gui.analysis.equation import equation
+from lsq_gui.analysis.inference import WHY_NO_P_VALUES
+from lsq_gui.ui.panels.term_table import TermTable
+from lsq_gui.ui.plots.card import Watcher
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.widgets.basics import (
+    IconButton,
+    ShortLabel,
+    button,
+    column,
+    heading,
+    holding,
+    label,
+    row,
+    tip,
+)
+from lsq_gui.views.summary import Summary, Terms, summary
+
+_PAGES = {
+    "weights": "Weights",
+    "standardised": "Scaled",
+    "intervals": "Intervals",
+    "tests": "Tests",
+}
+_PAGE_TIPS = {
+    "weights": "In the data's own units",
+    "standardised": "Standardised: per standard deviation of each term",
+    "intervals": "t statistics and confidence intervals",
+    "tests": "F tests, σ, likelihood and information criteria",
+}
+_MOST_HEADLINES = 6
+_EQUATION_LINES = 4
+
+
+class ResultPanel(Watcher):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(
+            shell, lambda: partial(summary, page=self._page(), nested=self._is_nested()), self._show
+        )
+        self.summary: Summary | None = None
+        self._nested_for: object = None
+        self.title = ShortLabel(role="large")
+        self.headlines = [
+            (ShortLabel(role="small"), ShortLabel(role="large")) for _ in range(_MOST_HEADLINES)
+        ]
+        self._tiles = [holding(column(name, value, spacing=0)) for name, value in self.headlines]
+        tiles = QGridLayout()
+        tiles.setContentsMargins(0, 0, 0, 0)
+        tiles.setSpacing(6)
+        for place, tile in enumerate(self._tiles):
+            tiles.addWidget(tile, *divmod(place, 2))
+            tiles.setColumnStretch(place % 2, 1)
+        self.footnote = ShortLabel(role="small")
+        self.nest = button(
+            "Nested CV",
+            self._nest,
+            "Measure the error with λ chosen afresh inside each fold.",
+            "link",
+        )
+        self._optimism = holding(row(self.footnote, self.nest))
+        policy = self._optimism.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)  # so that the table does not jump when a drag starts
+        self._optimism.setSizePolicy(policy)
+        self._for_penalty = holding(column(self._optimism))
+        self.equation = label()
+        self.equation.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.equation.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.equation.setFixedHeight(_EQUATION_LINES * self.fontMetrics().height() + 2)
+        self.copy = IconButton(
+            shell.theme, "content-copy", "Copy the whole equation, with all its digits", self._copy
+        )
+        self.pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.pages.setObjectName("pages")
+        for page, title in _PAGES.items():
+            self.pages.setTabToolTip(self.pages.addTab(title), _PAGE_TIPS[page])
+        self.pages.currentChanged.connect(lambda _: shell.controller.refresh())
+        self.table = TermTable(shell)
+        self._statistics = label(role="quiet"), QLabel(alignment=Qt.AlignmentFlag.AlignRight)
+        self._statistics_card = holding(row(*self._statistics, margin=8), "card")
+        self._why = label(WHY_NO_P_VALUES, "small", wraps=True)
+        scores = holding(column(tiles, self._for_penalty, spacing=2, margin=9), "card")
+        formula = holding(row(self.equation, column(self.copy, None), margin=8, spacing=2), "card")
+        self.heading = heading("Result")
+        layout = column(
+            self.heading,
+            self.title,
+            scores,
+            formula,
+            self.pages,
+            self.table,
+            self._statistics_card,
+            self._why,
+        )
+        layout.setStretch(5, 1)
+        self.setLayout(layout)
+
+    def _page(self) -> str:
+        index = self.pages.currentIndex()
+        return list(_PAGES)[0 if index > 1 and self.shell.controller.spec.penalised else index]
+
+    def _is_nested(self) -> bool:
+        """It is slow, so it is asked for one model at a time."""
+        document = self.shell.controller.document
+        return document is not None and (document.table, document.spec) == self._nested_for
+
+    def _nest(self) -> None:
+        if document := self.shell.controller.document:
+            self._nested_for = document.table, document.spec
+            self.shell.controller.refresh()
+
+    def _copy(self) -> None:
+        if fit := self.shell.controller.shown:
+            QGuiApplication.clipboard().setText(equation(fit, digits=17))
+
+    def _show(self, data: object) -> None:
+        fit = self.shell.controller.shown
+        if not isinstance(data, Summary) or fit is None:
+            data = Summary("No result", [], "", getattr(data, "reason", ""), Terms([], [], []), [])
+        self.summary, spec = data, self.shell.controller.spec if fit is None else fit.spec
+        self.title.setText(data.title)
+        for place, (tile, (name, value)) in enumerate(
+            zip(self._tiles, self.headlines, strict=True)
+        ):
+            tile.setVisible(place < len(data.figures))
+            if place < len(data.figures):
+                name.setText(data.figures[place].label)
+                value.setText(data.figures[place].value)
+                tile.setToolTip(tip(data.figures[place].tip))
+        self._for_penalty.setVisible(spec.penalised)
+        self._optimism.setVisible(bool(data.footnote))
+        self.footnote.setText("A little optimistic: it chose λ")
+        self.footnote.setToolTip(tip(data.footnote))
+        self.nest.setVisible(not self._is_nested())
+        self.equation.setText(self._fitted(data.equation))
+        with QSignalBlocker(self.pages):
+            for index in (2, 3):
+                if self.pages.isTabVisible(index) == spec.penalised:
+                    self.pages.setCurrentIndex(list(_PAGES).index(self._page()))
+                    self.pages.setTabVisible(index, not spec.penalised)
+        self.table.show_terms(data.terms)
+        self._statistics_card.setVisible(bool(data.statistics))
+        for part, texts in zip(self._statistics, zip(*data.statistics, strict=True), strict=False):
+            part.setText("\n".join(texts))
+        self._why.setVisible(spec.sparse)
+
+    def _fitted(self, text: str) -> str:
+        """Broken between terms only, and cut to the lines that there is room for."""
+        metrics, width, lines = self.equation.fontMetrics(), self.equation.width() - 2, [""]
+        for part in text.replace(" + ", "\n+ ").replace(" − ", "\n− ").split("\n"):
+            if lines[-1] and metrics.horizontalAdvance(f"{lines[-1]} {part}") > width:
+                lines.append("")
+            lines[-1] = f"{lines[-1]} {part}".strip()
+        if len(lines) > _EQUATION_LINES:
+            lines[_EQUATION_LINES - 1 :] = [" ".join(lines[_EQUATION_LINES - 1 :])]
+        return "\n".join(
+            metrics.elidedText(line, Qt.TextElideMode.ElideRight, width) for line in lines
+        )

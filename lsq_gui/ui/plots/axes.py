@@ -1,0 +1,162 @@
+"""An axis for numbers, logarithms, dates or named levels."""
+
+import html
+import math
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont, QFontMetrics
+
+from lsq_gui.ui.theme import Colours
+from lsq_gui.views.figure import Axis
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SECONDS_A_DAY = 86_400
+_WIDEST_LEVEL = 130
+
+
+def tick_text(value: float, spacing: float) -> str:
+    if abs(value) < spacing * 1e-6:
+        return "0"
+    if spacing >= 1e-4 and abs(value) < 1e7:
+        text = f"{value:.{max(0, math.ceil(-math.log10(spacing) - 1e-9))}f}"
+    else:
+        digits = max(0, math.floor(math.log10(abs(value))) - math.floor(math.log10(spacing) + 1e-9))
+        mantissa, exponent = f"{value:.{min(digits, 12)}e}".split("e")
+        text = f"{mantissa}e{int(exponent)}"
+    return text.replace("-", "−")
+
+
+def _power_text(exponent: float) -> str:
+    if -3.01 < exponent < 4.01:
+        return f"{float(f'{10**exponent:.3g}'):g}"
+    whole = math.floor(exponent + 1e-9)
+    lead = f"{10 ** (exponent - whole):.3g}"
+    return f"{'' if lead == '1' else lead + '·'}10{str(whole).translate(_SUPERSCRIPTS)}"
+
+
+def _multiples(
+    low: float, high: float, least_step: float, whole: bool = False
+) -> tuple[float, list[float]]:
+    unit = 10.0 ** math.floor(math.log10(least_step))
+    factors = (1, 2, 3, 4, 5, 10) if whole else (1, 2, 5, 10)
+    step = next(unit * k for k in factors if unit * k >= least_step * (1 - 1e-9))
+    return step, [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
+    """Coordinates are always plain numbers: pyqtgraph's own log mode misplaces some items."""
+
+    def __init__(self, side: str, font: QFont) -> None:
+        self.axis = Axis("", (0, 1))
+        super().__init__(orientation=side, utcOffset=0)
+        self._is_upright, self._metrics, self._font = side == "left", QFontMetrics(font), font
+        self._level_room = _WIDEST_LEVEL
+        self.enableAutoSIPrefix(False)
+        self.setStyle(
+            tickFont=font,
+            tickLength=0,
+            maxTickLevel=0,
+            tickAlpha=255,
+            tickTextOffset=4,
+            hideOverlappingLabels=12,
+        )
+        self.label.setFont(font)
+        self.setGrid(255)
+
+    def linkToView(self, view: Any) -> None:
+        pg.AxisItem.linkToView(self, view)  # without the limits that suit dates only
+
+    def use_colours(self, colours: Colours) -> None:
+        self.setPen(pg.mkPen(colours.of("border")))
+        self.setTickPen(pg.mkPen(colours.of("grid")))
+        self.setTextPen(pg.mkPen(colours.of("muted")))
+
+    def show_axis(self, axis: Axis) -> bool:
+        """Whether it now measures something else."""
+        before, self.axis = self.axis, axis
+        if _meaning(before) == _meaning(axis):
+            return False
+        self.setLabel(
+            html.escape(self._metrics.elidedText(axis.label, Qt.TextElideMode.ElideMiddle, 230))
+        )
+        self.showLabel(bool(axis.label))
+        self.picture = None
+        self.update()
+        return True
+
+    def make_room(self, low: float, high: float) -> None:
+        """A width that is set before painting, since one found while painting costs a frame."""
+        if self._is_upright:
+            spacing, values = self.tickValues(low, high, max(self.height(), 150))[0]
+            widest = max(
+                map(self._metrics.horizontalAdvance, self.tickStrings(values, 1, spacing)),
+                default=0,
+            )
+            width = max(widest, 22) + 8 + (self._metrics.height() + 3 if self.axis.label else 0)
+            if not width <= self.width() <= width + 14:
+                self.setWidth(width)
+        else:
+            self.setHeight(self._metrics.height() * (2 if self.axis.label else 1) + 8)
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        axis, (low, high) = self.axis, sorted((low, high))
+        if not (0 < high - low < math.inf and size > 0):
+            return [(1.0, [])]
+        per_pixel = (high - low) / size
+        if axis.levels is not None:
+            step = math.ceil(per_pixel * (self._metrics.height() - 2 if self._is_upright else 22))
+            self._level_room = _WIDEST_LEVEL if self._is_upright else int(step / per_pixel) - 4
+            places = range(
+                max(0, math.ceil(low)), min(len(axis.levels), math.floor(high) + 1), step
+            )
+            return [(step, list(map(float, places)))]
+        if axis.days is not None:
+            seconds = axis.days * _SECONDS_A_DAY
+            self.fontMetrics = self._metrics
+            found = (
+                super().tickValues(low * seconds, high * seconds, size * 0.7)
+                if abs(low * seconds) + abs(high * seconds) < 1e11
+                else []
+            )
+            self._date_spacings = {
+                value / seconds: spacing for spacing, values in found for value in values
+            }
+            return [(1.0, sorted(self._date_spacings))]
+        least = per_pixel * (32 if self._is_upright else 46)
+        if not self._is_upright and not axis.log:  # long numbers need more room
+            least = max(
+                least, per_pixel * (self._metrics.horizontalAdvance(tick_text(high, least)) + 16)
+            )
+        if axis.log and -300 < low < high < 300 and least < 0.31:
+            if high - low < 0.7:
+                values = _multiples(10**low, 10**high, least * math.log(10) * 10**high)[1]
+            else:
+                values = [
+                    k * 10.0**e for e in range(math.floor(low), math.ceil(high)) for k in (1, 2, 5)
+                ]
+            return [
+                (1.0, [math.log10(v) for v in values if v > 0 and low <= math.log10(v) <= high])
+            ]
+        return [
+            _multiples(low, high, max(least, 1.0) if axis.log or axis.whole else least, axis.log)
+        ]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        axis = self.axis
+        if axis.levels is not None:
+            return [
+                self._metrics.elidedText(
+                    axis.levels[round(v)], Qt.TextElideMode.ElideMiddle, self._level_room
+                )
+                for v in values
+            ]
+        if axis.days is not None:
+            seconds, name = axis.days * _SECONDS_A_DAY, super().tickStrings
+            return [name([round(v * seconds)], 1, self._date_spacings[v])[0] for v in values]
+        return [_power_text(v) if axis.log else tick_text(v, spacing) for v in values]
+
+
+def _meaning(axis: Axis) -> tuple[object, ...]:
+    return axis.label, axis.log, axis.days, axis.levels, axis.whole

@@ -1,0 +1,90 @@
+"""A plot with its title, key and options; and the base of anything that shows a query."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QWidget
+
+from lsq_gui.controller.outcome import Unavailable
+from lsq_gui.ui.plots.labelling import Key
+from lsq_gui.ui.plots.live_plot import LivePlot
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.widgets.basics import ShortLabel, column, row, tip
+from lsq_gui.views.context import Query
+from lsq_gui.views.figure import Figure
+
+
+class Watcher(QFrame):
+    """Asks its query whenever it is visible, and nothing while it is hidden."""
+
+    def __init__(
+        self, shell: Shell, ask: Callable[[], Query], present: Callable[[Any], None]
+    ) -> None:
+        super().__init__()
+        self.shell, self._ask, self._present = shell, ask, present
+        shell.controller.watch(self)
+
+    def query(self) -> Query | None:
+        return self._ask() if self.isVisible() else None
+
+    def present(self, data: Any) -> None:
+        self._present(data)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.shell.controller.refresh()
+
+
+class PlotCard(QFrame):
+    def __init__(
+        self, shell: Shell, title: str, *options: QWidget, plot: LivePlot | None = None
+    ) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.shell, self.plot = shell, plot or LivePlot(shell)
+        self.title, self.key = ShortLabel(title, "title"), Key()
+        self.title.setMinimumWidth(40)
+        self.key.setFont(self.plot.small)
+        self._analysis: object = None
+        self.header = row(self.title, *options, spacing=0)
+        self.header.addStrut(23)
+        layout = column(self.header, self.key, self.plot, spacing=0)
+        layout.setContentsMargins(10, 5, 5, 5)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        shell.theme.changed.connect(self._show_key)
+
+    def present(self, data: Figure | Unavailable) -> None:
+        if isinstance(data, Unavailable):
+            self.plot.show_excuse(data.reason)
+        else:
+            fit = self.shell.controller.shown
+            analysis = fit and fit.analysis
+            self.plot.show_figure(data, same_model=analysis is self._analysis)
+            self._analysis = analysis
+            self.title.setText(data.title)
+            self.plot.setAccessibleName(data.title)
+        self._show_key()
+
+    def _show_key(self) -> None:
+        figure = self.plot.figure
+        layers, caption = (figure.layers, figure.caption) if figure else ((), "")
+        self.key.show_key(layers, caption, self.shell.theme.colours)
+        self.key.setToolTip(tip(caption))
+
+
+class FigureView(Watcher):
+    """A card that shows one figure function. `ask` binds the card's options to that function."""
+
+    def __init__(
+        self,
+        shell: Shell,
+        title: str,
+        ask: Callable[[], Query],
+        *options: QWidget,
+        plot: LivePlot | None = None,
+    ) -> None:
+        self.card = PlotCard(shell, title, *options, plot=plot)
+        self.plot = self.card.plot
+        super().__init__(shell, ask, self.card.present)
+        self.setLayout(column(self.card))

@@ -1,0 +1,234 @@
+"""Paints a figure's layers, in pixel coordinates."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
+
+from lsq_gui.core.arrays import Floats
+from lsq_gui.ui.theme import Colours
+from lsq_gui.views.figure import (
+    Band,
+    Colour,
+    Image,
+    Layer,
+    Limits,
+    Lines,
+    Points,
+    Rule,
+    Segments,
+    Text,
+)
+
+_FAR = 3e4  # pixels; Qt is slow and inexact with lines that reach further
+
+
+@dataclass(frozen=True)
+class Frame:
+    """From a figure's coordinates to pixels."""
+
+    across: Limits
+    up: Limits
+    width: float
+    height: float
+
+    def x(self, values: Floats | float) -> Floats:
+        return _pixels(values, self.across[0], self.width / (self.across[1] - self.across[0]))
+
+    def y(self, values: Floats | float) -> Floats:
+        return _pixels(values, self.up[1], self.height / (self.up[0] - self.up[1]))
+
+
+def _pixels(values: Floats | float, origin: float, scale: float) -> Floats:
+    with np.errstate(all="ignore"):
+        pixels: Floats = np.fmax(np.fmin(np.subtract(values, origin) * scale, _FAR), -_FAR)
+    return pixels
+
+
+def _polygon(x: Floats, y: Floats) -> QPolygonF:
+    polygon: QPolygonF = pg.functions.create_qpolygonf(len(x))
+    vertices = pg.functions.ndarray_from_qpolygonf(polygon)
+    vertices[:, 0], vertices[:, 1] = x, y
+    return polygon
+
+
+def _draw_symbol(
+    painter: QPainter, centre: QPointF, symbol: str, size: float, colour: QColor
+) -> None:
+    reach = size / 2
+    painter.setPen(Qt.PenStyle.NoPen if symbol == "dot" else QPen(colour, 1.4))
+    painter.setBrush(colour if symbol == "dot" else Qt.BrushStyle.NoBrush)
+    if symbol == "cross":
+        for slant in (QPointF(reach, reach), QPointF(reach, -reach)):
+            painter.drawLine(centre - slant, centre + slant)
+    else:
+        painter.drawEllipse(centre, reach, reach)
+
+
+@lru_cache(maxsize=256)
+def _stamp(symbol: str, size: float, rgba: int, ratio: float) -> QPixmap:
+    side = int((size + 3) * ratio)
+    pixmap = QPixmap(side, side)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.scale(ratio, ratio)
+        _draw_symbol(
+            painter, QPointF(side, side) / (2 * ratio), symbol, size, QColor.fromRgba(rgba)
+        )
+    return pixmap
+
+
+class Brush:
+    """A painter that knows the frame and the colours."""
+
+    def __init__(self, painter: QPainter, frame: Frame, colours: Colours) -> None:
+        self.painter, self.frame, self.colours = painter, frame, colours
+        self._is_raster = painter.paintEngine().type() == QPaintEngine.Type.Raster
+        self._ratio = max(abs(painter.deviceTransform().m11()), 1.0) if self._is_raster else 1.0
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+    def pen(
+        self, colour: Colour, width: float = 1.0, opacity: float = 1.0, dashed: bool = False
+    ) -> QPen:
+        pen = QPen(self.colours.of(colour, opacity), width, c=Qt.PenCapStyle.FlatCap)
+        if dashed:
+            pen.setDashPattern([4 / width, 3 / width])
+        return pen
+
+    def layers(self, layers: Iterable[Layer]) -> None:
+        for layer in layers:
+            match layer:
+                case Lines():
+                    self.lines(layer)
+                case Points():
+                    self.points(layer)
+                case Band():
+                    self._band(layer)
+                case Segments():
+                    self._segments(layer)
+                case Rule():
+                    self.rule(layer)
+                case Text():
+                    self.text(
+                        float(self.frame.x(layer.x)),
+                        float(self.frame.y(layer.y)),
+                        layer.text,
+                        layer.colour,
+                        0.5,
+                    )
+                case Image():
+                    self._image(layer)
+
+    def lines(
+        self, layer: Lines, only: Sequence[int] | None = None, width: float | None = None
+    ) -> None:
+        y = self.frame.y(layer.y)
+        x = np.broadcast_to(self.frame.x(layer.x), y.shape)
+        width = width or layer.width
+        for k in range(len(y)) if only is None else only:
+            self.painter.setPen(self.pen(layer.colours[k], width, layer.opacity, layer.dashed))
+            self.painter.drawPolyline(_polygon(x[k], y[k]))
+
+    def points(self, layer: Points) -> None:
+        x, y, count = self.frame.x(layer.x), self.frame.y(layer.y), len(layer.x)
+        size = layer.size or (
+            6.5 if count <= 100 else 5.0 if count <= 600 else 4.0 if count <= 5000 else 3.0
+        )
+        opacity = layer.opacity * (
+            1.0
+            if layer.size or layer.symbol != "dot"
+            else 0.75
+            if count <= 100
+            else 0.5
+            if count <= 5000
+            else 0.25
+        )
+        colour = self.colours.of(layer.colour, opacity)
+        if not self._is_raster or count < 4:
+            for across, up in zip(x.tolist(), y.tolist(), strict=True):
+                _draw_symbol(self.painter, QPointF(across, up), layer.symbol, size, colour)
+            return
+        stamp = _stamp(layer.symbol, size, colour.rgba(), self._ratio)
+        fragments = pg.Qt.internals.PrimitiveArray(QPainter.PixmapFragment, 10)
+        fragments.resize(count)
+        fields, side = fragments.ndarray(), stamp.width()
+        fields[:, 2:] = 0, 0, side, side, 1 / self._ratio, 1 / self._ratio, 0, 1
+        fields[:, 0], fields[:, 1] = x, y
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        arguments: tuple[Any, ...] = (*fragments.drawargs(), stamp)
+        self.painter.drawPixmapFragments(*arguments)
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+    def _band(self, layer: Band) -> None:
+        known = np.isfinite(layer.low) & np.isfinite(layer.high)
+        x, low, high = (
+            self.frame.x(layer.x[known]),
+            self.frame.y(layer.low[known]),
+            self.frame.y(layer.high[known]),
+        )
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(self.colours.of(layer.colour, layer.opacity))
+        self.painter.drawPolygon(_polygon(np.append(x, x[::-1]), np.append(low, high[::-1])))
+
+    def _segments(self, layer: Segments) -> None:
+        segments = pg.Qt.internals.PrimitiveArray(QLineF, 4)
+        segments.resize(len(layer.ends))
+        if len(layer.ends):
+            ends = segments.ndarray()
+            ends[:, 0::2], ends[:, 1::2] = (
+                self.frame.x(layer.ends[:, 0::2]),
+                self.frame.y(layer.ends[:, 1::2]),
+            )
+            self.painter.setPen(self.pen(layer.colour, layer.width, layer.opacity))
+            self.painter.drawLines(*segments.drawargs())
+
+    def rule(self, layer: Rule, width: float = 1.0) -> None:
+        frame = self.frame
+        at = (
+            round(float(frame.x(layer.value) if layer.vertical else frame.y(layer.value)))
+            + width % 2 / 2
+        )
+        self.painter.setPen(self.pen(layer.colour, width, layer.opacity, layer.dashed))
+        self.painter.drawLine(
+            QLineF(at, 0, at, frame.height) if layer.vertical else QLineF(0, at, frame.width, at)
+        )
+
+    def _image(self, layer: Image) -> None:
+        pale, deep = (np.array(self.colours.of(name).getRgb()) for name in ("surface", "solid"))
+        shades = (pale + np.linspace(0.04, 0.85, 256)[:, None] * (deep - pale)).astype(np.uint8)
+        pixels = np.ascontiguousarray(
+            shades[(np.nan_to_num(layer.values[::-1]).clip(0, 1) * 255).astype(int)]
+        )
+        image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBX8888)
+        (left, right), (bottom, top) = (
+            self.frame.x(np.array(layer.x)),
+            self.frame.y(np.array(layer.y)),
+        )
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, layer.smooth)
+        self.painter.drawImage(QRectF(left, top, right - left, bottom - top), image)
+
+    def box(self, x: float, y: float, text: str, anchor: float) -> QRectF:
+        """Where `text` would stand: centred on y, with `anchor` of its width left of x, in view."""
+        metrics = self.painter.fontMetrics()
+        width, height = metrics.horizontalAdvance(text) + 6, metrics.height()
+        left = max(min(x - anchor * width, self.frame.width - width), 0)
+        return QRectF(left, max(min(y - height / 2, self.frame.height - height), 0), width, height)
+
+    def text(self, x: float, y: float, text: str, colour: Colour, anchor: float) -> None:
+        if 0 <= x <= self.frame.width and 0 <= y <= self.frame.height:
+            self.write(self.box(x, y, text, anchor), text, colour)
+
+    def write(
+        self, box: QRectF, text: str, colour: Colour | str, background: QColor | None = None
+    ) -> None:
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(background or self.colours.of("surface", 0.75))
+        self.painter.drawRoundedRect(box, 3, 3)
+        self.painter.setPen(self.colours.of(colour))
+        self.painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)

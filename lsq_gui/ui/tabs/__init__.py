@@ -1,0 +1,9 @@
+"""The pages in the middle of the window. A new one is a file, and its entry in TABS."""
+
+# Title: (module, class). A tab is imported and built when it is first shown.
+TABS = {
+    "Explore": ("explore", "ExploreTab"),
+    "Diagnose": ("diagnose", "DiagnoseTab"),
+    "Predict": ("predict", "PredictTab"),
+    "Table": ("table", "TableTab"),
+}

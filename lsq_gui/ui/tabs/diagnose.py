@@ -1,0 +1,76 @@
+"""Residual plots, and plain sentences on what stands out."""
+
+from functools import partial
+
+from lsq_gui.controller.outcome import Unavailable
+from lsq_gui.messages import Message
+from lsq_gui.ui.plots.card import FigureView, Watcher
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.tabs.explore import grid_of, option
+from lsq_gui.ui.widgets.basics import column, holding
+from lsq_gui.ui.widgets.message_list import Entry, MessageList
+from lsq_gui.views import diagnose
+
+
+class DiagnoseTab(Watcher):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell, lambda: diagnose.remarks, self._show_remarks)
+        self.against = option(shell, "residuals against", {None: "vs fitted"})
+        self.fourth = option(
+            shell,
+            "fourth plot",
+            {diagnose.leverage_figure: "leverage", diagnose.inflation_figure: "inflation"},
+        )
+        self.views = [
+            FigureView(
+                shell,
+                "Residuals",
+                lambda: partial(diagnose.residual_figure, against=self.against.value),
+                self.against,
+            ),
+            FigureView(shell, "Normal Q-Q", lambda: diagnose.normal_figure),
+            FigureView(shell, "Scale-location", lambda: diagnose.spread_figure),
+            FigureView(shell, "Leverage", lambda: self.fourth.value, self.fourth),
+        ]
+        self.remarks = MessageList(shell.theme, 130)
+        layout = column(
+            holding(column(self.remarks, margin=6), "card"), grid_of(*self.views), spacing=8
+        )
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self._analysis: object = None
+
+    def _show_remarks(self, remarks: diagnose.Remarks | Unavailable | None) -> None:
+        controller = self.shell.controller
+        if inventory := controller.inventory:
+            chosen = self.against.value
+            self.against.offer_names(inventory.names, {None: "vs fitted"})
+            self.against.show_value(chosen)
+        analysis = controller.shown and controller.shown.analysis
+        # While λ moves the old remarks stay, greyed out, so that the plots do not jump.
+        self.remarks.setEnabled(remarks is not None)
+        if remarks is None and analysis is self._analysis:
+            return
+        self._analysis = analysis
+        if not isinstance(remarks, diagnose.Remarks):
+            self.remarks.show_entries(
+                [
+                    Entry(
+                        Message(
+                            "waiting", remarks.reason if remarks else "Looking at the residuals…"
+                        )
+                    )
+                ]
+            )
+            return
+        entries = [
+            Entry(
+                found.message,
+                {found.action: partial(controller.set_spec, found.remedy)} if found.remedy else {},
+            )
+            for found in remarks.findings
+        ]
+        lead = "" if entries else "Nothing stands out. "
+        self.remarks.show_entries(
+            [*entries, Entry(Message("conditioning", lead + remarks.conditioning))]
+        )

@@ -1,0 +1,183 @@
+"""The four plots that move together."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QGridLayout, QMenu, QToolButton, QWidget
+
+from lsq_gui.ui.plots.card import FigureView, Watcher
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.widgets.basics import IconButton
+from lsq_gui.ui.widgets.inputs import Choice
+from lsq_gui.views import basis_figure, fit_figure, path_figure, slices, validation_figure
+from lsq_gui.views.context import Context, Query
+
+_PREDICTED = False  # among the features' names: predicted against actual
+
+
+def grid_of(*widgets: QWidget, columns: int = 2) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setSpacing(8)
+    for place, widget in enumerate(widgets):
+        grid.addWidget(widget, *divmod(place, columns))
+        grid.setRowStretch(place // columns, 1)
+        grid.setColumnStretch(place % columns, 1)
+    return grid
+
+
+def option(shell: Shell, name: str, options: dict[Any, str]) -> Choice:
+    """A choice in a card's header, which changes what is drawn but not the model."""
+    choice = Choice(options, plain=True)
+    choice.setAccessibleName(name)
+    choice.setObjectName(name)
+    choice.picked.connect(choice.show_value)
+    choice.picked.connect(lambda _: shell.controller.refresh())
+    return choice
+
+
+def _offers(context: Context, choice: slices.Choice) -> tuple[slices.Slice, list[str]]:
+    cut = slices.slice_for(context.fit.analysis, choice)
+    return cut, slices.grouping_features(context.fit.analysis, cut.feature)
+
+
+class ExploreTab(Watcher):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell, lambda: partial(_offers, choice=self._choice()), self._show_offers)
+        controller = shell.controller
+        self._by: str | None = None
+        self._groupings: list[str] = []
+        self._drawn: slices.Slice | None = None
+        self.feature = Choice(plain=True)
+        self.feature.setAccessibleName("Feature on the Fit plot")
+        self.feature.picked.connect(self._look_at)
+        self._predicted = False
+        self.weighted = option(shell, "weighting", {True: "weighted", False: "unweighted"})
+        self.against = option(
+            shell, "path axis", {key: f"vs {title}" for key, title in path_figure.AXES.items()}
+        )
+        self.evidence = option(shell, "criterion", {False: "error", True: "evidence"})
+        self.fit = FigureView(
+            shell, fit_figure.TITLE, self._ask_fit, self.feature, self._fit_menu()
+        )
+        self.basis = FigureView(
+            shell,
+            basis_figure.TITLE,
+            lambda: partial(
+                basis_figure.basis_figure, choice=self._choice(), weighted=self.weighted.value
+            ),
+            self.weighted,
+        )
+        self.path = FigureView(
+            shell,
+            path_figure.TITLE,
+            lambda: partial(path_figure.path_figure, against=self.against.value),
+            self.against,
+        )
+        self.validation = FigureView(
+            shell,
+            validation_figure.TITLE,
+            lambda: partial(
+                validation_figure.validation_figure,
+                choice=self._choice(),
+                evidence=self.evidence.value,
+            ),
+            self.evidence,
+        )
+        self.views = [self.fit, self.basis, self.path, self.validation]
+        self.setLayout(grid_of(*self.views))
+        self.path.plot.dragged.connect(self._drag)
+        self.validation.plot.dragged.connect(self._drag)
+        shell.focus.feature_changed.connect(self._follow_focus)
+        controller.document_changed.connect(self._follow_rule)
+        self._rule: object = None
+
+    def _fit_menu(self) -> QToolButton:
+        menu_button = IconButton(self.shell.theme, "tune-variant", "Bands and curves")
+        menu_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.menu = QMenu(menu_button)
+        self.extras: dict[str, QAction] = {}
+        for name, title in (
+            ("mean_band", "Band for the mean"),
+            ("prediction_band", "Band for a new row"),
+            ("draws", "Curves drawn from the posterior"),
+        ):
+            self.extras[name] = action = self.menu.addAction(title)
+            action.setCheckable(True)
+            action.setChecked(getattr(fit_figure.Extras, name))
+            action.toggled.connect(lambda _: self.shell.controller.refresh())
+        self._by_menu = self.menu.addMenu("A curve for each level of")
+        self.menu.aboutToShow.connect(self._fill_menu)
+        menu_button.setMenu(self.menu)
+        return menu_button
+
+    def _fill_menu(self) -> None:
+        spec = self.shell.controller.spec
+        self.extras["mean_band"].setVisible(not spec.sparse)
+        self.extras["draws"].setVisible(spec.model == "ridge")
+        self._by_menu.menuAction().setVisible(bool(self._groupings))
+        self._by_menu.clear()
+        for name in ["", *self._groupings]:
+            action = self._by_menu.addAction(
+                name.replace("&", "&&") or "Nothing: one curve", partial(self._group_by, name)
+            )
+            action.setCheckable(True)
+            action.setChecked(name == ((self._drawn and self._drawn.by) or ""))
+
+    def _group_by(self, name: str) -> None:
+        self._by = name
+        self.shell.controller.refresh()
+
+    def _choice(self) -> slices.Choice:
+        return slices.Choice(self.shell.focus.feature, self._by)
+
+    def _ask_fit(self) -> Query:
+        if self._predicted:
+            return fit_figure.predicted_figure
+        extras = fit_figure.Extras(
+            **{name: action.isChecked() for name, action in self.extras.items()}
+        )
+        return partial(fit_figure.fit_figure, choice=self._choice(), extras=extras)
+
+    def _look_at(self, feature: str | bool) -> None:
+        if isinstance(feature, str):
+            self.shell.focus.look_at(feature)
+        self._predicted = feature is _PREDICTED
+        self.shell.controller.refresh()
+
+    def _follow_focus(self) -> None:
+        self._predicted = False
+        self.shell.controller.refresh()
+
+    def _follow_rule(self) -> None:
+        """Choosing λ by the evidence shows the evidence; choosing it by error shows that."""
+        rule = self.shell.controller.spec.lam
+        if (
+            isinstance(rule, str)
+            and rule != self._rule
+            and self.evidence.value != (rule == "evidence")
+        ):
+            self.evidence.show_value(rule == "evidence")
+            self.shell.controller.refresh()
+        self._rule = rule
+
+    def _show_offers(self, offers: object) -> None:
+        if not isinstance(offers, tuple):
+            return
+        cut, self._groupings = offers
+        self._drawn, spec = cut, cut.analysis.spec
+        self.feature.offer_names(
+            cut.analysis.dataset.encoding.features, {_PREDICTED: "predicted vs actual"}
+        )
+        self.feature.show_value(_PREDICTED if self._predicted else cut.feature)
+        self.against.setVisible(spec.penalised)
+        self.evidence.setVisible(spec.model == "ridge")
+
+    def _drag(self, value: float) -> None:
+        controller = self.shell.controller
+        if controller.spec.penalised:
+            controller.change(lam=value)
+        elif self._drawn and not controller.error:
+            feature = validation_figure.swept_feature(controller.spec, self._drawn.feature)
+            controller.set_spec(validation_figure.resized(controller.spec, feature, round(value)))

@@ -1,0 +1,182 @@
+"""The profiler, the map, and predictions for other rows."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from lsq_gui.controller.outcome import Unavailable
+from lsq_gui.messages import Message
+from lsq_gui.ui.plots.card import FigureView, PlotCard, Watcher
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.tabs.explore import grid_of, option
+from lsq_gui.ui.tabs.predicted_rows import PredictedRows
+from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, button, column, holding, label, row
+from lsq_gui.ui.widgets.inputs import Choice, Entry, Segments, parse_number
+from lsq_gui.views import profiler
+
+
+class _ProfileCard(PlotCard):
+    def __init__(self, tab: "PredictTab") -> None:
+        super().__init__(tab.shell, "")
+        self._tab, self.feature = tab, ""
+        self.entry, self.levels = Entry(), Choice()
+        self.key.hide()
+        for control in (self.entry, self.levels):
+            control.setFixedWidth(92)
+            self.header.addWidget(control)
+        self.entry.picked.connect(self._type)
+        self.levels.picked.connect(lambda level: tab.set_value(self.feature, level))
+        self.plot.dragged.connect(self._drag)
+
+    def show_profile(self, profile: profiler.Profile) -> None:
+        self.feature, levels = profile.feature, profile.figure.x.levels
+        self.present(profile.figure)
+        self.entry.setVisible(levels is None)
+        self.levels.setVisible(levels is not None)
+        self.levels.offer_names(levels or ())
+        for control in (self.entry, self.levels):
+            control.setAccessibleName(profile.feature)
+            control.show_value(profile.value)
+
+    def _drag(self, value: float) -> None:
+        levels = self.plot.figure and self.plot.figure.x.levels
+        self._tab.set_value(self.feature, levels[round(value)] if levels else value)
+
+    def _type(self, text: str) -> None:
+        days = self.plot.figure and self.plot.figure.x.days
+        value = _days_since_1970(text, days) if days else parse_number(text)
+        if value is None:
+            wanted = "a date like 2024-03-31" if days else "a number"
+            self.shell.controller.report(
+                Message("input", f"{self.feature} needs {wanted}, not “{text}”.", "error")
+            )
+        else:
+            self._tab.set_value(self.feature, value)
+
+
+def _days_since_1970(text: str, days_a_unit: float) -> float | None:
+    try:
+        moment = np.datetime64(text, "s")
+    except ValueError:
+        return None
+    return None if np.isnat(moment) else int(moment.astype(np.int64)) / 86_400 / days_a_unit
+
+
+class PredictTab(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self.shell, self._page = shell, 0
+        self._values: dict[str, float | str] = {}
+        self._origin: object = None
+        self.modes = Segments({0: "Profiler", 1: "Map", 2: "Rows"})
+        self.modes.setFixedWidth(240)
+        self.across, self.up = option(shell, "map across", {}), option(shell, "map up", {})
+        self.map = FigureView(
+            shell,
+            "Map",
+            lambda: partial(
+                profiler.map_figure, values=self.values, across=self.across.value, up=self.up.value
+            ),
+            self.up,
+            label("against", "quiet"),
+            self.across,
+        )
+        self.rows = PredictedRows(shell)
+        self._stack = QStackedWidget()
+        for page in (self._build_profiler(), self.map, self.rows):
+            self._stack.addWidget(page)
+        self.modes.picked.connect(self._stack.setCurrentIndex)
+        self.modes.show_value(0)
+        self.setLayout(column(row(self.modes, None), self._stack, spacing=8))
+        shell.controller.results_changed.connect(self._follow_results)
+
+    @property
+    def values(self) -> profiler.Values:
+        document = self.shell.controller.document
+        if document and document.origin is not self._origin:  # other data, other features
+            self._origin, self._values, self._page = document.origin, {}, 0
+        return tuple(self._values.items())
+
+    def set_value(self, feature: str, value: float | str) -> None:
+        self._values[feature] = value
+        self.shell.controller.report(None)
+        self.shell.controller.refresh()
+
+    def _reset(self) -> None:
+        self._values = {}
+        self.shell.controller.refresh()
+
+    def _turn(self, pages: int) -> None:
+        self._page += pages
+        self.shell.controller.refresh()
+
+    def _build_profiler(self) -> QWidget:
+        page = Watcher(
+            self.shell,
+            lambda: partial(profiler.profiles, values=self.values, page=self._page),
+            self._show_profiles,
+        )
+        self.headline, self.detail, self._place = (
+            ShortLabel(role="large"),
+            ShortLabel(role="quiet"),
+            label(role="small"),
+        )
+        self._back = IconButton(
+            self.shell.theme, "chevron-left", "Earlier features", lambda: self._turn(-1)
+        )
+        self._next = IconButton(
+            self.shell.theme, "chevron-right", "More features", lambda: self._turn(1)
+        )
+        reset = button(
+            "Reset", self._reset, "Back to each feature's mean or commonest level", "link"
+        )
+        top = column(
+            row(self.headline, reset, self._back, self._place, self._next),
+            self.detail,
+            spacing=2,
+            margin=10,
+        )
+        self.cards = [_ProfileCard(self) for _ in range(profiler.PAGE_SIZE)]
+        self._grid, self._shape = grid_of(), (0, 0)
+        layout = column(holding(top, "card"), self._grid, spacing=8)
+        layout.setStretch(1, 1)
+        page.setLayout(layout)
+        return page
+
+    def _show_profiles(self, data: profiler.Profiles | Unavailable) -> None:
+        if isinstance(data, Unavailable):
+            data = profiler.Profiles("No prediction", data.reason, [], 0)
+        self.headline.setText(data.headline)
+        self.detail.setText(data.detail)
+        self._page = min(self._page, max(data.count - 1, 0) // profiler.PAGE_SIZE)
+        first, count = self._page * profiler.PAGE_SIZE, len(data.profiles)
+        self._place.setText(f"{first + 1}–{first + count} of {data.count:,}")
+        for control in (self._back, self._place, self._next):
+            control.setVisible(data.count > profiler.PAGE_SIZE)
+        self._back.setEnabled(first > 0)
+        self._next.setEnabled(first + count < data.count)
+        self._arrange(count)
+        for card, profile in zip(self.cards, data.profiles, strict=False):
+            card.show_profile(profile)
+
+    def _arrange(self, count: int) -> None:
+        columns = 2 if count == 4 else max(1, min(count, 3))
+        if (count, columns) == self._shape:
+            return
+        self._shape = count, columns
+        for place, card in enumerate(self.cards):
+            self._grid.addWidget(card, *divmod(place, columns))
+            card.setVisible(place < count)
+            self._grid.setColumnStretch(place, int(place < columns))
+            self._grid.setRowStretch(place, int(place * columns < count))
+
+    def _follow_results(self) -> None:
+        if (
+            (fit := self.shell.controller.shown)
+            and self.map.isVisible()
+            and (figure := self.map.plot.figure)
+        ):
+            for choice, axis in ((self.across, figure.x), (self.up, figure.y)):
+                choice.offer_names(fit.dataset.encoding.features)
+                choice.show_value(axis.label)

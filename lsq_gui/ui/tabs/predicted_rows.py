@@ -1,0 +1,86 @@
+"""Predictions for the rows of a file, of the clipboard, or of the table itself."""
+
+from collections.abc import Callable
+from functools import partial
+
+import polars as pl
+from PySide6.QtGui import QGuiApplication
+
+from lsq_gui.controller.outcome import Unavailable
+from lsq_gui.data import Table, read_pasted, read_table
+from lsq_gui.export.tables import as_cells, save_table
+from lsq_gui.messages import Message
+from lsq_gui.ui.dialogs import TABLE_FILES, ask_to_open, ask_to_save
+from lsq_gui.ui.plots.card import Watcher
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.widgets.basics import button, column, label, row
+from lsq_gui.ui.widgets.frame_view import FrameView
+from lsq_gui.ui.widgets.inputs import Choice
+from lsq_gui.views.predicted_rows import Predicted, predicted_rows
+
+
+class PredictedRows(Watcher):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(
+            shell, lambda: partial(predicted_rows, source=self.source.value), self._show
+        )
+        self._own = {"empty": "Rows with no target", "all": "All rows"}
+        self.source, self.view = Choice(self._own), FrameView(shell.theme)
+        self.source.setAccessibleName("Rows to predict")
+        self.source.setMinimumWidth(170)
+        self.source.picked.connect(lambda _: shell.controller.refresh())
+        self._status = label(role="quiet", wraps=True)
+        self.predicted: Predicted | None = None
+        self._outputs = [button("Copy", self._copy), button("Save…", self._save)]
+        inputs = [
+            button("Open file…", self._open, "Columns are matched by name"),
+            button("Paste", self._paste, "Cells from a spreadsheet, with their names"),
+        ]
+        self.setLayout(
+            column(row(self.source, *inputs, None, *self._outputs), self._status, self.view)
+        )
+
+    def predict_for(self, read: Callable[[], Table]) -> None:
+        def use(table: Table) -> None:
+            self.source.offer({**self._own, table: table.name})
+            self.source.show_value(table)
+            self.shell.controller.refresh()
+
+        self.shell.controller.run("Reading", read, use)
+
+    def _open(self) -> None:
+        if path := ask_to_open(self, "Predict for a file"):
+            self.predict_for(partial(read_table, path))
+
+    def _paste(self) -> None:
+        self.predict_for(partial(read_pasted, QGuiApplication.clipboard().text()))
+
+    def _show(self, data: Predicted | Unavailable | None) -> None:
+        for widget in (*self._outputs, self.view):
+            widget.setEnabled(isinstance(data, Predicted))
+        if isinstance(data, Predicted) and data is not self.predicted:
+            self.view.frame_model.row_number = lambda place: int(data.row_numbers[place])
+            self.view.show_columns(data.frame.get_columns())
+        elif not isinstance(data, Predicted):
+            self.view.show_columns([])
+        self._status.setText(
+            data.summary if isinstance(data, Predicted) else data.reason if data else "Predicting…"
+        )
+        self.predicted = data if isinstance(data, Predicted) else None
+
+    def _frame(self) -> pl.DataFrame:
+        assert self.predicted is not None
+        return self.predicted.frame
+
+    def _copy(self) -> None:
+        self.shell.controller.run(
+            "Copying", partial(as_cells, self._frame()), QGuiApplication.clipboard().setText
+        )
+
+    def _save(self) -> None:
+        frame, controller = self._frame(), self.shell.controller
+        if path := ask_to_save(self, "Save predictions", "predictions", TABLE_FILES):
+            done = Message("saved", f"Saved {path.name}.")
+            controller.run(
+                "Saving", partial(save_table, frame, path), lambda _: controller.report(done)
+            )

@@ -1,0 +1,139 @@
+"""Labels, buttons and layouts in the product's style. Text is always plain text."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from lsq_gui.ui.theme import Theme
+
+Part = QWidget | QLayout | None  # None is a stretch
+
+
+def tip(text: str) -> str:
+    """As a tooltip: wrapped, and never taken for markup."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def label(text: str = "", role: str = "", wraps: bool = False) -> QLabel:
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wraps)
+    widget.setProperty("role", role)
+    return widget
+
+
+class ShortLabel(QLabel):
+    """One line that ends in "…" when there is no room, and then never widens its parent."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(text, textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+def button(
+    text: str, action: Callable[[], object], help_text: str = "", role: str = ""
+) -> QPushButton:
+    widget = QPushButton(text.replace("&", "&&"), autoDefault=False)
+    widget.setToolTip(tip(help_text))
+    widget.setProperty("role", role)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+class IconButton(QToolButton):
+    def __init__(
+        self, theme: Theme, icon: str, name: str, action: Callable[[], object] | None = None
+    ) -> None:
+        super().__init__()
+        self.setToolTip(tip(name))
+        self.setAccessibleName(name)
+        self.setIconSize(QSize(17, 17))
+        self.setFixedSize(23, 23)
+        self._theme, self._icon = theme, icon
+        self._paint_icon()
+        theme.changed.connect(self._paint_icon)
+        if action:
+            self.clicked.connect(lambda: action())
+
+    def _paint_icon(self) -> None:
+        self.setIcon(self._theme.icon(self._icon))
+
+
+def _filled(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int, margin: int) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch()
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(
+                part, int(isinstance(part, ShortLabel) and isinstance(layout, QHBoxLayout))
+            )
+    return layout
+
+
+def row(*parts: Part, spacing: int = 6, margin: int = 0) -> QBoxLayout:
+    return _filled(QHBoxLayout(), parts, spacing, margin)
+
+
+def column(*parts: Part, spacing: int = 6, margin: int = 0) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, spacing, margin)
+
+
+def holding(layout: QLayout, name: str = "clear") -> QFrame:
+    """`name` is "card", "note" or "clear"."""
+    frame = QFrame()
+    frame.setObjectName(name)
+    frame.setLayout(layout)
+    return frame
+
+
+def heading(text: str, *extras: Part) -> QBoxLayout:
+    return row(label(text.upper(), "heading"), None, *extras, spacing=0)
+
+
+class Fold(QWidget):
+    """Keeps rare options out of the way. Its title names those that are in use."""
+
+    def __init__(self, theme: Theme, title: str, content: QWidget) -> None:
+        super().__init__()
+        self._theme, self._title, self.content = theme, title, content
+        self.toggle = QToolButton()
+        self.toggle.setText(title)
+        self.toggle.setCheckable(True)
+        self.toggle.setIconSize(QSize(14, 14))
+        self.toggle.setProperty("role", "fold")
+        self.toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.toggle.toggled.connect(self._update)
+        theme.changed.connect(self._update)
+        self._in_use = ShortLabel(role="small")
+        self.setLayout(column(row(self.toggle, self._in_use), content))
+        self._update()
+
+    def set_in_use(self, names: list[str]) -> None:
+        self._in_use.setText(", ".join(names))
+
+    def _update(self) -> None:
+        is_open = self.toggle.isChecked()
+        self.toggle.setIcon(self._theme.icon("chevron-down" if is_open else "chevron-right"))
+        self.content.setVisible(is_open)

@@ -1,0 +1,83 @@
+"""Messages shown in place, each with the clicks that act on it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QLabel, QScrollArea, QSizePolicy
+
+from lsq_gui.messages import Message
+from lsq_gui.ui.theme import Theme
+from lsq_gui.ui.widgets.basics import button, column, holding, label, row
+
+_LOOKS = {
+    "info": ("information-outline", "muted"),
+    "warning": ("alert-outline", "warning"),
+    "error": ("alert-circle", "danger"),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    message: Message
+    actions: dict[str, Callable[[], object]] = field(default_factory=dict)
+
+
+class MessageList(QScrollArea):
+    """As tall as its messages, up to a limit; hidden when it has none."""
+
+    def __init__(self, theme: Theme, most_height: int) -> None:
+        super().__init__(widgetResizable=True)
+        self.setVisible(False)
+        self._theme, self._most_height = theme, most_height
+        self.entries: Sequence[Entry] = ()
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.viewport().setObjectName("clear")
+        theme.changed.connect(self._build)
+
+    def show_entries(self, entries: Sequence[Entry]) -> None:
+        looks_same = [(e.message, [*e.actions]) for e in entries] == [
+            (e.message, [*e.actions]) for e in self.entries
+        ]
+        self.entries = entries  # the buttons look their actions up, so they are never out of date
+        if not looks_same:
+            self._build()
+
+    def _build(self) -> None:
+        lines = []
+        for place, entry in enumerate(self.entries):
+            icon = QLabel(alignment=Qt.AlignmentFlag.AlignTop)
+            icon.setPixmap(
+                self._theme.icon(*_LOOKS[entry.message.level]).pixmap(
+                    QSize(16, 16), self.devicePixelRatio()
+                )
+            )
+            text = label(
+                entry.message.text, "quiet" if entry.message.level == "info" else "", wraps=True
+            )
+            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            links = [button(n, partial(self._act, place, n), role="link") for n in entry.actions]
+            lines.append(row(icon, text, *links))
+            lines[-1].setStretch(1, 1)
+        if old := self.takeWidget():
+            old.deleteLater()  # one of its buttons may be running
+            old.setParent(self)
+        self.setWidget(holding(column(*lines, spacing=3, margin=2)))
+        self.setVisible(bool(lines))
+        self._fit_height()
+
+    def _act(self, place: int, name: str) -> None:
+        self.entries[place].actions[name]()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        if content := self.widget():
+            self.setFixedHeight(
+                max(0, min(content.heightForWidth(self.width() - 10), self._most_height))
+            )

@@ -1,0 +1,153 @@
+"""A searchable list of names to tick, quick with tens of thousands."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QObject,
+    QPersistentModelIndex,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QPainter, QPalette
+from PySide6.QtWidgets import (
+    QLineEdit,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
+
+from lsq_gui.ui.widgets.basics import button, column, row, tip
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+ROOT = QModelIndex()
+ROW_HEIGHT = 21
+
+
+def plain_table(selects: bool = True) -> QTableView:
+    view = QTableView(showGrid=False, wordWrap=False)
+    view.setTabKeyNavigation(False)
+    view.verticalHeader().hide()
+    view.verticalHeader().setMinimumSectionSize(ROW_HEIGHT)
+    view.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+    view.horizontalHeader().setHighlightSections(False)
+    view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    modes = QTableView.SelectionMode
+    view.setSelectionMode(modes.SingleSelection if selects else modes.NoSelection)
+    return view
+
+
+class _Model(QAbstractTableModel):
+    toggled = Signal(str, bool)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.names: Sequence[str] = ()
+        self.ticked: Collection[str] = ()
+        self.details: Mapping[str, str] = {}
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return len(self.names)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 1
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return (
+            Qt.ItemFlag.ItemIsEnabled
+            | Qt.ItemFlag.ItemIsSelectable
+            | Qt.ItemFlag.ItemIsUserCheckable
+        )
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        name = self.names[index.row()]
+        if role == Role.DisplayRole:
+            return name
+        if role == Role.CheckStateRole:
+            return Qt.CheckState.Checked if name in self.ticked else Qt.CheckState.Unchecked
+        if role == Role.ToolTipRole:
+            return tip(f"{name}: {self.details[name]}" if name in self.details else name)
+        return self.details.get(name) if role == Role.UserRole else None
+
+    def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
+        self.toggled.emit(self.names[index.row()], Qt.CheckState(value) == Qt.CheckState.Checked)
+        return True
+
+
+class _WithDetail(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        if detail := index.data(Role.UserRole):
+            metrics = option.fontMetrics
+            room = option.rect.adjusted(metrics.horizontalAdvance(index.data()) + 38, 0, -6, 0)
+            painter.setPen(option.palette.color(QPalette.ColorRole.PlaceholderText))
+            text = metrics.elidedText(detail, Qt.TextElideMode.ElideRight, room.width())
+            painter.drawText(
+                room, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text
+            )
+
+
+class Ticks(QWidget):
+    picked = Signal(object)  # the ticked names, in order
+    chosen = Signal(str)  # a name was clicked or stepped onto
+
+    def __init__(self, what: str) -> None:
+        super().__init__()
+        self._names: Sequence[str] = ()
+        self._model = _Model(self)
+        self._model.toggled.connect(lambda name, on: self._tick([name], on))
+        self.search = QLineEdit(placeholderText=f"Search {what}", clearButtonEnabled=True)
+        self.search.textChanged.connect(self._filter)
+        self.view = plain_table()
+        self.view.setAccessibleName(what)
+        self.view.setModel(self._model)
+        self.view.setItemDelegate(_WithDetail(self))
+        self.view.horizontalHeader().hide()
+        self.view.horizontalHeader().setStretchLastSection(True)
+        self.view.setMinimumHeight(3 * ROW_HEIGHT + 2)
+        self.view.selectionModel().currentChanged.connect(self._choose)
+        self.all = button(
+            "All", lambda: self._tick(self._model.names, True), "Tick all that are listed", "link"
+        )
+        self.none = button(
+            "None",
+            lambda: self._tick(self._model.names, False),
+            "Untick all that are listed",
+            "link",
+        )
+        self.setLayout(
+            column(row(self.search, self.all, self.none, spacing=3), self.view, spacing=4)
+        )
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, 30 + 3 * ROW_HEIGHT)
+
+    def show_names(
+        self, names: Sequence[str], ticked: Collection[str], details: Mapping[str, str]
+    ) -> None:
+        self._model.ticked, self._model.details = set(ticked), details
+        if names != self._names:
+            self._names = names
+            self._filter()
+        self.view.viewport().update()
+
+    def _filter(self) -> None:
+        wanted = self.search.text().casefold()
+        self._model.beginResetModel()
+        self._model.names = [name for name in self._names if wanted in name.casefold()]
+        self._model.endResetModel()
+
+    def _choose(self, index: QModelIndex) -> None:
+        is_on_box = self.view.underMouse() and self.view.mapFromGlobal(self.cursor().pos()).x() < 24
+        if index.isValid() and not is_on_box:
+            self.chosen.emit(self._model.names[index.row()])
+
+    def _tick(self, names: Sequence[str], on: bool) -> None:
+        before = set(self._model.ticked)
+        ticked = before | set(names) if on else before - set(names)
+        self.picked.emit(tuple(name for name in self._names if name in ticked))

@@ -1,0 +1,105 @@
+"""What several views need: a fit that does not move with λ, and the rows that are drawn."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lsq_gui.analysis.analysis import Analysis
+from lsq_gui.analysis.dataset import Dataset, Rows
+from lsq_gui.analysis.fit import Fit
+from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.views.figure import Axis, limits
+
+MOST_STILL_POINTS = 20_000
+_MOST_MOVING_POINTS = 1_200
+_MOST_MOVING_CELLS = 1_000_000
+_EXTREMES = 30
+
+
+def reference_fit(analysis: Analysis) -> Fit:
+    """Settles what must not flicker during a drag: ranges, orders, the rows that are drawn."""
+
+    def fit() -> Fit:
+        lam = "cv" if analysis.curve else float(analysis.grid[len(analysis.grid) // 2])
+        return Fit(analysis, replace(analysis.spec, lam=lam))
+
+    return analysis.memo("reference", fit)
+
+
+def features_by_importance(analysis: Analysis) -> list[str]:
+    def rank() -> list[str]:
+        sizes = dict.fromkeys(analysis.dataset.encoding.features, 0.0)
+        squares = (reference_fit(analysis).standardised ** 2).tolist()
+        for owner, square in zip(analysis.design.owners, squares, strict=True):
+            if owner in sizes:
+                sizes[owner] += square
+        return sorted(sizes, key=lambda name: -sizes[name])
+
+    return analysis.memo("importance", rank)
+
+
+def moving_points(analysis: Analysis) -> int:
+    return min(_MOST_MOVING_POINTS, max(200, _MOST_MOVING_CELLS // analysis.design.width))
+
+
+def random_rows(count: int, most: int) -> Ints:
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False, shuffle=False))
+
+
+def rows_with_extremes(most: int, *measures: Floats) -> Ints:
+    """A random subset that also holds the lowest and highest few of each measure."""
+    count = len(measures[0])
+    if count <= most:
+        return np.arange(count)
+    few = min(_EXTREMES, most // (4 * len(measures)))
+    ends = [np.argpartition(m, few)[:few] for measure in measures for m in (measure, -measure)]
+    return np.unique(np.concatenate([random_rows(count, most - len(ends) * few), *ends]))
+
+
+def bounded(rows: Rows, most: int) -> Rows:
+    return rows.at(rows_with_extremes(most, rows.target))
+
+
+def drawn_caption(drawn: int, count: int) -> str:
+    return f"{drawn:,} of {count:,} rows drawn, extremes included" if drawn < count else ""
+
+
+def feature_range(analysis: Analysis, feature: str) -> tuple[float, float]:
+    levels = analysis.dataset.encoding.levels.get(feature)
+    if levels is not None:
+        return -0.5, len(levels) - 0.5
+    return analysis.dataset.range_of(feature)
+
+
+def feature_axis(dataset: Dataset, feature: str, span: tuple[float, float]) -> Axis:
+    encoding = dataset.encoding
+    if feature in encoding.levels:
+        return Axis(feature, span, levels=encoding.levels[feature])
+    days = encoding.days_a_unit if feature in encoding.dates else None
+    return Axis(feature, limits(*span, margin=0.03), days=days)
+
+
+def feature_grid(analysis: Analysis, feature: str, count: int) -> tuple[Floats, Floats]:
+    """Where to draw along a feature, and its value there. A level is a step of width 1."""
+    low, high = feature_range(analysis, feature)
+    if feature in analysis.dataset.encoding.levels:
+        codes = np.repeat(np.arange(high), 2)
+        return codes + np.resize([-0.5, 0.5], len(codes)), codes
+    x = np.linspace(low, high, count) if high > low else np.linspace(*limits(low), count)
+    return x, x
+
+
+def typical_value(analysis: Analysis, feature: str) -> float:
+    """The mean, or the commonest level."""
+    rows = analysis.dataset.training
+    x = analysis.design.filled(rows.inputs)[feature]
+    if feature in analysis.dataset.encoding.levels:
+        return float(np.bincount(x.astype(np.intp), rows.weights).argmax())
+    return float(np.average(x, weights=rows.weights))
+
+
+def jitter(rows: Ints) -> Floats:
+    """Spreads a level's points out, the same way every time."""
+    return np.asarray((rows * 0.6180339887 % 1 - 0.5) * 0.6, np.float64)

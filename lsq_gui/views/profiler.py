@@ -1,0 +1,245 @@
+"""The Predict tab's plots: the prediction along each feature, and a map over two."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from lsq_gui.analysis import inference
+from lsq_gui.analysis.analysis import Analysis
+from lsq_gui.analysis.dataset import in_target_units
+from lsq_gui.analysis.equation import number
+from lsq_gui.core import uncertainty
+from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.bases.block import Inputs
+from lsq_gui.messages import InputError, listed
+from lsq_gui.views import common
+from lsq_gui.views.context import Context
+from lsq_gui.views.contours import contour_layers
+from lsq_gui.views.figure import (
+    Axis,
+    Band,
+    Figure,
+    Handle,
+    Image,
+    Layer,
+    Points,
+    Rule,
+    limits,
+    line,
+)
+from lsq_gui.views.intervals import held_out_reach
+from lsq_gui.views.slices import Choice, slice_for
+
+PAGE_SIZE = 6
+_MAP_CELLS = 60
+
+Values = tuple[tuple[str, float | str], ...]  # what the user has set; a level goes by its name
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    feature: str
+    value: str
+    figure: Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    headline: str
+    detail: str
+    profiles: list[Profile]
+    count: int  # of features on all pages
+
+
+def point(analysis: Analysis, values: Values) -> dict[str, float]:
+    """A value for each feature: the user's, or else a typical one."""
+    encoding = analysis.dataset.encoding
+    found = dict(
+        analysis.memo(
+            "typical", lambda: {n: common.typical_value(analysis, n) for n in encoding.features}
+        )
+    )
+    for name, value in values:
+        if name in encoding.levels and value in encoding.levels[name]:
+            found[name] = encoding.levels[name].index(str(value))
+        elif name in found and name not in encoding.levels and not isinstance(value, str):
+            found[name] = value
+    return found
+
+
+def _columns(
+    analysis: Analysis, base: Floats, at: Mapping[str, float], varied: dict[str, Floats]
+) -> Floats:
+    """The design at one point, but with some features swept."""
+    part, places = analysis.design.part(varied)
+    count = len(next(iter(varied.values())))
+    held = {name: np.full(count, at[name]) for block in part.blocks for name in block.features}
+    columns = np.repeat(base, count, axis=1)
+    columns[places] = part.columns(Inputs(held | varied, count))
+    return columns
+
+
+def _base(analysis: Analysis, at: Mapping[str, float]) -> Floats:
+    return analysis.design.columns(
+        Inputs({name: np.array([float(v)]) for name, v in at.items()}, 1)
+    )
+
+
+class _Sweeps:
+    """The design at the chosen point, then along each feature of one page."""
+
+    def __init__(self, analysis: Analysis, values: Values, features: list[str]) -> None:
+        self.at, self.x = point(analysis, values), []
+        blocks = [_base(analysis, self.at)]
+        for name in features:
+            curved = analysis.design.part([name])[0].width > 1
+            count = len(slice_for(analysis, Choice(name, "")).x) // 2 if curved else 25
+            x, along = common.feature_grid(analysis, name, count)
+            self.x.append(x)
+            blocks.append(_columns(analysis, blocks[0], self.at, {name: along}))
+        self.columns = np.hstack(blocks)
+        self.cuts = np.cumsum([block.shape[1] for block in blocks])[:-1]
+        self.outside = []
+        for name, _ in values:
+            if name in self.at:
+                low, high = common.feature_range(analysis, name)
+                if not low <= self.at[name] <= high:
+                    self.outside.append(name)
+
+
+def _nearest_allowed(low: float, high: float, is_category: bool, x: float) -> float:
+    return min(max(round(x), 0), high - 0.5) if is_category else min(max(x, low), high)
+
+
+def profiles(context: Context, values: Values, page: int) -> Profiles:
+    fit, analysis, spec = context.fit, context.fit.analysis, context.fit.spec
+    encoding, ranked = fit.dataset.encoding, common.features_by_importance(analysis)
+    ordered = list(encoding.features) if len(ranked) <= PAGE_SIZE else ranked
+    page = min(page, (len(ordered) - 1) // PAGE_SIZE)
+    features = ordered[page * PAGE_SIZE :][:PAGE_SIZE]
+    sweeps = analysis.memo.latest(
+        "sweeps", (values, page), lambda: _Sweeps(analysis, values, features)
+    )
+    centre = fit.dense[1:] @ sweeps.columns + fit.dense[0]
+    mean: Floats | None = None
+    new: Floats | float | None = None
+    if spec.sparse:
+        new = held_out_reach(context)
+    else:
+        path = inference.decomposed(fit)
+        at = analysis.memo.latest(
+            "swept", (sweeps, path), lambda: uncertainty.functions(path, sweeps.columns)
+        )
+        mean, new = inference.interval_reach(fit, at) or (None, None)
+    bands = {
+        name: in_target_units(np.array([centre - reach, centre + reach]), spec.transform)
+        for name, reach in (("new", new), ("mean", mean))
+        if reach is not None
+    }
+    centre = in_target_units(centre, spec.transform)
+    y_axis = Axis("", limits(centre, *bands.values()), steady=True)
+    found = []
+    for k, (name, x) in enumerate(zip(features, sweeps.x, strict=True)):
+        part, value = slice(sweeps.cuts[k], sweeps.cuts[k] + len(x)), sweeps.at[name]
+        layers: list[Layer] = [
+            Band(x, band[0, part], band[1, part], "accent", opacity=0.2 if kind == "mean" else 0.09)
+            for kind, band in bands.items()
+        ]
+        layers += [Rule(float(centre[0]), colour="faint"), line(x, centre[part], "accent")]
+        low, high = common.feature_range(analysis, name)
+        handle = Handle(value, partial(_nearest_allowed, low, high, name in encoding.levels))
+        axis = common.feature_axis(fit.dataset, name, (min(low, value), max(high, value)))
+        figure = Figure(
+            name,
+            Axis("", axis.limits, days=axis.days, levels=axis.levels),
+            y_axis,
+            layers,
+            handle=handle,
+        )
+        found.append(Profile(name, encoding.format(name, value), figure))
+    what = "mean" if spec.transform == "none" else "median"
+    parts = [
+        f"{'a new row' if kind == 'new' else f'the {what}'} {number(band[0, 0])} to {number(band[1, 0])}"
+        for kind, band in reversed(bands.items())
+        if np.isfinite(band[:, 0]).all()
+    ]
+    detail = (
+        f"{spec.level * 100:g}% interval for {'; for '.join(parts)}."
+        if parts
+        else "No interval is available."
+    )
+    if sweeps.outside:
+        detail += f" Extrapolated in {listed(sweeps.outside)}."
+    name = f"{spec.target}" if what == "mean" else f"Median {spec.target}"
+    return Profiles(f"{name} = {number(centre[0], 5)}", detail, found, len(ordered))
+
+
+def map_features(analysis: Analysis, across: str | None, up: str | None) -> tuple[str, str]:
+    """The two that were asked for, or else the weightiest."""
+    levels = analysis.dataset.encoding.levels
+    ranked = sorted(common.features_by_importance(analysis), key=lambda name: name in levels)
+    if len(ranked) < 2:
+        raise InputError("A map needs two features.")
+    first = across if across in ranked else next(name for name in ranked if name != up)
+    return first, up if up in ranked and up != first else next(
+        name for name in ranked if name != first
+    )
+
+
+def map_figure(context: Context, values: Values, across: str | None, up: str | None) -> Figure:
+    fit, analysis = context.fit, context.fit.analysis
+    names = map_features(analysis, across, up)
+
+    def prepare() -> tuple[list[Floats], Floats, Ints, Floats, list[Layer], list[Axis]]:
+        at, spans = (
+            point(analysis, values),
+            [common.feature_range(analysis, name) for name in names],
+        )
+        axes = [
+            common.feature_axis(fit.dataset, name, span)
+            for name, span in zip(names, spans, strict=True)
+        ]
+        grids = [np.linspace(*axis.limits, _MAP_CELLS) for axis in axes]
+        mesh = dict(zip(names, (grid.ravel() for grid in np.meshgrid(*grids)), strict=True))
+        rows = fit.dataset.training.at(common.random_rows(fit.count, 500))
+        seen = [fit.design.filled(rows.inputs)[name] for name in names]
+        for k, axis in enumerate(axes):
+            if axis.levels:
+                mesh[names[k]] = mesh[names[k]].round().clip(0, len(axis.levels) - 1)
+                seen[k] = seen[k] + common.jitter(rows.positions * (k + 1))
+        part, places = fit.design.part(names)
+        held = {
+            name: np.full(_MAP_CELLS**2, at[name])
+            for block in part.blocks
+            for name in block.features
+        }
+        base = _base(analysis, at)[:, 0]
+        base[places] = 0
+        marks: list[Layer] = [
+            Points(seen[0], seen[1], "ink", rows.positions, size=3, opacity=0.5),
+            Points(
+                np.array([at[names[0]]], float),
+                np.array([at[names[1]]], float),
+                "danger",
+                size=10,
+                legend="chosen values",
+            ),
+        ]
+        return grids, part.columns(Inputs(held | mesh, _MAP_CELLS**2)), places, base, marks, axes
+
+    grids, columns, places, base, marks, axes = analysis.memo.latest(
+        "map", (values, names), prepare
+    )
+    weights = fit.dense[1:]
+    surface = weights[places] @ columns + weights @ base + fit.dense[0]
+    surface = in_target_units(surface, fit.spec.transform).reshape(_MAP_CELLS, _MAP_CELLS)
+    low, high = limits(surface, margin=0)
+    layers = [
+        Image((surface - low) / (high - low), axes[0].limits, axes[1].limits),
+        *marks,
+        *contour_layers(grids[0], grids[1], surface),
+    ]
+    caption = f"Predicted {fit.spec.target}, with the other features as set in the profiler"
+    return Figure("Map", axes[0], axes[1], layers, caption)

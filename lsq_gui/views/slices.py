@@ -1,0 +1,117 @@
+"""The model along one feature, with the other features' share held at its average."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq_gui.analysis.analysis import Analysis
+from lsq_gui.analysis.dataset import Rows
+from lsq_gui.analysis.fit import Fit
+from lsq_gui.core.arrays import Floats
+from lsq_gui.core.bases.block import Inputs
+from lsq_gui.core.bases.fourier import Fourier
+from lsq_gui.core.bases.linear import Linear
+from lsq_gui.views.common import feature_grid, feature_range, features_by_importance, typical_value
+
+MOST_CURVES = 8
+_POINTS_ON_A_CURVE = 200
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What the Fit and Basis plots are asked to show. None leaves it to them."""
+
+    feature: str | None = None
+    by: str | None = None  # a category to draw a curve for each level of; "" for one curve
+
+
+def leading_feature(analysis: Analysis) -> str:
+    """The one most worth drawing: one with a basis, else the weightiest numeric one."""
+    encoding, ranked = analysis.dataset.encoding, features_by_importance(analysis)
+    numeric = [name for name in ranked if name not in encoding.levels]
+    curved = {
+        b.features[0]
+        for b in analysis.design.blocks
+        if len(b.features) == 1 and not isinstance(b, Linear)
+    }
+    return next(iter([name for name in numeric if name in curved] or numeric or ranked))
+
+
+def grouping_features(analysis: Analysis, feature: str) -> list[str]:
+    levels = analysis.dataset.encoding.levels
+    return [name for name, own in levels.items() if name != feature and 1 < len(own) <= MOST_CURVES]
+
+
+def slice_for(analysis: Analysis, choice: Choice) -> "Slice":
+    def build() -> Slice:
+        features = analysis.dataset.encoding.features
+        feature = choice.feature if choice.feature in features else leading_feature(analysis)
+        candidates = grouping_features(analysis, feature)
+        if choice.by in ("", *candidates):
+            return Slice(analysis, feature, choice.by or None)
+        crossed = [block.features for block in analysis.design.part([feature])[0].blocks]
+        natural = (
+            n for n in candidates if len(features) == 2 or any(n in pair for pair in crossed)
+        )
+        return Slice(analysis, feature, next(natural, None))
+
+    return analysis.memo(("slice", choice), build)
+
+
+class Slice:
+    def __init__(self, analysis: Analysis, feature: str, by: str | None) -> None:
+        self.analysis, self.feature, self.by = analysis, feature, by
+        encoding = analysis.dataset.encoding
+        self._free = [feature] if by is None else [feature, by]
+        self.part, self.places = analysis.design.part(self._free)
+        involved = {name for block in self.part.blocks for name in block.features}
+        self._held = {name: typical_value(analysis, name) for name in involved - {*self._free}}
+        self.is_whole_model = len(encoding.features) == len(self._free)
+        self.levels = ("",) if by is None else encoding.levels[by]
+        self.span = feature_range(analysis, feature)
+        self.x, along = feature_grid(analysis, feature, self._resolution())
+        values = {feature: np.tile(along, len(self.levels))}
+        if by is not None:
+            values[by] = np.repeat(np.arange(float(len(self.levels))), len(along))
+        self.grid = self._with_others_held(values)
+        self._columns = self.part.columns(self.grid)
+        self._others = analysis.total.mean[:-1].copy()
+        self._others[self.places] = 0
+
+    def _resolution(self) -> int:
+        """Enough points for the narrowest bump and the shortest wave."""
+        waves = [
+            (self.span[1] - self.span[0]) / block.period * len(block.names) / 2
+            for block in self.part.blocks
+            if isinstance(block, Fourier)
+        ]
+        wanted = max(_POINTS_ON_A_CURVE, 4 * self.part.width, 10 * max(waves, default=0))
+        return int(min(wanted, 3000))
+
+    def _with_others_held(self, values: dict[str, Floats]) -> Inputs:
+        count = len(values[self.feature])
+        return Inputs(values | {name: np.full(count, v) for name, v in self._held.items()}, count)
+
+    def curves(self, fit: Fit) -> Floats:
+        """A row for each level of `by`."""
+        weights = fit.dense[1:]
+        values = weights[self.places] @ self._columns + (fit.dense[0] + weights @ self._others)
+        return np.reshape(values, (len(self.levels), -1))
+
+    def design_columns(self) -> Floats:
+        """The whole design at each point of the curves."""
+        columns = np.repeat(self._others[:, None], self.grid.count, axis=1)
+        columns[self.places] = self._columns
+        return columns
+
+    def departures(self, rows: Rows) -> Floats:
+        """Each row's design columns less those of the curve at its x.
+
+        y − wᵀ·departure is then the curve plus the row's residual: its partial residual.
+        """
+        design = self.analysis.design
+        inputs = design.filled(rows.inputs)
+        columns = design.columns(inputs) - self._others[:, None]
+        own = self._with_others_held({name: inputs[name] for name in self._free})
+        columns[self.places] -= self.part.columns(own)
+        return columns
