@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from lsq_gui.analysis.columns import Columns
+from lsq_gui.analysis.pinned import Pinned
+from lsq_gui.analysis.sandbox import Sandbox
 from lsq_gui.analysis.spec import Spec
 from lsq_gui.data.table import Table
 
@@ -13,7 +15,10 @@ from lsq_gui.data.table import Table
 class Document:
     table: Table
     spec: Spec
-    note: str = ""  # a few sentences shown above the plots
+    note: str = ""  # a few sentences shown under the plots
+    pinned: tuple[Pinned, ...] = ()
+    sandbox: Sandbox | None = None  # where the table was drawn from, if that is known
+    page: str = ""  # where a lesson opens: a tab's title, then perhaps "/" and a page in it
     # Shared by every edit of one piece of work, and new when other data are opened.
     origin: object = field(default_factory=object, repr=False)
 

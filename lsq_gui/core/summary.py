@@ -42,6 +42,11 @@ class Summary(ABC):
         """The diagonal of `gram`."""
         return self.gram.diagonal()
 
+    def with_target(self) -> Floats:
+        """The last row of `gram`."""
+        row: Floats = self.gram[-1]
+        return row
+
     def squared_error(self, fits: Weights) -> Floats:
         """Σ vᵢ (yᵢ − ŷᵢ)² for each fit."""
         columns, values = fits.columns, fits.values
@@ -105,6 +110,9 @@ class FewRows(RowSummary):
     @lazy
     def squares(self) -> Floats:
         return squared_norms(self._block)
+
+    def with_target(self) -> Floats:
+        return np.asarray(self._block @ self._block[-1], np.float64)
 
     def _spread(self, columns: Ints, values: Floats) -> Floats:
         return self._exact_spread(columns, values)

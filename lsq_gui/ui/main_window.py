@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QScrollArea, QSplitter, QTabWidget, QWidget
 
 from lsq_gui.controller.controller import Controller
 from lsq_gui.controller.focus import Focus
 from lsq_gui.controller.sources import Sources
 from lsq_gui.ui.dialogs import ask_to_open, settings
+from lsq_gui.ui.lessons import Lessons
 from lsq_gui.ui.menus import Menus
 from lsq_gui.ui.panels.data_panel import DataPanel
 from lsq_gui.ui.panels.message_bar import MessageBar
@@ -20,6 +21,7 @@ from lsq_gui.ui.panels.note_bar import NoteBar
 from lsq_gui.ui.panels.parameters_panel import ParametersPanel
 from lsq_gui.ui.panels.result_panel import ResultPanel
 from lsq_gui.ui.panels.status_bar import StatusBar
+from lsq_gui.ui.sharing import Sharing
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs import TABS
 from lsq_gui.ui.theme import RESOURCES, Theme
@@ -27,6 +29,7 @@ from lsq_gui.ui.widgets.basics import column, holding
 from lsq_gui.ui.widgets.veil import Veil
 
 _SIDE_WIDTH, _RESULT_WIDTH = 292, 300
+_SIDE_CONTROLS_HEIGHT = 610  # of the window without the list of features, with a basis and λ
 
 
 def _rule() -> QFrame:
@@ -55,6 +58,7 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(shell)
         self.setStatusBar(self.status)
         self.menus = Menus(self)
+        self.sharing, self.lessons = Sharing(self), Lessons(self)
         self._restore_layout()
         self.tabs.setFocus()
         controller.document_changed.connect(self._show_title)
@@ -67,9 +71,8 @@ class MainWindow(QMainWindow):
     def _build_side(self) -> QWidget:
         self.data = DataPanel(self.shell, self.choose_file, self.show_import)
         self.model, self.parameters = ModelPanel(self.shell), ParametersPanel(self.shell)
-        layout = column(self.data, _rule(), self.model, _rule(), self.parameters, spacing=7)
+        layout = column(self.data, _rule(), self.model, _rule(), self.parameters, None, spacing=7)
         layout.setContentsMargins(12, 4, 6, 0)
-        layout.setStretch(0, 1)
         self.side = QScrollArea(widgetResizable=True)
         self.side.setObjectName("side")
         self.side.setMinimumWidth(_SIDE_WIDTH - 12)
@@ -150,6 +153,10 @@ class MainWindow(QMainWindow):
             self._splitter.setSizes(
                 [_SIDE_WIDTH, self.width() - _SIDE_WIDTH - _RESULT_WIDTH, _RESULT_WIDTH]
             )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # The list's height does not depend on the other controls, so they stay under the hand.
+        self.data.features.set_room(self.height() - _SIDE_CONTROLS_HEIGHT)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

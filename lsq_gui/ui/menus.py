@@ -66,6 +66,8 @@ class Menus:
         add(self.file, "Re&load", window.shell.sources.reread, "F5")
         add(self.file, "&Import settings", window.show_import, "Ctrl+I")
         self.file.addSeparator()
+        self.export = self.file.addMenu("&Export")
+        self.file.addSeparator()
         add(self.file, "&Quit", window.close, "Ctrl+Q")
 
     def _list_recent(self) -> None:

@@ -27,13 +27,15 @@ def reference_fit(analysis: Analysis) -> Fit:
 
 
 def features_by_importance(analysis: Analysis) -> list[str]:
+    """By their part in R²: weight times covariance with the target, which cancelling pairs lack."""
+
     def rank() -> list[str]:
         sizes = dict.fromkeys(analysis.dataset.encoding.features, 0.0)
-        squares = (reference_fit(analysis).standardised ** 2).tolist()
-        for owner, square in zip(analysis.design.owners, squares, strict=True):
+        parts = reference_fit(analysis).dense[1:] * analysis.total.with_target()[:-1]
+        for owner, part in zip(analysis.design.owners, parts.tolist(), strict=True):
             if owner in sizes:
-                sizes[owner] += square
-        return sorted(sizes, key=lambda name: -sizes[name])
+                sizes[owner] += part
+        return sorted(sizes, key=lambda name: -abs(sizes[name]))
 
     return analysis.memo("importance", rank)
 

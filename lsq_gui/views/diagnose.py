@@ -243,7 +243,7 @@ def remarks(context: Context) -> Remarks | None:
     def compute() -> Remarks:
         columns = fit.design.width + analysis.scaling.centred
         condition = number(analysis.least_squares.spectrum.condition, 3)
-        text = f"Rank {analysis.rank:,} of {columns:,} columns; condition number {condition} after scaling."
+        text = f"Rank {analysis.rank:,} of {columns:,}; condition number {condition} when scaled."
         return Remarks(text, findings(fit, _all_rows(fit)))
 
     return context.later(fit.memo, "remarks", compute)

@@ -160,8 +160,9 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
         )
         found.append(Profile(name, encoding.format(name, value), figure))
     what = "mean" if spec.transform == "none" else "median"
+    subjects = {"new": "a new row", "mean": f"the {what}"}
     parts = [
-        f"{'a new row' if kind == 'new' else f'the {what}'} {number(band[0, 0])} to {number(band[1, 0])}"
+        f"{subjects[kind]} {number(band[0, 0])} to {number(band[1, 0])}"
         for kind, band in reversed(bands.items())
         if np.isfinite(band[:, 0]).all()
     ]

@@ -23,7 +23,7 @@ class ComputedColumns(QWidget):
         self.entry.setToolTip(
             tip(
                 "Type a name, = and an SQL expression, then press Enter. "
-                "LN, SQRT, POWER, ABS and CASE WHEN all work. Put names with spaces in double quotes."
+                "LN, SQRT, POWER, ABS and CASE WHEN all work. Put a name with spaces in quotes."
             )
         )
         self.entry.returnPressed.connect(self._add)

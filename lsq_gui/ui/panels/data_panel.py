@@ -45,7 +45,6 @@ class DataPanel(QWidget):
         layout = column(
             top, row(self.name, self.count), self._form, self.features, self.fold, spacing=5
         )
-        layout.setStretch(3, 1)
         self.setLayout(layout)
         controller.document_changed.connect(self._sync)
         controller.results_changed.connect(self._sync_results)

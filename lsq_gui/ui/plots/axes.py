@@ -60,7 +60,7 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
             maxTickLevel=0,
             tickAlpha=255,
             tickTextOffset=4,
-            hideOverlappingLabels=12,
+            hideOverlappingLabels=20,
         )
         self.label.setFont(font)
         self.setGrid(255)

@@ -5,5 +5,7 @@ TABS = {
     "Explore": ("explore", "ExploreTab"),
     "Diagnose": ("diagnose", "DiagnoseTab"),
     "Predict": ("predict", "PredictTab"),
+    "Compare": ("compare", "CompareTab"),
+    "Learn": ("learn", "LearnTab"),
     "Table": ("table", "TableTab"),
 }

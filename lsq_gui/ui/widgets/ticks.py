@@ -8,7 +8,6 @@ from PySide6.QtCore import (
     QModelIndex,
     QObject,
     QPersistentModelIndex,
-    QSize,
     Qt,
     Signal,
 )
@@ -21,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lsq_gui.ui.widgets.basics import button, column, row, tip
+from lsq_gui.ui.widgets.basics import button, column, holding, row, tip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -109,7 +108,6 @@ class Ticks(QWidget):
         self.view.setItemDelegate(_WithDetail(self))
         self.view.horizontalHeader().hide()
         self.view.horizontalHeader().setStretchLastSection(True)
-        self.view.setMinimumHeight(3 * ROW_HEIGHT + 2)
         self.view.selectionModel().currentChanged.connect(self._choose)
         self.all = button(
             "All", lambda: self._tick(self._model.names, True), "Tick all that are listed", "link"
@@ -120,12 +118,18 @@ class Ticks(QWidget):
             "Untick all that are listed",
             "link",
         )
-        self.setLayout(
-            column(row(self.search, self.all, self.none, spacing=3), self.view, spacing=4)
-        )
+        self._tools = holding(row(self.search, self.all, self.none, spacing=3))
+        self.setLayout(column(self._tools, self.view, spacing=4))
+        self.set_room(0)
 
-    def sizeHint(self) -> QSize:
-        return QSize(200, 30 + 3 * ROW_HEIGHT)
+    def set_room(self, pixels: int) -> None:
+        """The list is as tall as its names, up to this."""
+        self._most_rows = max(4, pixels // ROW_HEIGHT)
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        self.view.setFixedHeight(max(1, min(len(self._names), self._most_rows)) * ROW_HEIGHT + 4)
+        self._tools.setVisible(len(self._names) > 1)
 
     def show_names(
         self, names: Sequence[str], ticked: Collection[str], details: Mapping[str, str]
@@ -134,6 +138,7 @@ class Ticks(QWidget):
         if names != self._names:
             self._names = names
             self._filter()
+            self._fit_height()
         self.view.viewport().update()
 
     def _filter(self) -> None:

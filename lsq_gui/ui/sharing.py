@@ -1,0 +1,13 @@
+"""The Export menu."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+if TYPE_CHECKING:
+    from lsq_gui.ui.main_window import MainWindow
+
+
+class Sharing(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)

@@ -1,0 +1,26 @@
+import gc
+
+import pytest
+from PySide6.QtCore import QEvent, QSettings
+
+import lsq_gui
+from tests.ui.driving import settle
+
+
+@pytest.fixture
+def explore(qtbot, qapp, tmp_path, monkeypatch):
+    """Opens windows that keep their settings in a scratch folder, and waits until they are idle."""
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "user"))
+    windows = []
+
+    def open_window(data=None, **options):
+        windows.append(window := lsq_gui.explore(data, **options))
+        window.resize(1400, 900)
+        return settle(window)
+
+    yield open_window
+    for window in windows:
+        window.close()
+        window.deleteLater()
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()  # here, so that no worker thread comes to destroy Qt objects
