@@ -30,7 +30,7 @@ def split(dataset: Dataset, spec: Spec) -> Splitting:
         )
     if spec.validation == "holdout":
         held = min(max(round(count * spec.holdout), 1), count - 1)
-        labels = np.random.default_rng(spec.seed).permutation(count) < held
+        labels = folds.permutation(count, spec.seed) < held
         return Splitting("holdout", Folds(labels.astype(np.uint8), 2), f"{held:,} held-out rows")
     if spec.validation == "column":
         dealt = folds.by_value(_split_values(dataset, spec))

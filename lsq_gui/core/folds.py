@@ -14,24 +14,26 @@ _FAN_OUT = 16  # summaries kept at once on each level, however many folds there 
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    labels: Ints  # from 0, none unused
+    labels: Ints  # from 0, none unused; of the smallest type, which sorts fastest
     count: int
 
 
-def _compact(labels: Ints, count: int) -> Folds:
-    return Folds(labels.astype(np.min_scalar_type(count)), count)  # small integers sort fastest
+def permutation(count: int, seed: int) -> Ints:
+    """From the one generator whose stream NumPy has frozen, so that a project keeps its folds."""
+    return np.random.RandomState(seed % 2**32).permutation(count)
 
 
 def shuffled(rows: int, count: int, seed: int) -> Folds:
-    """Folds whose sizes differ by at most one."""
-    labels = np.tile(np.arange(count), -(-rows // count))[:rows]
-    np.random.default_rng(seed).shuffle(labels)
-    return _compact(labels, count)
+    """The folds of scikit-learn's KFold(count, shuffle=True, random_state=seed)."""
+    labels = np.empty(rows, np.min_scalar_type(count))
+    sizes = rows // count + (np.arange(count) < rows % count)
+    labels[permutation(rows, seed)] = np.arange(count, dtype=labels.dtype).repeat(sizes)
+    return Folds(labels, count)
 
 
 def by_value(values: Floats) -> Folds:
     distinct, labels = np.unique(values, return_inverse=True)
-    return _compact(labels, len(distinct))
+    return Folds(labels.astype(np.min_scalar_type(len(distinct))), len(distinct))
 
 
 def in_order(times: Floats, count: int) -> Folds:

@@ -42,7 +42,8 @@ def click_link(parent, text):
 
 def choose(combo, text):
     assert combo.isVisible()
-    assert (index := combo.findText(text)) >= 0, f"{text} is not offered"
+    index = combo.findText(text)
+    assert index >= 0, f"{text} is not offered"
     combo.showPopup()
     combo.view().setCurrentIndex(combo.model().index(index, 0))
     QTest.keyClick(combo.view(), Qt.Key.Key_Return)

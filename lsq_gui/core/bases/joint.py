@@ -29,9 +29,12 @@ class JointGaussian(Block):
         # Sorted, so that the centres do not depend on the order of the rows.
         points = points[np.lexsort(points.T)][:: -(-len(points) // _CLUSTERED_ROWS)]
         points = (points - self.origin) / self.unit
-        size = min(basis.size, len(np.unique(points, axis=0)))
+        distinct = np.unique(points, axis=0)
+        size = min(basis.size, len(distinct))
+        # NumPy has frozen this generator's stream, so a project keeps its centres.
+        start = distinct[np.random.RandomState(0).permutation(len(distinct))[:size]]
         with warnings.catch_warnings(action="ignore"):  # an empty cluster keeps its centre
-            found = kmeans2(points, size, minit="++", rng=np.random.default_rng(0))[0]
+            found = kmeans2(points, start, 25, minit="matrix")[0]
         self.centres: Floats = np.asarray(found, np.float64)
         between = _squared_distances(self.centres, self.centres) + np.diag(np.full(size, np.inf))
         spacing = np.sqrt(between.min(axis=1).clip(0)).mean() if size > 1 else 1.0
