@@ -8,7 +8,7 @@ import polars as pl
 from lsq_gui.analysis.options import check_names, spec_from
 from lsq_gui.analysis.pipeline import Pipeline
 from lsq_gui.analysis.result import Result
-from lsq_gui.data import table_from
+from lsq_gui.export.opening import document_from, overridden
 
 if TYPE_CHECKING:
     from lsq_gui.ui.main_window import MainWindow
@@ -16,16 +16,18 @@ if TYPE_CHECKING:
 
 def read(path: str | PathLike[str]) -> pl.DataFrame:
     """The table as the window reads it."""
-    return table_from(path).frame
+    return document_from(path).table.frame
 
 
 def fit(data: object, **options: Any) -> Result:
-    """Fit a model to a path, a Polars or pandas frame, or a dict of arrays.
+    """Fit a model to a data file, a project, a Polars or pandas frame, or a dict of arrays.
 
-    docs/scripting.md lists the options. Bad input raises `InputError`.
+    docs/scripting.md lists the options, which override a project's settings.
+    Bad input raises `InputError`.
     """
-    spec = spec_from(options)
-    fitted = Pipeline().fit(table_from(data), spec)
+    spec_from(options)  # refuses a bad option before a large file is read
+    document = overridden(document_from(data), options)
+    fitted = Pipeline().fit(document.table, document.spec)
     check_names(fitted, options)
     return Result(fitted)
 
