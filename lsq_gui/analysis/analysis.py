@@ -15,6 +15,7 @@ from lsq_gui.core.arrays import Floats, Ints, lazy, squared_norms
 from lsq_gui.core.design import DesignRows, Weights
 from lsq_gui.core.folds import FoldSummaries
 from lsq_gui.core.leave_one_out import ByLeverage
+from lsq_gui.core.parallel import alongside
 from lsq_gui.core.problem import Problem, Scaling
 from lsq_gui.core.solvers import Model
 from lsq_gui.core.solvers.least_squares import LeastSquares
@@ -75,12 +76,14 @@ class Analysis:
         self.path = spec.solver.path(self.problem)
         self.path_for: PathFor = partial(_path_for, spec.solver, self.scaling)
         self.memo = Memo()
-        self.path.knots()  # with the whole path known, any λ is an interpolation
 
     @lazy
     def curve(self) -> Curve | None:
         validator = self.validator(self.spec.solver)
-        return validate(validator, self.path, self.path.grid()) if validator else None
+        grid = self.path.grid()
+        # With its knots known, the lasso at any λ is an interpolation.
+        with alongside(self.path.knots, self.spec.sparse * self.source.solving_cost):
+            return validate(validator, self.path, grid) if validator else None
 
     @lazy
     def grid(self) -> Floats:

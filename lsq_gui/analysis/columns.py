@@ -9,7 +9,7 @@ import polars as pl
 
 from lsq_gui.analysis.spec import Pairs
 from lsq_gui.core.arrays import Bools, Floats, Ints
-from lsq_gui.core.parallel import WORKERS, each
+from lsq_gui.core.parallel import WORKERS, each, single_threaded_blas
 from lsq_gui.data.table import Table, kind_of
 from lsq_gui.messages import InputError, listed
 
@@ -46,7 +46,8 @@ class Columns:
         """Dates count days since 1970. Anything that is not a finite number is NaN."""
         if new := [name for name in names if name not in self._numbers]:
             shares = [new[start::WORKERS] for start in range(WORKERS)]
-            list(each(self._convert, shares, (self.count > 50_000) * self.count * len(new)))
+            with single_threaded_blas():
+                list(each(self._convert, shares, (self.count > 50_000) * self.count * len(new)))
         return {name: self._numbers[name] for name in names}
 
     def number(self, name: str) -> Floats:

@@ -3,11 +3,10 @@
 import contextvars
 import os
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np  # noqa: F401  (loads the BLAS that threadpoolctl looks for)
@@ -50,10 +49,41 @@ def single_threaded_blas() -> Iterator[None]:
                 _limit.restore_original_limits()
 
 
-def _run(function: Callable[[T], R], item: T) -> R:
-    _inside_task.set(True)
-    checkpoint()
-    return function(item)
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork has none of its threads.
+
+    There are spare threads, so that a cancelled job still inside LAPACK holds up nobody.
+    """
+    return ThreadPoolExecutor(8 * WORKERS)
+
+
+def _as_task(work: Callable[[], R]) -> Callable[[], R]:
+    """With the caller's progress, and marked so that it starts no threads of its own."""
+    context = contextvars.copy_context()
+    context.run(_inside_task.set, True)
+    return partial(context.run, work)
+
+
+def _start(work: Callable[[], R]) -> Future[R]:
+    return _pool(os.getpid()).submit(_as_task(work))
+
+
+def _is_serial(cost: float) -> bool:
+    return cost < WORTH_A_THREAD or WORKERS == 1 or _inside_task.get()
+
+
+@contextmanager
+def alongside(work: Callable[[], object], cost: float) -> Iterator[None]:
+    """Do `work` on another thread during the block, or just before it if that is not worthwhile."""
+    if _is_serial(cost):
+        work()
+        yield
+        return
+    with single_threaded_blas():
+        future = _start(work)
+        yield
+        future.result()
 
 
 def each(function: Callable[[T], R], items: Iterable[T], cost: float) -> Iterator[R]:
@@ -61,17 +91,38 @@ def each(function: Callable[[T], R], items: Iterable[T], cost: float) -> Iterato
 
     Items are drawn only as threads come free, so a generator of large things stays small.
     """
-    if cost < WORTH_A_THREAD or WORKERS == 1 or _inside_task.get():
+    if _is_serial(cost):
         for item in items:
             checkpoint()
             yield function(item)
         return
-    # A pool for each call: a cancelled job that is still inside LAPACK holds up nobody.
-    with single_threaded_blas(), ThreadPoolExecutor(WORKERS) as pool:
-        waiting: deque[Future[R]] = deque()
-        for item in items:
-            waiting.append(pool.submit(contextvars.copy_context().run, _run, function, item))
-            if len(waiting) > 2 * WORKERS:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+    numbered, results = enumerate(items), dict[int, R]()
+    drawing, abandoned = threading.Lock(), threading.Event()
+
+    def do_one() -> bool:
+        with drawing:
+            entry = None if abandoned.is_set() else next(numbered, None)
+        if entry is not None:
+            checkpoint()
+            results[entry[0]] = function(entry[1])
+        return entry is not None
+
+    def do_all() -> None:
+        while do_one():
+            pass
+
+    # The caller works too: waking it for each result would cost as much as a small task.
+    with single_threaded_blas():
+        others = [_start(do_all) for _ in range(WORKERS - 1)]
+        own, delivered, is_over = _as_task(do_one), 0, False
+        try:
+            while not is_over:
+                is_over = not own()
+                for other in others:
+                    if is_over or other.done():
+                        other.result()
+                while delivered in results:
+                    yield results.pop(delivered)
+                    delivered += 1
+        finally:
+            abandoned.set()

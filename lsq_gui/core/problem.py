@@ -86,7 +86,8 @@ class Problem:
     def rescaled(self, multipliers: Floats) -> "Problem":
         """The same problem with each column of Z multiplied, which divides its penalty."""
         other = copy.copy(self)
-        other.__dict__.pop("gram", None)
+        for name in ("gram", "correlations"):
+            other.__dict__.pop(name, None)
         other.factors = self.factors.copy()
         other.factors[self.columns] *= multipliers
         return other
@@ -122,6 +123,7 @@ class Problem:
         gram *= self.factors[:, None]
         return gram
 
+    @lazy
     def correlations(self) -> Floats:
         """c."""
         if not self.is_wide:

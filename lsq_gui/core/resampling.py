@@ -40,8 +40,7 @@ def selection_shares(
         return fits.columns, fits.values
 
     counts = np.zeros((len(lambdas), source.width))
-    cost = min(source.count, source.width) ** 2 * source.width
-    for done, (columns, values) in enumerate(each(select, halves, cost), 1):
+    for done, (columns, values) in enumerate(each(select, halves, source.solving_cost), 1):
         checkpoint("Resampling", done / RESAMPLES)
         counts[:, columns] += values != 0
         if done % 20 == 0:

@@ -52,7 +52,7 @@ def _from_cross_products(problem: Problem, rank: int) -> Spectrum | None:
     if not values[-1] * _SAFE_CONDITION > values[0]:
         return None
     if not across_rows:
-        return Spectrum(values, vectors, vectors @ problem.correlations())
+        return Spectrum(values, vectors, vectors @ problem.correlations)
     lengths = np.sqrt(values)
     right = (vectors / lengths[:, None]) @ root[:, :-1]
     return Spectrum(values, right, lengths * (vectors @ root[:, -1]))

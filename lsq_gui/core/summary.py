@@ -57,7 +57,8 @@ class Summary(ABC):
     def _spread(self, columns: Ints, values: Floats) -> Floats:
         gram = self.gram
         inner = gram[:-1, :-1] if len(columns) == len(gram) - 1 else gram[columns][:, columns]
-        spread: Floats = gram[-1, -1] + ((values @ inner - 2 * gram[-1, columns]) * values).sum(1)
+        quadratic = np.einsum("ij,ij->i", values @ inner, values)
+        spread: Floats = gram[-1, -1] - 2 * (values @ gram[-1, columns]) + quadratic
         sizes = np.sqrt(self.squares)
         cancelled = (sizes[-1] + np.abs(values) @ sizes[columns]) ** 2
         if (cancelled <= _MOST_CANCELLATION * spread).all():

@@ -121,8 +121,7 @@ class Validator(ABC):
         """Each is built on a worker, when its turn comes."""
 
     def over_trials(self, function: Callable[[Trial], T]) -> Iterator[T]:
-        cost = min(self.source.count, self.source.width) ** 2 * self.source.width
-        return each(lambda build: function(build()), self.trials(), cost)
+        return each(lambda build: function(build()), self.trials(), self.source.solving_cost)
 
     def curve(self, lambdas: Floats) -> Curve:
         return curve_of(lambdas, self.over_trials(lambda trial: trial.score(lambdas)), self.count)

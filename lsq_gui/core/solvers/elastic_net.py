@@ -4,7 +4,8 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.solvers.path import Solutions
-from lsq_gui.core.solvers.sparse import SparsePath, WorkingSet
+from lsq_gui.core.solvers.screening import WorkingSet
+from lsq_gui.core.solvers.sparse import SparsePath
 
 _SCOUTING_STRIDE = 9
 
@@ -30,8 +31,8 @@ class ElasticNet(SparsePath):
 
         if self.problem.is_wide and len(lambdas) > 2 * _SCOUTING_STRIDE:
             few = lambdas[::-_SCOUTING_STRIDE][::-1].copy()
-            working = self.screened(working, lambda chosen: solve_on(chosen, few))[0]
-        working, _, values = self.screened(working, lambda chosen: solve_on(chosen, lambdas))
+            working = self.screen.widen(working, lambda chosen: solve_on(chosen, few))[0]
+        working, _, values = self.screen.widen(working, lambda chosen: solve_on(chosen, lambdas))
         optimal = self.optimal(working.gram, lambdas, values)
         return working, Solutions(lambdas, working.columns, values, optimal)
 
@@ -39,7 +40,7 @@ class ElasticNet(SparsePath):
         """Where to start from: the closest solution known, or the empty model."""
         if self._traced is None:
             empty = Solutions(np.zeros(1), np.zeros(0, np.intp), np.zeros((1, 0)), np.ones(1, bool))
-            return self.working_set(), empty
+            return self.screen.working_set(), empty
         working, known = self._traced
         row = [int(np.abs(np.log(known.lambdas / lam)).argmin())]
         return working, Solutions(

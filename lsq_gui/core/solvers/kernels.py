@@ -29,6 +29,23 @@ def _dot(a: Floats, b: Floats, count: int) -> float:
     return total
 
 
+def _dots(factor: Floats, rows: Ints, b: Floats, count: int, out: Floats) -> None:
+    """out[j] = factor[j]·b for each j in `rows`; four at a time, to keep the memory busy."""
+    whole = len(rows) - len(rows) % 4
+    for i in range(0, whole, 4):
+        p, q, r, s = factor[rows[i]], factor[rows[i + 1]], factor[rows[i + 2]], factor[rows[i + 3]]
+        first = second = third = fourth = 0.0
+        for k in range(count):
+            first += p[k] * b[k]
+            second += q[k] * b[k]
+            third += r[k] * b[k]
+            fourth += s[k] * b[k]
+        out[rows[i]], out[rows[i + 1]] = first, second
+        out[rows[i + 2]], out[rows[i + 3]] = third, fourth
+    for i in range(whole, len(rows)):
+        out[rows[i]] = _dot(factor[rows[i]], b, count)
+
+
 def _add_multiple(out: Floats, multiple: float, a: Floats, count: int) -> None:
     for i in range(count):
         out[i] += multiple * a[i]
@@ -45,10 +62,20 @@ def _solve_lower(factor: Floats, order: Ints, count: int, values: Floats) -> Non
 
 
 def _solve_upper(factor: Floats, order: Ints, count: int, values: Floats) -> None:
-    for i in range(count - 1, -1, -1):
-        row = factor[order[i]]
-        values[i] /= row[i]
-        _add_multiple(values, -values[i], row, i)
+    """In panels of four rows, like `_dots`."""
+    for top in range(count, 0, -4):
+        start = max(top - 4, 0)
+        for i in range(top - 1, start - 1, -1):
+            row = factor[order[i]]
+            values[i] /= row[i]
+            for k in range(start, i):
+                values[k] -= values[i] * row[k]
+        if start > 0:
+            p, q = factor[order[start]], factor[order[start + 1]]
+            r, s = factor[order[start + 2]], factor[order[start + 3]]
+            a, b, c, d = values[start], values[start + 1], values[start + 2], values[start + 3]
+            for k in range(start):
+                values[k] -= a * p[k] + b * q[k] + c * r[k] + d * s[k]
 
 
 def _remove(factor: Floats, order: Ints, count: int, place: int, tracked: int) -> None:
@@ -96,7 +123,7 @@ def homotopy(gram: Floats, lowest: float, most_active: int, stop: Ints) -> tuple
     order = np.arange(size)
     weights, signs, slopes = np.zeros(size), np.zeros(size), np.zeros(size)
     gradient, lengths = np.empty(size), np.empty(size)
-    whitened, direction = np.empty(size), np.empty(size)
+    whitened, direction, products = np.empty(size), np.empty(size), np.empty(size)
     alpha = lowest
     for j in range(size):
         gradient[j], lengths[j] = gram[size, j], math.sqrt(gram[j, j])
@@ -140,9 +167,10 @@ def homotopy(gram: Floats, lowest: float, most_active: int, stop: Ints) -> tuple
             row, signs[new] = factor[new], entering_sign
             row[count] = pivot = _pivot(row, gram[new, new], count)
             whitened[count] = (entering_sign - _dot(row, whitened, count)) / pivot
+            _dots(factor, order[count + 1 :], row, count, products)
             for i in range(count + 1, size):
                 j = order[i]
-                factor[j, count] = (gram[new, j] - _dot(factor[j], row, count)) / pivot
+                factor[j, count] = (gram[new, j] - products[j]) / pivot
                 slopes[j] += factor[j, count] * whitened[count]
             count += 1
         elif leaving >= 0:
@@ -153,8 +181,7 @@ def homotopy(gram: Floats, lowest: float, most_active: int, stop: Ints) -> tuple
             for i in range(count):
                 whitened[i] = signs[order[i]]
             _solve_lower(factor, order, count, whitened)
-            for i in range(count, size):
-                slopes[order[i]] = _dot(factor[order[i]], whitened, count)
+            _dots(factor, order[count:], whitened, count, slopes)
 
         stalled = 0 if step > 0 else stalled + 1
         if step > 0:
@@ -167,6 +194,35 @@ def homotopy(gram: Floats, lowest: float, most_active: int, stop: Ints) -> tuple
             knots[found, size] = alpha
             found += 1
     return knots, found
+
+
+def interpolate(knots: Floats, alphas: Floats, out: Floats) -> None:
+    """The weights at falling `alphas`, from the rows that `homotopy` gives."""
+    size, above = knots.shape[1] - 1, 0
+    for row in range(len(alphas)):
+        while above + 1 < len(knots) and knots[above + 1, size] >= alphas[row]:
+            above += 1
+        upper, lower, share = knots[above], knots[min(above + 1, len(knots) - 1)], 0.0
+        if upper[size] > alphas[row] > lower[size]:
+            share = (upper[size] - alphas[row]) / (upper[size] - lower[size])
+        for j in range(size):
+            out[row, j] = upper[j] + share * (lower[j] - upper[j])
+
+
+def breaches(
+    products: Floats, weights: Floats, alphas: Floats, ridges: Floats, out: Floats
+) -> None:
+    """By how much each row of `weights` breaks its conditions at worst; `products` is c − Gw."""
+    for row in range(len(weights)):
+        alpha, worst = alphas[row], 0.0
+        for j in range(weights.shape[1]):
+            weight = weights[row, j]
+            gradient = products[row, j] - ridges[row] * weight
+            breach = (
+                abs(gradient - math.copysign(alpha, weight)) if weight else abs(gradient) - alpha
+            )
+            worst = worst if breach <= worst else breach
+        out[row] = worst
 
 
 def _append(gram: Floats, ridge: float, factor: Floats, order: Ints, count: int) -> None:
@@ -252,6 +308,7 @@ def active_set(gram: Floats, alphas: Floats, ridges: Floats, out: Floats, stop: 
 
 HELPERS = (
     _dot,
+    _dots,
     _add_multiple,
     _pivot,
     _solve_lower,
@@ -262,5 +319,7 @@ HELPERS = (
 )
 SIGNATURES: dict[Callable[..., Any], str] = {
     homotopy: "(f8[:, ::1], f8, intp, u1[::1])",
+    interpolate: "(f8[:, ::1], f8[::1], f8[:, ::1])",
+    breaches: "(f8[:, ::1], f8[:, ::1], f8[::1], f8[::1], f8[::1])",
     active_set: "(f8[:, ::1], f8[::1], f8[::1], f8[:, ::1], u1[::1])",
 }

@@ -9,21 +9,23 @@ from lsq_gui.core.problem import Problem
 from lsq_gui.core.solvers import kernels
 from lsq_gui.core.solvers.path import Solutions
 from lsq_gui.core.solvers.ridge import Ridge
-from lsq_gui.core.solvers.sparse import GRID_FLOOR, SparsePath, WorkingSet, run
+from lsq_gui.core.solvers.screening import WorkingSet
+from lsq_gui.core.solvers.sparse import GRID_FLOOR, SparsePath, run, stop_flag
 from lsq_gui.progress import checkpoint
 
 
 @dataclass(frozen=True)
 class _Knots:
     working: WorkingSet
-    lambdas: Floats
-    values: Floats
+    rows: Floats  # (w, α) at each knot
+
+    @property
+    def lambdas(self) -> Floats:
+        return 2 * self.rows[:, -1]
 
     def at(self, lambdas: Floats) -> Floats:
-        places = np.interp(-lambdas, -self.lambdas, np.arange(len(self.lambdas)))
-        above = places.astype(np.intp)
-        upper, lower = self.values[above], self.values.take(above + 1, axis=0, mode="clip")
-        values: Floats = upper + (places - above)[:, None] * (lower - upper)
+        values = np.empty((len(lambdas), self.rows.shape[1] - 1))
+        run(kernels.interpolate, self.rows, lambdas / 2, values)
         return values
 
 
@@ -31,22 +33,24 @@ class Lasso(SparsePath):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem, 1.0)
 
-    def _follow(self, lowest: float) -> _Knots:
-        def solve(working: WorkingSet) -> tuple[Floats, Floats]:
-            # One spare place lets a term come in just before the one it replaces goes.
-            room = min(len(working.columns), self.problem.summary.count + 1)
-            knots, found = run(kernels.homotopy, working.gram, lowest / 2, room)
-            return 2 * knots[:found, -1], knots[:found, :-1]
-
-        return _Knots(*self.screened(self.working_set(), solve))
+    def _follow(self, working: WorkingSet, lowest: float) -> _Knots:
+        # One spare place lets a term come in just before the one it replaces goes.
+        room = min(len(working.columns), self.problem.summary.count + 1)
+        knots, found = run(kernels.homotopy, working.gram, lowest / 2, room, stop_flag())
+        return _Knots(working, knots[:found])
 
     @lazy
     def _whole(self) -> _Knots:
         """Down to least squares, or to the last knot that floating point can certify."""
-        knots = self._follow(0.0)
-        optimal = self.optimal(knots.working.gram, knots.lambdas, knots.values)
+
+        def every_knot(working: WorkingSet) -> tuple[Floats, Floats]:
+            knots = self._follow(working, 0.0)
+            return knots.lambdas, knots.rows[:, :-1]
+
+        working, lambdas, values = self.screen.widen(self.screen.working_set(), every_knot)
+        optimal = self.optimal(working.gram, lambdas, values)
         end = len(optimal) if optimal.all() else max(1, int(optimal.argmin()))
-        return _Knots(knots.working, knots.lambdas[:end], knots.values[:end])
+        return _Knots(working, np.column_stack([values[:end], lambdas[:end] / 2]))
 
     def knots(self) -> Floats:
         lambdas = self._whole.lambdas
@@ -67,17 +71,26 @@ class Lasso(SparsePath):
         return Solutions(lambdas, knots.working.columns, knots.at(lambdas), certified)
 
     def solve(self, lambdas: Floats) -> Solutions:
-        knots = self._whole if "_whole" in self.__dict__ else self._follow(float(lambdas[-1]))
-        gram, values = knots.working.gram, knots.at(lambdas)
-        optimal = self.optimal(gram, lambdas, values)
-        for row in np.flatnonzero(~optimal):
-            one = slice(row, row + 1)
-            values[one] = self.descend(gram, lambdas[one], values[row])
-            optimal[one] = self.optimal(gram, lambdas[one], values[one])
-        if self.problem.is_wide and lambdas[-1] < knots.lambdas[-1] * (1 - 1e-12):
-            optimal &= lambdas < self.lambda_max * GRID_FLOOR  # the other columns went unchecked
-            optimal |= lambdas >= knots.lambdas[-1]
-        return Solutions(lambdas, knots.working.columns, values, optimal)
+        whole: _Knots | None = self.__dict__.get("_whole")
+        optimal = np.ones(len(lambdas), bool)
+
+        def solve_on(working: WorkingSet) -> tuple[Floats, Floats]:
+            is_known = whole is not None and whole.working is working
+            knots = self._whole if is_known else self._follow(working, float(lambdas[-1]))
+            values = knots.at(lambdas)
+            optimal[:] = self.optimal(working.gram, lambdas, values)
+            for row in np.flatnonzero(~optimal):
+                one = slice(row, row + 1)
+                values[one] = self.descend(working.gram, lambdas[one], values[row])
+                optimal[one] = self.optimal(working.gram, lambdas[one], values[one])
+            return lambdas, values
+
+        if whole is not None and lambdas[-1] >= whole.lambdas[-1]:  # screened already
+            working, values = whole.working, solve_on(whole.working)[1]
+        else:
+            start = self.screen.working_set() if whole is None else whole.working
+            working, _, values = self.screen.widen(start, solve_on)
+        return Solutions(lambdas, working.columns, values, optimal)
 
 
 class RelaxedLasso(Lasso):
@@ -85,7 +98,7 @@ class RelaxedLasso(Lasso):
 
     def solve(self, lambdas: Floats) -> Solutions:
         lasso = super().solve(lambdas)
-        gram = self.working_set(lasso.columns).gram
+        gram = self.screen.working_set(lasso.columns).gram
         values = np.zeros_like(lasso.values)
         for row, chosen in enumerate(lasso.values != 0):
             checkpoint()
@@ -100,7 +113,8 @@ class RelaxedLasso(Lasso):
 
     def trace(self, grid: Floats) -> Solutions:
         knots = self.knots()
-        steps = np.outer(knots[: 300 if len(knots) <= 300 else 0], [1 + 1e-6, 1 - 1e-6]).ravel()
+        # The weights jump at each knot, so both its sides are drawn, if there are few enough.
+        steps = np.outer(knots, [1 + 1e-6, 1 - 1e-6] if len(knots) <= 300 else []).ravel()
         return self.solve(np.unique(np.append(grid, steps[steps > grid[0] * GRID_FLOOR]))[::-1])
 
 

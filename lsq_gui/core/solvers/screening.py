@@ -1,0 +1,99 @@
+"""With far more columns than rows: solve on a few of them, and check the rest against the rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+
+from lsq_gui.core.arrays import Floats, Ints, lazy
+from lsq_gui.core.problem import Problem
+from lsq_gui.messages import InputError
+
+_MOST_WORKING_COLUMNS = 8000
+_SLACK = 1e-8  # of |gⱼ|/α, within the optimality check's tolerance
+_CLOSE = 0.8  # columns this near to entering join too, which saves rounds
+
+
+@dataclass(frozen=True)
+class WorkingSet:
+    """Some columns of Z, with the cross-products of those and the target."""
+
+    columns: Ints
+    gram: Floats
+
+
+class Screen:
+    """For a problem that is not wide, the working set is simply every column."""
+
+    def __init__(self, problem: Problem, alpha_per_lambda: float, least_lambda: float) -> None:
+        self._problem, self._alpha, self._least = problem, alpha_per_lambda, least_lambda
+
+    def working_set(self, columns: Ints | None = None) -> WorkingSet:
+        problem = self._problem
+        if not problem.is_wide:
+            return WorkingSet(np.arange(problem.width), problem.gram)
+        if columns is None:
+            columns = np.sort(_largest(np.abs(problem.correlations), 2 * problem.summary.count))
+        if len(columns) > _MOST_WORKING_COLUMNS:
+            raise InputError(
+                f"More than {_MOST_WORKING_COLUMNS:,} terms compete to enter this model. "
+                "Raise the L1 ratio, or use ridge."
+            )
+        scaled = self._scaled(np.append(columns, -1))
+        return WorkingSet(columns, scaled @ scaled.T)
+
+    def _scaled(self, columns: Ints) -> Floats:
+        root, factors = self._problem.unscaled_root()
+        scaled: Floats = root.T[columns] * factors[columns, None]
+        return scaled
+
+    @lazy
+    def _rough(self) -> npt.NDArray[np.float32]:
+        """Z in single precision, which halves the cost of looking at every column."""
+        root, factors = self._problem.unscaled_root()
+        out = np.empty((len(factors) - 1, len(root)), np.float32)
+        np.multiply(root.T[:-1], factors[:-1, None], out=out, casting="same_kind")
+        return out
+
+    def widen(
+        self, working: WorkingSet, solve: Callable[[WorkingSet], tuple[Floats, Floats]]
+    ) -> tuple[WorkingSet, Floats, Floats]:
+        """Solve, and add columns, until none outside the set wants to enter.
+
+        `solve` gives λ values and the weights at each.
+        """
+        while True:
+            lambdas, values = solve(working)
+            if not self._problem.is_wide:
+                return working, lambdas, values
+            # A few λ values usually show what is missing; all are checked before it is over.
+            for stride in dict.fromkeys([max(1, len(lambdas) // 16), 1]):
+                pull = self._pull(working.columns, lambdas[::-stride], values[::-stride])
+                if pull.max() > 1 + _SLACK:
+                    break
+            else:
+                return working, lambdas, values
+            wanted = min(int((pull > _CLOSE).sum()), 2 * self._problem.summary.count)
+            working = self.working_set(np.union1d(working.columns, _largest(pull, wanted)))
+
+    def _pull(self, columns: Ints, lambdas: Floats, values: Floats) -> Floats:
+        """The largest |gⱼ|/α over the given fits, for each column outside the working set."""
+        used = values.any(axis=0)
+        scaled = self._scaled(np.append(columns[used], -1))
+        alphas = np.maximum(lambdas, self._least) * self._alpha
+        duals = (scaled[-1] - values[:, used] @ scaled[:-1]) / np.where(alphas, alphas, 1)[:, None]
+        products = duals.astype(np.float32) @ self._rough.T
+        pull: Floats = np.abs(products, out=products).max(axis=0).astype(np.float64)
+        pull[columns] = -np.inf
+        # Whatever single precision leaves in doubt is looked at again.
+        problem = self._problem
+        lengths = (problem.factors * np.sqrt(problem.variances))[problem.columns]
+        doubt = 1.2e-7 * (len(duals.T) + 2) * np.linalg.norm(duals, axis=1).max() * lengths
+        unsure = np.flatnonzero(~(np.abs(pull - 1) > doubt + _SLACK))
+        pull[unsure] = np.abs(duals @ self._scaled(unsure).T).max(axis=0)
+        return pull
+
+
+def _largest(values: Floats, count: int) -> Ints:
+    return np.argpartition(-values, min(count, len(values)) - 1)[:count]

@@ -1,0 +1,150 @@
+"""How quickly the window answers. Runs on the display that it is given: Xvfb at 1600 × 1000."""
+
+import sys
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+import lsq_gui
+from lsq_gui.core.solvers import compilation
+from lsq_gui.ui.plots.plot import Plot
+from tests.benchmarks.workloads import arrays, correlated, duration, frame, print_table
+
+SIZES = (100, 10_000, 1_000_000)
+
+
+class Paints(QObject):
+    """Notes which of the watched widgets have been painted."""
+
+    def __init__(self, widgets):
+        super().__init__()
+        self.widgets, self.painted = set(widgets), set()
+        for widget in widgets:
+            widget.installEventFilter(self)
+
+    def eventFilter(self, watched, event):
+        if event.type() == QEvent.Type.Paint:
+            self.painted.add(watched)
+        return False
+
+
+def run_until(condition):
+    while not condition():
+        QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+
+
+def opened(data=None, **options):
+    window = lsq_gui.explore(data, **options)
+    window.setGeometry(0, 0, 1600, 1000)
+    ticker = QTimer(window, interval=20)  # wakes the loop to look at a condition
+    ticker.start()
+    run_until(lambda: not window.controller.working)
+    return window
+
+
+def frame_times(window, change, values):
+    """From each change until every visible plot and the table have been painted for it."""
+    plots = [plot.viewport() for plot in window.findChildren(Plot) if plot.isVisible()]
+    paints, times = Paints([*plots, window.result.table.view.viewport()]), []
+    for value in values:
+        start = time.perf_counter()
+        change(value)
+        run_until(lambda: not window.busy)
+        paints.painted.clear()
+        run_until(lambda: paints.painted == paints.widgets or time.perf_counter() - start > 1)
+        times.append(time.perf_counter() - start)
+    return np.array(times)
+
+
+def drag_times(window):
+    slider = window.parameters.slider
+    return frame_times(window, slider.setValue, [*range(990, 10, -9), *range(15, 990, 9)])
+
+
+def one_feature(rows):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=rows)
+    return pl.DataFrame({"x": x, "y": np.sin(7 * x) + 0.3 * rng.normal(size=rows)})
+
+
+def spread(times):
+    return " / ".join(f"{1000 * t:.1f}" for t in np.percentile(times, [50, 95]))
+
+
+def drag_rows():
+    for rows in SIZES:
+        for name, data, basis in (
+            ("20 bumps", one_feature(rows), "gaussian:20"),
+            ("50 features", frame(*correlated(rows, 50)), None),
+        ):
+            window, cells = opened(data, basis=basis, model="lasso"), []
+            window.tab("Explore").extras["prediction_band"].setChecked(True)
+            for model, tab in (
+                *((model, "Explore") for model in ("lasso", "elastic-net", "ridge")),
+                *(("ridge", tab) for tab in ("Diagnose", "Predict")),
+            ):
+                window.controller.change(model=model)
+                window.show_tab(tab)
+                run_until(lambda window=window: not window.controller.working)
+                cells.append(spread(drag_times(window)))
+            window.close()
+            yield f"{rows:,}", name, *cells
+
+
+def longest_stall(work):
+    """The longest gap between the ticks of a 5 ms timer."""
+    ticks, timer = [time.perf_counter()], QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+    timer.start()
+    work()
+    return max(b - a for a, b in pairwise([*ticks, time.perf_counter()]))
+
+
+def response_rows(folder):
+    for model in ("ols", "lasso"):
+        window = opened(one_feature(10_000), basis="gaussian:10", model=model)
+        times = frame_times(window, window.model.bases.size_slider.setValue, range(11, 31))
+        yield f"basis size at 10,000 rows, {model} (slowest)", duration(times.max()), "100 ms"
+        window.close()
+    window = opened()
+    for name in ("tall", "square", "wide"):
+        path = folder / f"{name}.csv"
+        frame(*arrays(name)).write_csv(path, float_precision=5)
+
+        def load(path=path):
+            window.shell.sources.open(path, {"model": "lasso"})
+            run_until(lambda: not window.busy)
+            QApplication.processEvents()
+
+        yield f"longest stall, opening and fitting {name}", duration(longest_stall(load)), "100 ms"
+    window.controller.change(model="elastic-net", validation="loo")
+    run_until(window.status.progress.isVisible)
+    start = time.perf_counter()
+    window.status.cancel.click()
+    run_until(lambda: not window.busy)
+    yield "Cancel, until the window is back", duration(time.perf_counter() - start), "300 ms"
+    window.close()
+
+
+def main(parts):
+    with tempfile.TemporaryDirectory() as folder:
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
+        compilation.load()
+        if "drag" in parts:
+            title = (
+                "From a slider step to the repaint, median / 95th percentile in ms (goal 16 / 33)"
+            )
+            header = ["rows", "design", "lasso", "elastic net", "ridge", "Diagnose", "Predict"]
+            print_table(title, header, drag_rows())
+        if "response" in parts:
+            print_table("Response", ["what", "time", "goal"], response_rows(Path(folder)))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
