@@ -1,0 +1,198 @@
+"""The pages on bias and variance, on projection and on sparsity."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
+
+from lsq_gui.controller.outcome import Unavailable
+from lsq_gui.ui.plots.card import FigureView, Watcher
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.tabs.learn.page import Page
+from lsq_gui.ui.tabs.learn.plots import HeatPlot, RotatingPlot
+from lsq_gui.ui.widgets.basics import ShortLabel, column, holding, label, row, tip
+from lsq_gui.ui.widgets.inputs import Choice, Segments
+from lsq_gui.views import path_figure
+from lsq_gui.views.context import Query
+from lsq_gui.views.learn import algebra, bias_variance, needs, projection, tradeoff, two_weights
+
+_FACTS = 4
+
+
+def _grid(
+    places: dict[QWidget, tuple[int, int, int, int]],
+    rows: tuple[int, int],
+    columns: tuple[int, int],
+) -> QGridLayout:
+    """Two by two, in these proportions. A place is a row, a column, and how many of each."""
+    grid = QGridLayout()
+    grid.setSpacing(8)
+    for widget, place in places.items():
+        grid.addWidget(widget, *place)
+    for k in range(2):
+        grid.setRowStretch(k, rows[k])
+        grid.setColumnStretch(k, columns[k])
+    return grid
+
+
+class BiasPage(Page):
+    def __init__(self, shell: Shell) -> None:
+        consequence = "So the rows are resampled, and bias cannot be told from noise."
+        super().__init__(
+            shell, partial(needs.truth, page="Bias and variance", consequence=consequence)
+        )
+
+        def ask(figure: Callable[..., Any]) -> Callable[[], Query]:
+            return lambda: partial(figure, feature=shell.focus.feature)
+
+        self.samples = FigureView(shell, "Fits to many samples", ask(bias_variance.samples_figure))
+        self.tradeoff = FigureView(shell, tradeoff.TITLE, ask(tradeoff.tradeoff_figure))
+        self.learning = FigureView(shell, "Learning curve", lambda: tradeoff.learning_figure)
+        self.tradeoff.plot.dragged.connect(self._drag)
+        places: dict[QWidget, tuple[int, int, int, int]] = {
+            self.samples: (0, 0, 1, 2),
+            self.tradeoff: (1, 0, 1, 1),
+            self.learning: (1, 1, 1, 1),
+        }
+        self.setLayout(column(self.notice, _grid(places, (1, 1), (1, 1)), spacing=8))
+
+    def _drag(self, value: float) -> None:
+        controller = self.shell.controller
+        if (fit := controller.shown) and not controller.error:
+            controller.set_spec(tradeoff.dragged_to(fit.analysis, controller.spec, value))
+
+
+class FactCard(Watcher):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell, lambda: algebra.facts, self._show_facts)
+        self.lines = [
+            (ShortLabel(), ShortLabel(role="title"), ShortLabel(role="small"))
+            for _ in range(_FACTS)
+        ]
+        layout = column(label("In numbers", "title"), None, spacing=1, margin=10)
+        for name, value, meaning in self.lines:
+            value.setAlignment(Qt.AlignmentFlag.AlignRight)
+            layout.addLayout(row(name, value, spacing=0))
+            layout.addWidget(meaning)
+            layout.addStretch()
+        self.setLayout(column(holding(layout, "card")))
+
+    def _show_facts(self, facts: list[algebra.Fact] | Unavailable) -> None:
+        if isinstance(facts, Unavailable):
+            facts = [algebra.Fact("", "", facts.reason)] + [algebra.Fact("", "", "")] * (_FACTS - 1)
+        for (name, value, meaning), fact in zip(self.lines, facts, strict=True):
+            name.setText(fact.name)
+            value.setText(fact.value)
+            meaning.setText(fact.meaning)
+            meaning.setToolTip(tip(fact.meaning))
+
+
+class ProjectionPage(QFrame):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        plot = RotatingPlot(shell)
+        self.figure = FigureView(
+            shell,
+            projection.TITLE,
+            lambda: partial(projection.projection_figure, camera=plot.camera),
+            label("Drag to rotate ", "small"),
+            plot=plot,
+        )
+        self.facts = FactCard(shell)
+        self.hessian = FigureView(
+            shell, "Eigenvalues of the Hessian", lambda: algebra.hessian_figure
+        )
+        self.hat = FigureView(shell, "Hat matrix", lambda: algebra.hat_figure, plot=HeatPlot(shell))
+        places: dict[QWidget, tuple[int, int, int, int]] = {
+            self.figure: (0, 0, 1, 1),
+            self.facts: (0, 1, 1, 1),
+            self.hessian: (1, 0, 1, 1),
+            self.hat: (1, 1, 1, 1),
+        }
+        self.setLayout(column(_grid(places, (3, 2), (3, 2))))
+
+
+class SparsityPage(Page):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell, needs.two_penalised_weights)
+        self._pair: two_weights.Pair = (None, None)
+        self._origin: object = None
+        self._as_prior = False
+        self.reading = Segments(
+            {False: " Error and penalty ", True: " Likelihood × prior "},
+            {
+                False: "The least error that a given penalty allows is where the two touch.",
+                True: "Contours at 1 and 2 standard deviations. ML is the maximum of the "
+                "likelihood and MAP that of the posterior.",
+            },
+        )
+        self.reading.show_value(False)
+        self.reading.picked.connect(self._read_as)
+        self.across, self.up = Choice(), Choice()
+        for choice, name in ((self.across, "Weight across"), (self.up, "Weight up")):
+            choice.setAccessibleName(name)
+            choice.setFixedWidth(120)
+            choice.picked.connect(partial(self._pick, choice is self.up))
+        self._chooser = Watcher(
+            shell, lambda: partial(two_weights.offer, pair=self._pair), self._show_offer
+        )
+        self._chooser.setLayout(
+            row(
+                self.reading,
+                None,
+                label("Across", "quiet"),
+                self.across,
+                label(" Up", "quiet"),
+                self.up,
+            )
+        )
+
+        def ask(figure: Callable[..., Any]) -> Callable[[], Query]:
+            return lambda: partial(figure, pair=self._pair, as_prior=self._as_prior)
+
+        self.plane = FigureView(shell, "Two weights", ask(two_weights.plane_figure))
+        self.section = FigureView(shell, "One weight", ask(two_weights.section_figure))
+        self.path = FigureView(
+            shell, path_figure.TITLE, lambda: partial(path_figure.path_figure, against="lambda")
+        )
+        self.path.plot.dragged.connect(lambda lam: shell.controller.change(lam=lam))
+        places: dict[QWidget, tuple[int, int, int, int]] = {
+            self.plane: (0, 0, 2, 1),
+            self.section: (0, 1, 1, 1),
+            self.path: (1, 1, 1, 1),
+        }
+        layout = column(self.notice, self._chooser, _grid(places, (1, 1), (3, 2)), spacing=8)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        shell.controller.document_changed.connect(self._follow_document)
+        self._follow_document()
+
+    def _follow_document(self) -> None:
+        """Work that fixes σ is about priors, so it opens on them."""
+        document = self.shell.controller.document
+        if document and document.origin is not self._origin:
+            self._origin, self._pair = document.origin, (None, None)
+            self._read_as(document.spec.sigma is not None)
+
+    def _read_as(self, as_prior: bool) -> None:
+        self._as_prior = as_prior
+        self.reading.show_value(as_prior)
+        if self.isVisible():
+            self.shell.controller.refresh()
+
+    def _pick(self, is_up: bool, name: str) -> None:
+        across, up = self.across.value, self.up.value
+        if name == (across if is_up else up):
+            self._pair = up, across
+        else:
+            self._pair = (across, name) if is_up else (name, up)
+        self.shell.controller.refresh()
+
+    def _show_offer(self, offer: two_weights.Offer | Unavailable) -> None:
+        if isinstance(offer, two_weights.Offer):
+            for choice, name in ((self.across, offer.chosen[0]), (self.up, offer.chosen[-1])):
+                choice.offer_names(offer.names)
+                choice.show_value(name)
+                choice.setEnabled(len(offer.names) > 1)

@@ -1,0 +1,95 @@
+"""The plots that the Learn tab adds: one that rotates, and one for a matrix."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent
+
+from lsq_gui.ui.plots.live_plot import LivePlot
+from lsq_gui.ui.plots.painting import Brush
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.theme import Colours
+from lsq_gui.views.learn.projection import Camera
+from lsq_gui.views.learn.shapes import Heat
+
+ARROWS: dict[Any, tuple[int, int]] = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, 1),
+    Qt.Key.Key_Down: (0, -1),
+}
+_DEGREES_A_PIXEL, _DEGREES_A_KEY = 0.4, 6.0
+
+
+class RotatingPlot(LivePlot):
+    """The left button and the arrow keys move the camera; Home or a double click puts it back."""
+
+    def __init__(self, shell: Shell) -> None:
+        super().__init__(shell)
+        self.camera = Camera()
+        self._held: QPointF | None = None
+        self.viewport().setCursor(Qt.CursorShape.OpenHandCursor)
+
+    def use_colours(self, colours: Colours) -> None:
+        super().use_colours(colours)
+        for side in ("left", "bottom"):  # a solid figure has no axes
+            self.getAxis(side).setPen(colours.of("surface"))
+
+    def _look_from(self, camera: Camera) -> None:
+        self.camera = camera
+        self._shell.controller.refresh()
+
+    def zoom_out(self) -> None:
+        super().zoom_out()
+        self._look_from(Camera())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._held = event.position()
+        else:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._held is not None:
+            step, self._held = (event.position() - self._held) * _DEGREES_A_PIXEL, event.position()
+            self._look_from(self.camera.moved(step.x(), step.y()))
+        elif event.buttons() != Qt.MouseButton.NoButton:
+            super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._held = None
+        super().mouseReleaseEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.zoom_out()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in ARROWS:
+            turn, tilt = ARROWS[event.key()]
+            self._look_from(self.camera.moved(turn * _DEGREES_A_KEY, tilt * _DEGREES_A_KEY))
+        else:
+            super().keyPressEvent(event)
+
+
+class HeatPlot(LivePlot):
+    def draw_moving(self, brush: Brush) -> None:
+        for layer in self.figure.layers if self.figure else ():
+            if isinstance(layer, Heat):
+                self._draw_heat(brush, layer)
+
+    def _draw_heat(self, brush: Brush, layer: Heat) -> None:
+        zero, above, below = (
+            np.array(self.colours.of(name).getRgb()) for name in ("surface", "accent", "second")
+        )
+        values = layer.values[..., None]
+        shades = zero + np.abs(values) * (np.where(values > 0, above, below) - zero)
+        pixels, count = np.ascontiguousarray(shades, np.uint8), len(values)
+        ends = np.array([0.0, count])
+        (left, right), (bottom, top) = brush.frame.x(ends), brush.frame.y(ends)
+        area = QRectF(left, top, right - left, bottom - top)
+        brush.painter.drawImage(
+            area, QImage(pixels.data, count, count, QImage.Format.Format_RGBX8888)
+        )
+        brush.painter.setPen(brush.pen("faint"))
+        brush.painter.drawRect(area)

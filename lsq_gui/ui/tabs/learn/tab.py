@@ -1,0 +1,66 @@
+"""The row of pages, the Textbook switch and the lessons."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
+
+from lsq_gui.analysis.sandbox_edits import as_textbook, is_textbook
+from lsq_gui.ui.lessons import list_lessons
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.tabs.learn.pages import BiasPage, ProjectionPage, SparsityPage
+from lsq_gui.ui.tabs.learn.sandbox_page import SandboxPage
+from lsq_gui.ui.widgets.basics import column, row, tip
+from lsq_gui.ui.widgets.inputs import Segments, Switch
+
+_PAGES: dict[str, tuple[Callable[[Shell], QWidget], str]] = {
+    "Sandbox": (SandboxPage, "Data whose truth is known, with points that you can move."),
+    "Bias and variance": (BiasPage, "How the fit would change with another sample."),
+    "Projection": (ProjectionPage, "Least squares as the foot of a perpendicular."),
+    "Sparsity": (SparsityPage, "Why the lasso sets weights to zero, and penalties as priors."),
+}
+_TEXTBOOK = (
+    "Raw columns, and an intercept that is penalised like any weight. The numbers then equal "
+    "those worked out by hand, such as w = (ΦᵀΦ + nλI)⁻¹Φᵀy for ridge."
+)
+
+
+class LearnTab(QFrame):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell, controller = shell, shell.controller
+        self.page = ""
+        self.pages: dict[str, QWidget] = {}  # each is built when it is first shown
+        self.chooser = Segments(
+            {name: f" {name} " for name in _PAGES},
+            {name: text for name, (_, text) in _PAGES.items()},
+        )
+        self.chooser.picked.connect(self.show_page)
+        self.textbook = Switch("Textbook")
+        self.textbook.setToolTip(tip(_TEXTBOOK))
+        self.textbook.picked.connect(
+            lambda on: controller.set_spec(as_textbook(controller.spec, on))
+        )
+        self.lessons = QPushButton("Lessons")
+        self.lessons.setMenu(menu := QMenu(self.lessons))
+        list_lessons(menu, controller)
+        self._layout = column(row(self.chooser, None, self.textbook, self.lessons, spacing=10))
+        self.setLayout(self._layout)
+        controller.document_changed.connect(self._sync)
+        self._sync()
+        self.show_page("Sandbox")
+
+    def show_page(self, name: str) -> None:
+        """A name that is not a page's, as from an edited file, changes nothing."""
+        if name not in _PAGES:
+            return
+        if name not in self.pages:
+            self.pages[name] = _PAGES[name][0](self._shell)
+            self._layout.addWidget(self.pages[name], 1)
+        if self.page and self.page != name:
+            self.pages[self.page].hide()
+        self.page = name
+        self.pages[name].show()
+        self.chooser.show_value(name)
+
+    def _sync(self) -> None:
+        self.textbook.show_value(is_textbook(self._shell.controller.spec))

@@ -1,0 +1,50 @@
+"""Closed curves in a plane of two weights, each as a row (x, y) for every corner."""
+
+import numpy as np
+
+from lsq_gui.analysis.weight_plane import Plane
+from lsq_gui.core.arrays import Floats
+
+_ANGLES = np.linspace(0, 2 * np.pi, 97)  # the axes, where a diamond has its corners, are among them
+_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_HALVINGS = 12
+
+
+def error_contour(plane: Plane, rise: float, farthest: float) -> Floats:
+    """Where the error exceeds its least by `rise`. A long valley is cut off at `farthest`."""
+    (gentle, steep), directions = np.linalg.eigh(plane.gram)
+    gentle, rise = max(gentle, 0.0), max(rise, 0.0)
+    half_length = farthest if gentle * farthest**2 <= rise else np.sqrt(rise / gentle)
+    along = half_length * _CIRCLE[:, 0]
+    across = np.sqrt((rise - gentle * along**2).clip(0) / (steep or 1.0))
+    across[[0, len(across) // 2, -1]] = 0
+    steps = np.column_stack([along, np.copysign(across, _CIRCLE[:, 1])])
+    points: Floats = plane.lowest + steps @ directions.T
+    return points
+
+
+def ball(plane: Plane, size: float) -> Floats:
+    """Where the penalty, before λ multiplies it, comes to `size`."""
+    absolute, squared = plane.shares
+    rays = _CIRCLE if squared else _CIRCLE[::24]
+    slopes = absolute * np.abs(rays).sum(axis=1)
+    # The root of squared·r² + slope·r = size, in the form that allows either term to be absent.
+    below = slopes + np.sqrt(slopes**2 + 4 * squared * size)
+    points: Floats = rays * (2 * size / below)[:, None] if size > 0 else 0 * rays
+    return points
+
+
+def objective_contours(plane: Plane, rises: Floats, farthest: float) -> Floats:
+    """Where the objective exceeds its least by each of `rises`: it is convex, so by bisection."""
+    curvatures, directions = np.linalg.eigh(plane.gram + plane.lam * plane.shares[1] * np.eye(2))
+    curvatures = np.maximum(curvatures, rises[:, None] / farthest**2)
+    # The objective rises at least as fast as its quadratic part, so these rays are long enough.
+    rays = (_CIRCLE * np.sqrt(rises[:, None] / curvatures)[:, None]) @ directions.T
+    reach = np.ones(rays.shape[:2])
+    if plane.lam * plane.shares[0]:
+        reach /= 2
+        for halving in range(2, _HALVINGS):
+            is_inside = plane.objective(plane.solution + reach[..., None] * rays) < rises[:, None]
+            reach += np.where(is_inside, 1.0, -1.0) / 2**halving
+    points: Floats = plane.solution + reach[..., None] * rays
+    return points
