@@ -108,10 +108,11 @@ def _options(given: dict[str, Any]) -> dict[str, Any]:
 def _fit(file: str, as_json: bool, new_file: str | None, options: dict[str, Any]) -> None:
     from lsq_gui import api
     from lsq_gui.core.solvers.compilation import interpret_small_problems
+    from lsq_gui.export.opening import document_from
 
     interpret_small_problems(calls=40)
     result = api.fit(file, **options)
-    predictions = None if new_file is None else result.predict(new_file)
+    predictions = None if new_file is None else result.predict(document_from(new_file).table)
     if as_json:
         found = result.to_dict()
         if predictions is not None:

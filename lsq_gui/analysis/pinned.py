@@ -1,11 +1,42 @@
 """A model that is set aside for comparison."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 
 from lsq_gui.analysis.spec import Spec
+from lsq_gui.core.bases import LINEAR
+from lsq_gui.core.solvers import MODELS
 
 
 @dataclass(frozen=True)
 class Pinned:
     name: str
     spec: Spec
+
+
+def described(spec: Spec) -> str:
+    """Such as "Ridge, spline:4, λ = 0.1"."""
+    model = spec.solver
+    words = ["relaxed"] * model.relaxed + ["adaptive"] * model.adaptive
+    parts = [" ".join([*words, MODELS[model.name].title]).capitalize()]
+    bases = {spec.basis_of(f) for f in spec.features or ()} if spec.bases else {spec.basis}
+    if bases := bases - {LINEAR}:
+        parts.append(bases.pop() if len(bases) == 1 else "mixed bases")
+    if len(spec.joint_features) > 1:
+        parts.append("joint bumps")
+    if spec.all_interactions or spec.interactions:
+        parts.append("interactions")
+    if spec.transform != "none":
+        parts.append(f"{spec.transform} scale")
+    if spec.penalised and not isinstance(spec.lam, str):
+        parts.append(f"λ = {spec.lam:.3g}")
+    elif spec.penalised and spec.lam != "cv":
+        parts.append("1-SE" if spec.lam == "1se" else str(spec.lam))
+    return ", ".join(parts)
+
+
+def unused_name(wanted: str, pins: Sequence[Pinned]) -> str:
+    taken = {pin.name for pin in pins}
+    names = (wanted if number == 1 else f"{wanted} ({number})" for number in count(1))
+    return next(name for name in names if name not in taken)

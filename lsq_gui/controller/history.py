@@ -47,5 +47,5 @@ class History(QUndoStack):
         if after.table is not before.table:
             self._kept_bytes += 8 * before.table.frame.height * before.table.frame.width
             if self._kept_bytes > _MOST_BYTES:
-                self.clear()
+                self.clear()  # unsaved work is not lost by this: Projects holds on to it
                 self._kept_bytes = 0

@@ -1,4 +1,4 @@
-"""Opens files and pasted text, reads them again another way, and follows changes on disk."""
+"""Opens files, projects and pasted text, reads them again, and follows changes on disk."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -10,9 +10,10 @@ from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 from lsq_gui.analysis.columns import Columns
 from lsq_gui.analysis.defaults import with_defaults
 from lsq_gui.analysis.document import Document, carried_over
-from lsq_gui.analysis.options import spec_from
+from lsq_gui.analysis.options import check_names, spec_from
 from lsq_gui.controller.controller import Controller
-from lsq_gui.data import ReadOptions, Table, read_pasted, reread, table_from
+from lsq_gui.data import ReadOptions, Table, read_pasted, read_table, reread
+from lsq_gui.export.opening import document_from, overridden, project_path
 from lsq_gui.messages import InputError, Message
 
 _SETTLING_MS = 400  # programs save in several writes
@@ -20,6 +21,7 @@ _SETTLING_MS = 400  # programs save in several writes
 
 class Sources(QObject):
     opened = Signal(object)  # the Path of a file that was read
+    arriving = Signal(object, object)  # a Document about to be shown, and its project's Path
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
@@ -27,6 +29,8 @@ class Sources(QObject):
         self.unusable: Document | None = (
             None  # was read but cannot be fitted; another reading may be
         )
+        self._postponed: ReadOptions | None = None
+        self._unchecked: Mapping[str, Any] = {}
         self._watched: tuple[Path, object] | None = None
         self._watcher = QFileSystemWatcher(self)
         self._settle = QTimer(self, singleShot=True, interval=_SETTLING_MS)
@@ -34,19 +38,37 @@ class Sources(QObject):
         self._watcher.directoryChanged.connect(lambda _: self._settle.start())
         self._settle.timeout.connect(self._reload_if_changed)
         controller.document_changed.connect(self._watch)
+        controller.results_changed.connect(self._check_options)
 
     def open(self, data: object, options: Mapping[str, Any] | None = None) -> None:
-        spec = spec_from(options or {})
-        self._open(lambda: Document(table_from(data), spec))
+        given = options or {}
+        spec_from(given)  # refuses a bad option at once
+        self._open(lambda: overridden(document_from(data), given), project_path(data))
+        self.check_later(given)
+
+    def check_later(self, options: Mapping[str, Any]) -> None:
+        """Tell if these options name something that the next fit lacks."""
+        self._unchecked = options
+
+    def _check_options(self) -> None:
+        controller = self._controller
+        if self._unchecked and controller.shown and not (controller.stale or controller.busy):
+            options, self._unchecked = self._unchecked, {}
+            try:
+                check_names(controller.shown, options)
+            except InputError as error:
+                controller.report(Message("unused_option", str(error), "warning"))
 
     def paste(self, text: str) -> None:
         self._open(lambda: Document(read_pasted(text), spec_from({})))
 
-    def _open(self, read: Callable[[], Document]) -> None:
+    def _open(self, read: Callable[[], Document], project: Path | None = None) -> None:
         pipeline = self._controller.pipeline
 
         def work() -> tuple[Document, str | None]:
             document = read()
+            if project:  # opens as it was saved, even if its settings cannot be fitted
+                return document, None
             try:
                 spec = with_defaults(
                     pipeline.columns(document.table, document.spec.computed), document.spec
@@ -57,26 +79,35 @@ class Sources(QObject):
 
         def then(result: tuple[Document, str | None]) -> None:
             document, problem = result
+            self.arriving.emit(document, project)
             if problem:
                 self.unusable = document
                 self._controller.report(Message("unusable", problem, "error"))
                 return
             self._controller.commit(document)
-            if document.table.path:
-                self.opened.emit(document.table.path)
+            if path := project or document.table.path:
+                self.opened.emit(path)
 
-        self.unusable = None
+        self.unusable, self._unchecked = None, {}
         self._controller.load("Opening", work, then)
 
-    def reread(self, options: ReadOptions | None = None) -> None:
-        """With other options, or with the same ones; the settings stay."""
+    def reread(self, options: ReadOptions | None = None, file: Path | None = None) -> None:
+        """With other options or the same ones, and perhaps from another file; settings stay."""
         controller, document = self._controller, self._controller.document
         if document is None or document.table.reading is None:
             return
         old, asked = document.table, options or document.table.reading.asked
+        if not (file or old.path) and document.table.reading.pasted is None:
+            text = (
+                f"This project holds a copy of {old.name} and no link to the file. "
+                "To read it again, choose the file; your settings stay."
+            )
+            self._postponed = asked
+            controller.report(Message("no_source", text, "warning"))
+            return
 
         def work() -> tuple[Table, Columns]:
-            table = replace(reread(old, asked), name=old.name)
+            table = read_table(file, asked) if file else replace(reread(old, asked), name=old.name)
             try:
                 return table, controller.pipeline.columns(table, document.spec.computed)
             except InputError:  # the fit will report the expression that no longer works
@@ -85,13 +116,16 @@ class Sources(QObject):
         def then(result: tuple[Table, Columns]) -> None:
             current = controller.document  # settings may have changed while the file was read
             if current and current.table is old:
-                controller.commit(
-                    replace(
-                        current, table=result[0], spec=carried_over(current.spec, old, result[1])
-                    )
-                )
+                table, columns = result
+                spec = carried_over(current.spec, old, columns)
+                pins = [replace(p, spec=carried_over(p.spec, old, columns)) for p in current.pinned]
+                controller.commit(replace(current, table=table, spec=spec, pinned=tuple(pins)))
 
         controller.load("Reading again", work, then)
+
+    def relink(self, file: Path) -> None:
+        """Do the reading that was asked of a project's table, from the file that the user chose."""
+        self.reread(self._postponed, file)
 
     def _watch(self) -> None:
         document = self._controller.document

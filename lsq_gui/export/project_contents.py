@@ -52,7 +52,8 @@ class StoredTable:
 
     def table(self, frame: pl.DataFrame, numbers: pl.DataFrame | None, pasted: str | None) -> Table:
         for series in frame:
-            if not isinstance(series.dtype, _COLUMN_TYPES) or getattr(series.dtype, "time_zone", 0):
+            is_zoned = isinstance(series.dtype, pl.Datetime) and series.dtype.time_zone
+            if is_zoned or not isinstance(series.dtype, _COLUMN_TYPES):
                 raise MismatchError("a column holds neither numbers, dates nor text")
         if self.row_names is not None and self.row_names not in frame.columns:
             raise MismatchError("the column of row names is missing")

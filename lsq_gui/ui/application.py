@@ -45,6 +45,7 @@ def open_window(data: object, options: Mapping[str, Any]) -> MainWindow:
     window.show()
     if data is None:
         window.controller.open_sample(replace(SAMPLES[0], spec=spec_from(options, SAMPLES[0].spec)))
+        window.shell.sources.check_later(options)
     else:
         window.shell.sources.open(data, options)
     QTimer.singleShot(300, window, compilation.load_in_background)

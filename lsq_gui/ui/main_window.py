@@ -8,10 +8,12 @@ from PySide6.QtCore import QByteArray, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMainWindow, QScrollArea, QSplitter, QTabWidget, QWidget
 
+from lsq_gui.controller import pins
 from lsq_gui.controller.controller import Controller
 from lsq_gui.controller.focus import Focus
 from lsq_gui.controller.sources import Sources
 from lsq_gui.ui.dialogs import ask_to_open, settings
+from lsq_gui.ui.keeping import OPENABLE, Keeping
 from lsq_gui.ui.lessons import Lessons
 from lsq_gui.ui.menus import Menus
 from lsq_gui.ui.panels.data_panel import DataPanel
@@ -25,10 +27,11 @@ from lsq_gui.ui.sharing import Sharing
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs import TABS
 from lsq_gui.ui.theme import RESOURCES, Theme
-from lsq_gui.ui.widgets.basics import column, holding
+from lsq_gui.ui.widgets.basics import IconButton, column, holding
 from lsq_gui.ui.widgets.veil import Veil
 
 _SIDE_WIDTH, _RESULT_WIDTH = 292, 300
+_REMARK_MS = 4000
 _SIDE_CONTROLS_HEIGHT = 610  # of the window without the list of features, with a basis and λ
 
 
@@ -57,16 +60,32 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._splitter)
         self.status = StatusBar(shell)
         self.setStatusBar(self.status)
+        self.keeping = Keeping(self)
         self.menus = Menus(self)
         self.sharing, self.lessons = Sharing(self), Lessons(self)
         self._restore_layout()
         self.tabs.setFocus()
-        controller.document_changed.connect(self._show_title)
+        self._origins: set[object] = set()
+        controller.document_changed.connect(self._show_opening_page)
 
     @property
     def busy(self) -> bool:
         """True until the views show the current spec."""
         return self.controller.busy
+
+    @property
+    def page(self) -> str:
+        """The current tab's title, then perhaps "/" and its page."""
+        title = self.tabs.tabText(self.tabs.currentIndex())
+        inner = getattr(self.tab(title), "page", None)
+        return f"{title}/{inner}" if inner and isinstance(inner, str) else title
+
+    def say(self, text: str) -> None:
+        """Confirm something for a moment, in the status bar."""
+        self.status.showMessage(text, _REMARK_MS)
+
+    def pin(self) -> None:
+        self.say(pins.pin(self.controller))
 
     def _build_side(self) -> QWidget:
         self.data = DataPanel(self.shell, self.choose_file, self.show_import)
@@ -98,8 +117,12 @@ class MainWindow(QMainWindow):
 
     def _build_result(self) -> QWidget:
         self.result = ResultPanel(self.shell)
+        self.pin_button = IconButton(
+            self.shell.theme, "pin-outline", "Pin this model, to compare it (Ctrl+P)", self.pin
+        )
+        self.result.heading.addWidget(self.pin_button)
         layout = column(self.result)
-        layout.setContentsMargins(6, 8, 12, 0)
+        layout.setContentsMargins(6, 4, 12, 0)
         holder = holding(layout)
         holder.setMinimumWidth(_RESULT_WIDTH - 20)
         self.veil = Veil(self.shell, holder)
@@ -129,7 +152,7 @@ class MainWindow(QMainWindow):
         self.show_tab("Table").only_selected.setChecked(True)
 
     def choose_file(self) -> None:
-        if path := ask_to_open(self, "Open data"):
+        if path := ask_to_open(self, "Open data or a project", OPENABLE):
             self.open_file(path)
 
     def open_file(self, path: Path) -> None:
@@ -139,9 +162,16 @@ class MainWindow(QMainWindow):
         self.setPalette(self.shell.theme.palette())
         self.setStyleSheet(self.shell.theme.style_sheet())
 
-    def _show_title(self) -> None:
-        if document := self.controller.document:
-            self.setWindowTitle(f"{document.table.name} – lsq-gui")
+    def _show_opening_page(self) -> None:
+        document = self.controller.document
+        if document is None or document.origin in self._origins:
+            return
+        self._origins.add(document.origin)
+        title, _, inner = document.page.partition("/")
+        if title in TABS:
+            tab = self.show_tab(title)
+            if inner and hasattr(tab, "show_page"):
+                tab.show_page(inner)
 
     def _restore_layout(self) -> None:
         stored = settings()
@@ -169,6 +199,11 @@ class MainWindow(QMainWindow):
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        # Only the window manager's request is spontaneous; a script's close() is never held up.
+        if event.spontaneous() and not self.keeping.may_close():
+            event.ignore()
+            return
+        self.keeping.projects.close()
         stored = settings()
         stored.setValue("geometry", self.saveGeometry())
         stored.setValue("splitter", self._splitter.saveState())

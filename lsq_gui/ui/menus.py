@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu
 from lsq_gui.analysis.samples import SAMPLES
 from lsq_gui.ui import help_pages
 from lsq_gui.ui.dialogs import settings
+from lsq_gui.ui.note_dialog import NoteDialog
 from lsq_gui.ui.tabs import TABS
 
 if TYPE_CHECKING:
@@ -63,12 +64,15 @@ class Menus:
         self.recent = self.file.addMenu("Open &recent")
         self.recent.aboutToShow.connect(self._list_recent)
         window.shell.sources.opened.connect(remember_file)
+        window.keeping.projects.saved.connect(remember_file)
         add(self.file, "Re&load", window.shell.sources.reread, "F5")
         add(self.file, "&Import settings", window.show_import, "Ctrl+I")
         self.file.addSeparator()
+        add(self.file, "&Save project", window.keeping.save, Keys.Save)
+        add(self.file, "Save project &as…", partial(window.keeping.save, asks=True), "Ctrl+Shift+S")
         self.export = self.file.addMenu("&Export")
         self.file.addSeparator()
-        add(self.file, "&Quit", window.close, "Ctrl+Q")
+        add(self.file, "&Quit", window.keeping.quit, "Ctrl+Q")
 
     def _list_recent(self) -> None:
         self.recent.clear()
@@ -100,6 +104,9 @@ class Menus:
         add(self.edit, "E&xclude selected rows", focus.exclude_selected, Keys.Delete)
         add(self.edit, "Re&store selected rows", focus.restore_selected, "Ctrl+R")
         add(self.edit, "Restore &all rows", lambda: controller.change(excluded=()))
+        self.edit.addSeparator()
+        add(self.edit, "Pin this &model", self._window.pin, "Ctrl+P")
+        add(self.edit, "&Note…", lambda: NoteDialog(self._window, controller).open())
         self.edit.addSeparator()
         add(self.edit, "&Cancel work, or clear the selection", self._escape, "Esc")
 

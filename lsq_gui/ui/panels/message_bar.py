@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from lsq_gui.messages import Message
+from lsq_gui.ui import dialogs
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
 
@@ -19,7 +20,14 @@ class MessageBar(MessageList):
         super().__init__(shell.theme, 84)
         self._shell, self._show_selected, self._show_import = shell, show_selected, show_import
         self._inputs: object = None
+        self._standing: list[Entry] = []
         shell.controller.status_changed.connect(self._update)
+
+    def show_standing(self, entries: list[Entry]) -> None:
+        """Messages that are not about the fit, and stay while it changes."""
+        if entries or self._standing:
+            self._standing, self._inputs = entries, None
+            self._update()
 
     def _update(self) -> None:
         controller = self._shell.controller
@@ -35,7 +43,9 @@ class MessageBar(MessageList):
             order = sorted(
                 range(len(messages)), key=lambda k: (urgent[k], _ORDER[messages[k].level])
             )
-            self.show_entries([Entry(messages[k], self._actions(messages[k])) for k in order])
+            entries = [Entry(messages[k], self._actions(messages[k])) for k in order]
+            first = bool(controller.notice) + bool(controller.error)
+            self.show_entries([*entries[:first], *self._standing, *entries[first:]])
 
     def _actions(self, message: Message) -> dict[str, Callable[[], object]]:
         controller, sources = self._shell.controller, self._shell.sources
@@ -43,6 +53,8 @@ class MessageBar(MessageList):
         if message is controller.notice:
             if message.code == "unusable" and sources.unusable and sources.unusable.table.reading:
                 actions["See how it was read"] = self._open_unusable
+            if message.code == "no_source":
+                actions["Choose the file…"] = self._relink
             return actions | {"Dismiss": partial(controller.report, None)}
         if message is controller.error and controller.history.canUndo():
             actions["Undo"] = controller.history.undo
@@ -59,6 +71,10 @@ class MessageBar(MessageList):
     def _show_rows(self, message: Message) -> None:
         self._shell.focus.select(np.asarray(message.rows))
         self._show_selected()
+
+    def _relink(self) -> None:
+        if path := dialogs.ask_to_open(self, "Choose the data file"):
+            self._shell.sources.relink(path)
 
     def _open_unusable(self) -> None:
         if document := self._shell.sources.unusable:

@@ -1,9 +1,13 @@
 """A sample's or a lesson's few sentences, until they are closed."""
 
-from PySide6.QtWidgets import QFrame
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy
 
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import IconButton, column, label, row
+
+_MOST_HEIGHT = 96  # a longer note scrolls, and leaves room for the plots
 
 
 class NoteBar(QFrame):
@@ -14,8 +18,15 @@ class NoteBar(QFrame):
         self._controller = shell.controller
         self._shown: object = None
         self.text = label(wraps=True)
+        self.text.setObjectName("clear")
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._scroll.viewport().setObjectName("clear")
+        self._scroll.setWidget(self.text)
         layout = row(
-            self.text, column(IconButton(shell.theme, "close", "Hide this note", self.hide), None)
+            self._scroll,
+            column(IconButton(shell.theme, "close", "Hide this note", self.hide), None),
         )
         layout.setContentsMargins(10, 5, 4, 5)
         layout.setStretch(0, 1)
@@ -28,3 +39,11 @@ class NoteBar(QFrame):
             self._shown = shown
             self.text.setText(document.note)
             self.setVisible(bool(document.note))
+            self._fit_height()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        wanted = self.text.heightForWidth(self._scroll.width() - 10)
+        self._scroll.setFixedHeight(max(0, min(wanted, _MOST_HEIGHT)))

@@ -1,0 +1,60 @@
+"""Folders of autosaved work. Each is locked by its window, so a free one outlived a crash."""
+
+import secrets
+import shutil
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile
+
+from lsq_gui.analysis.document import Document
+from lsq_gui.messages import InputError
+
+
+class Shelter:
+    """One piece of work. Used by one thread at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        from lsq_gui.export.snapshots import Snapshots  # most launches never need it
+
+        self._snapshots = Snapshots(folder)
+        self._folder, self._lock = folder, QLockFile(f"{folder}.lock")
+        self._lock.setStaleLockTime(0)  # stale when its process is gone, never by age
+        self.name, self.time = "", 0.0
+
+    @staticmethod
+    def new(root: Path) -> "Shelter":
+        return Shelter(root / f"work-{secrets.token_hex(8)}")
+
+    @staticmethod
+    def abandoned(root: Path) -> list["Shelter"]:
+        """Newest first, and now locked, so that no other window offers them too."""
+        found = []
+        for folder in root.glob("work-*/"):
+            if not (shelter := Shelter(folder))._lock.tryLock(0):
+                continue
+            if about := shelter._snapshots.about():
+                shelter.name, shelter.time = about
+                found.append(shelter)
+            else:
+                shelter.clear()
+        return sorted(found, key=lambda shelter: -shelter.time)
+
+    def write(self, document: Document, name: str) -> None:
+        try:
+            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not (self._lock.isLocked() or self._lock.tryLock(0)):
+                raise InputError(f"{self._folder.parent} cannot be written to.")
+            self._snapshots.write(document, name)
+        except OSError as error:
+            raise InputError(f"{self._folder.parent}: {error.strerror or error}.") from error
+
+    def read(self) -> Document:
+        return self._snapshots.read()
+
+    def clear(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self.release()
+
+    def release(self) -> None:
+        """Leave it for the next window to offer."""
+        self._lock.unlock()

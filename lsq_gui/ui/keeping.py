@@ -1,0 +1,154 @@
+"""The window's side of projects: Save, the title, offers of unsaved work, and closing."""
+
+import re
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtWidgets import QMessageBox
+
+from lsq_gui.controller.piece import Piece
+from lsq_gui.controller.projects import Projects
+from lsq_gui.data import FILE_SUFFIXES
+from lsq_gui.export.opening import PROJECT_SUFFIX
+from lsq_gui.messages import Message
+from lsq_gui.ui import dialogs
+from lsq_gui.ui.widgets.message_list import Entry
+
+if TYPE_CHECKING:
+    from lsq_gui.ui.main_window import MainWindow
+
+_PATTERNS = " ".join(f"*{suffix}" for suffix in (*FILE_SUFFIXES, PROJECT_SUFFIX))
+OPENABLE = f"Data and projects ({_PATTERNS});;Projects (*{PROJECT_SUFFIX});;All files (*)"
+_MOST_OFFERS = 2
+Button = QMessageBox.StandardButton
+
+
+class Keeping(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window, shell = window, window.shell
+        recovery = Path(dialogs.settings().fileName()).parent / "recovery"
+        self.projects = Projects(shell.controller, shell.sources, recovery)
+        self.question: QMessageBox | None = None
+        self._leaving = False  # close as soon as the saves are done
+        self._given_up: list[Piece] = []  # on the way out; kept, should the user stay after all
+        self.projects.changed.connect(self._update)
+        self.projects.saved.connect(lambda path: window.say(f"Saved {path.name}"))
+        self._update()
+
+    def save(self, piece: Piece | None = None, asks: bool = False) -> bool:
+        """False if the user chose no file."""
+        if (piece := piece or self.projects.current) is None:
+            return False
+        path = None if asks else piece.path
+        if path := path or self._ask_for_path(piece):
+            page = self._window.page if piece is self.projects.current else None
+            self.projects.save(piece, path, page)
+        return path is not None
+
+    def _ask_for_path(self, piece: Piece) -> Path | None:
+        stem = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", re.sub(r"\.\w{1,7}$", "", piece.name))
+        kinds = {"lsq-gui project": PROJECT_SUFFIX.lstrip(".")}
+        path = dialogs.ask_to_save(self._window, "Save project", stem + PROJECT_SUFFIX, kinds)
+        if path and path.suffix.lower() in FILE_SUFFIXES:  # such as the data file itself
+            text = f"Not saved: {path.name} is a name for data. End it in {PROJECT_SUFFIX}."
+            self._window.controller.report(Message("not_saved", text, "error"))
+            return None
+        return path
+
+    def _update(self) -> None:
+        projects, window = self.projects, self._window
+        if piece := projects.current:
+            # Qt takes [*] for the place of the mark, and a doubled one for itself.
+            window.setWindowTitle(f"{piece.name.replace('[*]', '[*][*]')}[*] – lsq-gui")
+            window.setWindowModified(projects.modified)
+        if projects.saving:
+            window.status.showMessage("Saving…")
+        elif projects.problem:
+            window.status.clearMessage()
+        window.messages.show_standing(self._entries())
+        if self._leaving and not projects.saving:
+            self._leaving = False
+            if projects.problem and projects.problem.code == "not_saved":
+                self._stay()
+            else:
+                QTimer.singleShot(0, self, self._go_on_leaving)
+
+    def _entries(self) -> list[Entry]:
+        projects, entries = self.projects, []
+        actions: dict[str, Callable[[], object]]
+        if problem := projects.problem:
+            actions = {
+                "Save as…": partial(self.save, asks=True),
+                "Dismiss": projects.dismiss_problem,
+            }
+            entries.append(Entry(problem, actions))
+        for shelter in projects.recoverable[:_MOST_OFFERS]:
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(shelter.time))
+            text = f"Unsaved work on {shelter.name} from {when} can be recovered."
+            actions = {
+                "Recover": partial(projects.recover, shelter),
+                "Discard": partial(projects.abandon, shelter),
+            }
+            entries.append(Entry(Message("recoverable", text, "warning"), actions))
+        for piece in projects.left[-_MOST_OFFERS:]:
+            text = f"Your changes to {piece.name} are not saved."
+            actions = {
+                "Go back": partial(projects.go_back, piece),
+                "Save": partial(self.save, piece),
+                "Discard": partial(projects.discard, piece),
+            }
+            entries.append(Entry(Message("left_unsaved", text), actions))
+        return entries
+
+    def quit(self) -> None:
+        """Close, once every piece of unsaved work is saved or given up."""
+        if self.may_close():
+            self._window.close()
+
+    def may_close(self) -> bool:
+        """If not yet, it asks or waits, and closes the window itself when that is settled."""
+        if self.question:
+            return False
+        if self.projects.saving:
+            self._leaving = True
+            return False
+        piece = next((p for p in self.projects.unsaved if p not in self._given_up), None)
+        if piece:
+            self._ask(piece)
+        return piece is None
+
+    def _go_on_leaving(self) -> None:
+        if self._window.isVisible():
+            self.quit()
+
+    def _stay(self) -> None:
+        self._given_up = []
+
+    def _ask(self, piece: Piece) -> None:
+        self.question = box = QMessageBox(self._window)
+        box.setWindowTitle("Unsaved work")
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(
+            f"Save your work on {piece.name} before closing?\n\n"
+            "A project keeps the data, the settings and the pinned models in one file."
+        )
+        box.setStandardButtons(Button.Save | Button.Discard | Button.Cancel)
+        box.button(Button.Discard).setText("Don't save")
+        box.setDefaultButton(Button.Save)
+        box.finished.connect(lambda _: self._answered(piece, box))
+        box.open()
+
+    def _answered(self, piece: Piece, box: QMessageBox) -> None:
+        answer, self.question = box.standardButton(box.clickedButton()), None
+        box.deleteLater()
+        if answer == Button.Discard:
+            self._given_up.append(piece)
+        elif answer != Button.Save or not self.save(piece):
+            self._stay()
+            return
+        self.quit()

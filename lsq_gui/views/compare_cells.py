@@ -1,0 +1,80 @@
+"""The texts of the Compare table."""
+
+import math
+from dataclasses import dataclass
+
+from lsq_gui.analysis.comparison import Standing
+from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.pinned import described
+from lsq_gui.messages import listed
+from lsq_gui.views.compare import Comparison, Row
+
+TIPS = {
+    "Model": "Click a model to make it the current one. Double-click a pinned one to rename it.",
+    "CV RMSE": "The typical error on rows left out of the fit. Where these folds also chose λ, "
+    "or the best of many models, it is a little optimistic.",
+    "Held-out RMSE": "The typical error on rows left out of the fit.",
+    "± SE": "The standard error of that error. Smaller differences may well be chance.",
+    "Test RMSE": "The typical error on the test rows, which play no part in the ranking.",
+    "Terms": "Terms whose weight is not zero.",
+    "df": "Effective number of parameters, with the intercept. Fewer is simpler.",
+    "AIC": "Akaike's information criterion, for least squares. Lower is better.",
+    "BIC": "The Bayesian information criterion, for least squares. Lower is better.",
+    "Verdict": "Among the models within one standard error of the lowest error, "
+    "the simplest is the safest choice.",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    comparable: bool = True
+
+
+def grid(comparison: Comparison) -> tuple[list[str], list[list[Cell]]]:
+    """The titles, and each row's cells. A column that no model fills is left out."""
+    current = comparison.rows[0].standing
+    assert current is not None
+    rows = [_cells(row, current, comparison.error_name) for row in comparison.rows]
+    always = ("Model", comparison.error_name, "Verdict")
+    titles = [title for title in TIPS if title in always or any(title in row for row in rows)]
+    return titles, [[row.get(title, Cell("")) for title in titles] for row in rows]
+
+
+def root_error(standing: Standing) -> tuple[float, float] | None:
+    """The RMSE, and its standard error by the delta method."""
+    if standing.score is None:
+        return None
+    root = math.sqrt(standing.score.error)
+    return root, standing.score.standard_error / (2 * root) if root else 0.0
+
+
+def _cells(row: Row, current: Standing, error_name: str) -> dict[str, Cell]:
+    name = f"{row.rank}. {row.name}" if row.rank else row.name
+    cells, own = {"Model": Cell(name), "Verdict": Cell(row.verdict)}, row.standing
+    if own is None:
+        return cells
+    differs = row.difference.what if row.difference else ""
+    cells |= {"Terms": Cell(f"{own.terms:,}"), "df": Cell(f"{own.freedom:,.1f}")}
+    if own.score and (error := root_error(own)):
+        cells[error_name] = Cell("≈ " * (not own.score.exact) + number(error[0]), not differs)
+        cells["± SE"] = Cell(number(error[1], 2), not differs)
+    if own.test_error is not None:
+        same_test = own.footing.test == current.footing.test
+        cells["Test RMSE"] = Cell(number(math.sqrt(own.test_error)), same_test)
+    for title, value in (("AIC", own.aic), ("BIC", own.bic)):
+        if value is not None:  # a likelihood does not depend on the folds
+            cells[title] = Cell(f"{value:,.1f}".replace("-", "−"), differs in ("", "folds"))
+    return cells
+
+
+def details(row: Row) -> str:
+    lines = [row.name, described(row.spec)] if row.kind == "pinned" else [row.name]
+    if row.spec.features:
+        lines.append(f"{row.spec.target} on {listed(row.spec.features)}")
+    if own := row.standing:
+        lam = f"λ = {number(own.lam)}" if row.spec.penalised else ""
+        lines.append(
+            ", ".join(filter(None, [f"{own.footing.count:,} rows", own.footing.scheme, lam]))
+        )
+    return "\n".join(dict.fromkeys(filter(None, [*lines, row.reason])))
