@@ -31,3 +31,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path.name} could not be saved: {error.strerror or error}.") from error
+
+
+def save_bytes(content: bytes, path: Path) -> None:
+    with replacing(path) as stream:
+        stream.write(content)

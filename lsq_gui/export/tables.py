@@ -1,6 +1,9 @@
 """Tables for spreadsheets, in which users' text stays text."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -14,11 +17,14 @@ _MOST_SHEET_ROWS, _MOST_SHEET_COLUMNS = 1_048_575, 16_384
 
 def _defused(frame: pl.DataFrame) -> pl.DataFrame:
     """A spreadsheet runs a CSV cell that starts like a formula, unless an apostrophe leads it."""
-    columns = []
+    columns, taken = [], set(frame.columns)
     for series in frame.get_columns():
         if not (series.dtype.is_numeric() or series.dtype.is_temporal()):
             series = series.cast(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")
-        columns.append(series.alias("'" * series.name.startswith(_FORMULA_STARTS) + series.name))
+        name = series.name
+        while series.name.startswith(_FORMULA_STARTS) and name in taken:
+            name = f"'{name}"
+        columns.append(series.alias(name))
     return pl.DataFrame(columns)
 
 
@@ -35,6 +41,15 @@ def save_table(frame: pl.DataFrame, path: Path) -> None:
         return
     if frame.height > _MOST_SHEET_ROWS or frame.width > _MOST_SHEET_COLUMNS:
         raise InputError("This table is larger than a worksheet. Save it as CSV.")
+    with worksheet(path, frame.columns, pl.Datetime in frame.dtypes) as sheet:
+        for place, cells in enumerate(frame.fill_nan(None).iter_rows(), 1):
+            checkpoint("Saving", place / frame.height)
+            sheet.write_row(place, 0, cells)
+
+
+@contextmanager
+def worksheet(path: Path, names: Sequence[str], has_times: bool) -> Iterator[Any]:
+    """The one sheet of a new workbook, under its header. Its rows must be written in order."""
     from xlsxwriter import Workbook
 
     options = {
@@ -42,16 +57,19 @@ def save_table(frame: pl.DataFrame, path: Path) -> None:
         "strings_to_formulas": False,
         "strings_to_urls": False,
         "nan_inf_to_errors": True,
-        "default_date_format": "yyyy-mm-dd hh:mm:ss"
-        if pl.Datetime in frame.dtypes
-        else "yyyy-mm-dd",
+        "default_date_format": "yyyy-mm-dd hh:mm:ss" if has_times else "yyyy-mm-dd",
     }
     with replacing(path) as stream, Workbook(stream, options) as book:
-        sheet = book.add_worksheet()
-        sheet.add_write_handler(str, type(sheet).write_string)  # write() takes "{=…}" for a formula
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.add_write_handler(str, _write_text)
         sheet.freeze_panes(1, 0)
-        sheet.set_column(0, frame.width - 1, 16)
-        sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
-        for place, cells in enumerate(frame.fill_nan(None).iter_rows(), 1):
-            checkpoint("Saving", place / frame.height)
-            sheet.write_row(place, 0, cells)
+        sheet.set_column(0, len(names) - 1, 19 if has_times else 16)
+        sheet.write_row(0, 0, names, bold)
+        yield sheet
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> Any:
+    """XlsxWriter's own `write` takes "{=…}" for a formula, and "<r>…</r>" for its own markup."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        return sheet.write_rich_string(row, column, "<", "r", text[2:], *filter(None, [style]))
+    return sheet.write_string(row, column, text, style)

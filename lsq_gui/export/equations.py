@@ -1,0 +1,152 @@
+"""The fitted model as one formula that reproduces its predictions, in text and in LaTeX."""
+
+import math
+
+import numpy as np
+
+from lsq_gui.analysis.fit import Fit
+from lsq_gui.core.arrays import Floats
+from lsq_gui.core.bases.block import Block
+from lsq_gui.core.bases.categories import Contrasts, Indicators
+from lsq_gui.core.bases.interaction import Interaction
+from lsq_gui.core.bases.linear import INTERCEPT, Constant, Linear
+from lsq_gui.core.bases.polynomial import Polynomial
+from lsq_gui.core.bases.spline import Spline
+from lsq_gui.export.algebra import Formula, Named, Power, Product, call, power, weighted
+from lsq_gui.export.block_formulas import MOST_CANCELLATION, BlockFormulas, Terms
+from lsq_gui.export.notation import Latex, Notation
+from lsq_gui.progress import checkpoint
+
+_MULTIPLIED_OUT = Constant | Linear | Indicators | Contrasts | Polynomial | Interaction
+_LONGEST_LINE = 88
+
+
+class _Model:
+    def __init__(self, fit: Fit) -> None:
+        self._fit, self._formulas = fit, BlockFormulas(fit)
+        self._size = float(fit.analysis.problem.sizes[-1])  # the target's root mean square
+
+    def terms(self) -> Terms:
+        """With the weights of the table of terms, unless those cancel too much to be used."""
+        fit, terms = self._fit, self._as_reported()
+        is_reported = terms is not None
+        terms = terms or [(fit.dense[0], None)]
+        for block, span in fit.design.placed():
+            checkpoint()
+            if not (is_reported and isinstance(block, _MULTIPLIED_OUT)):
+                terms += self._as_fitted(block, fit.dense[1:][span])
+        constant = math.fsum(weight for weight, term in terms if term is None)
+        return [(constant, None), *(pair for pair in terms if pair[1] is not None)]
+
+    def _as_reported(self) -> Terms | None:
+        # Terms are gathered as `Report` gathers them, which puts them in its order.
+        found: dict[tuple[str, str], tuple[Formula | None, float] | None]
+        found = {("", INTERCEPT): (None, 1.0)}
+        for block in self._fit.design.blocks:
+            named = block.expansion() or block
+            keys = list(zip(named.owners, named.names, strict=True))
+            own = self._plain(block) if isinstance(block, _MULTIPLIED_OUT) else [None] * len(keys)
+            for key, term in zip(keys, own, strict=True):
+                found.setdefault(key, term)
+        pairs = zip(self._fit.coefficients.tolist(), found.values(), strict=True)
+        used = [(weight, *term) for weight, term in pairs if term and weight]
+        if not sum(abs(w) * reach for w, _, reach in used) <= MOST_CANCELLATION * self._size:
+            return None
+        return [(weight, term) for weight, term, _ in used] or [(0.0, None)]
+
+    def _plain(self, block: Block) -> list[tuple[Formula, float]]:
+        """The terms of the block's expansion, each with its largest size."""
+        formulas = self._formulas
+        match block:
+            case Constant():
+                return []
+            case Linear():
+                return [(formulas.value(name), formulas.reach(name)) for name in block.features]
+            case Polynomial():
+                x, degree = formulas.value(block.features[0]), len(block.names)
+                with np.errstate(over="ignore"):
+                    reaches = np.cumprod(np.full(degree, formulas.reach(block.features[0])))
+                return [(power(x, k), reach) for k, reach in enumerate(reaches.tolist(), 1)]
+            case Interaction():
+                right = self._plain(block.right.block)
+                terms = list(right)
+                for a, reach in self._plain(block.left.block):
+                    terms += [(a, reach), *((Product((a, b)), reach * far) for b, far in right)]
+                return terms
+        indicators = (block.readable() or [block])[0]
+        return [(column, 1.0) for column in formulas.columns(indicators)]
+
+    def _as_fitted(self, block: Block, weights: Floats) -> Terms:
+        if not weights.any():
+            return []
+        if isinstance(block, Constant):
+            return [(weights[0], None)]
+        if isinstance(block, Spline):
+            return self._formulas.spline_curve(block, weights)
+        constant = 0.0
+        if readable := block.readable():
+            simpler, converted = readable[0], readable[1] @ weights
+            if isinstance(block, Polynomial) and isinstance(simpler, Polynomial):
+                if self._formulas.cancels(simpler, converted, self._size):
+                    return [(1.0, self._nested(block, weights))]
+                # The powers all vanish at their origin, and the fitted columns do not.
+                constant = weights @ np.cumprod((simpler.nodes[0] - block.nodes) * block.scales)
+            elif isinstance(block, Contrasts):
+                constant = block.expansion().matrix.high[0] @ weights
+            block, weights = simpler, converted
+        columns = self._formulas.columns(block)
+        return [(constant, None), *zip(weights.tolist(), columns, strict=True)]
+
+    def _nested(self, block: Polynomial, weights: Floats) -> Formula:
+        inner: Formula | None = None
+        factors = self._formulas.newton_factors(block)
+        for weight, factor in zip(weights[::-1], factors[::-1], strict=True):
+            inner = Product((factor, weighted([(weight, None), (inner is not None, inner)])))
+        assert inner is not None
+        return inner
+
+
+def fitted_formula(fit: Fit) -> Formula:
+    """On the fitted scale."""
+    return weighted(_Model(fit).terms())
+
+
+def in_target_units(fitted: Formula, transform: str) -> Formula:
+    if transform == "log":
+        return call("exp", fitted)
+    return Power(call("max", fitted, 0.0), 2) if transform == "sqrt" else fitted
+
+
+def _statements(fit: Fit, notation: Notation, longest: int) -> list[tuple[str, list[str]]]:
+    """Left sides, with their right sides broken into lines: the prediction, then its letters."""
+    target, transform = notation.feature(str(fit.spec.target)), fit.spec.transform
+    lines = [""]
+    for summand in notation.summands(fitted_formula(fit)):
+        if lines[-1] and len(lines[-1] + summand) > longest:
+            lines.append("")
+        lines[-1] += summand
+    letters = [(symbol, [meaning]) for symbol, meaning in notation.definitions]
+    if transform == "none":
+        return [(target, lines), *letters]
+    fitted = Named("f", 0.0)  # for its letter only
+    undone = notation.write(in_target_units(fitted, transform))
+    return [(target, [undone]), (notation.write(fitted), lines), *letters]
+
+
+def equation_text(fit: Fit) -> str:
+    statements = _statements(fit, Notation(_names(fit)), _LONGEST_LINE)
+    first, *rest = [f"{left} = " + "\n   ".join(lines) for left, lines in statements]
+    return "\n".join([first, "where", *rest] if rest else [first])
+
+
+def equation_latex(fit: Fit) -> str:
+    """Needs the amsmath package."""
+    rows = [
+        f"{left} &= " + " \\\\\n  &\\quad".join(lines)
+        for left, lines in _statements(fit, Latex(_names(fit)), _LONGEST_LINE)
+    ]
+    return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}"
+
+
+def _names(fit: Fit) -> list[str]:
+    return [str(fit.spec.target), *fit.dataset.encoding.features]

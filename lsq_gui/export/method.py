@@ -1,0 +1,101 @@
+"""What was fitted to which rows, and how, in words."""
+
+import math
+
+from lsq_gui.analysis import inference
+from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.spec import RULES, STANDARD_ERRORS
+from lsq_gui.core.bases.block import Block
+from lsq_gui.core.bases.categories import Contrasts, Indicators
+from lsq_gui.core.bases.fourier import Fourier
+from lsq_gui.core.bases.interaction import Interaction
+from lsq_gui.core.bases.joint import JointGaussian
+from lsq_gui.core.bases.local import Local
+from lsq_gui.core.bases.polynomial import Polynomial
+from lsq_gui.core.bases.spline import Spline
+from lsq_gui.messages import counted, listed
+
+_PENALTIES = {
+    "ridge": " + λ Σ wⱼ²",
+    "lasso": " + λ Σ |wⱼ|",
+    "elastic-net": " + λ (ρ Σ |wⱼ| + (1 − ρ) Σ wⱼ²/s)",
+}
+_INTERCEPTS = {"free": "Not penalised", "penalized": "Penalised like any weight", "none": "None"}
+
+
+def method(fit: Fit) -> list[tuple[str, str]]:
+    spec, model, analysis = fit.spec, fit.spec.solver, fit.analysis
+    error = f"(1/n) Σ {'vᵢ ' if spec.weights else ''}(yᵢ − ŷᵢ)²"
+    found = {
+        "Model": fit.title,
+        "Target": fit.dataset.target_name,
+        "Minimises": error + _PENALTIES.get(spec.model, ""),
+    }
+    if spec.penalised:
+        how = f"chosen by the {RULES[spec.lam]}" if isinstance(spec.lam, str) else "set by hand"
+        found["λ"] = f"{number(fit.lam, 6)}, {how}"
+        found["Penalty acts on"] = "Standardised terms" if spec.standardize else "The raw terms"
+    if spec.model == "elastic-net":
+        found["ρ and s"] = f"{number(spec.l1_ratio)} and {number(analysis.problem.target_scale)}"
+    if model.adaptive:
+        found["Adaptive"] = "Each term's penalty is divided by its weight in a first fit"
+    if model.relaxed:
+        found["Relaxed"] = "The chosen terms are refitted by least squares"
+    if len(kept := analysis.scaling.kept):
+        found["Never penalised"] = listed([*dict.fromkeys(fit.design.owners[j] for j in kept)], 30)
+    is_plain = not spec.penalised and spec.intercept != "none"
+    found["Intercept"] = "Fitted" if is_plain else _INTERCEPTS[spec.intercept]
+    if spec.weights:
+        found["Row weights v"] = f"{spec.weights}, rescaled to a mean of 1"
+    if spec.computed:
+        found["Computed columns"] = "; ".join(f"{name} = {text}" for name, text in spec.computed)
+    if pairs := [" × ".join(b.features) for b in fit.design.blocks if isinstance(b, Interaction)]:
+        found["Interactions"] = listed(pairs, 30)
+    if analysis.curve:
+        is_shuffled = spec.validation in ("kfold", "holdout") and analysis.splitting.method != "loo"
+        found["Validation"] = analysis.splitting.label + f", seed {spec.seed}" * is_shuffled
+    if not spec.penalised:
+        by = f" by {spec.cluster_column}" * (spec.se == "cluster")
+        found["Standard errors"] = STANDARD_ERRORS[spec.se] + by
+    elif spec.sparse:
+        found["Tests"] = inference.WHY_NO_P_VALUES
+    return list(found.items())
+
+
+def _in_words(block: Block) -> str | None:
+    size = len(block.names)
+    match block:
+        case Polynomial():
+            return f"polynomial of degree {size}" if size > 1 else "straight line"
+        case Local():
+            return counted(size, "Gaussian bump" if block.label == "gauss" else "sigmoid step")
+        case Spline():
+            return f"natural cubic spline of {counted(size, 'piece')}"
+        case Fourier():
+            return f"{counted(size // 2, 'harmonic')} of period {number(block.period, 6)}"
+        case JointGaussian():
+            return counted(size, "joint Gaussian bump")
+        case Indicators() | Contrasts():
+            return counted(size, "indicator")
+    return None
+
+
+def feature_rows(fit: Fit, most: int) -> list[tuple[str, str, str]]:
+    """The name, the training values and the terms of the first features."""
+    encoding, terms = fit.dataset.encoding, dict[str, list[str]]()
+    for block in fit.design.blocks:
+        if words := _in_words(block):
+            for name in block.features:
+                terms.setdefault(name, []).append(words)
+    rows = []
+    for name in encoding.features[:most]:
+        if name in encoding.levels:
+            values = listed(encoding.levels[name])
+        else:
+            ends = fit.dataset.range_of(name)
+            values = " to ".join(
+                encoding.format(name, x) if math.isfinite(x) else "–" for x in ends
+            )
+        rows.append((name, values, " and ".join(terms.get(name, ["straight line"]))))
+    return rows

@@ -1,0 +1,83 @@
+"""The rows in use as a CSV file that pandas, R and spreadsheets all read alike."""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from lsq_gui.analysis.dataset import in_target_units
+from lsq_gui.analysis.fit import Fit
+from lsq_gui.export.notation import one_line
+from lsq_gui.export.result_tables import row_numbers
+
+OWN_COLUMNS = ("row", "use", "lsq_gui")
+_R_WORDS = {"function", "next", "repeat", "TRUE", "FALSE", "NULL", "Inf", "NaN", "NA"}
+_R_WORDS |= {f"NA_{kind}_" for kind in ("integer", "real", "character", "complex")}
+
+
+def distinct(texts: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
+    taken, found = set(reserved), []
+    for text in texts:
+        own, copy = text, 1
+        while own in taken:
+            copy += 1
+            own = f"{text}_{copy}"
+        taken.add(own)
+        found.append(own)
+    return found
+
+
+def _identifier(name: str) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    word = re.sub(r"\W+", "_", plain).strip("_")[:60]
+    if not word[:1].isalpha():
+        return f"x{word}"
+    return f"{word}_" if keyword.iskeyword(word) or word in _R_WORDS else word
+
+
+def _label(level: str) -> str:
+    """On one line, and nothing that a spreadsheet would run."""
+    starts_formula = level.startswith(tuple("=+-@")) and not re.fullmatch(r"-[\d.]+", level)
+    return "'" * starts_formula + (one_line(level) or "(empty)")
+
+
+class ScriptData:
+    """Columns get names that are valid in both languages, and so never need escaping."""
+
+    def __init__(self, fit: Fit) -> None:
+        self._fit, spec, encoding = fit, fit.spec, fit.dataset.encoding
+        self.cluster = spec.cluster_column if spec.se == "cluster" and not spec.penalised else None
+        wanted = [spec.target, *encoding.features, spec.weights, self.cluster]
+        names = list(dict.fromkeys(filter(None, wanted)))
+        names.sort(key=lambda name: _identifier(name) != name)  # valid names are served first
+        given = dict(zip(names, distinct(map(_identifier, names), OWN_COLUMNS), strict=True))
+        self.names = {name: given[name] for name in filter(None, wanted)}
+        self.labels: dict[str, dict[str, str]] = {}  # for each column of levels
+        for name in self.names:
+            if name in encoding.levels or fit.dataset.columns.kinds[name] == "text":
+                levels = fit.dataset.columns.levels(name)[0]
+                self.labels[name] = dict(zip(levels, distinct(map(_label, levels)), strict=True))
+
+    def frame(self) -> pl.DataFrame:
+        fit, dataset = self._fit, self._fit.dataset
+        columns, parts = dataset.columns, (dataset.training, dataset.test)
+        positions = np.concatenate([rows.positions for rows in parts])
+        predicted = np.concatenate([fit.predict(rows.inputs) for rows in parts])
+        is_test = np.arange(len(positions)) >= fit.count
+        found = {
+            "row": pl.Series(row_numbers(fit)[positions]),
+            "use": pl.Series(["training", "test"]).gather(is_test.astype(np.intp)),
+        }
+        for name, own in self.names.items():
+            if name in self.labels:
+                codes = columns.levels(name)[1][positions]
+                found[own] = pl.Series(list(self.labels[name].values())).gather(codes)
+            elif columns.kinds[name] == "date":
+                found[own] = columns.series[name].gather(positions)
+            else:
+                found[own] = pl.Series(columns.number(name)[positions], nan_to_null=True)
+        found["lsq_gui"] = pl.Series(in_target_units(predicted, fit.spec.transform))
+        return pl.DataFrame(found)

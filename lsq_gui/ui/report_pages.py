@@ -1,0 +1,60 @@
+"""Saves a report as HTML, or lays it out on pages as PDF."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QLocale, QMarginsF, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import QFont, QImage, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
+
+from lsq_gui.export.files import save_bytes
+from lsq_gui.export.report import Report
+from lsq_gui.progress import checkpoint
+from lsq_gui.ui.pictures import UNITS_AN_INCH, opened_buffer, png_bytes
+from lsq_gui.ui.theme import LIGHT
+
+PLOT_SIZE = QSize(440, 297)  # two side by side
+_FOOTER = 24
+
+
+def _pages(html: str, title: str) -> bytes:
+    QEventLoop()  # gives this worker the event dispatcher that Qt's text layout asks for
+    writer = QPdfWriter(buffer := opened_buffer())
+    is_letter = QLocale().measurementSystem() == QLocale.MeasurementSystem.ImperialUSSystem
+    writer.setPageSize(QPageSize.PageSizeId.Letter if is_letter else QPageSize.PageSizeId.A4)
+    writer.setPageMargins(QMarginsF(18, 15, 18, 10), QPageLayout.Unit.Millimeter)
+    writer.setResolution(UNITS_AN_INCH)
+    writer.setTitle(title)
+    writer.setCreator("lsq-gui")
+    document, font = QTextDocument(), QFont()
+    font.setPointSizeF(8.5)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    document.setDefaultFont(font)
+    document.setDocumentMargin(0)
+    document.setIndentWidth(16)
+    document.setUseDesignMetrics(True)
+    document.documentLayout().setPaintDevice(writer)
+    document.setHtml(html)
+    width, height = writer.width(), writer.height() - _FOOTER
+    document.setPageSize(QSizeF(width, height))
+    with QPainter(writer) as painter:
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+        for page in range(count := document.pageCount()):
+            checkpoint("Saving", page / count)
+            if page:
+                writer.newPage()
+            painter.save()
+            painter.translate(0, -page * height)
+            document.drawContents(painter, QRectF(0, page * height, width, height))
+            painter.restore()
+            painter.setFont(font)
+            painter.setPen(LIGHT.of("muted"))
+            corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
+            painter.drawText(QRectF(0, height, width, _FOOTER), corner, f"{page + 1} of {count}")
+    return bytes(buffer.data().data())
+
+
+def save_report(report: Report, images: Sequence[QImage], path: Path) -> None:
+    """As PDF if the name ends in .pdf, else as HTML. Needs no widget, so it runs on a worker."""
+    is_paged = path.suffix.lower() == ".pdf"
+    html = report.html([png_bytes(image) for image in images], is_paged)
+    save_bytes(_pages(html, report.values["title"]) if is_paged else html.encode(), path)

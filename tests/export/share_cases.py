@@ -1,0 +1,125 @@
+"""Fits that between them use every model, basis and option; each export must reproduce them all."""
+
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from lsq_gui.analysis.options import spec_from
+from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.analysis.prediction import predict_table
+from lsq_gui.data.table import Table
+from tests.support import MODELS, correlated, table
+
+HOSTILE = ["<b>x</b>", "=1+1", 'a"b', "if", "two\nlines", "back\\slash`'", "{=2*3}", "温度 µ"]
+LEVELS = ["=1+1", "'=1+1", 'say "hi"', "a\r\nb", "c:\\`d`", "NA", "na", "é😀", "<r>&</r>", None]
+
+
+def _mixed(count=120):
+    rng = np.random.default_rng(0)
+    x, u, days = rng.uniform(1, 9, count), rng.normal(size=count), rng.integers(0, 2000, count)
+    group, is_test = rng.integers(0, 3, count), np.arange(count) % 6 == 0
+    x[0], x[6] = -1.0, 11.0  # test rows beyond the training range
+    y = 9 + 2 * np.sin(x) + u + group * (1 + u / 3) + rng.normal(size=count) / 3
+    return {
+        "x": x,
+        "u": u,
+        "copy": np.where(is_test, 0.0, 2 * u),
+        "flat": np.full(count, 0.1),
+        "far": np.where(np.arange(count) == 12, -1e5, x),
+        "gappy": np.where(rng.random(count) < 0.1, np.nan, u),
+        "skewed": np.exp(u),
+        "year": 1990.0 + np.arange(count) % 36,
+        "stamp": 1.7e9 + days * 977.0,
+        "g": np.array(["a", "b", "c"])[group],
+        "two": rng.choice(["no", "yes"], count),
+        "code": rng.choice([-1, 2, 30], count),
+        "day": [date(2015, 1, 1) + timedelta(int(d)) if d % 17 else None for d in days],
+        "time": [datetime(1965, 1, 1) + timedelta(hours=7.25 * int(d)) for d in days],
+        "v": rng.uniform(0.2, 3, count) * (np.arange(count) != 5),
+        "part": np.where(is_test, "test", "train"),
+        "y": y,
+    }
+
+
+def _hostile(count=120):
+    rng = np.random.default_rng(1)
+    data = {name: rng.normal(size=count) for name in HOSTILE[:-1]}
+    data[HOSTILE[-1]] = [LEVELS[k % len(LEVELS)] for k in range(count)]
+    y = sum(data[name] for name in HOSTILE[:-1]) + np.arange(count) % 10 + rng.normal(size=count)
+    return data | {"@y\nquit()": y}
+
+
+_DATA = {"mixed": _mixed, "hostile": _hostile, "wide": lambda: table(*correlated(25, 40))}
+_RICH = {"features": ["x", "u", "g", "two"], "basis": {"x": "spline:4"}, "weights": "v"}
+_RICH |= {"interactions": [("u", "g"), ("g", "two")]}
+_BASES = ["linear", "poly:4", "gaussian:6", "sigmoid:5:0.3:quantile", "spline:5", "fourier:2:6"]
+_EACH_MODEL = {
+    **{basis: {"features": ["x"], "basis": basis} for basis in _BASES},
+    **{
+        f"{intercept} intercept, {standardize=}": _RICH
+        | {"intercept": intercept, "standardize": standardize}
+        for intercept in ("free", "penalized", "none")
+        for standardize in (True, False)
+    },
+    "joint": {"features": ["x", "u"], "joint_features": ["x", "u"], "joint_basis": "gaussian:5"},
+    "kept": _RICH | {"keep": ["u", "g"]},
+    "years": {"features": ["year", "u", "g"], "basis": {"year": "poly:5"}, "interactions": "all"},
+    "dependent": {"features": ["x", "u", "copy", "flat", "g"], "basis": {"x": "poly:2"}},
+    "hostile": {"data": "hostile", "features": HOSTILE, "basis": {"if": "spline:2"}},
+    "wide": {"data": "wide"},
+}
+CASES = {
+    **{
+        f"{model}, {name}": options | {"model": model}
+        for model in MODELS
+        for name, options in _EACH_MODEL.items()
+    },
+    "relaxed": _RICH | {"model": "lasso", "relaxed": True},
+    "adaptive": _RICH | {"model": "lasso", "adaptive": True},
+    "relaxed, adaptive, kept": {"features": ["x", "u", "year"], "model": "lasso", "keep": ["x"]}
+    | {"relaxed": True, "adaptive": True},
+    "adaptive, wide": {"data": "wide", "model": "lasso", "adaptive": True},
+    "lambda by validation": _RICH | {"model": "lasso", "lam": "1se"},
+    "lambda 0": _RICH | {"model": "ridge", "lam": 0},
+    "no terms in use": _RICH | {"model": "lasso", "lam": 1e3, "relaxed": True},
+    "log": _RICH | {"transform": "log", "se": "hc3"},
+    "sqrt": _RICH | {"transform": "sqrt", "model": "ridge"},
+    "clustered": _RICH | {"cluster_column": "year"},
+    "degree 10 in years": {"features": ["year"], "basis": "poly:10"},
+    "raw years": {"features": ["year"], "basis": "poly:6", "standardize": False},
+    "degree 14, skewed": {"features": ["skewed"], "basis": "poly:14", "test_column": None},
+    "one piece": {"features": ["x"], "basis": "spline:1", "model": "ridge"},
+    "two of a kind": {"features": ["x"], "basis": "gaussian:2+gaussian:5", "model": "ridge"},
+    "far steps": {"features": ["far"], "basis": "sigmoid:3+gaussian:3", "model": "ridge"},
+    "many periods": {"features": ["stamp"], "basis": "fourier:1:3600"},
+    "codes": {"features": ["code", "g"], "categorical": ["code"], "references": {"g": "b"}},
+    "filled": {"features": ["gappy", "day"], "basis": "poly:2", "fill_missing": True},
+    "dates": {"features": ["day", "time"], "basis": {"day": "fourier:2"}, "date_unit": "year"},
+    "left out": {"features": ["gappy", "w"], "computed": {"w": "x * u"}, "row_filter": "x > 2"}
+    | {"excluded": (1, 2, 3), "weights": "v"},
+}
+
+
+@cache
+def fit_of(case):
+    options = {"data": "mixed", "lam": 0.03, "l1_ratio": 0.3, "folds": 2} | CASES[case]
+    data, excluded = options.pop("data"), options.pop("excluded", ())
+    if data == "mixed":
+        options = {"test_column": "part"} | options
+    # Built directly, since the reader would tidy the hostile names and levels.
+    rows = Table(pl.DataFrame(_DATA[data]()), "<i>made up</i>\n.csv")
+    return Pipeline().fit(rows, replace(spec_from(options), excluded=excluded))
+
+
+def rows_in_use(fit):
+    return np.concatenate([fit.dataset.training.positions, fit.dataset.test.positions])
+
+
+def assert_predicts(fit, found, positions, tolerance):
+    """To within this share of the target's standard deviation, or of a far-out prediction."""
+    ours = predict_table(fit, fit.table)["prediction"].to_numpy()[positions]
+    spread = fit.table.frame[fit.spec.target].std()
+    np.testing.assert_allclose(found, ours, tolerance, tolerance * spread, equal_nan=False)
