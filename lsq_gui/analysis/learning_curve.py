@@ -33,7 +33,12 @@ def _filling_in(
     sizes = np.unique(np.geomspace(_FEWEST, largest, _SIZES).round().astype(np.intp))
     found: list[Floats] = []
     for size in sizes[::-1].tolist():
-        found.insert(0, np.median(list(errors_with(size)), axis=0).T)
+        try:
+            found.insert(0, np.median(list(errors_with(size)), axis=0).T)
+        except InputError:  # a filter may leave nothing of a small sample
+            if found:
+                return
+            raise
         yield LearningCurve(lambdas, sizes, np.stack(found, axis=2))
 
 

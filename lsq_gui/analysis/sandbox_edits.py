@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from lsq_gui.analysis.document import Document
-from lsq_gui.analysis.sandbox import FEWEST_ROWS, TARGET, Sandbox
+from lsq_gui.analysis.sandbox import FEWEST_ROWS, MOST_ROWS, TARGET, Sandbox
 from lsq_gui.analysis.spec import Spec
 
 
@@ -48,10 +48,12 @@ def obstacle(document: Document) -> str | None:
 
 
 def truth_of(document: Document) -> Sandbox | None:
+    """With as many rows as the table has now, since points may have been added or deleted."""
     if document.sandbox is None or obstacle(document):
         return None
     document.sandbox.check()  # it may come from a file
-    return document.sandbox
+    rows = min(max(document.table.frame.height, FEWEST_ROWS), MOST_ROWS)
+    return replace(document.sandbox, rows=rows)
 
 
 def aimed_at_truth(document: Document) -> Document:

@@ -129,7 +129,8 @@ def scatter_of(
         bias = None
         if truth is not None:
             # The mean of a few fits still has some of their variance, which is not bias.
-            bias = (((mean[:, :probes] - truth) ** 2).mean(axis=1) - variance / count).clip(0)
+            bias = ((mean[:, :probes] - truth) ** 2).mean(axis=1) - variance / count
+            bias[bias < 2 * variance / count] = 0  # nor can so little be told from chance
         return Scatter(lambdas, count, np.stack(curves, 1), mean[:, probes:], variance, bias)
 
     for count, predicted in enumerate(predictions, 1):

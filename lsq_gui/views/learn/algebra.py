@@ -147,7 +147,7 @@ def hat_figure(context: Context) -> Figure:
     if slow.is_small(analysis) or not fit.spec.sparse:
         matrix = fit.memo("hat", lambda: hat_matrix(fit))
     elif (matrix := context.later(fit.memo, "hat", lambda: hat_matrix(fit))) is None:
-        raise InputError(slow.WAITING)
+        raise InputError(slow.waiting(context))
     count, largest = len(matrix), float(np.abs(matrix).max())
     if count < fit.count:
         caption = f"{count} of {fit.count:,} rows"
@@ -155,8 +155,8 @@ def hat_figure(context: Context) -> Figure:
         caption = f"Trace {number(float(matrix.trace()), 3)}"
     return Figure(
         "Hat matrix",
-        Axis(f"yⱼ, in order of {leading_feature(analysis)}", (0, count), levels=()),
-        Axis("ŷᵢ", (0, count), levels=()),
+        Axis(f"row of y, in order of {leading_feature(analysis)}", (0, count), levels=()),
+        Axis("row of ŷ", (0, count), levels=()),
         [Heat(matrix / (largest or 1.0))],
         f"{caption}; blue up to {number(largest, 2)}, orange below 0",
         equal_scales=True,

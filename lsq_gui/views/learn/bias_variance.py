@@ -17,9 +17,11 @@ from lsq_gui.views import common
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Figure, Layer, Lines, Points, limits, line
 from lsq_gui.views.learn.sandbox_figure import curve_axes
+from lsq_gui.views.learn.slow import waiting
 from lsq_gui.views.learn.truth import truth_line
 from lsq_gui.views.slices import Choice, Slice, slice_for
 
+DRAWING = "Drawing samples…"
 _CURVE_POINTS, _PROBE_ROWS, _MOST_POINTS = 100, 200, 2_000
 
 
@@ -90,13 +92,13 @@ def samples_figure(context: Context, feature: str | None = None) -> Figure:
     scatter, is_fresh = scatter_for(context, feature), stage.values is not None
     own = fit.dense[0] + fit.dense[1:] @ stage.columns
     layers = [*stage.backdrop]
-    notes = ["Drawing samples…"]
+    notes = [waiting(context, DRAWING)]
     if scatter:
         curves = between(scatter.lambdas, scatter.curves, fit.lam)
         mean = between(scatter.lambdas, scatter.mean_curve, fit.lam)
         legend = f"{len(curves)} of the fits"
         layers += [
-            Lines(stage.x, curves, ["accent"] * len(curves), opacity=0.3, legend=legend),
+            Lines(stage.x, curves, ["accent"] * len(curves), opacity=0.38, legend=legend),
             line(stage.x, mean, "second", legend=f"mean of {scatter.samples}"),
         ]
         notes = [f"Each at λ = {number(fit.lam, 3)}"] * fit.spec.penalised

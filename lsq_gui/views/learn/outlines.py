@@ -5,8 +5,9 @@ import numpy as np
 from lsq_gui.analysis.weight_plane import Plane
 from lsq_gui.core.arrays import Floats
 
-_ANGLES = np.linspace(0, 2 * np.pi, 97)  # the axes, where a diamond has its corners, are among them
-_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_ANGLES = np.linspace(0, 2 * np.pi, 289)
+_FINE_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_CIRCLE = _FINE_CIRCLE[::3]  # every 24th point is on an axis, where a diamond has its corners
 _HALVINGS = 12
 
 
@@ -38,10 +39,12 @@ def objective_contours(plane: Plane, rises: Floats, farthest: float) -> Floats:
     """Where the objective exceeds its least by each of `rises`: it is convex, so by bisection."""
     curvatures, directions = np.linalg.eigh(plane.gram + plane.lam * plane.shares[1] * np.eye(2))
     curvatures = np.maximum(curvatures, rises[:, None] / farthest**2)
+    has_corners = bool(plane.lam * plane.shares[0])
+    circle = _FINE_CIRCLE if has_corners else _CIRCLE
     # The objective rises at least as fast as its quadratic part, so these rays are long enough.
-    rays = (_CIRCLE * np.sqrt(rises[:, None] / curvatures)[:, None]) @ directions.T
+    rays = (circle * np.sqrt(rises[:, None] / curvatures)[:, None]) @ directions.T
     reach = np.ones(rays.shape[:2])
-    if plane.lam * plane.shares[0]:
+    if has_corners:
         reach /= 2
         for halving in range(2, _HALVINGS):
             is_inside = plane.objective(plane.solution + reach[..., None] * rays) < rises[:, None]

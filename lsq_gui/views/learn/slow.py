@@ -9,8 +9,12 @@ from lsq_gui.views.context import Context
 
 T = TypeVar("T")
 
-WAITING = "Working it out…"
 _QUICK_WIDTH, _QUICK_CELLS = 150, 2_000_000
+
+
+def waiting(context: Context, doing: str = "Working it out…") -> str:
+    """What to say in place of something that the background has not delivered."""
+    return doing if context.chores else "Cancelled. Change the model to start again."
 
 
 def is_small(analysis: Analysis) -> bool:
@@ -24,5 +28,5 @@ def once(context: Context, key: str, compute: Callable[[Analysis], T]) -> T:
         return analysis.memo(key, lambda: compute(analysis))
     found = context.later(analysis.memo, key, lambda: compute(analysis))
     if found is None:
-        raise InputError(WAITING)
+        raise InputError(waiting(context))
     return found

@@ -17,15 +17,15 @@ from lsq_gui.core.bases import KINDS, parse_bases
 from lsq_gui.messages import InputError
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Colour, Figure, Handle, Layer, Rule, Text, limits, line
-from lsq_gui.views.learn.bias_variance import scatter_for
+from lsq_gui.views.learn.bias_variance import DRAWING, scatter_for
 from lsq_gui.views.learn.shapes import bar
+from lsq_gui.views.learn.slow import waiting
 from lsq_gui.views.learn.truth import TRUTH
 from lsq_gui.views.path_figure import lambda_axis, lambda_handle
 from lsq_gui.views.slices import leading_feature
 from lsq_gui.views.validation_figure import resized, swept_feature
 
 TITLE = "Bias and variance"
-WAITING = "Drawing samples…"
 _COLOURS: dict[str, Colour] = {
     "bias²": "second",
     "variance": "accent",
@@ -103,7 +103,7 @@ def _by_size(context: Context, sandbox: Sandbox) -> Figure | None:
     owner = context.pipeline.cached(("bias by size", sandbox, feature, family), Memo)
     figure = context.gradually(owner, top, sweep)
     if figure is None:
-        raise InputError(WAITING)
+        raise InputError(waiting(context, DRAWING))
 
     def size_at(position: float) -> float:
         return min(max(round(position), 1), top)
@@ -124,7 +124,7 @@ def tradeoff_figure(context: Context, feature: str | None = None) -> Figure:
         return figure
     scatter = scatter_for(context, feature)
     if scatter is None:
-        raise InputError(WAITING)
+        raise InputError(waiting(context, DRAWING))
     if not fit.spec.penalised:
         return _as_bars(analysis, scatter, sandbox)
     figure = analysis.memo.latest(
@@ -143,7 +143,7 @@ def learning_figure(context: Context) -> Figure:
 
     curve = context.gradually(analysis.memo, ("learning curve", sandbox), steps)
     if curve is None:
-        raise InputError(WAITING)
+        raise InputError(waiting(context, DRAWING))
     training, new = between(curve.lambdas, curve.errors, fit.lam)
     x = np.log10(curve.sizes)
     done = x[len(x) - len(new) :]

@@ -20,6 +20,7 @@ Pair = tuple[str | None, str | None]  # None leaves the choice to the view
 
 _DEVIATIONS = np.array([1.0, 2.0])  # contours of a density, as for a normal distribution
 _SAMPLES = 161
+_LEAST_VARIANCE = 1e-200  # an exact fit leaves none
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def _view(context: Context, pair: Pair) -> tuple[_View, Plane]:
 def _temperature(fit: Fit) -> float:
     """2σ²/n: the rise in the objective over which the posterior falls by a factor of e."""
     variance = inference.noise(fit) ** 2
-    if not 0 < variance < np.inf:
+    if not _LEAST_VARIANCE < variance < np.inf:
         raise InputError("The noise cannot be estimated. Give σ under Parameters ▸ Uncertainty.")
     return 2 * variance / fit.count
 
@@ -104,7 +105,7 @@ def _constraint(plane: Plane, reach: float) -> list[Layer]:
     # Closer together in a narrow valley, so that its ends are in view.
     step = float(np.sqrt(steep * max(gentle, steep / 400))) * (reach / 4) ** 2
     others = [outlines.error_contour(plane, step * k**2, 6 * reach) for k in (0.5, 1, 2, 3)]
-    layers: list[Layer] = [_rings(others, "accent", "" if plane.lam else "equal error", 0.3)]
+    layers: list[Layer] = [_rings(others, "accent", "" if plane.lam else "equal error", 0.42)]
     if any(plane.shares):
         ball = outlines.ball(plane, float(plane.size(plane.solution)))
         layers += [filled(ball, "second", 0.2), _rings([ball], "second", "equal penalty")]
@@ -160,7 +161,7 @@ def plane_figure(context: Context, pair: Pair, as_prior: bool) -> Figure:
 
 
 def section_figure(context: Context, pair: Pair, as_prior: bool) -> Figure:
-    """Along the upright weight, which shows the lasso's corner at zero; a prior, along the other."""
+    """The penalty along the upright weight, to show the lasso's corner; the prior, across."""
     fit, (view, plane) = context.fit, _view(context, pair)
     spans, reach = view.frame(plane)
     k = 0 if as_prior else -1

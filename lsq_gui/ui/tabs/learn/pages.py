@@ -118,6 +118,7 @@ class SparsityPage(Page):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, needs.two_penalised_weights)
         self._pair: two_weights.Pair = (None, None)
+        self._shown: two_weights.Pair = (None, None)  # with the view's own choices filled in
         self._origin: object = None
         self._as_prior = False
         self.reading = Segments(
@@ -183,7 +184,7 @@ class SparsityPage(Page):
             self.shell.controller.refresh()
 
     def _pick(self, is_up: bool, name: str) -> None:
-        across, up = self.across.value, self.up.value
+        across, up = self._shown
         if name == (across if is_up else up):
             self._pair = up, across
         else:
@@ -192,7 +193,8 @@ class SparsityPage(Page):
 
     def _show_offer(self, offer: two_weights.Offer | Unavailable) -> None:
         if isinstance(offer, two_weights.Offer):
-            for choice, name in ((self.across, offer.chosen[0]), (self.up, offer.chosen[-1])):
+            self._shown = offer.chosen[0], offer.chosen[-1]
+            for choice, name in zip((self.across, self.up), self._shown, strict=True):
                 choice.offer_names(offer.names)
                 choice.show_value(name)
                 choice.setEnabled(len(offer.names) > 1)

@@ -14,7 +14,7 @@ from lsq_gui.ui.plots.card import FigureView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.page import Page
 from lsq_gui.ui.tabs.learn.point_plot import PointPlot
-from lsq_gui.ui.widgets.basics import button, column, label, row, tip
+from lsq_gui.ui.widgets.basics import button, column, holding, label, row, tip
 from lsq_gui.ui.widgets.inputs import Choice, Count, Number, Switch
 from lsq_gui.views import slices
 from lsq_gui.views.learn import needs, truth
@@ -47,7 +47,7 @@ class GeneratorBar(QFrame):
             "seed": Count(0, _MOST_SEED),
         }
         self._titles: dict[str, QWidget] = {}
-        grid = QGridLayout(self)
+        self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(10, 4, 8, 7)
         grid.setHorizontalSpacing(6)
         grid.setVerticalSpacing(1)
@@ -56,7 +56,8 @@ class GeneratorBar(QFrame):
             self._titles[name] = label(title, "small")
             control.setAccessibleName(title)
             control.setToolTip(tip(help_text))
-            control.setFixedWidth({"function": 112, "shape": 84}.get(name, 64))
+            control.setMinimumWidth(40)  # so that a narrow window is not forced wider
+            control.setMaximumWidth({"function": 112, "shape": 84}.get(name, 66))
             control.picked.connect(partial(self._change, name))
             if isinstance(control, Number):
                 control.refused.connect(self._refuse)
@@ -73,9 +74,11 @@ class GeneratorBar(QFrame):
         self._shown = sandbox
         for name, control in self.controls.items():
             control.show_value(getattr(sandbox, name))
-        for name in ("features", "correlation"):
-            for part in (self._titles[name], self.controls[name]):
-                part.setHidden(sandbox.is_curve)
+        for place, (name, control) in enumerate(self.controls.items()):
+            applies = not (sandbox.is_curve and name in ("features", "correlation"))
+            self._titles[name].setVisible(applies)
+            control.setVisible(applies)
+            self._grid.setColumnStretch(place, applies * control.maximumWidth())
 
     def _resample(self) -> None:
         self._change("seed", (self.controls["seed"].value() + 1) % (_MOST_SEED + 1))
@@ -100,7 +103,7 @@ class SandboxPage(Page):
         consequence = "With a known truth you can move points and see the true error."
         super().__init__(shell, partial(needs.truth, page="Sandbox", consequence=consequence))
         self.generator = GeneratorBar(shell.controller)
-        self.sticks, self.squares = Switch("Residuals  "), Switch("Squares  ")
+        self.sticks, self.squares = Switch("Residuals"), Switch("Squares")
         self.squares.setToolTip(tip("Least squares makes the total area of these smallest."))
         for switch in (self.sticks, self.squares):
             switch.picked.connect(lambda _: shell.controller.refresh())
@@ -113,8 +116,7 @@ class SandboxPage(Page):
                 sticks=self.sticks.isChecked(),
                 squares=self.squares.isChecked(),
             ),
-            self.sticks,
-            self.squares,
+            holding(row(self.sticks, self.squares, spacing=12, margin=2)),
             plot=PointPlot(shell),
         )
         self.errors = FigureView(shell, "Mean squared error", lambda: truth.error_figure)

@@ -1,0 +1,213 @@
+"""The Learn tab, through its real widgets."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from lsq_gui.analysis import simulation
+from lsq_gui.analysis.lessons import lessons
+from lsq_gui.ui.plots.card import FigureView
+from lsq_gui.views.figure import Lines, Points, Segments
+from tests.support import correlated, table
+from tests.ui.driving import at, choose, click, click_link, drag, enter, layers, pixels, settle
+from tests.views.test_learn import corners, named
+
+
+@pytest.fixture(autouse=True)
+def few_samples(monkeypatch):
+    monkeypatch.setattr(simulation, "SAMPLES", 20)
+
+
+@pytest.fixture(autouse=True)
+def forget_deleted_windows(monkeypatch):
+    monkeypatch.setattr("lsq_gui.ui.application._open_windows", [], raising=False)
+
+
+def open_lesson(window, title):
+    (action,) = [a for a in window.lessons.menu.actions() if a.text().endswith(title)]
+    action.trigger()
+    tab = settle(window).tab("Learn")
+    return tab.pages[tab.page]
+
+
+@pytest.fixture
+def sandbox(explore):
+    window = explore()
+    window.lessons.sandbox.trigger()
+    return settle(window).tab("Learn").pages["Sandbox"]
+
+
+def points(page):
+    return corners(layers(page.fit, Points)[0])
+
+
+def height_at(page, x):
+    curve = layers(page.fit, Lines)[-1]
+    return np.interp(x, curve.x, curve.y[0])
+
+
+def test_every_lesson_opens_on_its_page_with_its_note_and_all_its_figures(explore):
+    window = explore()
+    actions = window.show_tab("Learn").lessons.menu().actions()
+    assert len(actions) == 8
+    for action, lesson in zip(actions, lessons(), strict=True):
+        action.trigger()
+        settle(window)
+        assert window.page == lesson.page
+        assert window.note.isVisible()
+        assert window.note.text.text() == lesson.note
+        views = [view for view in window.findChildren(FigureView) if view.isVisible()]
+        assert len(views) >= 2
+        assert [view.plot.excuse for view in views if not view.plot.figure] == []
+
+
+def test_the_curve_follows_a_dragged_point_on_still_axes_in_one_undo_step(sandbox):
+    window, plot = sandbox.window(), sandbox.fit.plot
+    window.controller.change(lam=0.01)
+    settle(window)
+    before, frame = points(sandbox), plot.frame()
+    (x, y), seen = before[22], []
+    path = [at(plot, x, y + rise) for rise in (0, 0.8, 1.6, 2.4, 9)]
+    drag(plot.viewport(), *path, each=lambda: seen.append((height_at(sandbox, x), plot.frame())))
+    heights, frames = zip(*seen, strict=True)
+    assert (np.diff(heights) > 0).all()
+    assert set(frames) == {frame}
+    assert points(sandbox)[22] == pytest.approx([x, frame.up[1]], abs=0.02)
+    window.controller.history.undo()
+    settle(window)
+    assert (points(sandbox) == before).all()
+
+
+def test_points_are_added_and_deleted_with_the_mouse(sandbox):
+    plot, before = sandbox.fit.plot, points(sandbox)
+    drag(plot.viewport(), at(plot, 0.8, 1.4))
+    assert points(sandbox)[30] == pytest.approx([0.8, 1.4], abs=0.02)
+    QTest.mouseClick(plot.viewport(), Qt.MouseButton.RightButton, pos=at(plot, *before[3]))
+    settle(sandbox.window())
+    assert (points(sandbox)[:-1] == np.delete(before, 3, axis=0)).all()
+
+
+def test_points_are_edited_with_the_keyboard(sandbox):
+    before = points(sandbox)
+
+    def press(*keys):
+        for key in keys:
+            QTest.keyClick(sandbox.fit.plot, key)
+        settle(sandbox.window())
+        return points(sandbox)
+
+    moved = press(Qt.Key.Key_Right, Qt.Key.Key_Right, Qt.Key.Key_Up)
+    assert np.argwhere(moved > before).tolist() == [[1, 1]]
+    assert (press(Qt.Key.Key_Backspace) == np.delete(before, 1, axis=0)).all()
+    assert press(Qt.Key.Key_Plus)[-1, 0] == pytest.approx(0.5)
+
+
+def test_sticks_reach_the_curve_and_squares_are_painted(sandbox):
+    click(sandbox.sticks)
+    x, top, _, foot = layers(sandbox.fit, Segments)[0].ends.T
+    assert top == pytest.approx(points(sandbox)[:, 1])
+    assert foot == pytest.approx(height_at(sandbox, x), abs=1e-3)
+    plain = pixels(sandbox.fit.plot)
+    click(sandbox.squares)
+    assert (pixels(sandbox.fit.plot) != plain).any(axis=2).sum() > 5000
+
+
+def test_the_generator_draws_what_its_controls_say(sandbox):
+    controls, before = sandbox.generator.controls, points(sandbox)
+    click(sandbox.generator.resample)
+    assert (points(sandbox) != before).all()
+    choose(controls["function"], "Step")
+    enter(controls["rows"], 12)
+    enter(controls["noise"], 0)
+    assert points(sandbox)[:, 1].tolist() == [-1] * 6 + [1] * 6
+    choose(controls["function"], "Sparse linear")
+    assert named(sandbox.terms.plot.figure, "true weight").y.tolist() == [2, -1.5, 1]
+    enter(controls["correlation"], 3)
+    assert "correlation from 0" in sandbox.window().controller.notice.text
+    assert controls["correlation"].text() == "0.6"
+
+
+def test_a_users_rows_cannot_be_moved_and_the_sandbox_is_one_click_away(explore):
+    x, y = correlated(30, 1)
+    window = explore({"x": x[:, 0], "y": y})
+    page = window.show_tab("Learn").pages["Sandbox"]
+    settle(window)
+    plot, before = page.fit.plot, points(page)
+    drag(plot.viewport(), at(plot, *before[0]), at(plot, *before[1]))
+    assert (points(page) == before).all()
+    assert not page.generator.isVisible()
+    click_link(page, "Open the sandbox")
+    assert page.generator.isVisible()
+    assert not page.notice.isVisible()
+    assert named(plot.figure, "truth E[y|x]")
+
+
+def test_the_textbook_switch_gives_the_closed_form(explore):
+    x, y = correlated(10, 2)
+    window = explore(table(x, y), model="ridge", lam=0.3)
+    tab, design = window.show_tab("Learn"), np.column_stack([np.ones(10), x])
+    click(tab.textbook)
+    expected = np.linalg.solve(design.T @ design + 3 * np.eye(3), design.T @ y)
+    assert window.controller.shown.coefficients == pytest.approx(expected)
+    window.controller.history.undo()
+    assert not tab.textbook.isChecked()
+
+
+def test_the_projection_rotates_by_mouse_and_keys(explore):
+    page = open_lesson(window := explore(), "Projection")
+    plot = page.figure.plot
+
+    def residual():
+        settle(window)
+        return corners(named(plot.figure, "least-squares residual"))
+
+    start = residual()
+    drag(plot.viewport(), QPoint(100, 100), QPoint(200, 100))
+    assert residual()[0, 0] != pytest.approx(start[0, 0])
+    for _ in range(15):
+        QTest.keyClick(plot, Qt.Key.Key_Up)
+    assert residual()[0] == pytest.approx(residual()[1])  # from above, y hides its foot
+    QTest.keyClick(plot, Qt.Key.Key_Home)
+    assert residual() == pytest.approx(start)
+    assert page.facts.lines[1][1].text() == "90.0°"
+
+
+def test_moving_lambda_narrows_the_fits_and_draws_no_new_samples(explore, monkeypatch):
+    page = open_lesson(window := explore(), "Ridge")
+    monkeypatch.delattr(simulation, "fresh_scatter")
+    plot = page.tradeoff.plot
+
+    def spread():
+        return named(page.samples.plot.figure, "20 of the fits").y.var(axis=0).mean()
+
+    before = spread()
+    drag(plot.viewport(), at(plot, -3, 0.2), at(plot, 0, 0.2))
+    assert window.controller.spec.lam == pytest.approx(1, rel=0.1)
+    assert spread() < before / 3
+
+
+def test_the_degree_is_dragged_on_bias_and_variance(explore):
+    open_lesson(window := explore(), "Overfitting")
+    click(window.tab("Learn").chooser.buttons["Bias and variance"])
+    plot = window.tab("Learn").pages["Bias and variance"].tradeoff.plot
+    drag(plot.viewport(), at(plot, 8, 0.1), at(plot, 3, 0.1))
+    assert window.controller.spec.basis == "poly:3"
+    bias, variance = (named(plot.figure, name).y[0] for name in ("bias²", "variance"))
+    assert bias[0] > variance[0]
+    assert bias[7] < variance[7]
+
+
+def test_any_two_weights_are_shown_either_way(explore):
+    window = explore(table(*correlated(40, 4)))
+    tab = window.show_tab("Learn")
+    click(tab.chooser.buttons["Sparsity"])
+    page = tab.pages["Sparsity"]
+    click_link(page.notice, "Lasso")
+    choose(page.across, "x4")
+    choose(page.up, "x2")
+    weights = window.controller.shown.standardised[[3, 1]]
+    assert corners(named(page.plane.plot.figure, "solution"))[0] == pytest.approx(weights)
+    choose(page.up, "x4")  # which swaps them
+    click(page.reading.buttons[True])
+    assert corners(named(page.plane.plot.figure, "MAP"))[0] == pytest.approx(weights[::-1])
