@@ -11,6 +11,7 @@ from typing import Any
 from PySide6.QtCore import QTimer  # before pyqtgraph, which would otherwise prefer PyQt6
 from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
 
 from lsq_gui.analysis.options import spec_from
 from lsq_gui.analysis.samples import SAMPLES
@@ -41,7 +42,8 @@ def open_window(data: object, options: Mapping[str, Any]) -> MainWindow:
     sys.setswitchinterval(min(sys.getswitchinterval(), 0.0005))
     compilation.interpret_small_problems(calls=sys.maxsize)
     window = MainWindow()
-    _open_windows[:] = [*(other for other in _open_windows if other.isVisible()), window]
+    still_open = [other for other in _open_windows if isValid(other) and other.isVisible()]
+    _open_windows[:] = [*still_open, window]
     window.show()
     if data is None:
         window.controller.open_sample(replace(SAMPLES[0], spec=spec_from(options, SAMPLES[0].spec)))
