@@ -133,6 +133,7 @@ def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
         kept=analysis.scaling.kept if fit.lam else analysis.scaling.kept[:0],
         rank=None if fit.lam else analysis.least_squares.spectrum.rank,
         width=analysis.problem.width,
+        is_flat=not analysis.problem.varies[-1],
         is_wide=fit.design.width >= fit.count,
         first_lam=code.number(_first_stage_lambda(fit)) if is_adaptive else None,
         relaxed=method == "lasso" and spec.relaxed,

@@ -1,5 +1,6 @@
 """Draws a figure for paper: in the light colours, at a fixed size, with its title and key."""
 
+import re
 from dataclasses import dataclass
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
@@ -63,7 +64,9 @@ class Picture:
         generator.setDescription(self.figure.caption)
         with QPainter(generator) as painter:
             self._paint(painter)
-        return bytes(buffer.data().data())
+        # Qt leaves the fonts' names unquoted, and one that is no valid CSS voids the whole list.
+        fonts = rb"""\1"'\2', Helvetica, Arial, sans-serif" """
+        return re.sub(rb'(\sfont-family=)"([^",]*)[^"]*" ', fonts, bytes(buffer.data().data()))
 
     def pdf(self) -> bytes:
         writer = QPdfWriter(buffer := opened_buffer())
@@ -85,6 +88,7 @@ class Picture:
             area = whole.adjusted(_MARGIN, _MARGIN // 2, -_MARGIN, -_MARGIN // 2)
             area.setTop(self._paint_heading(painter, area, plot.small))
             self._lay_out(plot, area.size())
+            area.setBottom(whole.bottom())  # the tails of the axis label hang below the plot
             plot.scene().render(painter, QRectF(area), QRectF(0, 0, area.width(), area.height()))
         finally:
             plot.hide()

@@ -101,6 +101,8 @@ def test_svg_is_a_vector_that_keeps_the_zoom_and_hostile_names(explore, tmp_path
     pick(window, plot_menu(plot), "Save as SVG", tmp_path / "fit")
     assert {"<b>x</b>", 'a"b', "2.05", plot.figure.title} <= set(svg_texts(tmp_path / "fit.svg"))
     assert "<image" not in (tmp_path / "fit.svg").read_text(encoding="utf-8")
+    fonts = [text.get("font-family") for text in ElementTree.parse(tmp_path / "fit.svg").iter()]
+    assert {font.rsplit(", ")[-1] for font in fonts if font} == {"sans-serif"}
 
 
 @needs_poppler
@@ -135,7 +137,7 @@ def test_pdf_report_has_every_part(explore, tmp_path, model):
     text = poppler("pdftotext", path, "-")
     for part in ("Method", "Coefficients", "Diagnostics", "Equation", "spline2(<b>x</b>)"):
         assert part in text
-    assert poppler("pdfimages", "-list", path).count(" image ") == 8
+    assert poppler("pdfimages", "-list", path).count(" rgb ") == 8
 
 
 def test_tables_scripts_and_workbook_are_saved(explore, tmp_path):
