@@ -141,5 +141,5 @@ def rank_key(standing: Standing, limit: float) -> tuple[int, float, float]:
     """Simplest first among those within the limit, then the others by their error."""
     error = standing.score.error if standing.score else math.inf
     if error <= limit:
-        return 0, round(standing.freedom, 6), error
+        return 0, round(standing.freedom, 1), error  # a hair of shrinkage is no simplicity
     return 1, error if math.isfinite(error) else math.inf, 0.0

@@ -31,6 +31,7 @@ class Projects(QObject):
         self._saves: list[Future[None]] = []
         self._closed = self._warned = False
         self.current: Piece | None = None
+        self.last_tried: Piece | None = None
         self.problem: Message | None = None  # stays until dismissed, whatever else is changed
         self.recoverable = Shelter.abandoned(recovery)
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
@@ -87,6 +88,7 @@ class Projects(QObject):
 
         def then(error: Exception | None) -> None:
             self._saves.remove(future)
+            self.last_tried = piece if error else None
             self.problem = replace(describe(error), code="not_saved") if error else None
             if not error:
                 self._mark_saved(piece, path, document)

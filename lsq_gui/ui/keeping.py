@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QMessageBox
 
 from lsq_gui.controller.piece import Piece
@@ -83,7 +84,7 @@ class Keeping(QObject):
         actions: dict[str, Callable[[], object]]
         if problem := projects.problem:
             actions = {
-                "Save as…": partial(self.save, asks=True),
+                "Save as…": partial(self.save, projects.last_tried, asks=True),
                 "Dismiss": projects.dismiss_problem,
             }
             entries.append(Entry(problem, actions))
@@ -139,6 +140,8 @@ class Keeping(QObject):
         )
         box.setStandardButtons(Button.Save | Button.Discard | Button.Cancel)
         box.button(Button.Discard).setText("Don't save")
+        for choice in box.buttons():
+            choice.setIcon(QIcon())  # no other button in the window has one
         box.setDefaultButton(Button.Save)
         box.finished.connect(lambda _: self._answered(piece, box))
         box.open()

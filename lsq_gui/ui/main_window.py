@@ -92,6 +92,7 @@ class MainWindow(QMainWindow):
         self.model, self.parameters = ModelPanel(self.shell), ParametersPanel(self.shell)
         layout = column(self.data, _rule(), self.model, _rule(), self.parameters, None, spacing=7)
         layout.setContentsMargins(12, 4, 6, 0)
+        layout.setStretch(layout.count() - 1, 1)  # spare height goes below the controls
         self.side = QScrollArea(widgetResizable=True)
         self.side.setObjectName("side")
         self.side.setMinimumWidth(_SIDE_WIDTH - 12)

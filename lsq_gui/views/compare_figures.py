@@ -108,8 +108,8 @@ def errors_figure(comparison: Comparison) -> Figure:
     hidden = len(marks) - len(near)
     return Figure(
         ERRORS,
-        Axis("effective parameters", limits(across, margin=0.1), log=is_log, steady=True),
-        Axis(comparison.error_name, limits(errors - reaches, errors + reaches, limit), steady=True),
+        Axis("effective parameters", limits(across, margin=0.1), log=is_log),
+        Axis(comparison.error_name, limits(errors - reaches, errors + reaches, limit)),
         layers,
         f"{hidden} far worse not drawn" if hidden else "",
     )

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 
 import lsq_gui
-from tests.ui.driving import settle
+from tests.ui.driving import settle, wait_until
 
 
 @pytest.fixture
@@ -21,6 +21,7 @@ def explore(qtbot, qapp, tmp_path, monkeypatch):
     yield open_window
     for window in windows:
         window.close()
+        wait_until(lambda writer=window.keeping.projects.writer: writer.idle)
         window.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()  # here, so that no worker thread comes to destroy Qt objects

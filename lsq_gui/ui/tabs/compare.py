@@ -23,6 +23,7 @@ from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Figure
 from lsq_gui.views.rivals import Rivals
 
+_SEARCH = "Try models"
 _EMPTY = (
     "Nothing to compare yet. Pin this model, then change the basis, the model or λ: the pinned "
     "one stays in this table and on the plot, and a click brings it back. Or let “Try models” "
@@ -61,7 +62,7 @@ class CompareTab(Watcher):
             self._show,
         )
         self.comparing = Comparing(controller)
-        self._waiting = False
+        self._waiting = self._searching = False
         self.errors = PlotCard(shell, compare_figures.ERRORS)
         self.errors.hide()
         self.table = CompareTable(shell.theme)
@@ -96,21 +97,21 @@ class CompareTab(Watcher):
             "Keep this model in the table while you try others (Ctrl+P).",
         )
         self.search = button(
-            "Try models",
-            self.comparing.search,
+            _SEARCH,
+            lambda: self.comparing.stop() if self._searching else self.comparing.search(),
             "Fit the sensible models and bases on these rows, features and folds, and rank them: "
             "the simplest first among those within one standard error of the lowest error.",
         )
-        self.stop = button("Stop", self.comparing.stop, "Keep what has been found so far.")
+        self.search.setMinimumWidth(self.fontMetrics().horizontalAdvance(_SEARCH) + 26)
         self.clear = button("Clear", self.comparing.clear, "Remove the search's models.", "link")
         self.progress = ShortLabel(role="quiet")
         self.rename = button("Rename", self.table.rename, "Rename the pinned model (F2).", "link")
         self.remove = button("Remove", self._remove, "Unpin the model (Delete).", "link")
-        for hidden in (self.stop, self.clear, self.rename, self.remove):
+        self.keep = button("Pin", self._pin_found, "Pin the selected model.", "link")
+        links = self.keep, self.rename, self.remove
+        for hidden in (self.clear, *links):
             hidden.hide()
-        return row(
-            self.pin, self.search, self.stop, self.clear, self.progress, self.rename, self.remove
-        )
+        return row(self.pin, self.search, self.clear, self.progress, *links)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.comparing.resume()
@@ -124,8 +125,13 @@ class CompareTab(Watcher):
         if (chosen := self.table.selected) and chosen.kind == "pinned":
             pins.remove(self.shell.controller, chosen.pin)
 
+    def _pin_found(self) -> None:
+        if chosen := self.table.selected:
+            pins.pin(self.shell.controller, chosen.spec)
+
     def _show_selection(self) -> None:
         chosen = self.table.selected
+        self.keep.setVisible(chosen is not None and chosen.kind == "found")
         for link in (self.rename, self.remove):
             link.setVisible(chosen is not None and chosen.kind == "pinned")
 
@@ -140,16 +146,16 @@ class CompareTab(Watcher):
             self.messages.show_entries([Entry(Message("unavailable", data.reason, "error"))])
             return
         comparison, errors, cut = data
-        self._waiting = comparison.waiting
+        self._waiting, self._searching = comparison.waiting, comparison.searching
         self.table.show_comparison(comparison)
         is_empty = len(comparison.rows) == 1 and not comparison.searching
         self.empty.setVisible(is_empty)
-        self.errors.setVisible(not is_empty)
+        comparable = sum(each.error is not None for each in comparison.rows)
+        self.errors.setVisible(comparable > 1 or comparison.searching)
         self.errors.present(errors)
         self.feature.offer_names(cut.analysis.dataset.encoding.features)
         self.feature.show_value(cut.feature)
-        self.search.setVisible(not comparison.searching)
-        self.stop.setVisible(comparison.searching)
+        self.search.setText("Stop" if comparison.searching else _SEARCH)
         self.clear.setVisible(bool(comparison.progress) and not comparison.searching)
         self.progress.setText(comparison.progress)
         self._show_messages(comparison)

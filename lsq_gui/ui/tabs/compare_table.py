@@ -4,7 +4,14 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, Qt, Signal
 from PySide6.QtGui import QFont, QKeyEvent, QPainter, QPixmap
-from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
 
 from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import column, tip
@@ -15,6 +22,7 @@ from lsq_gui.views.compare_cells import TIPS, Cell, details, grid
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEAST_NAME_WIDTH, _DOT = 150, 10
+_INDENT = "  "  # parts the verdict from the numbers before it
 
 
 class _Model(QAbstractTableModel):
@@ -45,7 +53,7 @@ class _Model(QAbstractTableModel):
         row, place = self.rows[index.row()], index.column()
         cell, is_verdict = self.cells[index.row()][place], place == len(self.titles) - 1
         if role in (Role.DisplayRole, Role.EditRole):
-            return f"  {cell.text}" if is_verdict else cell.text
+            return _INDENT + cell.text if is_verdict else cell.text
         if role == Role.TextAlignmentRole:
             return self._alignment(place)
         if role == Role.ForegroundRole:
@@ -86,7 +94,19 @@ class _Model(QAbstractTableModel):
             return self._alignment(section)
         if role == Role.ToolTipRole:
             return tip(TIPS[self.titles[section]])
-        return self.titles[section] if role == Role.DisplayRole else None
+        indent = _INDENT * (section == len(self.titles) - 1)
+        return indent + self.titles[section] if role == Role.DisplayRole else None
+
+
+class _KeepingColours(QStyledItemDelegate):
+    """Qt would paint a selected row all in ink, and so hide what cannot be compared."""
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        plain = QStyleOptionViewItem(option)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, option.palette.highlight())
+            plain.state &= ~QStyle.StateFlag.State_Selected
+        super().paint(painter, plain, index)
 
 
 class CompareTable(QWidget):
@@ -99,6 +119,7 @@ class CompareTable(QWidget):
         self.model, self.view = _Model(self, theme), plain_table()
         self.view.setAccessibleName("Models")
         self.view.setModel(self.model)
+        self.view.setItemDelegate(_KeepingColours(self))
         self.view.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
         self.view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.view.horizontalHeader().setSectionsClickable(False)
