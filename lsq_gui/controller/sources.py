@@ -108,6 +108,8 @@ class Sources(QObject):
 
         def work() -> tuple[Table, Columns]:
             table = read_table(file, asked) if file else replace(reread(old, asked), name=old.name)
+            if options is None and _is_unchanged(table, old):
+                table = old  # so that there is no undo step, and nothing new to save
             try:
                 return table, controller.pipeline.columns(table, document.spec.computed)
             except InputError:  # the fit will report the expression that no longer works
@@ -115,7 +117,7 @@ class Sources(QObject):
 
         def then(result: tuple[Table, Columns]) -> None:
             current = controller.document  # settings may have changed while the file was read
-            if current and current.table is old:
+            if current and current.table is old and result[0] is not old:
                 table, columns = result
                 spec = carried_over(current.spec, old, columns)
                 pins = [replace(p, spec=carried_over(p.spec, old, columns)) for p in current.pinned]
@@ -151,6 +153,11 @@ class Sources(QObject):
         self._watched = path, stamp
         self._watcher.addPath(str(path))
         self.reread()
+
+
+def _is_unchanged(new: Table, old: Table) -> bool:
+    same_reading = (new.path, new.reading, new.messages) == (old.path, old.reading, old.messages)
+    return same_reading and new.frame.schema == old.frame.schema and new.frame.equals(old.frame)
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

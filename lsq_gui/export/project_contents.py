@@ -94,6 +94,8 @@ class Work:
             patient.check()
             if min(spec.excluded, default=0) < 0:
                 raise MismatchError("an excluded row has a negative position")
+        if self.sandbox:
+            self.sandbox.check()
         return Document(table, self.spec, self.note, self.pinned, self.sandbox, self.page)
 
 

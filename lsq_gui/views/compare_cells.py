@@ -49,6 +49,12 @@ def root_error(standing: Standing) -> tuple[float, float] | None:
     return root, standing.score.standard_error / (2 * root) if root else 0.0
 
 
+def _padded(value: float, digits: int = 4) -> str:
+    """With its trailing zeros, so that a column's decimal points line up."""
+    is_everyday = 1e-4 <= value < 10**digits - 0.5
+    return f"{value:#.{digits}g}".rstrip(".") if is_everyday else number(value, digits)
+
+
 def _cells(row: Row, current: Standing, error_name: str) -> dict[str, Cell]:
     name = f"{row.rank}. {row.name}" if row.rank else row.name
     cells, own = {"Model": Cell(name), "Verdict": Cell(row.verdict)}, row.standing
@@ -57,11 +63,11 @@ def _cells(row: Row, current: Standing, error_name: str) -> dict[str, Cell]:
     differs = row.difference.what if row.difference else ""
     cells |= {"Terms": Cell(f"{own.terms:,}"), "df": Cell(f"{own.freedom:,.1f}")}
     if own.score and (error := root_error(own)):
-        cells[error_name] = Cell("≈ " * (not own.score.exact) + number(error[0]), not differs)
-        cells["± SE"] = Cell(number(error[1], 2), not differs)
+        cells[error_name] = Cell("≈ " * (not own.score.exact) + _padded(error[0]), not differs)
+        cells["± SE"] = Cell(_padded(error[1], 2), not differs)
     if own.test_error is not None:
         same_test = own.footing.test == current.footing.test
-        cells["Test RMSE"] = Cell(number(math.sqrt(own.test_error)), same_test)
+        cells["Test RMSE"] = Cell(_padded(math.sqrt(own.test_error)), same_test)
     for title, value in (("AIC", own.aic), ("BIC", own.bic)):
         if value is not None:  # a likelihood does not depend on the folds
             cells[title] = Cell(f"{value:,.1f}".replace("-", "−"), differs in ("", "folds"))

@@ -195,6 +195,7 @@ def test_the_command_line_predicts_from_a_project(saved, tmp_path, capsys):
         (lambda p: p["work"]["spec"].update(lam=float("nan")), r"work\.spec\.lam"),
         (lambda p: p["work"]["spec"].update(model="forest"), "model must be"),
         (lambda p: p["work"]["spec"].update(excluded=[-1]), "negative position"),
+        (lambda p: p["work"].update(sandbox={"rows": 10**9}), "rows"),
         (lambda p: p["table"].update(path="data.csv"), "path is not a known setting"),
         (lambda p: p["table"].update(row_names="absent"), "row names"),
         (lambda p: p["table"].update(rows=39), "not the table"),

@@ -83,8 +83,8 @@ def test_pinned_models_stand_in_the_table_and_on_the_plot(window, tab):
     change(window, basis="poly:2", model="ridge")
     current, pinned = rows(tab)
     assert not tab.empty.isVisible()
-    assert (pinned["Model"], pinned["CV RMSE"]) == ("Least squares", line["CV RMSE"])
-    assert current["CV RMSE"] == headlines(window)["CV RMSE"]
+    assert (pinned["Model"], float(pinned["CV RMSE"])) == ("Least squares", float(line["CV RMSE"]))
+    assert float(current["CV RMSE"]) == float(headlines(window)["CV RMSE"])
     assert (current["Verdict"], pinned["Verdict"], current["AIC"]) == ("Simplest in 1 SE", "", "")
     found, data = lsq_gui.fit(cubic(), features=["x"]).to_dict(), cubic()
     assert float(pinned["AIC"]) == pytest.approx(found["aic"], abs=0.05)
@@ -192,7 +192,7 @@ def test_the_search_ranks_the_simplest_good_model_first(window, tab):
         assert len(values) > 1
         assert values == sorted(values)
     click_row(tab, 1)
-    assert headlines(window)["CV RMSE"] == found[0]["CV RMSE"]
+    assert float(headlines(window)["CV RMSE"]) == float(found[0]["CV RMSE"])
     assert rows(tab)[1:] == found
     click(tab.keep)
     click(tab.clear)

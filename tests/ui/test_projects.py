@@ -142,6 +142,14 @@ def test_other_data_never_overwrite_a_project(explore, data, answers, tmp_path):
     assert load_project(first).spec.model == "ridge"
 
 
+def test_reloading_an_unchanged_file_leaves_nothing_to_save(explore, data, answers, tmp_path):
+    answers.append(tmp_path / "work.lsq")
+    window = trigger(save(explore(data)), "Reload")
+    assert not window.isWindowModified()
+    pl.read_csv(data).head(40).write_csv(data)
+    assert trigger(window, "Reload").isWindowModified()
+
+
 def test_the_data_file_is_not_saved_over(explore, data, answers):
     before = data.read_bytes()
     answers.append(data)
