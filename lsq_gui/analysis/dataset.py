@@ -87,7 +87,7 @@ class Dataset:
             text = f"Missing numbers in {listed(self.gappy)} are filled with the training median."
             self.messages.append(Message("filled", text))
         if dates := sorted(self.encoding.dates):
-            text = f"Dates in {listed(dates)} count {spec.date_unit}s from 1 January 1970."
+            text = f"Measured in {spec.date_unit}s since 1 January 1970: {listed(dates)}."
             self.messages.append(Message("dates", text))
 
     @lazy

@@ -25,6 +25,7 @@ def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
     roles.add(spec.fold_column if spec.validation == "column" else None)
     if spec.target is None:
         taken = {*roles, *(spec.features or ()), *spec.categorical, columns.table.row_names}
+        taken.update(dict(spec.computed))
         spec = replace(spec, target=_last_numeric(columns, taken))
     columns.require([spec.target, *roles, spec.split_column])
     if spec.features is not None:
@@ -73,7 +74,7 @@ def reasons_against(columns: Columns, spec: Spec, names: list[str]) -> dict[str,
         elif lost == rows:
             reasons[name] = "is empty"
         elif not spec.fill_missing and lost > max(_MOST_LOST_SHARE * rows, _FEW_ROWS):
-            reasons[name] = f"would cost {lost / rows:.0%} of the rows"
+            reasons[name] = f"is {lost / rows:.0%} empty"
         elif numbers[name][0].is_integer() and _is_running(columns, name):
             reasons[name] = _RUNNING
     return reasons

@@ -13,7 +13,7 @@ def number(value: float | None, digits: int = 4) -> str:
         text = f"{value:,.0f}"
     else:
         text = (
-            f"{value + 0.0:.{digits}g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+            f"{value + 0.0:,.{digits}g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
         )
     return text.replace("-", "−")
 

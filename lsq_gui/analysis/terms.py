@@ -11,6 +11,7 @@ from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, parse_bases
 from lsq_gui.core.bases.block import Basis, Block, Conventions, Training
 from lsq_gui.core.bases.categories import code_category
+from lsq_gui.core.bases.fourier import Fourier
 from lsq_gui.core.bases.interaction import Factor, Interaction
 from lsq_gui.core.bases.joint import JointGaussian
 from lsq_gui.core.bases.linear import Constant, Linear
@@ -117,7 +118,11 @@ class _Builder:
             else None
         )
         training = Training(feature, x, self.rows.weights, self.conventions, year)
-        return [KINDS[basis.kind].place(training, basis) for basis in bases]
+        blocks = [KINDS[basis.kind].place(training, basis) for basis in bases]
+        waves = [block for block in blocks if isinstance(block, Fourier)]
+        for wave in waves if len(waves) > 1 else ():  # told apart by their periods
+            wave.names = [f"{name[:-1]}, {wave.period:.15g})" for name in wave.names]
+        return blocks
 
     def _category(self, feature: str, spanned: bool) -> Block:
         levels = self.encoding.levels[feature]

@@ -13,6 +13,7 @@ from lsq_gui.core.bases.block import Block
 from lsq_gui.core.bases.linear import Linear
 from lsq_gui.core.bases.polynomial import Polynomial
 from lsq_gui.core.bases.spline import Spline
+from lsq_gui.core.solvers.lasso import first_stage_lambda
 from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.export.algebra import Feature
 from lsq_gui.export.block_formulas import BlockFormulas
@@ -87,15 +88,6 @@ def _parts(fit: Fit, code: Code, data: ScriptData) -> list[_Part]:
     return parts
 
 
-def _first_stage_lambda(fit: Fit) -> float:
-    """Of the fit that weighs the adaptive lasso's penalties, as `lasso.adapted` chooses it."""
-    problem = fit.analysis.problem
-    ridge = Ridge(problem)
-    has_spare_rows = fit.count > problem.free_rank + problem.width
-    is_unique = has_spare_rows and ridge.spectrum.rank == problem.varies[problem.columns].sum()
-    return 0.0 if is_unique else ridge.generalised_cv_lambda()
-
-
 def _remarks(fit: Fit, data: ScriptData) -> list[str]:
     remarks = [f"{fit.title} for {fit.dataset.target_name}, on {fit.table.name}."]
     remarks += [message.text for message in fit.dataset.messages]
@@ -135,7 +127,9 @@ def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
         width=analysis.problem.width,
         is_flat=not analysis.problem.varies[-1],
         is_wide=fit.design.width >= fit.count,
-        first_lam=code.number(_first_stage_lambda(fit)) if is_adaptive else None,
+        first_lam=code.number(first_stage_lambda(Ridge(fit.analysis.problem)))
+        if is_adaptive
+        else None,
         relaxed=method == "lasso" and spec.relaxed,
     )
 

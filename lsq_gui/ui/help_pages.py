@@ -16,6 +16,9 @@ _MOUSE = {
     "Wheel": "Zoom; over an axis, along that axis only",
     "Middle button": "Pan",
     "Double-click, or Home": "Zoom out",
+    "Right-click, or the Menu key": "Copy or save the plot",
+    "Click, drag or right-click in the sandbox": "Add, move or delete a point",
+    "Drag, or arrow keys, on Projection": "Rotate it",
 }
 
 

@@ -20,7 +20,11 @@ _ZERO = Rule(0.0, colour="faint", still=True)
 def _functions(cut: Slice) -> Floats:
     """Terms × levels × x, in the readable basis."""
     part = cut.part.readable.design
-    return part.columns(cut.grid).reshape(part.width, len(cut.levels), -1)
+    columns = part.columns(cut.grid)
+    for block, span in part.placed():
+        if isinstance(block, Linear):  # about its mean, or its height would dwarf the others
+            columns[span] -= cut.analysis.problem.origin[cut.places[span], None]
+    return columns.reshape(part.width, len(cut.levels), -1)
 
 
 def basis_figure(context: Context, choice: Choice, weighted: bool) -> Figure:

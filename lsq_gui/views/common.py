@@ -65,7 +65,7 @@ def bounded(rows: Rows, most: int) -> Rows:
 
 
 def drawn_caption(drawn: int, count: int) -> str:
-    return f"{drawn:,} of {count:,} rows drawn, extremes included" if drawn < count else ""
+    return f"{drawn:,} of {count:,} rows drawn" if drawn < count else ""
 
 
 def feature_range(analysis: Analysis, feature: str) -> tuple[float, float]:

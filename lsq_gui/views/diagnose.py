@@ -160,7 +160,7 @@ def spread_figure(context: Context) -> Figure:
     x, y = shown.rows.fitted, np.sqrt(np.abs(shown.rows.standardised))
     axes = (
         _axis("fitted value", x[shown.drawn]),
-        _axis("√|standardised residual|", y[shown.drawn], 0.0),
+        _axis("√|std. residual|", y[shown.drawn], 0.0),
     )
     return _scatter("Scale-location", shown, x, y, axes, _trend(x, y))
 
@@ -184,14 +184,14 @@ def leverage_figure(context: Context) -> Figure:
                     ["danger"] * 2,
                     dashed=True,
                     opacity=opacity,
-                    legend=f"Cook's {distance:g}",
+                    legend="Cook's 0.5, 1" * (distance < 1),
                 )
             )
     worst = int(shown.rows.cooks.argmax())
     figure = _scatter("Leverage", shown, x, y, axes, extra)
     row = context.fit.dataset.columns.row_label(int(shown.rows.positions[worst]))
     caption = (
-        f"Largest Cook's distance: {number(shown.rows.cooks[worst], 3)}, {row}"
+        f"Top Cook's distance {number(shown.rows.cooks[worst], 3)}, {row}"
         if len(x) == context.fit.count
         else shown.caption
     )

@@ -53,6 +53,7 @@ class Points(Layer):
     rows: Ints | None = None  # positions in the table, for hovering and selecting
     symbol: Literal["dot", "ring", "cross"] = "dot"
     size: float | None = None  # by default, to suit their number
+    crowd: int = 0  # that number, if other layers add to it
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +95,20 @@ class Image(Layer):
     values: Floats  # from 0 to 1; the first row is at the bottom
     x: Limits
     y: Limits
-    smooth: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Squares(Layer):
+    """A square on each upright stick. Only the plot knows how wide that is in pixels."""
+
+    sticks: Floats  # a row (x, y₀, x, y₁) for each
+
+
+@dataclass(frozen=True, eq=False)
+class Heat(Layer):
+    """A matrix of values from −1 to 1 in unit cells, with its first row at the top."""
+
+    values: Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -97,7 +97,7 @@ def _clouds(cut: Slice) -> list[_Cloud]:
         if cut.by is not None and not look.legend:
             codes = rows.inputs[cut.by]
             parts = [
-                (rows.at(np.flatnonzero(codes == k)), replace(look, colour=k))
+                (rows.at(np.flatnonzero(codes == k)), replace(look, colour=k, crowd=len(rows)))
                 for k in range(len(cut.levels))
             ]
         for part, style in parts:
@@ -178,7 +178,7 @@ def fit_figure(context: Context, choice: Choice, extras: Extras) -> Figure:
         _caption(
             fit,
             points,
-            "" if cut.is_whole_model else "Partial residuals: other features at their average",
+            "" if cut.is_whole_model else "Partial residuals",
         ),
         rows_within=rows_within,
     )

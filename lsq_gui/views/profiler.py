@@ -139,7 +139,7 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
         if reach is not None
     }
     centre = in_target_units(centre, spec.transform)
-    y_axis = Axis("", limits(centre, *bands.values()), steady=True)
+    y_axis = Axis(str(spec.target), limits(centre, *bands.values()), steady=True)
     found = []
     for k, (name, x) in enumerate(zip(features, sweeps.x, strict=True)):
         part, value = slice(sweeps.cuts[k], sweeps.cuts[k] + len(x)), sweeps.at[name]

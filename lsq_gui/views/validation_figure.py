@@ -35,7 +35,7 @@ _QUICK_SWEEP_CELLS = 20_000
 
 
 def _held_out_name(analysis: Analysis) -> str:
-    return "held out" if analysis.splitting.method in ("holdout", "forward") else "cross-validated"
+    return "held out" if analysis.splitting.method in ("holdout", "forward") else "CV"
 
 
 class _ErrorScale:
@@ -95,9 +95,7 @@ def _by_lambda(analysis: Analysis) -> Figure:
             Rule(float(x[k]), True, label=text, dashed=True, still=True)
             for k, text in marks.items()
         ]
-    caption = (
-        f"{analysis.splitting.label}, ± 1 standard error" if curve else "Too few rows to validate"
-    )
+    caption = f"{analysis.splitting.label}, ± 1 SE" if curve else "Too few rows to validate"
     return Figure(
         TITLE, lambda_axis(analysis), scale.axis(*shown), layers, caption[0].upper() + caption[1:]
     )
@@ -205,7 +203,7 @@ def _by_size(context: Context, choice: Choice) -> Figure | None:
         Axis(name, (0.5, top + 0.5), whole=True),
         scale.axis(*shown),
         layers,
-        f"{label[0].upper()}{label[1:]}, ± 1 standard error",
+        f"{label[0].upper()}{label[1:]}, ± 1 SE",
         handle,
     )
 
@@ -242,5 +240,5 @@ def _by_fold(fit: Fit) -> Figure:
         x_axis,
         scale.axis(pairs.ravel(), reach),
         layers,
-        f"{label[0].upper()}{label[1:]}, ± 1 standard error",
+        f"{label[0].upper()}{label[1:]}, ± 1 SE",
     )

@@ -28,6 +28,9 @@ class Paints(QObject):
         for widget in widgets:
             widget.installEventFilter(self)
 
+    def forget(self):
+        self.painted.clear()
+
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint:
             self.painted.add(watched)
@@ -52,12 +55,11 @@ def frame_times(window, change, values):
     """From each change until every visible plot and the table have been painted for it."""
     plots = [plot.viewport() for plot in window.findChildren(Plot) if plot.isVisible()]
     paints, times = Paints([*plots, window.result.table.view.viewport()]), []
+    window.controller.results_changed.connect(paints.forget)
     for value in values:
         start = time.perf_counter()
         change(value)
-        run_until(lambda: not window.busy)
-        paints.painted.clear()
-        run_until(lambda: paints.painted == paints.widgets or time.perf_counter() - start > 1)
+        run_until(lambda: not window.busy and paints.painted == paints.widgets)
         times.append(time.perf_counter() - start)
     return np.array(times)
 

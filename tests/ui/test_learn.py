@@ -19,11 +19,6 @@ def few_samples(monkeypatch):
     monkeypatch.setattr(simulation, "SAMPLES", 20)
 
 
-@pytest.fixture(autouse=True)
-def forget_deleted_windows(monkeypatch):
-    monkeypatch.setattr("lsq_gui.ui.application._open_windows", [], raising=False)
-
-
 def open_lesson(window, title):
     (action,) = [a for a in window.lessons.menu.actions() if a.text().endswith(title)]
     action.trigger()

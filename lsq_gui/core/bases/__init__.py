@@ -23,6 +23,9 @@ def parse_bases(text: str) -> tuple[Basis, ...]:
     if text.strip().lower() in (LINEAR, "none", ""):
         return ()
     bases = tuple(_parse(part.strip().lower()) for part in re.split(r"\+(?!\d)", text))
+    kinds = [basis.kind for basis in bases if not KINDS[basis.kind].periodic]
+    if len(set(kinds)) < len(kinds) or len({(b.kind, b.parameter) for b in bases}) < len(bases):
+        raise InputError(f"“{text}” has the same basis twice. Only Fourier periods can be added.")
     if all(KINDS[basis.kind].periodic for basis in bases):
         return (Basis(POLYNOMIAL.name, 1), *bases)
     return bases

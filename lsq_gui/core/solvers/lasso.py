@@ -118,13 +118,16 @@ class RelaxedLasso(Lasso):
         return self.solve(np.unique(np.append(grid, steps[steps > grid[0] * GRID_FLOOR]))[::-1])
 
 
-def adapted(problem: Problem) -> Problem:
-    """The adaptive lasso's problem: term j's penalty is divided by |first-stage weight|/s.
+def first_stage_lambda(ridge: Ridge) -> float:
+    """The adaptive lasso starts from least squares if that is unique, else from ridge by GCV."""
+    problem = ridge.problem
+    has_spare_rows = problem.summary.count > problem.free_rank + problem.width
+    is_unique = has_spare_rows and ridge.spectrum.rank == problem.varies[problem.columns].sum()
+    return 0.0 if is_unique else ridge.generalised_cv_lambda()
 
-    The first stage is least squares where that is unique, else ridge by generalised CV.
-    """
+
+def adapted(problem: Problem) -> Problem:
+    """The adaptive lasso's problem: term j's penalty is divided by |first-stage weight|/s."""
     ridge = Ridge(problem)
-    spare_rows = problem.summary.count - problem.free_rank - problem.width
-    unique = spare_rows > 0 and ridge.spectrum.rank == problem.varies[problem.columns].sum()
-    first = ridge.solve(np.array([0.0 if unique else ridge.generalised_cv_lambda()]))
+    first = ridge.solve(np.array([first_stage_lambda(ridge)]))
     return problem.rescaled(np.abs(first.values[0]) / problem.target_scale)

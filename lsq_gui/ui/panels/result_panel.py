@@ -6,7 +6,6 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QTabBar
 
-from lsq_gui.analysis.equation import equation
 from lsq_gui.analysis.inference import WHY_NO_P_VALUES
 from lsq_gui.ui.panels.term_table import TermTable
 from lsq_gui.ui.plots.card import Watcher
@@ -117,8 +116,12 @@ class ResultPanel(Watcher):
             self.shell.controller.refresh()
 
     def _copy(self) -> None:
-        if fit := self.shell.controller.shown:
-            QGuiApplication.clipboard().setText(equation(fit, digits=17))
+        from lsq_gui.export.equations import equation_text
+
+        controller = self.shell.controller
+        if controller.shown and not controller.stale:
+            write = partial(equation_text, controller.shown)
+            controller.run("Copying", write, QGuiApplication.clipboard().setText)
 
     def _show(self, data: object) -> None:
         fit = self.shell.controller.shown

@@ -5,18 +5,20 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from lsq_gui.analysis.equation import number
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import column, tip
-from lsq_gui.ui.widgets.ticks import ROOT, Index, Role, plain_table
+from lsq_gui.ui.widgets.ticks import ROOT, ROW_HEIGHT, Index, Role, plain_table
 from lsq_gui.views.summary import Terms
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_WIDEST = {"number": "−8.888e−8", "short": "0.008888", "p": "<0.001", "share": "100%"}
+_WIDEST = {"number": "−0.08888", "short": "0.0888", "p": "<0.001", "share": "100%"}
+_LONG_LIST = 30
+_MEASURED_ROWS = 40
 
 
 def cell_text(value: float, style: str) -> str:
@@ -45,7 +47,7 @@ class TermModel(QAbstractTableModel):
         if is_new:
             self.beginResetModel()
         self.terms = terms
-        if is_new or self._sorting[0] > 0:
+        if is_new or self._sorting[0]:
             self._arrange()
         if is_new:
             self.endResetModel()
@@ -61,7 +63,10 @@ class TermModel(QAbstractTableModel):
         terms, (place, order) = self.terms, self._sorting
         is_falling = order == Qt.SortOrder.DescendingOrder
         if not 0 <= place <= len(terms.columns):
-            self.order = np.arange(len(terms.names))
+            # In a long list, the terms in use come first.
+            is_long = len(terms.bars) > _LONG_LIST
+            unused = terms.columns[0].values == 0 if is_long else np.zeros(len(terms.names), bool)
+            self.order = np.argsort(unused, kind="stable")
         elif place == 0:
             self.order = sorted(
                 range(len(terms.names)), key=lambda k: terms.names[k].casefold(), reverse=is_falling
@@ -142,12 +147,22 @@ class _Cell(QStyledItemDelegate):
         if place:
             painter.drawText(area.adjusted(0, 0, -6, 0), _RIGHT, text)
         else:
-            area = area.adjusted(14, 0, 0, 0)
-            painter.drawText(
-                area,
-                _LEFT,
-                option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideMiddle, area.width()),
-            )
+            area, metrics = area.adjusted(14, 0, 0, 0), option.fontMetrics
+            is_tall = area.height() > ROW_HEIGHT and metrics.horizontalAdvance(text) > area.width()
+            lines = [
+                metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, area.width())
+                for line in (_in_two(text) if is_tall else [text])
+            ]
+            painter.drawText(area, _LEFT, "\n".join(lines))
+
+
+def _in_two(name: str) -> list[str]:
+    """Broken at the most natural place near its middle."""
+    for marks in (":", "[(", " _.-"):
+        if places := [k for k in range(2, len(name) - 1) if name[k] in marks]:
+            cut = min(places, key=lambda k: abs(2 * k - len(name)))
+            return [name[:cut], name[cut:].lstrip()]
+    return [name[: len(name) // 2], name[len(name) // 2 :]]
 
 
 class TermTable(QWidget):
@@ -169,18 +184,38 @@ class TermTable(QWidget):
         shell.focus.term_changed.connect(self.view.viewport().update)
 
     def show_terms(self, terms: Terms) -> None:
-        if self.model.show_terms(terms):
-            header, advance = (
-                self.view.horizontalHeader(),
-                self.view.fontMetrics().horizontalAdvance,
+        is_new, header = self.model.show_terms(terms), self.view.horizontalHeader()
+        advance = self.view.fontMetrics().horizontalAdvance
+        for place, shown in enumerate(terms.columns, 1):
+            # A column only widens while λ moves, so that it does not shiver.
+            sizes = np.abs(shown.values[np.isfinite(shown.values) & (shown.values != 0)])
+            ends = (
+                (sizes.min(), sizes.max())
+                if len(sizes) and shown.style in ("number", "short")
+                else ()
             )
-            header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-            for place, shown in enumerate(terms.columns, 1):
+            texts = [_WIDEST[shown.style], *(cell_text(-1.0011 * end, shown.style) for end in ends)]
+            width = max(max(map(advance, texts)) + 12, advance(shown.title) + 16)
+            if is_new or width > header.sectionSize(place):
                 header.setSectionResizeMode(place, QHeaderView.ResizeMode.Fixed)
-                header.resizeSection(
-                    place, max(advance(_WIDEST[shown.style]) + 8, advance(shown.title) + 16)
-                )
+                header.resizeSection(place, width)
+        if is_new:
+            header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+            self._fit_rows()
         self.view.viewport().update()
+
+    def _fit_rows(self) -> None:
+        """Long names get two lines."""
+        header, metrics = self.view.horizontalHeader(), self.view.fontMetrics()
+        room = self.width() - 26 - sum(header.sectionSize(k) for k in range(1, header.count()))
+        names = self.model.terms.names[:_MEASURED_ROWS]
+        is_tight = 3 * sum(metrics.horizontalAdvance(name) > room for name in names) > len(names)
+        self.view.verticalHeader().setDefaultSectionSize(
+            ROW_HEIGHT + is_tight * (metrics.height() - 2)
+        )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_rows()
 
     def _highlight(self, index: QModelIndex) -> None:
         if index.isValid():

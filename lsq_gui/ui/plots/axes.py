@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics
 
 from lsq_gui.ui.theme import Colours
@@ -14,6 +14,7 @@ from lsq_gui.views.figure import Axis
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SECONDS_A_DAY = 86_400
 _WIDEST_LEVEL = 130
+EVERYWHERE = (-math.inf, math.inf)
 
 
 def tick_text(value: float, spacing: float) -> str:
@@ -49,10 +50,11 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
     """Coordinates are always plain numbers: pyqtgraph's own log mode misplaces some items."""
 
     def __init__(self, side: str, font: QFont) -> None:
-        self.axis = Axis("", (0, 1))
+        self.axis, self._is_upright = Axis("", (0, 1)), side == "left"
         super().__init__(orientation=side, utcOffset=0)
-        self._is_upright, self._metrics, self._font = side == "left", QFontMetrics(font), font
+        self._metrics = QFontMetrics(font)
         self._level_room = _WIDEST_LEVEL
+        self.ticked = EVERYWHERE  # narrower where names stand in a gutter
         self.enableAutoSIPrefix(False)
         self.setStyle(
             tickFont=font,
@@ -68,6 +70,10 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
     def linkToView(self, view: Any) -> None:
         pg.AxisItem.linkToView(self, view)  # without the limits that suit dates only
 
+    def boundingRect(self) -> QRectF:
+        area: QRectF = super().boundingRect()  # widened, or the labels at its ends are dropped
+        return area.adjusted(0, -6, 0, 6) if self._is_upright else area.adjusted(-24, 0, 9, 0)
+
     def use_colours(self, colours: Colours) -> None:
         self.setPen(pg.mkPen(colours.of("border")))
         self.setTickPen(pg.mkPen(colours.of("grid")))
@@ -82,6 +88,7 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
             html.escape(self._metrics.elidedText(axis.label, Qt.TextElideMode.ElideMiddle, 230))
         )
         self.showLabel(bool(axis.label))
+        self.resizeEvent()  # which centres the label
         self.picture = None
         self.update()
         return True
@@ -105,6 +112,9 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
         if not (0 < high - low < math.inf and size > 0):
             return [(1.0, [])]
         per_pixel = (high - low) / size
+        low, high = max(low, self.ticked[0]), min(high, self.ticked[1])
+        if (size := (high - low) / per_pixel) <= 0:
+            return [(1.0, [])]
         if axis.levels is not None:
             step = math.ceil(per_pixel * (self._metrics.height() - 2 if self._is_upright else 22))
             self._level_room = _WIDEST_LEVEL if self._is_upright else int(step / per_pixel) - 4
@@ -116,7 +126,7 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
             seconds = axis.days * _SECONDS_A_DAY
             self.fontMetrics = self._metrics
             found = (
-                super().tickValues(low * seconds, high * seconds, size * 0.7)
+                super().tickValues(low * seconds, high * seconds, size * 1.15)
                 if abs(low * seconds) + abs(high * seconds) < 1e11
                 else []
             )

@@ -48,7 +48,7 @@ def write_names(brush: Brush, layers: Sequence[Layer]) -> None:
                 before = any(
                     isinstance(o, Rule) and o.label and o.value > layer.value for o in layers
                 )
-                write(at + (-2 if before else 2), 26, layer.label, layer.colour, before, (0, 1))
+                write(at + (-2 if before else 2), 25, layer.label, layer.colour, before, (0, 1))
         elif isinstance(layer, Rule) and layer.label:
             if 0 <= (at := float(frame.y(layer.value))) <= frame.height:
                 write(frame.width, at, layer.label, layer.colour, 1, (-0.6, 0.6))

@@ -15,6 +15,7 @@ from lsq_gui.ui.theme import Colours
 from lsq_gui.views.figure import (
     Band,
     Colour,
+    Heat,
     Image,
     Layer,
     Limits,
@@ -22,10 +23,13 @@ from lsq_gui.views.figure import (
     Points,
     Rule,
     Segments,
+    Squares,
     Text,
 )
 
 _FAR = 3e4  # pixels; Qt is slow and inexact with lines that reach further
+# Up to this many points: (size, opacity)
+_DOTS = {100: (6.5, 0.75), 600: (5.0, 0.55), 5000: (4.0, 0.45), np.inf: (3.0, 0.25)}
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,11 @@ class Brush:
                         0.5,
                     )
                 case Image():
-                    self._image(layer)
+                    self._cells(0.04 + 0.8 * layer.values[::-1], layer.x, layer.y, "solid", True)
+                case Heat():
+                    self._heat(layer)
+                case Squares():
+                    self._squares(layer)
 
     def lines(
         self, layer: Lines, only: Sequence[int] | None = None, width: float | None = None
@@ -137,18 +145,10 @@ class Brush:
 
     def points(self, layer: Points) -> None:
         x, y, count = self.frame.x(layer.x), self.frame.y(layer.y), len(layer.x)
-        size = layer.size or (
-            6.5 if count <= 100 else 5.0 if count <= 600 else 4.0 if count <= 5000 else 3.0
-        )
-        opacity = layer.opacity * (
-            1.0
-            if layer.size or layer.symbol != "dot"
-            else 0.75
-            if count <= 100
-            else 0.5
-            if count <= 5000
-            else 0.25
-        )
+        crowd = max(count, layer.crowd)
+        size, opacity = next(look for most, look in _DOTS.items() if crowd <= most)
+        is_plain = layer.size is None and layer.symbol == "dot"
+        size, opacity = layer.size or size, layer.opacity * (opacity if is_plain else 1.0)
         colour = self.colours.of(layer.colour, opacity)
         if not self._is_raster or count < 4:
             for across, up in zip(x.tolist(), y.tolist(), strict=True):
@@ -199,19 +199,35 @@ class Brush:
             QLineF(at, 0, at, frame.height) if layer.vertical else QLineF(0, at, frame.width, at)
         )
 
-    def _image(self, layer: Image) -> None:
-        pale, deep = (np.array(self.colours.of(name).getRgb()) for name in ("surface", "solid"))
-        shades = (pale + np.linspace(0.04, 0.85, 256)[:, None] * (deep - pale)).astype(np.uint8)
-        pixels = np.ascontiguousarray(
-            shades[(np.nan_to_num(layer.values[::-1]).clip(0, 1) * 255).astype(int)]
-        )
+    def _squares(self, layer: Squares) -> None:
+        x, ends = self.frame.x(layer.sticks[:, 0]), self.frame.y(layer.sticks[:, 1::2])
+        colour = self.colours.of("second", 0.18)
+        for left, (start, end) in zip(x.tolist(), ends.tolist(), strict=True):
+            side = abs(end - start)
+            left -= side * (left > self.frame.width / 2)  # towards the middle, to stay in view
+            self.painter.fillRect(QRectF(left, min(start, end), side, side).toRect(), colour)
+
+    def _cells(
+        self, values: Floats, across: Limits, up: Limits, above: str, smooth: bool
+    ) -> QRectF:
+        """Shade a matrix of values from −1 to 1, with its first row at the top."""
+        zero, *ends = (np.array(self.colours.of(c).getRgb()) for c in ("surface", above, "second"))
+        values = np.nan_to_num(values).clip(-1, 1)[..., None]
+        shades = zero + np.abs(values) * (np.where(values > 0, ends[0], ends[1]) - zero)
+        pixels = np.ascontiguousarray(shades, np.uint8)
         image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBX8888)
-        (left, right), (bottom, top) = (
-            self.frame.x(np.array(layer.x)),
-            self.frame.y(np.array(layer.y)),
-        )
-        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, layer.smooth)
-        self.painter.drawImage(QRectF(left, top, right - left, bottom - top), image)
+        (left, right), (bottom, top) = self.frame.x(np.array(across)), self.frame.y(np.array(up))
+        area = QRectF(left, top, right - left, bottom - top)
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+        self.painter.drawImage(area, image)
+        return area
+
+    def _heat(self, layer: Heat) -> None:
+        span = (0.0, float(len(layer.values)))
+        area = self._cells(layer.values, span, span, "accent", smooth=False)
+        self.painter.setPen(self.pen("faint"))
+        self.painter.setBrush(Qt.BrushStyle.NoBrush)
+        self.painter.drawRect(area)
 
     def box(self, x: float, y: float, text: str, anchor: float) -> QRectF:
         """Where `text` would stand: centred on y, with `anchor` of its width left of x, in view."""

@@ -9,7 +9,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGraphicsItem
 
-from lsq_gui.ui.plots.axes import FigureAxis
+from lsq_gui.ui.plots.axes import EVERYWHERE, FigureAxis
 from lsq_gui.ui.plots.labelling import gutters, write_names
 from lsq_gui.ui.plots.painting import Brush, Frame
 from lsq_gui.ui.theme import Colours
@@ -133,7 +133,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self._fit_range()
 
     def _zoomed(self) -> None:
-        self.is_zoomed = True
+        self.is_zoomed, self._axes["bottom"].ticked = True, EVERYWHERE
 
     def _fit_range(self, force: bool = False) -> None:
         if self.is_zoomed or self.figure is None:
@@ -143,6 +143,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         width = max(self.box.width(), 3 * (left + right), 1)
         per_pixel = (high - low) / (width - left - right)
         across = (low - left * per_pixel, high + right * per_pixel)
+        self._axes["bottom"].ticked = (low, high) if left or right else EVERYWHERE
         if self.figure.equal_scales and self.box.height() > 1:
             across, up = _equalised(across, up, width / self.box.height())
         if force or not np.allclose(self.box.viewRange(), [across, up], rtol=1e-13, atol=0):

@@ -12,6 +12,8 @@ from lsq_gui.ui.widgets.basics import IconButton
 from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.views import basis_figure, fit_figure, path_figure, slices, validation_figure
 from lsq_gui.views.context import Context, Query
+from lsq_gui.views.figure import Figure
+from lsq_gui.views.learn.truth import with_truth
 
 _PREDICTED = False  # among the features' names: predicted against actual
 
@@ -40,6 +42,10 @@ def option(shell: Shell, name: str, options: dict[Any, str]) -> Choice:
 def _offers(context: Context, choice: slices.Choice) -> tuple[slices.Slice, list[str]]:
     cut = slices.slice_for(context.fit.analysis, choice)
     return cut, slices.grouping_features(context.fit.analysis, cut.feature)
+
+
+def _fit_with_truth(context: Context, choice: slices.Choice, extras: fit_figure.Extras) -> Figure:
+    return with_truth(fit_figure.fit_figure(context, choice, extras), context, choice)
 
 
 class ExploreTab(Watcher):
@@ -138,7 +144,7 @@ class ExploreTab(Watcher):
         extras = fit_figure.Extras(
             **{name: action.isChecked() for name, action in self.extras.items()}
         )
-        return partial(fit_figure.fit_figure, choice=self._choice(), extras=extras)
+        return partial(_fit_with_truth, choice=self._choice(), extras=extras)
 
     def _look_at(self, feature: str | bool) -> None:
         if isinstance(feature, str):

@@ -14,6 +14,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QPainter, QPalette
 from PySide6.QtWidgets import (
     QLineEdit,
+    QSizePolicy,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
@@ -104,6 +105,7 @@ class Ticks(QWidget):
         self.search.textChanged.connect(self._filter)
         self.view = plain_table()
         self.view.setAccessibleName(what)
+        self.view.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.view.setModel(self._model)
         self.view.setItemDelegate(_WithDetail(self))
         self.view.horizontalHeader().hide()

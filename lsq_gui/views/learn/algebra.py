@@ -15,10 +15,9 @@ from lsq_gui.core.arrays import Floats
 from lsq_gui.messages import InputError, counted
 from lsq_gui.views.common import random_rows
 from lsq_gui.views.context import Context
-from lsq_gui.views.figure import Axis, Figure, Layer, Points, Rule, Segments
+from lsq_gui.views.figure import Axis, Figure, Heat, Layer, Points, Rule, Segments
 from lsq_gui.views.learn import slow
 from lsq_gui.views.learn.projection import column_space
-from lsq_gui.views.learn.shapes import Heat
 from lsq_gui.views.path_figure import lambda_range
 from lsq_gui.views.slices import leading_feature
 

@@ -10,9 +10,8 @@ from lsq_gui.analysis.sandbox_edits import is_editable
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.views.context import Context
-from lsq_gui.views.figure import Axis, Figure, Layer, Lines, Points, Segments, limits
+from lsq_gui.views.figure import Axis, Figure, Layer, Lines, Points, Segments, Squares, limits
 from lsq_gui.views.fit_figure import Extras, fit_figure
-from lsq_gui.views.learn.shapes import Squares
 from lsq_gui.views.learn.truth import with_truth
 from lsq_gui.views.slices import Choice, slice_for
 

@@ -1,25 +1,9 @@
 """Layers and outlines that only the Learn tab needs."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from lsq_gui.core.arrays import Floats
-from lsq_gui.views.figure import Band, Colour, Layer
-
-
-@dataclass(frozen=True, eq=False)
-class Squares(Layer):
-    """A square on each upright stick. Only the plot knows how wide that is in pixels."""
-
-    sticks: Floats  # a row (x, y₀, x, y₁) for each
-
-
-@dataclass(frozen=True, eq=False)
-class Heat(Layer):
-    """A matrix of values from −1 to 1 in unit cells, with its first row at the top."""
-
-    values: Floats
+from lsq_gui.views.figure import Band, Colour
 
 
 def filled(outline: Floats, colour: Colour, opacity: float, legend: str = "") -> Band:

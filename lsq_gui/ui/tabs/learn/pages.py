@@ -11,7 +11,7 @@ from lsq_gui.controller.outcome import Unavailable
 from lsq_gui.ui.plots.card import FigureView, Watcher
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.page import Page
-from lsq_gui.ui.tabs.learn.plots import HeatPlot, RotatingPlot
+from lsq_gui.ui.tabs.learn.plots import RotatingPlot
 from lsq_gui.ui.widgets.basics import ShortLabel, column, holding, label, row, tip
 from lsq_gui.ui.widgets.inputs import Choice, Segments
 from lsq_gui.views import path_figure
@@ -104,7 +104,7 @@ class ProjectionPage(QFrame):
         self.hessian = FigureView(
             shell, "Eigenvalues of the Hessian", lambda: algebra.hessian_figure
         )
-        self.hat = FigureView(shell, "Hat matrix", lambda: algebra.hat_figure, plot=HeatPlot(shell))
+        self.hat = FigureView(shell, "Hat matrix", lambda: algebra.hat_figure)
         places: dict[QWidget, tuple[int, int, int, int]] = {
             self.figure: (0, 0, 1, 1),
             self.facts: (0, 1, 1, 1),

@@ -2,16 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from lsq_gui.ui.plots.live_plot import LivePlot
-from lsq_gui.ui.plots.painting import Brush
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.theme import Colours
 from lsq_gui.views.learn.projection import Camera
-from lsq_gui.views.learn.shapes import Heat
 
 ARROWS: dict[Any, tuple[int, int]] = {
     Qt.Key.Key_Left: (-1, 0),
@@ -70,26 +67,3 @@ class RotatingPlot(LivePlot):
             self._look_from(self.camera.moved(turn * _DEGREES_A_KEY, tilt * _DEGREES_A_KEY))
         else:
             super().keyPressEvent(event)
-
-
-class HeatPlot(LivePlot):
-    def draw_moving(self, brush: Brush) -> None:
-        for layer in self.figure.layers if self.figure else ():
-            if isinstance(layer, Heat):
-                self._draw_heat(brush, layer)
-
-    def _draw_heat(self, brush: Brush, layer: Heat) -> None:
-        zero, above, below = (
-            np.array(self.colours.of(name).getRgb()) for name in ("surface", "accent", "second")
-        )
-        values = layer.values[..., None]
-        shades = zero + np.abs(values) * (np.where(values > 0, above, below) - zero)
-        pixels, count = np.ascontiguousarray(shades, np.uint8), len(values)
-        ends = np.array([0.0, count])
-        (left, right), (bottom, top) = brush.frame.x(ends), brush.frame.y(ends)
-        area = QRectF(left, top, right - left, bottom - top)
-        brush.painter.drawImage(
-            area, QImage(pixels.data, count, count, QImage.Format.Format_RGBX8888)
-        )
-        brush.painter.setPen(brush.pen("faint"))
-        brush.painter.drawRect(area)

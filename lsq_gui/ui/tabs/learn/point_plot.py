@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from lsq_gui.analysis.document import Document
@@ -13,7 +13,6 @@ from lsq_gui.ui.plots.painting import Brush
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.plots import ARROWS
 from lsq_gui.views.figure import Figure, Points
-from lsq_gui.views.learn.shapes import Squares
 
 _KEY_STEP = 0.02  # of an axis
 
@@ -42,22 +41,11 @@ class PointPlot(LivePlot):
         super().show_figure(figure, same_model)
 
     def draw_moving(self, brush: Brush) -> None:
-        for layer in self.figure.layers if self.figure else ():
-            if isinstance(layer, Squares):
-                self._draw_squares(brush, layer)
         super().draw_moving(brush)
         document, row = self._editable(), self._marked
         if document and self.hasFocus() and row is not None and row < document.table.frame.height:
             x, y = np.array(self._point(document, row))[:, None]
             brush.points(Points(x, y, "ink", symbol="ring", size=13))
-
-    def _draw_squares(self, brush: Brush, layer: Squares) -> None:
-        x, ends = brush.frame.x(layer.sticks[:, 0]), brush.frame.y(layer.sticks[:, 1::2])
-        colour = self.colours.of("second", 0.18)
-        for left, (start, end) in zip(x.tolist(), ends.tolist(), strict=True):
-            side = abs(end - start)
-            left -= side * (left > brush.frame.width / 2)  # towards the middle, to stay in view
-            brush.painter.fillRect(QRectF(left, min(start, end), side, side).toRect(), colour)
 
     def _place(self, document: Document, row: int, pixel: QPointF) -> None:
         inside = QPointF(pixel.x(), min(max(pixel.y(), 0.0), self.box.height()))

@@ -1,0 +1,295 @@
+"""Standard errors, tests, intervals and diagnostics, beside statsmodels and the direct formulas."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import statsmodels.formula.api as smf
+from scipy import optimize, stats
+from statsmodels.stats.outliers_influence import variance_inflation_factor
+
+import lsq_gui
+from lsq_gui.analysis import inference
+from lsq_gui.analysis.diagnostics import row_statistics, variance_inflation
+from lsq_gui.analysis.findings import findings
+from lsq_gui.analysis.nested import nested_score
+from lsq_gui.core import bayes, uncertainty
+from lsq_gui.core.resampling import selection_shares
+from tests.support import correlated, fitted, needs_r, run_r, standardised, table, weights_of
+
+CLOSE = {"rel": 1e-8, "abs": 1e-12}
+FORMULA = "y ~ a + I(a**2) + b + g + b:g"
+OPTIONS = {"features": ["a", "b", "g"], "basis": {"a": "poly:2"}, "interactions": [("b", "g")]}
+
+
+def mixed(weighted, rows=90):
+    rng = np.random.default_rng(3)
+    frame = pd.DataFrame(
+        {
+            "a": rng.normal(5, 2, rows),
+            "b": rng.normal(size=rows),
+            "g": rng.choice(list("pqr"), rows),
+        }
+    )
+    frame["v"] = rng.uniform(1, 9, rows) if weighted else 1.0
+    frame["v"] /= frame["v"].mean()
+    frame["site"] = np.arange(rows) % 12
+    frame["y"] = frame.a + frame.b * (frame.g == "q") + rng.normal(size=rows) * (1 + frame.b.abs())
+    return frame
+
+
+def our_name(name):
+    return name.replace("Intercept", "(intercept)").replace("T.", "").replace("I(a ** 2)", "a^2")
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("se", ["classic", "hc3", "cluster"])
+def test_least_squares_agrees_with_statsmodels(weighted, se):
+    frame = mixed(weighted)
+    kind = {"classic": "nonrobust", "hc3": "HC3", "cluster": "cluster"}[se]
+    groups = {"groups": frame.site} if se == "cluster" else None
+    reference = smf.wls(FORMULA, frame, weights=frame.v).fit(
+        cov_type=kind, cov_kwds=groups, use_t=True
+    )
+    clusters = "site" if se == "cluster" else None
+    result = lsq_gui.fit(
+        frame.assign(v=frame.v * 40),
+        weights="v",
+        se=se,
+        cluster_column=clusters,
+        level=0.9,
+        **OPTIONS,
+    )
+    found, bounds = result.to_dict(), reference.conf_int(0.1)
+    found["weights"] = {"(intercept)": found["intercept"], **found["coefficients"]}
+    for key, expected in {
+        "weights": reference.params, "std_errors": reference.bse, "t": reference.tvalues,
+        "p": reference.pvalues, "low": bounds[0], "high": bounds[1],
+    }.items():  # fmt: skip
+        assert found[key] == pytest.approx(expected.rename(our_name).to_dict(), **CLOSE), key
+    assert found["adjusted_r2"] == pytest.approx(reference.rsquared_adj, **CLOSE)
+    assert found["log_likelihood"] == pytest.approx(reference.llf, **CLOSE)
+    assert found["sigma"] ** 2 == pytest.approx(reference.scale, **CLOSE)
+    assert found["sigma_ml"] ** 2 == pytest.approx(reference.ssr / len(frame), **CLOSE)
+    tests, together = found["f_tests"], np.eye(len(reference.params))
+    assert [tests["(model)"]["f"], tests["(model)"]["p"]] == pytest.approx(
+        [reference.fvalue, reference.f_pvalue], **CLOSE
+    )
+    for feature, mark in (("a", "a"), ("b:g", ":")):
+        joint = reference.f_test(together[[mark in name for name in reference.params.index]])
+        assert [tests[feature]["f"], tests[feature]["p"]] == pytest.approx(
+            [joint.fvalue, joint.pvalue], **CLOSE
+        )
+    new = frame.head(7)
+    if se == "cluster":  # statsmodels uses G − 1 for its weights, but not for its predictions
+        reference._results.df_resid = reference.df_resid_inference
+    expected = reference.get_prediction(new, weights=new.v.to_numpy()).summary_frame(0.1)
+    ours = result.predict(new.assign(v=new.v * 40)).drop("note").to_numpy()
+    assert ours == pytest.approx(expected.drop(columns="mean_se").to_numpy(), **CLOSE)
+
+
+@needs_r
+@pytest.mark.parametrize("intercept", ["free", "none"])
+def test_diagnostics_and_criteria_agree_with_r(tmp_path, intercept):
+    frame = mixed(weighted=True)
+    frame.to_csv(tmp_path / "d.csv", index=False)
+    expected = run_r(
+        f"""m <- lm(y ~ a + b + g {"- 1" * (intercept == "none")}, read.csv('d.csv'), weights=v); s <- summary(m)
+        out(c(AIC(m), BIC(m), s$r.squared, s$adj.r.squared, s$fstatistic[1], s$coefficients[, 2]))
+        out(c(hatvalues(m), rstandard(m), cooks.distance(m)))""",
+        tmp_path,
+    )
+    result = lsq_gui.fit(frame, features=["a", "b", "g"], weights="v", intercept=intercept)
+    found, rows = result.to_dict(), row_statistics(result.fit, result.fit.dataset.training)
+    figures = [found[key] for key in ("aic", "bic", "r2", "adjusted_r2")]
+    figures += [found["f_tests"]["(model)"]["f"], *found["std_errors"].values()]
+    assert [*figures, *rows.leverage, *rows.standardised, *rows.cooks] == pytest.approx(
+        expected, **CLOSE
+    )
+
+
+def test_variance_inflation():
+    x, y = correlated(60, 4)
+    design = np.column_stack([np.ones(60), x])
+    found = variance_inflation(lsq_gui.fit(table(x, y)).fit.analysis)
+    assert list(found.values()) == pytest.approx(
+        [variance_inflation_factor(design, j) for j in range(1, 5)], **CLOSE
+    )
+
+
+def test_posterior_and_evidence_with_more_terms_than_rows():
+    x, y = correlated(10, 20)
+    fit = lsq_gui.fit(table(x, y), model="ridge", lam=0.3, sigma=0.7).fit
+    z, spread = standardised(x)
+    covariance = 0.7**2 * np.linalg.inv(z.T @ z + 10 * 0.3 * np.eye(20))
+    new = np.random.default_rng(1).normal(size=(6, 20))
+    at = (new - x.mean(0)) / spread
+    expected = np.sqrt(np.einsum("ij,jk,ik->i", at, covariance, at) + 0.7**2 / 10)
+    belief = inference.posterior(fit)
+    assert belief.deviations(uncertainty.functions(belief.path, new.T)) == pytest.approx(
+        expected, **CLOSE
+    )
+
+    contrasts = np.linalg.qr(np.ones((10, 1)), mode="complete").Q[:, 1:]
+
+    def log_evidence(lam, sigma):
+        shape = contrasts.T @ (np.eye(10) + z @ z.T / (10 * lam)) @ contrasts
+        return stats.multivariate_normal(cov=sigma**2 * shape).logpdf(contrasts.T @ y)
+
+    found = bayes.evidence(belief.path, np.array([0.3]))
+    best = optimize.minimize_scalar(
+        lambda s: -log_evidence(0.3, s), bounds=(0.01, 50), options={"xatol": 1e-10}
+    )
+    assert found.log_evidence[0] == pytest.approx(-best.fun, **CLOSE)
+    assert found.sigmas[0] == pytest.approx(best.x, rel=1e-6)
+
+
+def test_the_evidence_rule_finds_the_maximum():
+    fit = lsq_gui.fit(table(*correlated(40, 8)), model="ridge", lam="evidence").fit
+    around = bayes.evidence(fit.analysis.ridge, fit.lam * np.array([1.001, 1, 0.999])).log_evidence
+    assert around.argmax() == 1
+
+
+def test_the_posterior_band_is_narrowest_amid_the_data():
+    x = np.arange(80.0, 101)
+    result = lsq_gui.fit({"x": x, "y": x / 3 + np.sin(x)}, model="ridge", lam="evidence")
+    band = result.predict({"x": np.arange(0.0, 180)})
+    assert (band["mean_high"] - band["mean_low"]).arg_min() == 90
+
+
+def test_posterior_draws_have_the_posteriors_spread(monkeypatch):
+    monkeypatch.setattr(uncertainty, "DRAWS", 20_000)
+    x, y = correlated(10, 20)
+    belief = inference.posterior(lsq_gui.fit(table(x, y), model="ridge", lam=0.3).fit)
+    at = uncertainty.functions(belief.path, np.random.default_rng(5).normal(size=(20, 4)))
+    assert belief.draws(at).std(axis=0) == pytest.approx(belief.deviations(at), rel=0.02)
+
+
+@pytest.mark.parametrize("model", ["ridge", "lasso"])
+def test_lambda_from_the_prior_gives_the_most_probable_weights(model):
+    x, y = correlated(30, 3)
+    (z, spread), sigma, scale = standardised(x), 1.3, 0.2
+    prior = (stats.norm if model == "ridge" else stats.laplace)(scale=scale)
+
+    def improbability(w):
+        return -stats.norm(w[0] + z @ w[1:], sigma).logpdf(y).sum() - prior.logpdf(w[1:]).sum()
+
+    best = optimize.minimize(
+        improbability,
+        [y.mean(), 0.1, 0.1, 0.1],
+        method="Powell",
+        options={"xtol": 1e-10, "ftol": 1e-14},
+    )
+    lam = bayes.lambda_from_prior(model == "lasso", sigma, scale, 30)
+    assert weights_of(fitted(table(x, y), model=model, lam=lam)) * spread == pytest.approx(
+        best.x[1:], abs=1e-5
+    )
+    assert bayes.prior_from_lambda(model == "lasso", sigma, lam, 30) == pytest.approx(scale)
+
+
+def simulate(kind, rng):
+    """Training data, the options, and one new row with its mean and its value."""
+    rows = {"hc3": 150, "cluster": 240, "lasso": 100}.get(kind, 20)
+    x, site = rng.normal(size=(rows + 1, 3)), np.arange(rows + 1) % 60
+    noise, options = rng.normal(size=rows + 1), {"features": ["x1", "x2", "x3"]}
+    truth = np.array([1.0, -2, 0])
+    if kind == "hc3":
+        noise, options["se"] = noise * (0.2 + np.abs(x[:, 0])), "hc3"
+    elif kind == "cluster":
+        x[:, 0], noise = rng.normal(size=60)[site], noise + 2 * rng.normal(size=60)[site]
+        options["cluster_column"] = "site"
+    elif kind == "ridge":
+        truth = rng.normal(0, 0.5, 3) / x[:-1].std(0)
+        options |= {"model": "ridge", "lam": 1 / (rows * 0.25)}
+    elif kind == "lasso":
+        noise, options["model"] = rng.standard_t(3, rows + 1), "lasso"
+    mean = 4 + x @ truth
+    data = pl.DataFrame(table(x, mean + noise, site=site))
+    return data[:-1], options, data[-1], mean[-1], truth
+
+
+@pytest.mark.parametrize(
+    ("kind", "intervals"),
+    [
+        ("classic", "weight mean new"),
+        ("hc3", "weight mean"),
+        ("cluster", "weight mean"),
+        ("ridge", "mean new"),
+        ("lasso", "new"),
+    ],
+)
+def test_intervals_cover_as_they_claim(kind, intervals):
+    rng, trials, hits = np.random.default_rng(0), 600, dict.fromkeys(intervals.split(), 0)
+    for _ in range(trials):
+        data, options, new, mean, truth = simulate(kind, rng)
+        result = lsq_gui.fit(data, **options)
+        found = result.predict(new).row(0, named=True)
+        if "weight" in hits:
+            tests = inference.coefficient_tests(result.fit)
+            hits["weight"] += tests.low[1] <= truth[0] <= tests.high[1]
+        if "mean" in hits:
+            hits["mean"] += found["mean_low"] <= mean <= found["mean_high"]
+        if "new" in hits:
+            hits["new"] += found["low"] <= new["y"][0] <= found["high"]
+    three_errors = 3 * np.sqrt(0.95 * 0.05 / trials)
+    assert np.array(list(hits.values())) / trials == pytest.approx(0.95, abs=three_errors)
+
+
+def test_selection_shares_tell_real_terms_from_noise():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 10))
+    analysis = lsq_gui.fit(table(x, 2 * x[:, 0] + rng.normal(size=200)), model="lasso").fit.analysis
+    *_, shares = selection_shares(analysis.source, analysis.path_for, np.array([0.6, 1e-4]), 0)
+    assert shares[0, 0] == 1
+    assert shares[0, 1:].max() < 0.2
+    assert shares[1].min() > 0.9
+
+
+def test_nested_validation_chooses_lambda_inside_each_fold():
+    x, y = correlated(60, 8)
+    folds, options = np.arange(60) % 4, {"model": "lasso", "fold_column": "f"}
+    frame = pl.DataFrame(table(x, y, f=folds))
+    errors = []
+    for fold in range(4):
+        inner = lsq_gui.fit(frame.filter(folds != fold), **options)
+        errors += list(
+            (inner.predict(frame.filter(folds == fold))["prediction"] - y[folds == fold]) ** 2
+        )
+    assert nested_score(lsq_gui.fit(frame, **options).fit).error == pytest.approx(np.mean(errors))
+
+
+def found_in(data, **options):
+    fit = lsq_gui.fit(data, **options).fit
+    return {f.message.code: f for f in findings(fit, row_statistics(fit, fit.dataset.training))}
+
+
+def test_findings_stay_quiet_on_well_behaved_data():
+    runs = [
+        found_in(table(*correlated(rows, 4, seed)))
+        for rows in (30, 100, 1000, 30_000)
+        for seed in range(10)
+    ]
+    assert sum(map(bool, runs)) <= 1
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["curvature", "unequal_spread", "autocorrelation", "dependent_columns", "influential_row"],
+)
+def test_findings_name_each_fault_and_offer_a_remedy(code):
+    rng = np.random.default_rng(0)
+    x, other, noise = rng.uniform(1, 5, 200), rng.normal(size=200), rng.normal(size=200)
+    y = {
+        "curvature": 3 * (x - 3) ** 2 + noise,
+        "unequal_spread": np.exp(x / 2 + noise / 3),
+        "autocorrelation": x + np.convolve(noise, np.ones(6), "same"),
+    }.get(code, x + noise)
+    if code == "dependent_columns":
+        other = x + other / 50
+    if code == "influential_row":
+        x[50], y[50] = 30, -20
+    finding = found_in({"x": x, "other": other, "y": y})[code]
+    assert finding.remedy is not None
+    if code == "influential_row":
+        assert finding.message.text.startswith("Row 51 ")
+        assert finding.remedy.excluded == (50,)

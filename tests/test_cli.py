@@ -1,0 +1,70 @@
+import io
+import json
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+import lsq_gui
+from lsq_gui.analysis.samples import FOLDER
+from lsq_gui.cli import main
+
+PENGUINS = str(FOLDER / "penguins.csv")
+
+
+def test_flags_mean_what_the_keywords_mean(capsys):
+    flags = "--target bill_length_mm --features species body_mass_g flipper_length_mm --model elastic-net"
+    flags += " --lambda 1se --l1-ratio 0.3 --basis poly:2 body_mass_g=spline:3 --no-standardize --folds 5"
+    flags += " --seed 2 --interactions species:body_mass_g --intercept penalized --json"
+    assert main(["fit", PENGUINS, *flags.split()]) == 0
+    expected = lsq_gui.fit(
+        PENGUINS,
+        target="bill_length_mm",
+        features=["species", "body_mass_g", "flipper_length_mm"],
+        model="elastic-net",
+        lam="1se",
+        l1_ratio=0.3,
+        basis={"flipper_length_mm": "poly:2", "body_mass_g": "spline:3"},
+        standardize=False,
+        folds=5,
+        seed=2,
+        interactions=[("species", "body_mass_g")],
+        intercept="penalized",
+    ).to_dict()
+    assert json.loads(capsys.readouterr().out)["coefficients"] == pytest.approx(
+        expected["coefficients"]
+    )
+
+
+def test_the_summary_gives_the_figures_the_terms_and_the_notes(capsys):
+    main(["fit", PENGUINS])
+    printed = capsys.readouterr().out
+    assert printed.startswith("Least squares for body_mass_g: 342 rows")
+    assert "species[Gentoo]" in printed
+    assert "Note: 2 rows left out" in printed
+
+
+def test_predictions_are_printed_as_csv(capsys):
+    main(["fit", PENGUINS, "--predict", PENGUINS])
+    found = pl.read_csv(io.StringIO(capsys.readouterr().out))
+    assert found.columns == ["prediction", "mean_low", "mean_high", "low", "high", "note"]
+    assert found["prediction"].equals(lsq_gui.fit(PENGUINS).predict(PENGUINS)["prediction"])
+
+
+@pytest.mark.parametrize(
+    "arguments", [["nowhere.csv"], [PENGUINS, "--target", "mass"], [PENGUINS, "--computed", "x"]]
+)
+def test_bad_input_gives_a_message_and_status_2(capsys, arguments):
+    assert main(["fit", *arguments]) == 2
+    out, error = capsys.readouterr()
+    assert (out, error[:9]) == ("", "lsq-gui: ")
+
+
+def test_a_small_fit_loads_neither_qt_nor_the_compiler():
+    code = f"""
+import sys
+from lsq_gui.cli import main
+main(["fit", {PENGUINS!r}, "--model", "lasso"])
+sys.exit(bool({{"PySide6", "pyqtgraph", "numba"}} & set(sys.modules)))"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0

@@ -1,0 +1,222 @@
+"""Getting data in and shaping it, through the widgets."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QWidget
+
+import lsq_gui
+from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.samples import FOLDER
+from tests.core.test_published import PROSTATE_ERRORS, PROSTATE_WEIGHTS, standardised_prostate
+from tests.ui.driving import (
+    LEFT,
+    choose,
+    click,
+    click_link,
+    enter,
+    headlines,
+    message_codes,
+    settle,
+    table_text,
+    tick,
+    wait_until,
+)
+
+ENGEL = FOLDER / "engel.csv"
+
+
+def control(window, name):
+    return window.findChild(QWidget, name)
+
+
+def test_files_open_by_dialog_by_drop_and_from_the_recent_list(explore, monkeypatch):
+    window = explore()
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(ENGEL), ""))
+    window.menus.file.actions()[0].trigger()
+    assert settle(window).data.count.text() == "235 of 235 rows"
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(FOLDER / "longley.csv")])
+    rest = (Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier)
+    QApplication.sendEvent(window, QDragEnterEvent(QPointF(600, 300), *rest))
+    QApplication.sendEvent(window, QDropEvent(QPointF(600, 300), *rest))
+    assert settle(window).data.name.text() == "longley.csv"
+    window.menus.recent.aboutToShow.emit()
+    window.menus.recent.actions()[1].trigger()
+    assert settle(window).data.name.text() == "engel.csv"
+
+
+def test_pasted_cells_become_the_data(explore):
+    window = explore()
+    QApplication.clipboard().setText("dose\tresponse\n1\t2,5\n2\t4,5\n4\t8,5\n")
+    next(a for a in window.menus.edit.actions() if "Paste" in a.text()).trigger()
+    assert table_text(settle(window))["dose"][0] == "2"
+
+
+@pytest.mark.parametrize(
+    ("content", "says"),
+    [(None, "no file"), ("", "is empty"), ("a,b\nx,y\nz,w\n", "no column of numbers")],
+)
+def test_a_bad_file_gets_a_message_and_the_work_stays(explore, tmp_path, content, says):
+    window = explore(ENGEL)
+    before, path = table_text(window), tmp_path / "bad.csv"
+    if content is not None:
+        path.write_text(content)
+    window.open_file(path)
+    assert says in settle(window).messages.entries[0].message.text
+    assert (window.data.name.text(), table_text(window)) == ("engel.csv", before)
+    assert not window.veil.isVisible()
+
+
+def test_an_impossible_model_is_explained_and_fades_the_old_result(explore):
+    window = explore(ENGEL)
+    tick(window.data.features, "income")
+    assert "no features" in window.messages.entries[0].message.text
+    assert window.veil.isVisible()
+    click_link(window.messages, "Undo")
+    assert (message_codes(window), window.veil.isVisible()) == ([], False)
+
+
+def test_rows_left_out_are_counted_and_shown_by_their_numbers(explore):
+    window = explore(FOLDER / "penguins.csv")
+    assert window.data.count.text() == "342 of 344 rows"
+    click_link(window.messages, "Show")
+    model = window.tab("Table").view.model()
+    assert [model.headerData(k, Qt.Orientation.Vertical) for k in range(model.rowCount())] == [
+        "4",
+        "272",
+    ]
+
+
+def test_searching_narrows_what_all_and_none_act_on(explore):
+    window = explore(FOLDER / "diabetes.csv")
+    QTest.keyClicks(window.data.features.search, "S")
+    click(window.data.features.none)
+    assert list(table_text(window)) == ["(intercept)", "age", "bmi", "bp"]
+
+
+def test_a_file_that_changes_is_read_again_with_its_settings(explore, tmp_path):
+    path = tmp_path / "growing.csv"
+    frame = lsq_gui.read(FOLDER / "diabetes.csv")
+    frame.head(100).write_csv(path)
+    window = explore(path, target="bmi", features=["age", "bp"], model="ridge", basis="poly:2")
+    before = window.controller.spec
+    frame.write_csv(path)
+    wait_until(lambda: window.data.count.text() == "442 of 442 rows")
+    assert window.controller.spec == before
+
+
+def test_an_ambiguous_reading_flips_with_one_click(explore, tmp_path):
+    (path := tmp_path / "either.tsv").write_text("x\ty\n1\t1,250\n2\t2,500\n4\t5,000\n")
+    window = explore(path)
+    slopes = {table_text(window)["x"][0]}
+    (entry,) = [e for e in window.messages.entries if e.message.code == "ambiguous-decimal"]
+    click_link(window.messages, next(iter(entry.actions)))
+    assert slopes | {table_text(window)["x"][0]} == {"1.25", "1,250"}
+
+
+def test_a_code_becomes_a_category_and_back(explore):
+    window = explore({"code": [1, 2, 3, 4] * 3, "y": [0, 10, 0, 10] * 3})
+    before = table_text(window)
+    click(window.model.bases.category)
+    assert headlines(window)["R²"] == "1.0000"
+    click(window.model.bases.category)
+    assert table_text(window) == before
+
+
+def test_filter_computed_column_log_and_interaction(explore):
+    path = FOLDER / "penguins.csv"
+    window = explore(path, features=["sex"])
+    click(window.data.fold.toggle)
+    enter(control(window, "row_filter"), "species <> 'Gentoo'")
+    enter(window.data.computed.entry, "shape = bill_length_mm / nothing")
+    assert window.controller.notice is not None
+    assert window.controller.error is None
+    enter(window.data.computed.entry, "shape = bill_length_mm / bill_depth_mm")
+    click(window.data.transform.buttons["log"])
+    click(window.model.fold.toggle)
+    choose(window.model.pair[1], "shape")
+    click(window.model.add_pair)
+    expected = lsq_gui.fit(
+        path,
+        features=["sex", "shape"],
+        computed={"shape": "bill_length_mm / bill_depth_mm"},
+        row_filter="species <> 'Gentoo'",
+        transform="log",
+        interactions="all",
+    ).to_dict()
+    assert table_text(window)["sex[male]:shape"][0] == number(
+        expected["coefficients"]["sex[male]:shape"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("method", "options"),
+    [
+        ("Leave-one-out", {"folds": "loo"}),
+        ("Held-out set", {"holdout": 0.25}),
+        ("Forward in time", {"validation": "forward"}),
+        ("Folds from a column", {"fold_column": "sex"}),
+    ],
+)
+def test_each_way_of_validating(explore, method, options):
+    path = FOLDER / "diabetes.csv"
+    window = explore(path, model="lasso")
+    choose(window.parameters.validation, method)
+    if "fold_column" in options:
+        choose(control(window, "fold_column"), "sex")
+    expected = lsq_gui.fit(path, model="lasso", **options).fit
+    assert next(iter(headlines(window).values())) == number(expected.validated.error**0.5)
+
+
+def test_hitters_by_clicks(explore, reference_data):
+    window = explore(reference_data / "classic/Hitters.csv")
+    click(window.model.model.buttons["lasso"])
+    assert (window.data.target.currentText(), window.data.count.text()) == (
+        "Salary",
+        "263 of 322 rows",
+    )
+    assert table_text(window)["Division[W]"][0].startswith("−1")
+
+
+def test_mauna_loa_by_clicks(explore, reference_data):
+    window = explore(reference_data / "classic/co2_mm_mlo.txt")
+    choose(window.data.target, "Column 4")
+    click(window.data.features.none)
+    tick(window.data.features, "Column 3")
+    bases = window.model.bases
+    choose(bases.kind, "Fourier")
+    choose(bases.trend, "Quadratic")
+    click(bases.find_period)
+    assert float(bases.period.text()) == pytest.approx(1, abs=1e-3)
+    enter(bases.period, 1)
+    assert round(float(headlines(window)["Training RMSE"]), 3) == 0.809
+
+
+def test_the_prostate_table_through_the_window(explore, reference_data):
+    window = explore(standardised_prostate(reference_data))
+    click(window.data.fold.toggle)
+    choose(control(window, "test_column"), "train")
+    columns = window.result.table.model.terms.columns
+    assert np.round(columns[0].values, 2).tolist() == PROSTATE_WEIGHTS
+    assert np.round(columns[1].values, 2).tolist() == PROSTATE_ERRORS
+    assert round(float(headlines(window)["Test RMSE"]) ** 2, 3) == 0.521
+
+
+def test_users_text_stays_text(explore):
+    rng = np.random.default_rng(0)
+    names = ["<b>x</b>", "=1+1", 'a"b', "if", "<i>y</i>"]
+    window = explore(dict(zip(names, rng.normal(size=(5, 30)), strict=True)))
+    choose(window.tab("Explore").feature, "<b>x</b>")
+    axes = window.tab("Explore").fit.plot.plotItem
+    assert axes.getAxis("bottom").label.toPlainText().strip() == "<b>x</b>"
+    assert list(table_text(window))[1:] == names[:-1]
+    assert "&lt;b&gt;x" in window.result.table.model.index(1, 0).data(Qt.ItemDataRole.ToolTipRole)
+    for tab in ("Diagnose", "Predict"):
+        window.show_tab(tab)
+        settle(window)
+    marked = [label for label in window.findChildren(QLabel) if "<" in label.text()]
+    assert marked
+    assert {label.textFormat() for label in marked} == {Qt.TextFormat.PlainText}

@@ -1,0 +1,141 @@
+import numpy as np
+import pytest
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+import lsq_gui
+from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.samples import FOLDER
+from lsq_gui.views.figure import Image, Lines, Points
+from tests.support import correlated, table
+from tests.ui.driving import (
+    LEFT,
+    at,
+    choose,
+    click,
+    click_link,
+    drag,
+    enter,
+    layers,
+    message_codes,
+    pixels,
+    settle,
+    table_text,
+)
+
+PENGUINS = FOLDER / "penguins.csv"
+FEATURES = ["flipper_length_mm", "bill_depth_mm", "species"]
+
+
+@pytest.fixture
+def with_outlier(tmp_path):
+    """A blank in row 3 and an outlier in row 51."""
+    rng = np.random.default_rng(0)
+    lines = [f"{x:.3f},{2 * x + rng.normal():.3f}" for x in rng.uniform(0, 10, 60)]
+    lines[2], lines[50] = "4,", "9,-20"
+    (path := tmp_path / "outlier.csv").write_text("\n".join(["x,y", *lines]))
+    return path
+
+
+def test_an_outlier_has_one_name_everywhere_and_one_click_excludes_it(explore, with_outlier):
+    window = explore(with_outlier)
+    plot = window.tab("Explore").fit.plot
+    QTest.mouseClick(plot.viewport(), LEFT, pos=at(plot, 9, -20))
+    assert window.status.selected.text() == "Selected: row 51"
+    tab = window.show_tab("Diagnose")
+    settle(window)
+    assert tab.remarks.entries[0].message.text.startswith("Row 51 ")
+    assert tab.views[3].plot.figure.caption.endswith("row 51")
+    click_link(tab.remarks, "Exclude it")
+    assert tab.remarks.entries[0].message.text.startswith("Nothing stands out")
+    assert float(table_text(window)["x"][0]) == pytest.approx(2, abs=0.1)
+    assert layers(tab.views[0], Points)[-1].rows.tolist() == [50]
+
+
+def test_brushed_rows_are_marked_excluded_and_restored(explore, with_outlier):
+    window = explore(with_outlier)
+    view, before = window.tab("Explore").fit, table_text(window)
+    unmarked = pixels(view.plot)
+    drag(view.plot.viewport(), at(view.plot, 7, -22), at(view.plot, 9.8, 0))
+    assert window.shell.focus.rows.tolist() == [50]
+    assert (pixels(view.plot) != unmarked).any()
+    click(window.status.exclude)
+    assert "excluded" in message_codes(window)
+    assert layers(view, Points)[-1].legend == "excluded"
+    QTest.mouseClick(view.plot.viewport(), LEFT, pos=at(view.plot, 9, -20))
+    click(window.status.restore)
+    assert table_text(window) == before
+
+
+def test_brushing_selects_rows_that_are_not_drawn(explore):
+    x, y = correlated(20_000, 3)
+    window = explore(table(x, y))
+    plot = window.show_tab("Diagnose").views[0].plot
+    settle(window)
+    (left, right), (bottom, top) = plot.box.viewRange()
+    drag(plot.viewport(), at(plot, left, 0), at(plot, right + 1, top + 1))
+    assert len(window.shell.focus.rows) == pytest.approx(10_000, rel=0.03)
+
+
+def test_rows_chosen_in_the_table_are_selected_in_the_plots(explore):
+    window = explore(PENGUINS)
+    view = window.show_tab("Table").view
+    QTest.mouseClick(view.viewport(), LEFT, pos=view.visualRect(view.model().index(6, 1)).center())
+    assert window.status.selected.text() == "Selected: row 7"
+
+
+def test_residuals_against_any_column_and_variance_inflation(explore):
+    window = explore(PENGUINS, features=FEATURES)
+    tab = window.show_tab("Diagnose")
+    settle(window)
+    choose(tab.against, "island")
+    assert tab.views[0].plot.figure.x.levels == ("Biscoe", "Dream", "Torgersen")
+    choose(tab.fourth, "inflation")
+    assert len(layers(tab.views[3], Lines)[0].y) == 3
+
+
+@pytest.mark.parametrize("model", ["ols", "ridge", "lasso"])
+def test_the_profiler_follows_dragged_and_typed_values(explore, model):
+    window = explore(PENGUINS, features=FEATURES, model=model)
+    tab = window.show_tab("Predict")
+    settle(window)
+    flipper, depth, species = tab.cards[:3]
+    height = np.mean(flipper.plot.figure.y.limits)
+    drag(flipper.plot.viewport(), at(flipper.plot, 200, height), at(flipper.plot, 220, height))
+    assert float(flipper.entry.text()) == pytest.approx(220, abs=1)
+    enter(flipper.entry, 220)
+    enter(depth.entry, 25)
+    choose(species.levels, "Gentoo")
+    new = dict(zip(FEATURES, ([220], [25], ["Gentoo"]), strict=True))
+    expected = lsq_gui.fit(PENGUINS, features=FEATURES, model=model).predict(new).row(0, named=True)
+    assert tab.headline.text() == f"body_mass_g = {number(expected['prediction'], 5)}"
+    assert f"{number(expected['low'])} to {number(expected['high'])}" in tab.detail.text()
+    assert tab.detail.text().endswith("Extrapolated in bill_depth_mm.")
+
+
+def test_the_map_shows_two_chosen_features(explore):
+    a, b, c = np.random.default_rng(0).uniform(size=(3, 100))
+    window = explore({"a": a, "b": b, "c": c, "y": 3 * a + 2 * b - c})
+    tab = window.show_tab("Predict")
+    click(tab.modes.buttons[1])
+    choose(tab.up, "c")
+    (image,) = layers(tab.map, Image)
+    assert (tab.map.plot.figure.x.label, tab.map.plot.figure.y.label) == ("a", "c")
+    assert (image.values[0, -1], image.values[-1, 0]) == pytest.approx((1, 0))
+
+
+def test_rows_without_a_target_and_pasted_rows_are_predicted(explore, with_outlier):
+    window = explore(with_outlier)
+    tab = window.show_tab("Predict")
+    click(tab.modes.buttons[2])
+    expected = lsq_gui.fit(with_outlier).predict({"x": [4, 50]})
+    assert tab.rows.predicted.row_numbers.tolist() == [3]
+    assert float(tab.rows.view.model().index(0, 0).data()) == pytest.approx(
+        expected["prediction"][0]
+    )
+    QApplication.clipboard().setText("name\tx\nnear\t4\nfar\t50\n")
+    click_link(tab.rows, "Paste")
+    click_link(tab.rows, "Copy")
+    header, _, far = (line.split("\t") for line in QApplication.clipboard().text().splitlines())
+    assert header == [*expected.columns, "name", "x"]
+    assert far[5:] == ["extrapolated in x", "far", "50"]

@@ -1,0 +1,184 @@
+"""A seeded random walk over every control. LSQ_WALK_STEPS and LSQ_WALK_SEED give other walks."""
+
+import gc
+import os
+import random
+import traceback
+
+import numpy as np
+import polars as pl
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QFileDialog,
+    QLineEdit,
+    QSlider,
+    QSpinBox,
+    QTabBar,
+    QTableView,
+)
+
+from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.ui.plots.live_plot import LivePlot
+from tests.ui.driving import LEFT, headlines, wait_until
+
+STEPS, SEED = int(os.environ.get("LSQ_WALK_STEPS", 400)), int(os.environ.get("LSQ_WALK_SEED", 0))
+TEXTS = [
+    "",
+    "0",
+    "1",
+    "0.01",
+    "2,5",
+    "1e-12",
+    "1e9",
+    "-3",
+    "abc",
+    "x > 0.3",
+    "q = x * x",
+    "2020-05-01",
+]
+KINDS = (QAbstractButton, QComboBox, QLineEdit, QSlider, QSpinBox, QTabBar, QTableView, LivePlot)
+
+
+def awkward_files(folder):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=40)
+    frames = {
+        "mixed": {
+            "when": np.datetime64("2020-01-01") + np.arange(40) * 9,
+            "<b>g</b>": rng.choice(["a", "b", "c", ""], 40),
+            "flat": np.ones(40),
+            "x": np.where(np.arange(40) % 17 == 0, np.nan, x),
+            "twice": 2 * x,
+            "y": np.exp(x),
+        },
+        "wide": {f"x{j}": rng.normal(size=9) for j in range(14)},
+        "two": {"x": [1.0, 2.0], "y": [3.0, 5.0]},
+        "one": {"x": [1.0], "y": [3.0]},
+        "level": {"x": x, "y": np.zeros(40)},
+    }
+    for name, columns in frames.items():
+        pl.DataFrame(columns).fill_nan(None).write_csv(folder / f"{name}.csv")
+    return [*folder.glob("*.csv"), folder / "absent.csv"]
+
+
+def use(widget, chance):
+    def somewhere(target):
+        return QPoint(chance.randrange(target.width()), chance.randrange(target.height()))
+
+    if isinstance(widget, QAbstractButton):
+        widget.click()
+    elif isinstance(widget, QComboBox) and widget.count():
+        widget.setCurrentIndex(index := chance.randrange(widget.count()))
+        widget.activated.emit(index)
+    elif isinstance(widget, QSlider):
+        widget.setValue(
+            chance.choice(
+                [
+                    widget.minimum(),
+                    widget.maximum(),
+                    *[chance.randint(widget.minimum(), widget.maximum())] * 6,
+                ]
+            )
+        )
+    elif isinstance(widget, QSpinBox):
+        widget.setValue(chance.randint(0, 14))
+    elif isinstance(widget, QLineEdit):
+        widget.setText(chance.choice(TEXTS))
+        QTest.keyClick(widget, Qt.Key.Key_Return)
+    elif isinstance(widget, QTabBar):
+        QTest.mouseClick(
+            widget, LEFT, pos=widget.tabRect(chance.randrange(widget.count())).center()
+        )
+    elif isinstance(widget, QTableView | LivePlot) and (area := widget.viewport()).height() > 0:
+        QTest.mouseMove(area, somewhere(area))
+        QTest.mousePress(area, LEFT, pos=somewhere(area))
+        QTest.mouseMove(area, end := somewhere(area))
+        QTest.mouseRelease(area, LEFT, pos=end)
+
+
+def is_usable(widget):
+    is_part = isinstance(widget, QLineEdit) and isinstance(widget.parent(), QSpinBox | QComboBox)
+    opens_menu = (
+        getattr(widget, "menu", lambda: None)() if isinstance(widget, QAbstractButton) else None
+    )
+    return widget.isVisible() and widget.isEnabled() and not is_part and not opens_menu
+
+
+def assert_shows_a_fresh_fit(window):
+    controller = window.controller
+    if controller.error:
+        assert window.veil.isVisible()
+        return
+    assert not controller.stale
+    fresh = Pipeline().fit(controller.document.table, controller.spec)
+    assert controller.shown.coefficients == pytest.approx(fresh.coefficients, rel=1e-6, abs=1e-9)
+    assert headlines(window)["Training RMSE"] == number(controller.shown.mse**0.5)
+    assert (
+        "nan" not in " ".join([*headlines(window).values(), window.result.equation.text()]).split()
+    )
+
+
+def resident_megabytes():
+    gc.collect()
+    with open("/proc/self/statm") as status:  # noqa: PTH123
+        return int(status.read().split()[1]) * os.sysconf("SC_PAGE_SIZE") // 2**20
+
+
+def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch):
+    chance, files, faults = random.Random(SEED), sorted(awkward_files(tmp_path)), []
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(chance.choice(files)), ""))
+    monkeypatch.setattr(QFileDialog, "exec", lambda _: 0)
+    monkeypatch.setattr(
+        traceback,
+        "print_exception",
+        lambda error: faults.append((error, window.controller.document)),
+    )
+    window = explore()
+    for step in range(STEPS):
+        controller, menus, roll = window.controller, window.menus, chance.random()
+        if roll < 0.003:  # closed in the middle of whatever it is doing
+            window.close()
+            window.deleteLater()
+            window = explore()
+        elif roll < 0.02:
+            window.open_file(chance.choice(files))
+        elif roll < 0.04:
+            actions = [*menus.samples.actions(), *window.lessons.menu.actions()]
+            chance.choice([action for action in actions if not action.menu()]).trigger()
+        elif roll < 0.17:
+            moves = [controller.history.undo] * 3 + [controller.history.redo, controller.cancel]
+            chance.choice(
+                [*moves, window.shell.focus.exclude_selected, window.shell.sources.reread]
+            )()
+        elif roll < 0.22:
+            window.tabs.setCurrentIndex(chance.randrange(window.tabs.count()))
+        elif roll < 0.225:
+            window.shell.theme.choose(chance.choice(["light", "dark"]))
+        elif controller.error and roll < 0.5:
+            controller.history.undo()
+        else:
+            use(
+                chance.choice(
+                    [w for kind in KINDS for w in window.findChildren(kind) if is_usable(w)]
+                ),
+                chance,
+            )
+        QApplication.processEvents()
+        if chance.random() < 0.6:
+            wait_until(lambda window=window: not window.busy)
+            if chance.random() < 0.2:
+                assert_shows_a_fresh_fit(window)
+        if chance.random() < 0.03:
+            QTest.qWait(300)  # time for background work
+        if STEPS > 1000 and step % 1000 == 0:
+            print(f"step {step}: {resident_megabytes()} MB", flush=True)
+    reports = {
+        "".join(traceback.format_exception(error)[-4:]): document for error, document in faults
+    }
+    assert not reports, "\n".join(f"{text}{d.table.name} {d.spec}\n" for text, d in reports.items())
