@@ -7,8 +7,8 @@ import polars as pl
 
 from lsq_gui.analysis.options import check_names, spec_from
 from lsq_gui.analysis.pipeline import Pipeline
-from lsq_gui.analysis.result import Result
 from lsq_gui.export.opening import document_from, overridden
+from lsq_gui.result import Result
 
 if TYPE_CHECKING:
     from lsq_gui.ui.main_window import MainWindow

@@ -108,11 +108,11 @@ def _options(given: dict[str, Any]) -> dict[str, Any]:
 def _fit(file: str, as_json: bool, new_file: str | None, options: dict[str, Any]) -> None:
     from lsq_gui import api
     from lsq_gui.core.solvers.compilation import interpret_small_problems
-    from lsq_gui.export.opening import document_from
+    from lsq_gui.export.tables import as_cells
 
     interpret_small_problems(calls=40)
     result = api.fit(file, **options)
-    predictions = None if new_file is None else result.predict(document_from(new_file).table)
+    predictions = None if new_file is None else result.predict(new_file)
     if as_json:
         found = result.to_dict()
         if predictions is not None:
@@ -121,7 +121,7 @@ def _fit(file: str, as_json: bool, new_file: str | None, options: dict[str, Any]
     elif predictions is not None:
         for message in result.fit.messages:
             print(f"Note: {message.text}", file=sys.stderr)
-        print(predictions.write_csv(), end="")
+        print(as_cells(predictions, ","), end="")
     else:
         print(result)
 

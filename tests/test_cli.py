@@ -14,9 +14,10 @@ PENGUINS = str(FOLDER / "penguins.csv")
 
 
 def test_flags_mean_what_the_keywords_mean(capsys):
-    flags = "--target bill_length_mm --features species body_mass_g flipper_length_mm --model elastic-net"
-    flags += " --lambda 1se --l1-ratio 0.3 --basis poly:2 body_mass_g=spline:3 --no-standardize --folds 5"
-    flags += " --seed 2 --interactions species:body_mass_g --intercept penalized --json"
+    flags = """--target bill_length_mm --features species body_mass_g flipper_length_mm
+        --model elastic-net --lambda 1se --l1-ratio 0.3 --basis poly:2 body_mass_g=spline:3
+        --no-standardize --folds 5 --seed 2 --interactions species:body_mass_g
+        --intercept penalized --json"""
     assert main(["fit", PENGUINS, *flags.split()]) == 0
     expected = lsq_gui.fit(
         PENGUINS,

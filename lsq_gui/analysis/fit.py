@@ -54,6 +54,15 @@ class Fit:
         words = ["relaxed"] * model.relaxed + ["adaptive"] * model.adaptive
         return " ".join([*words, MODELS[model.name].title]).capitalize()
 
+    @property
+    def r2_label(self) -> str:
+        return "R² (uncentred)" if self.spec.intercept == "none" else "R²"
+
+    @property
+    def is_optimistic(self) -> bool:
+        """Whether λ was picked on the very folds that its error is measured on."""
+        return self.spec.penalised and self.spec.lam in ("cv", "1se")
+
     @lazy
     def coefficients(self) -> Floats:
         """In the data's own units, for `design.report.names`; the intercept is first."""

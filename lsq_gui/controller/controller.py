@@ -163,11 +163,19 @@ class Controller(QObject):
         was_fitting = self._fitting is not None
         self._stop()
         if was_fitting and self._last and self.stale:
-            self.commit(self._last.document)
+            self._go_back(self._last.document)
         elif was_fitting and self.stale:
             text = "The fit was cancelled. Change a setting to start again."
             self.error = Message("cancelled", text, "error")
         self.status_changed.emit()
+
+    def _go_back(self, shown: Document) -> None:
+        """Pins and notes that were made meanwhile stay."""
+        now = self.document
+        is_same_work = now is not None and now.origin is shown.origin
+        self.commit(
+            replace(shown, pinned=now.pinned, note=now.note) if now and is_same_work else shown
+        )
 
     def close(self) -> None:
         self._closed = True

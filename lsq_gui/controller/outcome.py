@@ -9,6 +9,7 @@ from lsq_gui.analysis.columns import Columns
 from lsq_gui.analysis.defaults import reasons_against, with_defaults
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.inference import covariance
 from lsq_gui.analysis.pipeline import Pipeline
 from lsq_gui.analysis.spec import Spec
 from lsq_gui.core.parallel import single_threaded_blas
@@ -85,6 +86,8 @@ def work_out(
             fit = pipeline.fit(document.table, spec)
         with single_threaded_blas():
             fit.messages  # noqa: B018  (validates, so that a failure there fails the whole model)
+            if spec.se == "cluster":
+                covariance(fit)  # as for the messages
             context = Context(fit, document, pipeline, chores=outcome.chores)
             outcome.shown = {view: _ask(query, context) for view, query in queries.items()}
         outcome.fit = fit

@@ -12,7 +12,6 @@ import numpy as np
 
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.fit import Fit
-from lsq_gui.analysis.result import is_optimistic, r2_label
 from lsq_gui.export.equations import equation_text
 from lsq_gui.export.method import feature_rows, method
 from lsq_gui.export.result_tables import REASONS, coefficient_table, row_numbers
@@ -136,7 +135,7 @@ def _f_tests(context: Context) -> tuple[Grid | None, list[tuple[str, str]]]:
 
 
 def _scores(fit: Fit) -> list[tuple[str, str]]:
-    scores = {r2_label(fit): number(fit.r2), "Training RMSE": number(math.sqrt(fit.mse))}
+    scores = {fit.r2_label: number(fit.r2), "Training RMSE": number(math.sqrt(fit.mse))}
     if score := fit.validated:
         scores["Validated RMSE"] = number(math.sqrt(score.error))
     if fit.test_error is not None:
@@ -158,7 +157,7 @@ def make_report(context: Context, feature: str | None = None) -> Report:
         "size": f"{counted(fit.table.frame.height, 'row')}, "
         + counted(fit.table.frame.width, "column"),
         "scores": _scores(fit),
-        "is_optimistic": is_optimistic(fit),
+        "is_optimistic": fit.is_optimistic,
         "account": _row_account(fit),
         "features": feature_rows(fit, _MOST_FEATURES),
         "more_features": max(len(fit.dataset.encoding.features) - _MOST_FEATURES, 0),

@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from types import TracebackType
 from typing import Any
 
@@ -61,7 +62,8 @@ def run(file: str | None, options: Mapping[str, Any]) -> int:
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
         if isinstance(error, Exception):
-            window.controller.report(describe(error))
+            # Not at once: this may be the middle of a paint.
+            QTimer.singleShot(0, window, partial(window.controller.report, describe(error)))
 
     sys.excepthook = show_error
     signal.signal(signal.SIGINT, signal.SIG_DFL)

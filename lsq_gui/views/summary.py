@@ -9,10 +9,10 @@ from lsq_gui.analysis import inference
 from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.fit import Fit, Score
 from lsq_gui.analysis.nested import nested_score
-from lsq_gui.analysis.result import is_optimistic, r2_label
 from lsq_gui.core import bayes
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.resampling import RESAMPLES, selection_shares
+from lsq_gui.messages import InputError
 from lsq_gui.views.context import Context
 from lsq_gui.views.path_figure import lambda_range
 
@@ -85,7 +85,7 @@ def summary(context: Context, page: str = "weights", nested: bool = False) -> Su
             "The typical error on the rows that were fitted.",
         ),
         Headline(
-            r2_label(fit),
+            fit.r2_label,
             "–" if fit.r2 is None else f"{fit.r2:.4f}".replace("-", "−"),
             "The share of the target's variance that the fit explains.",
         ),
@@ -99,16 +99,12 @@ def summary(context: Context, page: str = "weights", nested: bool = False) -> Su
         tip = "The typical error on the test rows, which influence nothing."
         figures.append(Headline("Test RMSE", number(math.sqrt(fit.test_error)), tip))
     footnote = ""
-    if is_optimistic(fit):
+    if fit.is_optimistic:
         footnote = (
             "λ was chosen on these same folds, so the validated error is a little optimistic."
         )
         if nested:
-            score = context.later(
-                fit.analysis.memo, ("nested", fit.spec.lam), lambda: nested_score(fit)
-            )
-            tip = "Each fold chooses its own λ without seeing its held-out rows."
-            figures.append(Headline("Nested CV RMSE", _rmse(score), tip))
+            figures.append(_nested(context))
     terms = _f_tests(fit) if page == "tests" else _terms(context, page)
     statistics = _statistics(fit) if page == "tests" else []
     text = equation(fit, most=_MOST_EQUATION_TERMS)
@@ -117,6 +113,17 @@ def summary(context: Context, page: str = "weights", nested: bool = False) -> Su
 
 def _rmse(score: Score | None) -> str:
     return "…" if score is None else ("" if score.exact else "≈ ") + number(math.sqrt(score.error))
+
+
+def _nested(context: Context) -> Headline:
+    fit, label = context.fit, "Nested CV RMSE"
+    try:
+        score = context.later(
+            fit.analysis.memo, ("nested", fit.spec.lam), lambda: nested_score(fit)
+        )
+    except InputError as error:
+        return Headline(label, "–", str(error))
+    return Headline(label, _rmse(score), "Each fold chooses its own λ without its held-out rows.")
 
 
 def _validated(context: Context) -> Headline:

@@ -94,7 +94,8 @@ def test_diagnostics_and_criteria_agree_with_r(tmp_path, intercept):
     frame = mixed(weighted=True)
     frame.to_csv(tmp_path / "d.csv", index=False)
     expected = run_r(
-        f"""m <- lm(y ~ a + b + g {"- 1" * (intercept == "none")}, read.csv('d.csv'), weights=v); s <- summary(m)
+        f"""m <- lm(y ~ a + b + g {"- 1" * (intercept == "none")}, read.csv('d.csv'), weights=v)
+        s <- summary(m)
         out(c(AIC(m), BIC(m), s$r.squared, s$adj.r.squared, s$fstatistic[1], s$coefficients[, 2]))
         out(c(hatvalues(m), rstandard(m), cooks.distance(m)))""",
         tmp_path,

@@ -143,7 +143,8 @@ def test_doubtful_columns_start_unticked_with_the_reason():
     found = fitted(data)
     assert found["features"] == ["a"]
     assert found["messages"] == [
-        "Not used as features: Id is a running number, name is free text or an identifier and gappy is 20% empty."
+        "Not used as features: Id is a running number, name is free text or an identifier "
+        "and gappy is 20% empty."
     ]
     assert fitted({"Id": data["Id"], "y": y})["features"] == ["Id"]
     assert fitted(data, features=["a", "gappy"])["messages"] == [

@@ -19,7 +19,6 @@ import lsq_gui
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.pinned import Pinned
 from lsq_gui.analysis.pipeline import Pipeline
-from lsq_gui.analysis.result import Result
 from lsq_gui.analysis.sandbox import Sandbox
 from lsq_gui.analysis.spec import Spec
 from lsq_gui.cli import main
@@ -27,6 +26,7 @@ from lsq_gui.data import Table, read_pasted, read_table, reread
 from lsq_gui.export import project
 from lsq_gui.export.project import load_project, save_project
 from lsq_gui.export.snapshots import Snapshots
+from lsq_gui.result import Result
 from tests.support import MODELS, correlated, table
 
 VERSION_1 = Path(__file__).with_name("version-1.lsq")

@@ -2,6 +2,7 @@ import gc
 
 import pytest
 from PySide6.QtCore import QEvent, QSettings
+from shiboken6 import isValid
 
 import lsq_gui
 from tests.ui.driving import settle, wait_until
@@ -14,12 +15,13 @@ def explore(qtbot, qapp, tmp_path, monkeypatch):
     windows = []
 
     def open_window(data=None, **options):
+        windows[:] = filter(isValid, windows)
         windows.append(window := lsq_gui.explore(data, **options))
         window.resize(1400, 900)
         return settle(window)
 
     yield open_window
-    for window in windows:
+    for window in filter(isValid, windows):
         window.close()
         wait_until(lambda writer=window.keeping.projects.writer: writer.idle)
         window.deleteLater()

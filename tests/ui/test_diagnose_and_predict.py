@@ -72,7 +72,7 @@ def test_brushing_selects_rows_that_are_not_drawn(explore):
     window = explore(table(x, y))
     plot = window.show_tab("Diagnose").views[0].plot
     settle(window)
-    (left, right), (bottom, top) = plot.box.viewRange()
+    (left, right), (_, top) = plot.box.viewRange()
     drag(plot.viewport(), at(plot, left, 0), at(plot, right + 1, top + 1))
     assert len(window.shell.focus.rows) == pytest.approx(10_000, rel=0.03)
 

@@ -1,5 +1,7 @@
 """The main job, through the widgets: open, choose a model, drag λ, watch everything move."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -75,7 +77,7 @@ def test_dragging_the_slider_moves_every_plot_and_the_table(explore, reference_d
 
     points = [QPoint(round(slider.width() * share), 10) for share in (0.3, 0.4, 0.6, 0.75, 0.88)]
     drag(slider, *points, each=look)
-    for before, after in zip(frames, frames[1:], strict=False):
+    for before, after in pairwise(frames):
         assert all((a != b).any() for a, b in zip(before, after, strict=True))
     window.controller.history.undo()
     assert settle(window).controller.spec.lam == "cv"

@@ -8,7 +8,7 @@ import traceback
 import numpy as np
 import polars as pl
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -170,6 +170,7 @@ def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch)
                 chance,
             )
         QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         if chance.random() < 0.6:
             wait_until(lambda window=window: not window.busy)
             if chance.random() < 0.2:

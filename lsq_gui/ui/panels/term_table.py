@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from lsq_gui.analysis.equation import number
+from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import column, tip
 from lsq_gui.ui.widgets.ticks import ROOT, ROW_HEIGHT, Index, Role, plain_table
@@ -122,6 +123,7 @@ class _Cell(QStyledItemDelegate):
         super().__init__(table)
         self._model, self._shell = table.model, shell
 
+    @guarded
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         model, colours, area = self._model, self._shell.theme.colours, option.rect
         terms, term, place = model.terms, model.order[index.row()], index.column()

@@ -8,6 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics
 
+from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.theme import Colours
 from lsq_gui.views.figure import Axis
 
@@ -73,6 +74,10 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
     def boundingRect(self) -> QRectF:
         area: QRectF = super().boundingRect()  # widened, or the labels at its ends are dropped
         return area.adjusted(0, -6, 0, 6) if self._is_upright else area.adjusted(-24, 0, 9, 0)
+
+    @guarded
+    def paint(self, *arguments: Any) -> None:
+        super().paint(*arguments)
 
     def use_colours(self, colours: Colours) -> None:
         self.setPen(pg.mkPen(colours.of("border")))

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.plots.painting import Brush, Frame
 from lsq_gui.ui.theme import Colours
 from lsq_gui.views.figure import Band, Layer, Lines, Points, Rule, Segments
@@ -163,6 +164,7 @@ class Key(QWidget):
             self._shown = shown
             self.update()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._content:
             with QPainter(self) as painter:

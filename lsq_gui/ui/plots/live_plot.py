@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QToolTip
 
+from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.plots.painting import Brush
 from lsq_gui.ui.plots.plot import Plot
 from lsq_gui.ui.shell import Shell
@@ -96,6 +97,7 @@ class LivePlot(Plot):
         if self.figure and self.figure.handle:
             self.dragged.emit(self.figure.handle.value_at(self.coordinates(pixel)[0]))
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != _LEFT:
             super().mousePressEvent(event)
@@ -111,6 +113,7 @@ class LivePlot(Plot):
                 ):
                     self._drag_to(pixel)
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         pixel = self.pixel(event)
         if self._pressed is None:
@@ -135,6 +138,7 @@ class LivePlot(Plot):
         text = fit.dataset.columns.row_label(row) if fit and row is not None else term
         QToolTip.showText(event.globalPosition().toPoint(), tip(text or ""), self)
 
+    @guarded
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() != _LEFT:
             super().mouseReleaseEvent(event)
@@ -165,6 +169,7 @@ class LivePlot(Plot):
                 select,
             )
 
+    @guarded
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.is_zoomed:
             self.zoom_out()
@@ -175,6 +180,7 @@ class LivePlot(Plot):
         super().leaveEvent(event)
         self._focus.highlight(None)
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         moves: dict[Any, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
         if self.figure and (handle := self.figure.handle) and event.key() in moves:

@@ -55,6 +55,8 @@ def _pixels(values: Floats | float, origin: float, scale: float) -> Floats:
 
 
 def _polygon(x: Floats, y: Floats) -> QPolygonF:
+    if not len(x):
+        return QPolygonF()
     polygon: QPolygonF = pg.functions.create_qpolygonf(len(x))
     vertices = pg.functions.ndarray_from_qpolygonf(polygon)
     vertices[:, 0], vertices[:, 1] = x, y
@@ -210,7 +212,7 @@ class Brush:
     def _cells(
         self, values: Floats, across: Limits, up: Limits, above: str, smooth: bool
     ) -> QRectF:
-        """Shade a matrix of values from −1 to 1, with its first row at the top."""
+        """Shade values from −1 to 1, with the first row at the top."""
         zero, *ends = (np.array(self.colours.of(c).getRgb()) for c in ("surface", above, "second"))
         values = np.nan_to_num(values).clip(-1, 1)[..., None]
         shades = zero + np.abs(values) * (np.where(values > 0, ends[0], ends[1]) - zero)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGraphicsItem
 
+from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.plots.axes import EVERYWHERE, FigureAxis
 from lsq_gui.ui.plots.labelling import gutters, write_names
 from lsq_gui.ui.plots.painting import Brush, Frame
@@ -42,6 +43,7 @@ class _Canvas(pg.GraphicsObject):  # type: ignore[misc]
     def boundingRect(self) -> QRectF:
         return self._area
 
+    @guarded
     def paint(self, painter: QPainter, *_: Any) -> None:
         if self._area.width() > 1 and self._area.height() > 1:
             painter.setFont(self._plot.small)

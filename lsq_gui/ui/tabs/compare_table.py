@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import column, tip
 from lsq_gui.ui.widgets.ticks import ROOT, Index, Role, plain_table
@@ -101,6 +102,7 @@ class _Model(QAbstractTableModel):
 class _KeepingColours(QStyledItemDelegate):
     """Qt would paint a selected row all in ink, and so hide what cannot be compared."""
 
+    @guarded
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         plain = QStyleOptionViewItem(option)
         if option.state & QStyle.StateFlag.State_Selected:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 
 from lsq_gui.core.arrays import Ints
 from lsq_gui.export.tables import as_cells
+from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import tip
 from lsq_gui.ui.widgets.ticks import ROOT, ROW_HEIGHT, Index, Role
@@ -77,6 +78,7 @@ class _Cell(QStyledItemDelegate):
         super().__init__(view)
         self._view = view
 
+    @guarded
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         view, model, colours = self._view, self._view.frame_model, self._view.theme.colours
         state, area = view.state_of(model.position(index.row())), option.rect
@@ -134,6 +136,7 @@ class FrameView(QTableView):
         rows = np.sort(np.concatenate([np.empty(0, np.intp), *spans]))
         return rows if listed is None else listed[rows]
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not event.matches(QKeySequence.StandardKey.Copy):
             super().keyPressEvent(event)

@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.widgets.basics import button, column, holding, row, tip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -80,6 +81,7 @@ class _Model(QAbstractTableModel):
 
 
 class _WithDetail(QStyledItemDelegate):
+    @guarded
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
         if detail := index.data(Role.UserRole):

@@ -5,6 +5,7 @@ from typing import Any
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
+from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.plots.live_plot import LivePlot
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.theme import Colours
@@ -41,12 +42,14 @@ class RotatingPlot(LivePlot):
         super().zoom_out()
         self._look_from(Camera())
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._held = event.position()
         else:
             super().mousePressEvent(event)
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._held is not None:
             step, self._held = (event.position() - self._held) * _DEGREES_A_PIXEL, event.position()
@@ -54,13 +57,16 @@ class RotatingPlot(LivePlot):
         elif event.buttons() != Qt.MouseButton.NoButton:
             super().mouseMoveEvent(event)
 
+    @guarded
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._held = None
         super().mouseReleaseEvent(event)
 
+    @guarded
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.zoom_out()
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in ARROWS:
             turn, tilt = ARROWS[event.key()]

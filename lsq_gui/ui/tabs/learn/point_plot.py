@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.sandbox_edits import is_editable, with_point, without_point
+from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.plots.live_plot import LivePlot
 from lsq_gui.ui.plots.painting import Brush
 from lsq_gui.ui.shell import Shell
@@ -51,6 +52,7 @@ class PointPlot(LivePlot):
         inside = QPointF(pixel.x(), min(max(pixel.y(), 0.0), self.box.height()))
         self._controller.commit(with_point(document, row, *self.coordinates(inside)))
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         document, pixel, shown = self._editable(), self.pixel(event), self._controller.shown
         if document is None or event.button() == Qt.MouseButton.MiddleButton:
@@ -73,6 +75,7 @@ class PointPlot(LivePlot):
                 (x, y), frame = self._point(document, row), self.frame()
                 self._grip = QPointF(float(frame.x(x)), float(frame.y(y))) - pixel
 
+    @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         document, pixel = self._editable(), self.pixel(event)
         if document and self._held is not None:
@@ -84,11 +87,13 @@ class PointPlot(LivePlot):
             is_free = self.row_near(pixel) is None
             self.viewport().setCursor(shapes.CrossCursor if is_free else shapes.OpenHandCursor)
 
+    @guarded
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._held = None
         super().mouseReleaseEvent(event)  # which ends the gesture
 
+    @guarded
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """← and → choose a point; ↑, ↓ and Shift with ← or → move it; + adds; Backspace deletes."""
         document, key = self._editable(), event.key()

@@ -11,7 +11,7 @@ from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.prediction import predict_table
 from lsq_gui.analysis.spec import RULES
-from lsq_gui.data import table_from
+from lsq_gui.export.opening import document_from
 
 
 def _plain(value: float | None) -> float | None:
@@ -28,7 +28,7 @@ class Result:
 
     def predict(self, data: object) -> pl.DataFrame:
         """A row for each row of `data`: `prediction`, the model's intervals, and a `note`."""
-        return predict_table(self.fit, table_from(data))
+        return predict_table(self.fit, document_from(data).table)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON. Whatever is undefined is None."""
@@ -99,12 +99,12 @@ class Result:
             rule = f" ({RULES[spec.lam]})" if isinstance(spec.lam, str) else ""
             lines.append(f"λ = {number(fit.lam)}{rule}")
         figures = [
-            f"{r2_label(fit)} {number(fit.r2)}",
+            f"{fit.r2_label} {number(fit.r2)}",
             f"training RMSE {number(math.sqrt(fit.mse))}",
         ]
         if score := fit.validated:
             how = fit.analysis.splitting.label + (
-                "; optimistic, as it chose λ" if is_optimistic(fit) else ""
+                "; optimistic, as it chose λ" if fit.is_optimistic else ""
             )
             figures.append(f"validated RMSE {number(math.sqrt(score.error))} ({how})")
         if fit.test_error is not None:
@@ -137,12 +137,3 @@ class Result:
     def _notes(self) -> list[str]:
         notes = [f"Note: {message.text}" for message in self.fit.messages]
         return ["", *notes] if notes else []
-
-
-def r2_label(fit: Fit) -> str:
-    return "R² (uncentred)" if fit.spec.intercept == "none" else "R²"
-
-
-def is_optimistic(fit: Fit) -> bool:
-    """Whether λ was picked on the very folds that its error is measured on."""
-    return fit.spec.penalised and fit.spec.lam in ("cv", "1se")

@@ -1,0 +1,39 @@
+"""Takes the manual's pictures from the real window."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtTest import QTest
+
+import lsq_gui
+from lsq_gui.analysis.samples import SAMPLES
+
+FOLDER = Path(__file__).parent / "images"
+# File: (sample, theme, tab, settings)
+PICTURES = {
+    "explore-light": ("Diabetes", "light", "Explore", {}),
+    "explore-dark": ("Diabetes", "dark", "Explore", {"lam": "1se"}),
+    "basis": ("Noisy sine", "light", "Explore", {"model": "lasso"}),
+    "diagnose": ("Engel", "light", "Diagnose", {}),
+    "predict": ("Penguins", "light", "Predict", {}),
+}
+
+with tempfile.TemporaryDirectory() as scratch:
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
+    FOLDER.mkdir(exist_ok=True)
+    window = lsq_gui.explore()
+    window.resize(1380, 840)
+    for name, (title, theme, tab, settings) in PICTURES.items():
+        sample = next(sample for sample in SAMPLES if sample.title == title)
+        window.controller.open_sample(
+            replace(sample, spec=replace(sample.spec, **settings), note="")
+        )
+        window.shell.theme.choose(theme)
+        window.show_tab(tab)
+        while window.controller.working:
+            QTest.qWait(50)
+        QTest.qWait(300)
+        window.grab().save(str(FOLDER / f"{name}.png"))
+    window.close()
