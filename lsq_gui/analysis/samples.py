@@ -29,19 +29,19 @@ class Sample:
 
 
 def _noisy_sine() -> pl.DataFrame:
-    generator = np.random.default_rng(7)
-    x = np.sort(generator.uniform(size=60)).round(3)
-    return pl.DataFrame(
-        {"x": x, "y": (np.sin(2 * np.pi * x) + generator.normal(0, 0.25, 60)).round(3)}
-    )
+    generator, count = np.random.RandomState(22), 40  # a generator whose stream never changes
+    spread_out = (np.arange(count) + generator.uniform(size=count)) / count
+    x = np.round(0.6 * spread_out + 0.4 * np.sort(generator.uniform(size=count)), 3)
+    y = np.sin(2 * np.pi * x) + generator.normal(0, 0.25, count)
+    return pl.DataFrame({"x": x, "y": y.round(3)})
 
 
 SAMPLES = (
     Sample(
         "Noisy sine",
         None,
-        Spec(model="ridge", basis="gaussian:11"),
-        "Eleven bumps add up to one curve. Drag λ left until it chases the noise, and right until "
+        Spec(model="ridge", basis="gaussian:14"),
+        "Fourteen bumps add up to one curve. Drag λ left until it chases the noise, and right until "
         "it goes flat. To use your own data, drop a file on this window.",
     ),
     Sample(

@@ -79,6 +79,17 @@ class Problem:
         return self.scaling.centred + (len(self._profile.whitening) if self._profile else 0)
 
     @property
+    def most_rank(self) -> int:
+        """What the rank of Z is unless its columns depend on each other by accident."""
+        used = np.zeros(len(self.factors), bool)
+        used[self.columns] = self.factors[self.columns] != 0
+        rank = int(used.sum())
+        for block, span in self.scaling.design.placed() if self.scaling.centred else ():
+            if block.sums_to_one and used[span].any() and (used[span] == self.varies[span]).all():
+                rank -= 1
+        return min(rank, self.summary.count - self.free_rank)
+
+    @property
     def is_wide(self) -> bool:
         """Whether cross-products of all the columns would dwarf the rows themselves."""
         return self.width > max(500, 1.5 * self.summary.count)

@@ -33,8 +33,7 @@ class Spectrum:
 
 
 def decompose(problem: Problem) -> Spectrum:
-    used = problem.factors[problem.columns] != 0
-    most_rank = min(int(used.sum()), problem.summary.count - problem.free_rank)
+    most_rank = problem.most_rank
     if most_rank <= 0:
         return Spectrum(np.empty(0), np.empty((0, problem.width)), np.empty(0))
     return _from_cross_products(problem, most_rank) or _from_root(problem, most_rank)

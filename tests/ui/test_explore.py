@@ -238,7 +238,7 @@ def test_bands_follow_the_level_and_equal_the_predictions(explore):
 
 
 @pytest.mark.parametrize(
-    ("model", "expected"), [("ridge", 0.5**2 / (60 * 0.1**2)), ("lasso", 2 * 0.5**2 / (60 * 0.1))]
+    ("model", "expected"), [("ridge", 0.5**2 / (40 * 0.1**2)), ("lasso", 2 * 0.5**2 / (40 * 0.1))]
 )
 def test_noise_and_prior_are_tied_to_lambda_both_ways(explore, model, expected):
     window = explore(model=model)

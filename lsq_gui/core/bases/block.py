@@ -55,6 +55,7 @@ class Block(ABC):
     features: tuple[str, ...]
     names: list[str]
     shares_scale = False
+    sums_to_one = False  # in every row, so that centring takes one dimension away
 
     @abstractmethod
     def write(self, inputs: Inputs, out: Floats) -> None:

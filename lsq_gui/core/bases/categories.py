@@ -16,6 +16,7 @@ class Indicators(Block):
 
     def __init__(self, feature: str, levels: Sequence[str], reference: int | None) -> None:
         self.features = (feature,)
+        self.sums_to_one = reference is None
         self.codes = np.array([code for code in range(len(levels)) if code != reference])
         self.names = [f"{feature}[{levels[code]}]" for code in self.codes]
 

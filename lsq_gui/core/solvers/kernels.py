@@ -139,6 +139,9 @@ def homotopy(gram: Floats, lowest: float, most_active: int, stop: Ints) -> tuple
         _solve_upper(factor, order, count, direction)
         reach, leaving = _first_to_vanish(weights, signs, order, direction, count, alpha - lowest)
 
+        if not math.isfinite(_dot(direction, direction, count)):
+            break  # rounding has ruined the factor; the caller goes on by other means
+
         # A term enters only if it would otherwise end the step beyond rounding. That keeps out
         # exact copies of active terms, and ends the path once the fit is exact.
         noise = math.sqrt(gram[size, size])
@@ -278,8 +281,7 @@ def active_set(gram: Floats, alphas: Floats, ridges: Floats, out: Floats, stop: 
             if inside <= 0 and outside <= 0:
                 break
             if outside > 0 and (turn > 0 or inside <= 0):
-                # Without a ridge, several new terms at once could depend on each other.
-                threshold = alpha + (0.1 if ridge > 0 else 0.999999) * outside
+                threshold = alpha + (0.1 if ridge > 0 else 0.99) * outside
                 for i in range(count, size):
                     j = order[i]
                     if abs(gradient[j]) >= threshold:
@@ -287,6 +289,8 @@ def active_set(gram: Floats, alphas: Floats, ridges: Floats, out: Floats, stop: 
                         order[i], order[count] = order[count], j
                         _append(gram, ridge, factor, order, count)
                         count += 1
+                        if ridge == 0:
+                            break  # several at once could depend on each other
             remaining = 1.0
             while not stop[0]:
                 for i in range(count):

@@ -80,8 +80,10 @@ class Lasso(SparsePath):
             values = knots.at(lambdas)
             optimal[:] = self.optimal(working.gram, lambdas, values)
             for row in np.flatnonzero(~optimal):
+                # From the solution above it: a path that has gone wrong is no place to start.
                 one = slice(row, row + 1)
-                values[one] = self.descend(working.gram, lambdas[one], values[row])
+                start = values[row - 1] if row else values[0] if is_known else None
+                values[one] = self.descend(working.gram, lambdas[one], start)
                 optimal[one] = self.optimal(working.gram, lambdas[one], values[one])
             return lambdas, values
 
