@@ -1,22 +1,29 @@
 """The Python functions: `read`, `fit` and `explore`."""
 
+from dataclasses import fields
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from lsq_gui.analysis.options import check_names, spec_from
+from lsq_gui.analysis.options import check_names, spec_from, unused
 from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.data import ReadOptions, read_table
 from lsq_gui.export.opening import document_from, overridden
+from lsq_gui.messages import InputError, listed
 from lsq_gui.result import Result
 
 if TYPE_CHECKING:
     from lsq_gui.ui.main_window import MainWindow
 
 
-def read(path: str | PathLike[str]) -> pl.DataFrame:
-    """The table as the window reads it."""
-    return document_from(path).table.frame
+def read(path: str | PathLike[str], **reading: Any) -> pl.DataFrame:
+    """The table as the window reads it. The options in docs/files.md override what is detected."""
+    if unknown := reading.keys() - {field.name for field in fields(ReadOptions)}:
+        raise InputError(f"There is no reading option called {listed(sorted(unknown))}.")
+    return (
+        read_table(path, ReadOptions(**reading)) if reading else document_from(path).table
+    ).frame
 
 
 def fit(data: object, **options: Any) -> Result:
@@ -27,7 +34,7 @@ def fit(data: object, **options: Any) -> Result:
     """
     spec_from(options)  # refuses a bad option before a large file is read
     document = overridden(document_from(data), options)
-    fitted = Pipeline().fit(document.table, document.spec)
+    fitted = Pipeline().fit(document.table, document.spec, unused(document.spec, options))
     check_names(fitted, options)
     return Result(fitted)
 

@@ -22,6 +22,7 @@ class Message:
     rows: "Sequence[int] | npt.NDArray[Any]" = field(
         default=(), compare=False
     )  # positions in the table of the rows that it is about
+    features: tuple[str, ...] = ()  # unticking one of these would mend it
 
 
 def counted(count: int, noun: str) -> str:

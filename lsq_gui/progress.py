@@ -35,6 +35,11 @@ def current() -> Progress:
     return _current.get()
 
 
+def is_watched() -> bool:
+    """Whether this is a job of the window, which must stay responsive."""
+    return _current.get() is not _UNWATCHED
+
+
 @contextmanager
 def reporting_to(progress: Progress) -> Iterator[None]:
     token = _current.set(progress)

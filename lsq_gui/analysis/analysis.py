@@ -113,13 +113,13 @@ class Analysis:
         design = place(self.dataset, self.spec, rows.at(training))
         return rows.source(design), partial(_path_for, model, scaling_of(design, self.spec))
 
-    def choose_lambda(self, lam: float | str) -> float:
+    def choose_lambda(self, lam: float | str, sigma: float | None = None) -> float:
         if not self.spec.penalised:
             return 0.0
         if not isinstance(lam, str):
             return float(lam)
         if lam == "evidence":
-            return self.memo("evidence", lambda: bayes.most_evident_lambda(self.ridge))
+            return self.memo((lam, sigma), lambda: bayes.most_evident_lambda(self.ridge, sigma))
         if self.curve is None:
             raise InputError("One row is too few to choose λ by validation. Give λ as a number.")
         return float(self.grid[self.curve.best if lam == "cv" else self.curve.one_standard_error])

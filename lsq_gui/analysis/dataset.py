@@ -133,9 +133,8 @@ class Dataset:
             if lost := int((rows & wanted).sum()):
                 series = columns.series[name]
                 infinite = series.dtype.is_float() and series.is_infinite().any()
-                causes.append(
-                    (-lost, f"{name} is {'empty or infinite' if infinite else 'empty'} in {lost:,}")
-                )
+                what = "empty or infinite" if infinite else "empty"
+                causes.append((-lost, f"{name} is {what} in {counted(lost, 'row')}"))
                 complete &= ~rows
         self._note(
             "missing", wanted & ~complete, f"left out: {listed([c for _, c in sorted(causes)])}"

@@ -25,6 +25,11 @@ class Document:
 
 def carried_over(spec: Spec, old: Table, columns: Columns) -> Spec:
     """The settings, for the same file read again: whatever still has a meaning stays."""
+    new = columns.table
+    if old.reading and new.reading and old.frame.width == new.frame.width:
+        has_moved = old.reading.taken.header_row != new.reading.taken.header_row
+        if has_moved and not set(old.frame.columns) & set(new.frame.columns):
+            spec = spec.renamed(dict(zip(old.frame.columns, new.frame.columns, strict=True)))
     known = {*columns.series, *dict(spec.computed)}
     for name in {*old.frame.columns, *(spec.features or ())} - known:
         spec = spec.without_column(name)

@@ -10,7 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq_gui.analysis.diagnostics import RowStatistics, variance_inflation
+from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.remarks import worth_dropping
 from lsq_gui.analysis.spec import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, format_bases, parse_bases
@@ -135,11 +137,16 @@ def _influence(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
     from scipy import special
 
     worst, wildest = int(rows.cooks.argmax()), int(np.abs(rows.standardised).argmax())
-    size = abs(rows.standardised[wildest])
+    # Judged against the noise of the other rows, since an outlier inflates σ and so hides itself.
+    spare, own = max(fit.count - rows.freedom, 2), abs(rows.standardised[wildest])
+    size = own * np.sqrt((spare - 1) / max(spare - own**2, 1e-9))
     if rows.cooks[worst] > 1 and (fit.count >= 30 or abs(rows.standardised[worst]) > 2.5):
         text = f"alone moves the fit a lot (Cook's distance {rows.cooks[worst]:.3g})"
-    elif 2 * special.ndtr(-size) * fit.count < _CHANCE:
-        worst, text = wildest, f"lies {size:.1f} standard deviations from the fit"
+    elif 2 * special.stdtr(spare - 1, -size) * fit.count < _CHANCE:
+        worst, text = (
+            wildest,
+            f"lies {number(size, 2)} standard deviations from the fit of the rest",
+        )
     else:
         return
     position = int(rows.positions[worst])
@@ -162,6 +169,7 @@ def _dependence(fit: Fit) -> Iterator[Finding]:
         worst = max(factors.values())
         how = "exactly" if np.isinf(worst) else f"closely (variance inflation up to {worst:,.0f})"
         text = f"Other features predict {listed(names)} {how}, so single weights are unsteady."
-        yield _finding(
-            "dependent_columns", text, "Use ridge", replace(fit.spec, model="ridge", lam="cv")
-        )
+        action, remedy = "Use ridge", replace(fit.spec, model="ridge", lam="cv")
+        for spare in worth_dropping(fit.analysis, names) if np.isinf(worst) else ():
+            action, remedy = f"Untick {spare}", fit.spec.without_feature(spare)
+        yield _finding("dependent_columns", text, action, remedy)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.analysis.analysis import LEAST_SQUARES, Analysis, Memo
-from lsq_gui.analysis.remarks import remarks_on
+from lsq_gui.analysis.remarks import on_evidence, remarks_on
 from lsq_gui.analysis.spec import Spec
-from lsq_gui.core.arrays import Floats, chunks, lazy
+from lsq_gui.core.arrays import EPSILON, Floats, chunks, lazy
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.solvers import MODELS
 from lsq_gui.core.validation import Validator
@@ -30,7 +30,7 @@ class Fit:
         self.analysis, self.spec, self.notes, self.memo = analysis, spec, notes, Memo()
         self.dataset, self.design = analysis.dataset, analysis.design
         self.table, self.count = self.dataset.columns.table, analysis.total.count
-        self.lam = analysis.choose_lambda(spec.lam)
+        self.lam = analysis.choose_lambda(spec.lam, spec.sigma)
         self.solution, self._refined = None, None
         if self.lam == 0:
             self.weights, self._refined = analysis.unpenalised
@@ -44,6 +44,8 @@ class Fit:
             if self._refined
             else float(total.squared_error(self.weights)[0])
         )
+        if self.squared_error <= total.weight * (EPSILON * analysis.problem.sizes[-1]) ** 2:
+            self.squared_error = 0.0  # less than the rounding of the target itself
         self.mse = self.squared_error / total.weight
         whole = analysis.total_squares
         self.r2 = 1 - self.squared_error / whole if whole else None
@@ -140,15 +142,17 @@ class Fit:
     @lazy
     def messages(self) -> list[Message]:
         analysis = self.analysis
-        found = [*self.table.messages, *self.notes, *self.dataset.messages]
+        found = [*self.notes, *self.dataset.messages]
         found += analysis.splitting.messages
         is_unpenalised = self.lam == 0
         found += analysis.memo(
             ("remarks", is_unpenalised), lambda: remarks_on(analysis, is_unpenalised)
         )
+        if self.spec.lam == "evidence" and self.spec.penalised:
+            found += on_evidence(analysis, self.lam)
         converged = self.solution is None or self.solution.converged.all()
         if not converged or (analysis.curve and not analysis.curve.converged):
             where = "in some folds" if converged else "at this λ"
             text = f"The solver did not converge {where}. Raise λ, or use fewer overlapping terms."
             found.append(Message("not_converged", text, "warning"))
-        return found
+        return [*found, *self.table.messages]

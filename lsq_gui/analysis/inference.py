@@ -167,11 +167,11 @@ def statistics(fit: Fit) -> dict[str, float | None]:
 
 
 def noise(fit: Fit) -> float:
-    """σ: the user's, if penalised; else for ridge the most evident, else √(RSS/(n − df))."""
+    """σ: the user's, if the model is penalised; else √(RSS/(n − df))."""
     if fit.spec.penalised and fit.spec.sigma is not None:
         return fit.spec.sigma
     if fit.lam and not fit.spec.sparse:
-        return float(bayes.evidence(fit.analysis.ridge, np.array([fit.lam])).sigmas[0])
+        return math.sqrt(fit.squared_error / (bayes.slack(fit.analysis.ridge, fit.lam)[0] or 1))
     return math.sqrt(fit.squared_error / max(fit.count - fit.freedom, 1))
 
 
@@ -191,12 +191,7 @@ def interval_reach(
     if fit.spec.penalised:
         belief = posterior(fit)
         deviations, sigma = belief.deviations(at), belief.sigma
-        # Where σ was estimated, integrating it out turns the normal into a t.
-        freedom = (
-            max(fit.count - belief.path.problem.free_rank, 1)
-            if fit.lam
-            else fit.count - fit.freedom
-        )
+        freedom = bayes.slack(belief.path, fit.lam)[1]
         if fit.spec.sigma is not None:
             freedom = math.inf
     elif (cover := covariance(fit)) is not None:

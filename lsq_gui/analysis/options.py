@@ -8,7 +8,7 @@ from typing import Any
 
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.spec import RULES, Pairs, Spec
-from lsq_gui.messages import InputError
+from lsq_gui.messages import InputError, Message, listed
 
 _PRIVATE = {"bases", "all_interactions", "excluded"}
 KEYWORDS = [field.name for field in fields(Spec) if field.name not in _PRIVATE]
@@ -29,6 +29,12 @@ def _whole(value: Any) -> int:
 
 def _lambda(value: Any) -> float | str:
     return value if isinstance(value, str) and value in RULES else float(value)
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str | int | float):
+        raise TypeError
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _flag(value: Any) -> bool:
@@ -84,15 +90,46 @@ def spec_from(options: Mapping[str, Any], base: Spec | None = None) -> Spec:
     if leave_one_out:
         given.setdefault("validation", "loo")
     for keyword, value in given.items():
-        convert, expected = _CONVERSIONS.get(keyword, (str, "text"))
+        convert, expected = _CONVERSIONS.get(keyword, (_text, "a name"))
         try:
             given[keyword] = convert(value)
         except (TypeError, ValueError):
             name = "λ" if keyword == "lam" else keyword
-            raise InputError(f"{name} must be {expected}, not “{value}”.") from None
+            shown = (
+                f"“{value}”"
+                if isinstance(value, str | int | float)
+                else f"this {type(value).__name__}"
+            )
+            raise InputError(f"{name} must be {expected}, not {shown}.") from None
     spec = replace(base or Spec(), **given)
     spec.check()
     return spec
+
+
+def unused(spec: Spec, options: Mapping[str, Any]) -> tuple[Message, ...]:
+    """Says which of the given options have no effect beside the others."""
+    is_least_squares = not spec.penalised
+    applies = {
+        **dict.fromkeys(["lam", "keep"], spec.penalised),
+        **dict.fromkeys(["relaxed", "adaptive"], spec.model == "lasso"),
+        "l1_ratio": spec.model == "elastic-net",
+        "sigma": spec.model == "ridge",
+        "se": is_least_squares,
+        "cluster_column": is_least_squares and spec.se == "cluster",
+        "test_value": spec.test_column,
+        **dict.fromkeys(["joint_features", "joint_basis"], len(spec.joint_features) > 1),
+        "folds": spec.validation in ("kfold", "forward")
+        or (options.get("folds"), spec.validation) == ("loo", "loo"),
+        "fold_column": spec.validation == "column",
+        "time_column": spec.validation == "forward",
+        "holdout": spec.validation == "holdout",
+    }
+    idle = [word for word, used in applies.items() if not used and options.get(word) is not None]
+    idle = [word for word in idle if word == "folds" or getattr(spec, word) != getattr(Spec, word)]
+    text = (
+        f"With model {spec.model} and these other options, there is no use for {listed(idle, 12)}."
+    )
+    return (Message("unused_options", text, "warning"),) if idle else ()
 
 
 def check_names(fit: Fit, options: Mapping[str, Any]) -> None:

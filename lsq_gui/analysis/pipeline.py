@@ -21,6 +21,7 @@ from lsq_gui.analysis.terms import place
 from lsq_gui.core.design import DesignRows
 from lsq_gui.core.folds import FoldSummaries
 from lsq_gui.data.table import Table
+from lsq_gui.messages import Message
 from lsq_gui.progress import checkpoint
 
 T = TypeVar("T")
@@ -50,11 +51,11 @@ class Pipeline:
         size = 8 * table.frame.height * table.frame.width
         return self.cached((table, computed), lambda: Columns(table, computed), size)
 
-    def fit(self, table: Table, spec: Spec) -> Fit:
+    def fit(self, table: Table, spec: Spec, notes: tuple[Message, ...] = ()) -> Fit:
         spec.check()
         spec, reasons = with_defaults(self.columns(table, spec.computed), spec)
         reasons.pop(table.row_names or "", None)  # the reader has said so already
-        notes = (unticked_message(reasons),) if reasons else ()
+        notes += (unticked_message(reasons),) if reasons else ()
         return Fit(self.analyse(table, spec), spec, notes)
 
     def dataset(self, table: Table, spec: Spec) -> Dataset:

@@ -1,5 +1,7 @@
 """Predictions, with intervals and warnings, for rows that are matched by column name."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -14,7 +16,7 @@ from lsq_gui.core import uncertainty
 from lsq_gui.core.arrays import Bools, Floats, chunks
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.parallel import each
-from lsq_gui.data.table import Table
+from lsq_gui.data import NO_HEADER, Table, conform
 from lsq_gui.messages import InputError, listed
 
 _MOST_NOTED_FEATURES = 3
@@ -72,6 +74,11 @@ def predict_table(fit: Fit, table: Table) -> pl.DataFrame:
         weights = np.where(own > 0, own, 1.0)
     with np.errstate(over="ignore", invalid="ignore"):
         found = predict_inputs(fit, inputs_at(values, usable, columns.count), weights)
+    if "low" not in found:
+        warned["too few rows for an interval"] = np.ones(columns.count, bool)
+    if spec.transform == "sqrt":
+        warned["the fitted root is negative"] = negative = np.zeros(columns.count, bool)
+        negative[usable] = found["prediction"] < 0
     series = []
     for name, predicted in found.items():
         full = np.full(columns.count, np.nan)
@@ -94,10 +101,12 @@ def _notes(flags: dict[str, Bools], count: int) -> pl.Series:
 
 
 def _matched(fit: Fit, table: Table) -> Columns:
-    from lsq_gui.data import conform
-
-    table, trained = conform(table, fit.table), fit.dataset.columns
-    encoding = fit.dataset.encoding
+    trained, encoding = fit.dataset.columns, fit.dataset.encoding
+    is_unnamed = table.reading is not None and table.reading.taken.header_row == NO_HEADER
+    if is_unnamed and table.frame.width == len(encoding.features) == 1:  # can mean only one thing
+        only = table.frame.to_series().alias(encoding.features[0])
+        table = replace(table, frame=only.to_frame(), reading=None)
+    table = conform(table, fit.table)
     columns = Columns(table, needed_expressions(fit, set(table.frame.columns)))
     if absent := [name for name in encoding.features if name not in columns.series]:
         raise InputError(f"{table.name} lacks {listed(absent)}, which the model needs.")

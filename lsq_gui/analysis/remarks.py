@@ -42,6 +42,14 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
     return found
 
 
+def on_evidence(analysis: Analysis, lam: float) -> list[Message]:
+    if analysis.grid[-1] * 1.001 < lam < analysis.grid[0] / 1.001:
+        return []
+    end = "a model with no terms" if lam > analysis.grid[-1] * 1.001 else "no penalty at all"
+    text = f"The evidence has no peak: it keeps rising towards {end}. Choose λ by CV instead."
+    return [Message("evidence_at_end", text, "warning")]
+
+
 def dependent_terms(analysis: Analysis) -> list[str]:
     """The terms that have a part in some combination of columns that adds up to nothing."""
     path, design = analysis.least_squares, analysis.design
@@ -51,6 +59,14 @@ def dependent_terms(analysis: Analysis) -> list[str]:
     involved = np.flatnonzero(varies & (squared_norms(path.spectrum.vectors.T) < 1 - 1e-9))
     owners = [design.owners[j] or design.names[j] for j in involved]
     return list(dict.fromkeys(owners))
+
+
+def worth_dropping(analysis: Analysis, names: list[str]) -> tuple[str, ...]:
+    """Among a few features that depend on each other, the first to try without: categories."""
+    encoding = analysis.dataset.encoding
+    features = [name for name in names if name in encoding.features]
+    ranked = sorted(features, key=lambda name: name in encoding.levels)
+    return tuple(ranked[-1:]) if 1 < len(features) <= 4 else ()
 
 
 def _on_rank(analysis: Analysis) -> list[Message]:
@@ -68,4 +84,4 @@ def _on_rank(analysis: Analysis) -> list[Message]:
         f"{subject} depend on each other, so their weights are not unique: the smallest are shown, "
         "without standard errors. Predictions are not affected."
     )
-    return [Message("dependent", text, "warning")]
+    return [Message("dependent", text, "warning", features=worth_dropping(analysis, names))]

@@ -41,8 +41,8 @@ SAMPLES = (
         "Noisy sine",
         None,
         Spec(model="ridge", basis="gaussian:14"),
-        "Fourteen bumps add up to one curve. Drag λ left until it chases the noise, and right until "
-        "it goes flat. To use your own data, drop a file on this window.",
+        "Fourteen bumps add up to one curve. Drag λ left until it chases the noise, and right "
+        "until it goes flat. To use your own data, drop a file on this window.",
     ),
     Sample(
         "Diabetes",

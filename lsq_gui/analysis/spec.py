@@ -124,6 +124,18 @@ class Spec:
         categorical = tuple(other for other in self.categorical if other != name)
         return replace(self.without_feature(name), categorical=categorical, **roles)
 
+    def renamed(self, names: dict[str, str]) -> "Spec":
+        """The same settings, for columns that now go by other names."""
+
+        def moved(value: Any) -> Any:
+            return tuple(map(moved, value)) if isinstance(value, tuple) else names.get(value, value)
+
+        lists = ("features", "categorical", "keep", "joint_features", "interactions")
+        changes = {field: moved(getattr(self, field)) for field in (*COLUMN_ROLES, *lists)}
+        for field in ("bases", "references"):
+            changes[field] = tuple((moved(name), value) for name, value in getattr(self, field))
+        return replace(self, **changes)
+
     def same_analysis(self, other: "Spec") -> bool:
         """Whether the two differ in the last stage at most."""
         return bool(_before_last_stage(self) == _before_last_stage(other))

@@ -24,32 +24,50 @@ def prior_from_lambda(sparse: bool, sigma: float, lam: float, count: int) -> flo
     return 2 * sigma**2 / (count * lam) if sparse else sigma / math.sqrt(count * lam)
 
 
+def slack(path: Ridge, lam: float) -> tuple[float, float]:
+    """n − df, and the degrees of freedom of σ² = RSS/(n − df).
+
+    Under the prior, RSS is σ² times a sum of χ² terms weighted by the eigenvalues of I − H. The
+    estimate is thus unbiased, Satterthwaite's rule gives its degrees of freedom, and both are
+    those of least squares at λ = 0. At the most evident λ it is the most evident σ².
+    """
+    problem, eigenvalues = path.problem, path.spectrum.eigenvalues
+    whole = problem.summary.count - problem.free_rank - len(eigenvalues)
+    shares = lam / (eigenvalues + lam)
+    total, squares = whole + float(shares.sum()), whole + float(shares @ shares)
+    return total, total**2 / squares if squares else 0.0
+
+
 @dataclass(frozen=True)
 class Evidence:
     log_evidence: Floats
     sigmas: Floats  # the σ that maximises it, at each λ
 
 
-def evidence(path: Ridge, lambdas: Floats, log_weights: float = 0.0) -> Evidence:
-    """The density of y in the m dimensions that the unpenalised terms leave, maximised over σ.
+def evidence(
+    path: Ridge, lambdas: Floats, log_weights: float = 0.0, sigma: float | None = None
+) -> Evidence:
+    """The density of y in the m dimensions that the unpenalised terms leave.
 
     There y ~ N(0, σ²(I + ZZᵀ/(nλ))). The determinant is Π(1 + eigenvalue/λ), and the quadratic
-    form is n times the ridge objective at its minimum. `log_weights` is Σ ln vᵢ.
+    form is n times the ridge objective at its minimum. `log_weights` is Σ ln vᵢ. Unless σ is
+    given, the density is maximised over it.
     """
     summary, solutions = path.problem.summary, path.solve(lambdas)
     dimensions = max(summary.count - path.problem.free_rank, 1)
     objective = path.training_errors(solutions) + lambdas * squared_norms(solutions.values)
     variances = np.maximum(summary.weight * objective / dimensions, np.finfo(float).tiny)
     volume = np.log1p(path.spectrum.eigenvalues / lambdas[:, None]).sum(axis=1)
-    twice = log_weights - volume - dimensions * (np.log(2 * np.pi * variances) + 1)
+    assumed = variances if sigma is None else np.full_like(variances, sigma**2)
+    twice = log_weights - volume - dimensions * (np.log(2 * np.pi * assumed) + variances / assumed)
     return Evidence(twice / 2, np.sqrt(variances))
 
 
-def most_evident_lambda(path: Ridge) -> float:
+def most_evident_lambda(path: Ridge, sigma: float | None) -> float:
     """The best λ on the grid, then closing in between its neighbours."""
     lambdas = path.grid()
     for _ in range(7):
-        best = int(evidence(path, lambdas).log_evidence.argmax())
+        best = int(evidence(path, lambdas, sigma=sigma).log_evidence.argmax())
         lambdas = np.geomspace(
             lambdas[max(best - 1, 0)], lambdas[min(best + 1, len(lambdas) - 1)], 21
         )

@@ -127,5 +127,5 @@ class _MissingCodes:
         if self._names:
             codes = listed([quoted(code) for code in self._codes])
             notes.tell(
-                "missing-codes", f"As asked, {codes} is missing in {listed([*self._names])}."
+                "missing-codes", f"As asked, read {codes} as missing in {listed([*self._names])}."
             )

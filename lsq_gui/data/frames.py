@@ -14,8 +14,23 @@ _FINAL = frozenset({pl.Float64, pl.Int64, pl.String, pl.Date, pl.Enum})
 
 
 def is_normal(frame: pl.DataFrame) -> bool:
-    """Looks at the types and the names only, never at the rows."""
-    return _FINAL.issuperset(map(type, frame.dtypes)) and "" not in frame
+    """Looks at the types, the names and the first few texts, never at all the rows."""
+    kinds = set(map(type, frame.dtypes))
+    is_final = _FINAL.issuperset(kinds) and "" not in frame
+    return is_final and not (pl.String in kinds and any(map(is_written_out, frame)))
+
+
+def is_written_out(column: pl.Series) -> bool:
+    """Whether a text column looks like numbers or ISO dates, and not like a few codes."""
+    if column.dtype != pl.String:
+        return False
+    start = column.head(200).drop_nulls().alias("").str.strip_chars()
+    is_amount = start.cast(pl.Float64, strict=False).is_not_null()
+    has_amounts = (
+        start.filter(is_amount).n_unique() > 10 or start.str.contains(r"^-?\d*\.\d+$").any()
+    )
+    matches = is_amount if has_amounts else start.str.contains(r"^\d{4}-\d\d-\d\d")
+    return 2 * int(matches.sum()) > len(start)
 
 
 def frame_of(columns: Mapping[str, pl.Series]) -> pl.DataFrame:
@@ -30,7 +45,7 @@ def normal_columns(data: Any, notes: Notes) -> dict[str, pl.Series]:
         pairs = [(str(name), _series(str(name), values)) for name, values in data.items()]
     else:
         raise InputError(
-            f"A {type(data).__name__} cannot be used as a table. "
+            f"This {type(data).__name__} cannot be used as a table. "
             "Pass a file's path, a Polars or pandas frame, or a dict of arrays."
         )
     for name, column in pairs:

@@ -8,7 +8,7 @@ import polars as pl
 
 from lsq_gui.data.columns import typed_columns
 from lsq_gui.data.delimited import read_delimited
-from lsq_gui.data.frames import frame_of, is_normal, normal_columns
+from lsq_gui.data.frames import frame_of, is_normal, is_written_out, normal_columns
 from lsq_gui.data.limits import MOST_FILE_BYTES, check_bytes
 from lsq_gui.data.notes import Notes
 from lsq_gui.data.options import Format, Reading, ReadOptions
@@ -16,7 +16,7 @@ from lsq_gui.data.source import TextSource, open_text
 from lsq_gui.data.table import Table
 from lsq_gui.data.typed_files import read_parquet, read_statistics_file
 from lsq_gui.data.workbook import read_workbook
-from lsq_gui.messages import InputError
+from lsq_gui.messages import InputError, listed
 from lsq_gui.progress import checkpoint
 
 FILE_SUFFIXES = (
@@ -73,7 +73,14 @@ def table_from(data: object) -> Table:
     if isinstance(data, str | os.PathLike):
         return read_table(data)
     notes = Notes(DETECT)
-    frame = frame_of(normal_columns(data, notes))
+    columns = normal_columns(data, notes)
+    if written := {name: column for name, column in columns.items() if is_written_out(column)}:
+        columns |= typed_columns(written, notes, detect=True)
+        if parsed := [name for name in written if columns[name].dtype != pl.String]:
+            notes.tell(
+                "text-parsed", f"Read as numbers or dates, though given as text: {listed(parsed)}."
+            )
+    frame = frame_of(columns)
     return Table(frame, "Data", messages=tuple(notes.messages))
 
 

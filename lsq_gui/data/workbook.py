@@ -1,10 +1,8 @@
 """Excel and OpenDocument workbooks."""
 
-import logging
 import re
 import zipfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -12,28 +10,23 @@ from lsq_gui.data.grid import head_records, is_transposed, named_columns, transp
 from lsq_gui.data.layout import find_layout
 from lsq_gui.data.limits import MOST_SHEET_CELLS, MOST_UNPACKED_BYTES, check_bytes, check_shape
 from lsq_gui.data.notes import Notes, quoted
+from lsq_gui.data.sheets import Sheets
 from lsq_gui.data.source import BLOCK
 from lsq_gui.data.typed_files import refusing_damage
 from lsq_gui.messages import InputError, listed
 from lsq_gui.progress import checkpoint
-
-if TYPE_CHECKING:
-    from fastexcel import ExcelReader
 
 _DECLARED_CORNER = re.compile(rb'<dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
 def read_workbook(file: Path, notes: Notes) -> dict[str, pl.Series]:
-    import fastexcel
-
-    for library in ("fastexcel", "calamine"):  # they remark on every empty column and chart
-        logging.getLogger(library).setLevel(logging.ERROR)
     with refusing_damage(file, "a workbook"):
-        content = file.read_bytes()  # given bytes, the library does not go by the suffix
-        if content.startswith(b"PK"):
+        with file.open("rb") as stream:
+            is_archive = stream.read(2) == b"PK"
+        if is_archive:
             _check_archive(file)
-        book = fastexcel.read_excel(content)
+        book = Sheets(file)
         sheet, cells = _choose_sheet(book, notes)
         records = head_records(cells, notes)
         notes.raw_lines = ["\t".join(record.cells).replace("\n", " ") for record in records]
@@ -41,7 +34,7 @@ def read_workbook(file: Path, notes: Notes) -> dict[str, pl.Series]:
             return transposed_columns(_in_full_precision(cells, book, sheet, 0), notes)
         layout = find_layout(records, notes)
         skipped = layout.first_line - 1
-        stored, _ = _load(book, sheet, skipped, schema_sample_rows=None)
+        stored, _ = book.load(sheet, skipped, schema_sample_rows=None)
         # Columns of real numbers and dates are kept as stored; the rest is parsed like any text.
         exact = [
             column
@@ -54,24 +47,14 @@ def read_workbook(file: Path, notes: Notes) -> dict[str, pl.Series]:
     return named_columns(body.select(cells.columns), layout, notes)
 
 
-def _load(
-    book: "ExcelReader", sheet: str, skipped: int = 0, **options: Any
-) -> tuple[pl.DataFrame, bool]:
-    """The cells, and whether the sheet is hidden."""
-    checkpoint()
-    loaded = book.load_sheet(sheet, header_row=None, skip_rows=skipped, **options)
-    check_shape(loaded.height, loaded.width, MOST_SHEET_CELLS)
-    return loaded.to_polars(), loaded.visible != "visible"
-
-
-def _choose_sheet(book: "ExcelReader", notes: Notes) -> tuple[str, pl.DataFrame]:
-    notes.sheets = tuple(book.sheet_names)
+def _choose_sheet(book: Sheets, notes: Notes) -> tuple[str, pl.DataFrame]:
+    notes.sheets = book.names
     sheet = notes.asked.sheet
     if sheet is not None and sheet not in notes.sheets:
         raise InputError(f"There is no sheet {quoted(sheet)}. Choose {listed(notes.sheets)}.")
     best: tuple[int, str, pl.DataFrame] | None = None
     for name in notes.sheets if sheet is None else [sheet]:
-        cells, hidden = _load(book, name, dtypes="string")
+        cells, hidden = book.load(name, dtypes="string")
         numbers = cells.head(1000).select(pl.all().str.contains(r"^[-+]?\d").sum())
         merit = 10 * sum(numbers.row(0)) + cells.height if cells.width else 0
         merit = min(merit, 1) if hidden else merit
@@ -89,14 +72,12 @@ def _choose_sheet(book: "ExcelReader", notes: Notes) -> tuple[str, pl.DataFrame]
     return best[1], best[2]
 
 
-def _in_full_precision(
-    cells: pl.DataFrame, book: "ExcelReader", sheet: str, skipped: int
-) -> pl.DataFrame:
+def _in_full_precision(cells: pl.DataFrame, book: Sheets, sheet: str, skipped: int) -> pl.DataFrame:
     """Numbers that are loaded as text come rounded; put their stored values back."""
     as_number = pl.all().cast(pl.Float64, strict=False)
     if not cells.width or not any(cells.select(as_number.count()).row(0)):
         return cells
-    stored, _ = _load(book, sheet, skipped, dtypes="float")
+    stored, _ = book.load(sheet, skipped, dtypes="float")
     return cells.select(
         pl.when(pl.col(name).cast(pl.Float64, strict=False) != stored[name])
         .then(stored[name].cast(pl.String))

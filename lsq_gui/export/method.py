@@ -89,7 +89,10 @@ def feature_rows(fit: Fit, most: int) -> list[tuple[str, str, str]]:
             for name in block.features:
                 terms.setdefault(name, []).append(words)
     rows = []
-    for name in encoding.features[:most]:
+    # Where not all can be listed, those in use come first.
+    in_use = {fit.design.owners[column] for column in fit.dense[1:].nonzero()[0]}
+    ranked = sorted(encoding.features, key=lambda name: name not in in_use)
+    for name in encoding.features if len(ranked) <= most else ranked[:most]:
         if name in encoding.levels:
             values = listed(encoding.levels[name])
         else:

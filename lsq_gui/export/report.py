@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,13 @@ from lsq_gui.views.context import Context, Query
 from lsq_gui.views.figure import Figure
 from lsq_gui.views.fit_figure import Extras, fit_figure, predicted_figure
 from lsq_gui.views.path_figure import path_figure
+from lsq_gui.views.predicted_rows import predicted_rows
 from lsq_gui.views.slices import Choice
 from lsq_gui.views.summary import summary
 from lsq_gui.views.validation_figure import validation_figure
 
 _MOST_TABLE_ROWS, _MOST_FEATURES, _MOST_ROW_NUMBERS = 300, 60, 30
+_MOST_UNKNOWNS = 60
 _LONGEST_EQUATION = 6000
 
 
@@ -58,13 +61,20 @@ class Report:
 
 
 def _cell(title: str, value: float | None) -> str:
+    if title == "selected":
+        return "" if value is None or math.isnan(value) else f"{value:.0%}"
     if title == "p" and value is not None and value < 1e-4:
         return "< 0.0001"
     return number(value, {"weight": 6, "p": 2, "t": 3}.get(title, 4))
 
 
-def _coefficients(fit: Fit) -> Grid:
+def _coefficients(context: Context) -> Grid:
+    fit = context.fit
     table, notes = coefficient_table(fit), ["In the data's own units."]
+    if fit.spec.sparse:
+        shares = summary(context).terms.columns[1]
+        table = table.with_columns(selected=shares.values[-table.height :])
+        notes.append(f"Selected: {shares.tip[0].lower()}{shares.tip[1:]}")
     if fit.spec.sparse and (zeros := int((table["weight"] == 0).sum())):
         table = table.filter(table["weight"] != 0)
         notes.append(f"Not listed: {counted(zeros, 'term')} of weight 0.")
@@ -73,6 +83,23 @@ def _coefficients(fit: Fit) -> Grid:
     titles = table.columns[1:]
     rows = [[name, *map(_cell, titles, cells)] for name, *cells in table[:_MOST_TABLE_ROWS].rows()]
     return Grid(table.columns, rows, " ".join(notes))
+
+
+def _unknowns(context: Context) -> Grid | None:
+    """Predictions for the rows that have no target."""
+    fit = context.fit
+    if not fit.dataset.columns.gaps([str(fit.spec.target)]):
+        return None
+    found = predicted_rows(context, "empty")
+    assert found is not None
+    titles = [name for name in ("prediction", "low", "high") if name in found.frame]
+    cells = zip(found.row_numbers.tolist(), found.frame[[*titles, "note"]].iter_rows(), strict=True)
+    rows = [
+        [str(row), *map(number, values), note or ""]
+        for row, (*values, note) in islice(cells, _MOST_UNKNOWNS)
+    ]
+    more = f" Only the first {len(rows)} are listed." * (len(rows) < found.frame.height)
+    return Grid(["row", *titles, "note"], rows, f"With {fit.spec.level * 100:g}% intervals.{more}")
 
 
 def _row_account(fit: Fit) -> list[tuple[str, str, str]]:
@@ -138,6 +165,9 @@ def _scores(fit: Fit) -> list[tuple[str, str]]:
     scores = {fit.r2_label: number(fit.r2), "Training RMSE": number(math.sqrt(fit.mse))}
     if score := fit.validated:
         scores["Validated RMSE"] = number(math.sqrt(score.error))
+    nested = fit.analysis.memo.background.get(("nested", fit.spec.lam))  # if it was asked for
+    if nested and nested.value:
+        scores["Nested CV RMSE"] = number(math.sqrt(nested.value.error))
     if fit.test_error is not None:
         scores["Test RMSE"] = number(math.sqrt(fit.test_error))
     return [*scores.items(), ("Terms in use", f"{fit.terms_in_use:,} of {fit.design.width:,}")]
@@ -163,7 +193,8 @@ def make_report(context: Context, feature: str | None = None) -> Report:
         "more_features": max(len(fit.dataset.encoding.features) - _MOST_FEATURES, 0),
         "notes": [message.text for message in fit.messages if message.code not in told],
         "method": method(fit),
-        "coefficients": _coefficients(fit),
+        "coefficients": _coefficients(context),
+        "unknowns": _unknowns(context),
         "tests": tests,
         "statistics": statistics,
         "findings": [*(found.message.text for found in remarks.findings), remarks.conditioning],

@@ -30,8 +30,9 @@ from lsq_gui.ui.theme import RESOURCES, Theme
 from lsq_gui.ui.widgets.basics import IconButton, column, holding
 from lsq_gui.ui.widgets.veil import Veil
 
-_SIDE_WIDTH, _RESULT_WIDTH = 292, 300
+_SIDE_WIDTH, _RESULT_WIDTH = 292, 316
 _REMARK_MS = 4000
+_TITLE_BAR = 40
 _SIDE_CONTROLS_HEIGHT = 610  # of the window without the list of features, with a basis and λ
 
 
@@ -179,7 +180,10 @@ class MainWindow(QMainWindow):
         geometry, sizes = stored.value("geometry"), stored.value("splitter")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
             screen = self.screen().availableSize()
-            self.resize(min(1500, max(screen.width(), 1100)), min(940, max(screen.height(), 640)))
+            self.resize(
+                min(1500, max(screen.width(), 1100)),
+                min(940, max(screen.height() - _TITLE_BAR, 640)),
+            )
         if not (isinstance(sizes, QByteArray) and self._splitter.restoreState(sizes)):
             self._splitter.setSizes(
                 [_SIDE_WIDTH, self.width() - _SIDE_WIDTH - _RESULT_WIDTH, _RESULT_WIDTH]

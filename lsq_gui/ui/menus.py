@@ -96,8 +96,8 @@ class Menus:
         self.edit.addSeparator()
         add(
             self.edit,
-            "&Paste cells as new data",
-            lambda: self._window.shell.sources.paste(QGuiApplication.clipboard().text()),
+            "&Paste cells",
+            self._paste,
             Keys.Paste,
         )
         self.edit.addSeparator()
@@ -109,6 +109,13 @@ class Menus:
         add(self.edit, "&Note…", lambda: NoteDialog(self._window, controller).open())
         self.edit.addSeparator()
         add(self.edit, "&Cancel work, or clear the selection", self._escape, "Esc")
+
+    def _paste(self) -> None:
+        """As new data, unless the tab in view has a use for them."""
+        window = self._window
+        tab = window.tab(window.tabs.tabText(window.tabs.currentIndex()))
+        if not (hasattr(tab, "paste") and tab.paste()):
+            window.shell.sources.paste(QGuiApplication.clipboard().text())
 
     def _escape(self) -> None:
         if self._window.status.progress.isVisible():

@@ -28,6 +28,7 @@ def _pages(html: str, title: str) -> bytes:
     document, font = QTextDocument(), QFont()
     font.setPointSizeF(8.5)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setFeature(QFont.Tag("calt"), 0)  # such glyphs, minus signs among them, copy as nothing
     document.setDefaultFont(font)
     document.setDocumentMargin(0)
     document.setIndentWidth(16)

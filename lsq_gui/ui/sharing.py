@@ -96,6 +96,11 @@ class Sharing(QObject):
             return False
         menu = QMenu(widget)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        focus = self._window.shell.focus
+        if len(focus.rows):
+            add(menu, "&Exclude selected rows", focus.exclude_selected)
+            add(menu, "&Restore selected rows", focus.restore_selected)
+            menu.addSeparator()
         self._fill_for_plot(menu, widget)
         menu.popup(widget.mapToGlobal(widget.rect().center()) if by_key else event.globalPos())
         return True

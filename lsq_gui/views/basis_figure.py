@@ -94,5 +94,5 @@ def _fan(fit: Fit, columns: Ints, chosen: int) -> Figure:
         Axis("standard deviations from the mean", (-2.1, 2.1)),
         Axis("weight × feature", limits(y, margin=0.1), steady=True),
         [_ZERO, Lines(x, y, drawn, names, labels="right"), Lines(x, y[:1], drawn[:1], width=2.5)],
-        "Linear terms side by side; choose a basis to bend one",
+        hint="Linear terms side by side; choose a basis to bend one",
     )

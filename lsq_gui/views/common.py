@@ -8,7 +8,7 @@ from lsq_gui.analysis.analysis import Analysis
 from lsq_gui.analysis.dataset import Dataset, Rows
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.core.arrays import Floats, Ints
-from lsq_gui.views.figure import Axis, limits
+from lsq_gui.views.figure import Axis, Points, limits
 
 MOST_STILL_POINTS = 20_000
 _MOST_MOVING_POINTS = 1_200
@@ -64,6 +64,15 @@ def bounded(rows: Rows, most: int) -> Rows:
     return rows.at(rows_with_extremes(most, rows.target))
 
 
+def with_excluded_at_edges(points: list[Points]) -> list[Points]:
+    """A wild row that was excluded stays in view, but no longer squashes the others."""
+    kept = [layer for layer in points if layer.symbol != "cross"]
+    if len(kept) == len(points):
+        return points
+    across, up = (limits(*(getattr(p, side) for p in kept), margin=0.6) for side in "xy")
+    return [p if p in kept else replace(p, x=p.x.clip(*across), y=p.y.clip(*up)) for p in points]
+
+
 def drawn_caption(drawn: int, count: int) -> str:
     return f"{drawn:,} of {count:,} rows drawn" if drawn < count else ""
 
@@ -83,12 +92,18 @@ def feature_axis(dataset: Dataset, feature: str, span: tuple[float, float]) -> A
     return Axis(feature, limits(*span, margin=0.03), days=days)
 
 
-def feature_grid(analysis: Analysis, feature: str, count: int) -> tuple[Floats, Floats]:
+def feature_grid(
+    analysis: Analysis, feature: str, count: int, reaching: float | None = None
+) -> tuple[Floats, Floats]:
     """Where to draw along a feature, and its value there. A level is a step of width 1."""
     low, high = feature_range(analysis, feature)
     if feature in analysis.dataset.encoding.levels:
         codes = np.repeat(np.arange(high), 2)
         return codes + np.resize([-0.5, 0.5], len(codes)), codes
+    if reaching is not None and not low <= reaching <= high:  # a forecast, drawn as finely
+        wider = min(low, reaching), max(high, reaching)
+        count = int(count * min((wider[1] - wider[0]) / (high - low or 1.0), 4)) + 2
+        low, high = wider
     x = np.linspace(low, high, count) if high > low else np.linspace(*limits(low), count)
     return x, x
 

@@ -127,11 +127,19 @@ def residual_figure(context: Context, against: str | None) -> Figure:
     if len(excluded) and not kind:
         excluded = common.bounded(excluded, _LIVE_POINTS)
         fitted = fit.predict(excluded.inputs)
-        heights.append(excluded.target - fitted)
-        extra.append(
-            Points(fitted, heights[-1], "danger", excluded.positions, "cross", 7, legend="excluded")
+        marks = Points(
+            fitted,
+            excluded.target - fitted,
+            "danger",
+            excluded.positions,
+            "cross",
+            7,
+            legend="excluded",
         )
-        x_axis = _axis("fitted value", x[shown.drawn], fitted)
+        marks = common.with_excluded_at_edges([Points(x[shown.drawn], heights[0]), marks])[1]
+        heights.append(marks.y)
+        extra.append(marks)
+        x_axis = _axis("fitted value", x[shown.drawn], marks.x)
     return _scatter(
         "Residuals", shown, x, rows.residual, (x_axis, _axis("residual", *heights)), extra
     )
@@ -243,7 +251,7 @@ def remarks(context: Context) -> Remarks | None:
     def compute() -> Remarks:
         columns = fit.design.width + analysis.scaling.centred
         condition = number(analysis.least_squares.spectrum.condition, 3)
-        text = f"Rank {analysis.rank:,} of {columns:,}; condition number {condition} when scaled."
+        text = f"The design has rank {analysis.rank:,} of {columns:,}, and condition {condition}."
         return Remarks(text, findings(fit, _all_rows(fit)))
 
     return context.later(fit.memo, "remarks", compute)

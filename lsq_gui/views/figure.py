@@ -128,6 +128,7 @@ class Figure:
     layers: Sequence[Layer]
     caption: str = ""
     handle: Handle | None = None
+    hint: str = ""  # how to use it; shown in the window, but not in exports
     equal_scales: bool = False  # one unit is as long across as up
     # The positions of all the rows in a box, drawn or not. May read every row.
     rows_within: Callable[[Limits, Limits], Ints] | None = None

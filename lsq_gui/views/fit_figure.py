@@ -147,6 +147,9 @@ def fit_figure(context: Context, choice: Choice, extras: Extras) -> Figure:
     fit, dataset = context.fit, context.fit.dataset
     cut = slice_for(fit.analysis, choice)
     points = [cloud.at(fit) for cloud in fit.analysis.memo((cut, "clouds"), lambda: _clouds(cut))]
+    points = fit.analysis.memo.latest(
+        "edged", (*points,), lambda: common.with_excluded_at_edges(points)
+    )
     curves = cut.curves(fit)
     lines = [
         line(cut.x, curve, colour, legend=level)
@@ -169,11 +172,14 @@ def fit_figure(context: Context, choice: Choice, extras: Extras) -> Figure:
     x_axis = common.feature_axis(dataset, cut.feature, cut.span)
     if x_axis.levels is None:
         x_axis = replace(x_axis, limits=limits(*cut.span, *(p.x for p in points), margin=0.03))
+    heights = [p.y for p in points]
+    if not fit.spec.penalised:  # room for the swings of an overfit, which no drag will change
+        heights.append(curves.clip(*limits(*heights, margin=0.5)))
     label = dataset.target_name if cut.is_whole_model else f"{dataset.target_name}, adjusted"
     return Figure(
         TITLE,
         x_axis,
-        Axis(label, limits(*(p.y for p in points), margin=0.12), steady=not cut.is_whole_model),
+        Axis(label, limits(*heights, margin=0.1), steady=not cut.is_whole_model),
         [*_bands(context, cut, curves, extras), *points, *lines],
         _caption(
             fit,

@@ -10,15 +10,16 @@ from lsq_gui.analysis.analysis import Analysis
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.core.arrays import Floats
+from lsq_gui.core.bases.polynomial import Polynomial
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
-from lsq_gui.views.figure import Axis, Figure, Handle, Layer, Lines, Points, Rule, limits
+from lsq_gui.views.figure import Axis, Figure, Handle, Layer, Lines, Points, Rule, Segments, limits
 
 TITLE = "Coefficient path"
-AXES = {"lambda": "λ", "norm": "L1 norm", "freedom": "degrees of freedom"}
+AXES = {"lambda": "λ", "norm": "L1 norm", "freedom": "degrees of freedom", "terms": "term"}
 _MOST_COLOURED, _MOST_GREY = 24, 300
 _MOST_VERTICES = 40_000
-_MOST_INTERVALS = 24
+_MOST_INTERVALS = 14
 
 
 def lambda_range(analysis: Analysis) -> tuple[float, float]:
@@ -120,6 +121,8 @@ def _weight_limits(fit: Fit, drawing: _Drawing) -> tuple[float, float]:
 
 def path_figure(context: Context, against: str) -> Figure:
     fit, analysis = context.fit, context.fit.analysis
+    if against == "terms":
+        return _in_order(fit)
     if not fit.spec.penalised:
         return _weights_figure(fit)
     drawing = analysis.memo(("path", against), lambda: _draw(analysis, against))
@@ -130,7 +133,28 @@ def path_figure(context: Context, against: str) -> Figure:
         handle = Handle(position, lambda x: float(10 ** np.interp(x, rising, logs)), handle.label)
         x_axis = Axis(AXES[against], limits(drawing.x, margin=0.02))
     y_axis = Axis("standardised weight", _weight_limits(fit, drawing))
-    return Figure(TITLE, x_axis, y_axis, drawing.layers, drawing.caption, handle)
+    return Figure(TITLE, x_axis, y_axis, drawing.layers, drawing.caption or _on_powers(fit), handle)
+
+
+def _on_powers(fit: Fit) -> str:
+    """The table reports powers of x itself, whose weights are others."""
+    powers = (b for b in fit.design.readable.design.blocks if isinstance(b, Polynomial))
+    is_shifted = any(len(block.nodes) > 1 and block.nodes[0] for block in powers)
+    return "Powers of the standardised feature" * is_shifted
+
+
+def _in_order(fit: Fit) -> Figure:
+    """Weights in the order of the columns, as for the wavelengths of a spectrum."""
+    values = fit.standardised
+    drawn = np.argsort(-np.abs(values))[: min(np.count_nonzero(values), 2000)]
+    sticks = np.column_stack([drawn, np.zeros(len(drawn)), drawn, values[drawn]])
+    return Figure(
+        "Weights",
+        Axis("term", (-0.5 - len(values) / 50, len(values) * 1.02 - 0.5), levels=fit.design.names),
+        Axis("standardised weight", limits(values, 0.0), steady=True),
+        [Rule(0.0, colour="faint"), Segments(sticks, "accent", 1.0 if len(drawn) > 60 else 2.0)],
+        _on_powers(fit),
+    )
 
 
 def _weights_figure(fit: Fit) -> Figure:
@@ -149,6 +173,8 @@ def _weights_figure(fit: Fit) -> Figure:
         if reach.any()
         else "No intervals can be estimated"
     )
+    if powers := _on_powers(fit):
+        caption = f"{powers}; {caption.lower()}"
     if len(shown) < fit.design.width:
         caption += f"; the {len(shown)} largest of {fit.design.width:,}"
     return Figure(

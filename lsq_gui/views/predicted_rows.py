@@ -36,6 +36,12 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
     table = source if isinstance(source, Table) else fit.table
     found = predict_table(fit, table)
     frame = beside(found, table.frame)
+    # What tells the rows apart comes first, if there is room for it.
+    features = [n for n in fit.dataset.encoding.features if n in table.frame and n not in found]
+    leading = features if len(features) <= 2 else []
+    frame = pl.DataFrame(
+        [frame.get_column(name) for name in dict.fromkeys([*leading, *frame.columns])]
+    )
     numbers = np.arange(1, frame.height + 1) if table.file_rows is None else table.file_rows
     notes = [message.text for message in table.messages] if isinstance(source, Table) else []
     if source == "empty":

@@ -96,7 +96,7 @@ class _Sweeps:
         for name in features:
             curved = analysis.design.part([name])[0].width > 1
             count = len(slice_for(analysis, Choice(name, "")).x) // 2 if curved else 25
-            x, along = common.feature_grid(analysis, name, count)
+            x, along = common.feature_grid(analysis, name, count, self.at[name])
             self.x.append(x)
             blocks.append(_columns(analysis, blocks[0], self.at, {name: along}))
         self.columns = np.hstack(blocks)

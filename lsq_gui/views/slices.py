@@ -14,7 +14,7 @@ from lsq_gui.core.bases.linear import Linear
 from lsq_gui.views.common import feature_grid, feature_range, features_by_importance, typical_value
 
 MOST_CURVES = 8
-_POINTS_ON_A_CURVE = 200
+_POINTS_ON_A_CURVE = 260
 
 
 @dataclass(frozen=True)

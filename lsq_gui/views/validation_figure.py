@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lsq_gui.analysis.analysis import Analysis, Memo
+from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.spec import Spec
 from lsq_gui.core import bayes
@@ -50,10 +51,12 @@ class _ErrorScale:
 
     def __call__(self, squared: Floats) -> Floats:
         roots: Floats = np.sqrt(squared.clip(0))
-        return np.log10(np.maximum(roots, self.floor / 3)) if self.log else roots
+        return np.log10(np.maximum(roots, self.floor / 1e6)) if self.log else roots
 
     def axis(self, *squared: Floats) -> Axis:
-        low, high = limits(*map(self, squared), margin=0.06)
+        """On a log axis, errors that fall to nothing run off its lower end."""
+        least = (self.floor / 10) ** 2 if self.log else 0.0
+        low, high = limits(*(self(each.clip(least)) for each in squared), margin=0.06)
         return Axis("RMSE", (low, high + 0.12 * (high - low)), log=self.log)
 
 
@@ -61,8 +64,13 @@ def validation_figure(context: Context, choice: Choice, evidence: bool = False) 
     fit, analysis = context.fit, context.fit.analysis
     if not fit.spec.penalised:
         return _by_size(context, choice) or _by_fold(fit)
-    draw = _evidence if evidence and not fit.spec.sparse else _by_lambda
-    return replace(analysis.memo(draw, lambda: draw(analysis)), handle=lambda_handle(fit))
+    if evidence and not fit.spec.sparse:
+        figure = analysis.memo(
+            (_evidence, fit.spec.sigma), lambda: _evidence(analysis, fit.spec.sigma)
+        )
+    else:
+        figure = analysis.memo(_by_lambda, lambda: _by_lambda(analysis))
+    return replace(figure, handle=lambda_handle(fit))
 
 
 def _by_lambda(analysis: Analysis) -> Figure:
@@ -72,7 +80,7 @@ def _by_lambda(analysis: Analysis) -> Figure:
     x, curve, test = np.log10(trace.lambdas), analysis.curve, analysis.test_summary
     # With more terms than rows the training error falls to nothing, which must not set the scale.
     scale = _ErrorScale(training if curve is None else curve.error)
-    shown = [training.clip(scale.floor**2 / 100 if scale.log else 0)]
+    shown = [training]
     layers: list[Layer] = [
         line(x, scale(training), "muted", legend="training", still=True, dashed=True, width=1.5)
     ]
@@ -101,20 +109,21 @@ def _by_lambda(analysis: Analysis) -> Figure:
     )
 
 
-def _evidence(analysis: Analysis) -> Figure:
+def _evidence(analysis: Analysis, sigma: float | None) -> Figure:
     values = bayes.evidence(
-        analysis.ridge, analysis.grid, analysis.dataset.log_weights
+        analysis.ridge, analysis.grid, analysis.dataset.log_weights, sigma
     ).log_evidence
-    best = float(np.log10(analysis.choose_lambda("evidence")))
+    best = float(np.log10(analysis.choose_lambda("evidence", sigma)))
     layers = [
         line(np.log10(analysis.grid), values, "accent", still=True),
         Rule(best, True, label="max", dashed=True, still=True),
     ]
-    caption = "How probable the data are under each prior"
+    caption = "How probable the data are, at " + (f"σ = {number(sigma)}" if sigma else "the best σ")
+    depth = max(20.0, 3 * (values.max() - np.median(values)))  # a given σ can fall very steeply
     return Figure(
         TITLE,
         lambda_axis(analysis),
-        Axis("log evidence", limits(values, margin=0.1)),
+        Axis("log evidence", limits(values.clip(values.max() - depth), margin=0.1)),
         layers,
         caption,
     )
@@ -181,7 +190,7 @@ def _by_size(context: Context, choice: Choice) -> Figure | None:
     ceiling = max(error.min() * 1e4, known[size][1])  # a wild fit must not flatten the rest
     scale = _ErrorScale(error.clip(max=ceiling))
     shown = [
-        training.clip(scale.floor**2 / 100 if scale.log else 0),
+        training,
         (error + spread).clip(max=ceiling * 2),
     ]
     layers = [

@@ -145,6 +145,41 @@ def test_posterior_and_evidence_with_more_terms_than_rows():
     assert found.sigmas[0] == pytest.approx(best.x, rel=1e-6)
 
 
+def test_the_evidence_rule_respects_a_given_noise():
+    x, y = correlated(12, 9)
+    z, contrasts = standardised(x)[0], np.linalg.qr(np.ones((12, 1)), mode="complete").Q[:, 1:]
+
+    def improbability(log_lambda):
+        shape = contrasts.T @ (np.eye(12) + z @ z.T / (12 * np.exp(log_lambda))) @ contrasts
+        return -stats.multivariate_normal(cov=0.3**2 * shape).logpdf(contrasts.T @ y)
+
+    best = np.exp(optimize.minimize_scalar(improbability, bounds=(-12, 5)).x)
+    assert fitted(table(x, y), model="ridge", lam="evidence", sigma=0.3)["lambda"] == pytest.approx(
+        best, rel=1e-4
+    )
+
+
+def test_evidence_without_a_peak_says_so():
+    result = lsq_gui.fit(
+        {"x": [1, 2, 3, 4, 5, 6], "y": [1, -1, 1, 1, -1, 1]}, model="ridge", lam="evidence"
+    )
+    assert "no peak" in result.to_dict()["messages"][-1]
+
+
+def test_ridge_intervals_become_those_of_least_squares():
+    data = table(*correlated(20, 15))
+    exact, almost = (
+        lsq_gui.fit(data, **o).predict(data) for o in ({}, {"model": "ridge", "lam": 1e-11})
+    )
+    assert almost.drop("note").to_numpy() == pytest.approx(exact.drop("note").to_numpy(), rel=1e-6)
+
+
+def test_an_outlier_cannot_hide_in_a_small_table():
+    x = np.repeat(np.arange(6.0), 3)
+    y = x + np.random.default_rng(0).normal(size=18) / 100 + 0.3 * (np.arange(18) == 10)
+    assert found_in({"x": x, "y": y})["influential_row"].remedy.excluded == (10,)
+
+
 def test_the_evidence_rule_finds_the_maximum():
     fit = lsq_gui.fit(table(*correlated(40, 8)), model="ridge", lam="evidence").fit
     around = bayes.evidence(fit.analysis.ridge, fit.lam * np.array([1.001, 1, 0.999])).log_evidence
@@ -191,16 +226,19 @@ def test_lambda_from_the_prior_gives_the_most_probable_weights(model):
 def simulate(kind, rng):
     """Training data, the options, and one new row with its mean and its value."""
     rows = {"hc3": 150, "cluster": 240, "lasso": 100}.get(kind, 20)
-    x, site = rng.normal(size=(rows + 1, 3)), np.arange(rows + 1) % 60
-    noise, options = rng.normal(size=rows + 1), {"features": ["x1", "x2", "x3"]}
+    x, site = (
+        rng.normal(size=(rows + 1, 40 if kind == "wide ridge" else 3)),
+        np.arange(rows + 1) % 60,
+    )
+    noise, options = rng.normal(size=rows + 1), {"features": list(table(x, x))[:-1]}
     truth = np.array([1.0, -2, 0])
     if kind == "hc3":
         noise, options["se"] = noise * (0.2 + np.abs(x[:, 0])), "hc3"
     elif kind == "cluster":
         x[:, 0], noise = rng.normal(size=60)[site], noise + 2 * rng.normal(size=60)[site]
         options["cluster_column"] = "site"
-    elif kind == "ridge":
-        truth = rng.normal(0, 0.5, 3) / x[:-1].std(0)
+    elif "ridge" in kind:
+        truth = rng.normal(0, 0.5, x.shape[1]) / x[:-1].std(0)
         options |= {"model": "ridge", "lam": 1 / (rows * 0.25)}
     elif kind == "lasso":
         noise, options["model"] = rng.standard_t(3, rows + 1), "lasso"
@@ -216,6 +254,7 @@ def simulate(kind, rng):
         ("hc3", "weight mean"),
         ("cluster", "weight mean"),
         ("ridge", "mean new"),
+        ("wide ridge", "mean new"),
         ("lasso", "new"),
     ],
 )

@@ -148,7 +148,7 @@ def test_doubtful_columns_start_unticked_with_the_reason():
     ]
     assert fitted({"Id": data["Id"], "y": y})["features"] == ["Id"]
     assert fitted(data, features=["a", "gappy"])["messages"] == [
-        "12 rows left out: gappy is empty in 12."
+        "12 rows left out: gappy is empty in 12 rows."
     ]
 
 
@@ -280,6 +280,7 @@ def test_predictions_mark_what_they_cannot_vouch_for(model):
         ({"transform": "log"}, "0 or less in rows"),
         ({"row_filter": "x > 99"}, "No rows are left"),
         ({"time_column": "g"}, "no order in time"),
+        ({"weights": np.ones(80)}, "must be a name, not this ndarray"),
         ({"modle": "lasso"}, "Did you mean model"),
     ],
 )
@@ -287,6 +288,35 @@ def test_bad_options_name_their_cause(options, says):
     x, y = wavy()
     with pytest.raises(InputError, match=says):
         lsq_gui.fit({"x": x, "g": ["a", "b"] * 40, "y": y}, **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "idle"),
+    [
+        ({"lam": 0.5}, "lam"),
+        ({"model": "ridge", "relaxed": True, "se": "hc3"}, "relaxed and se"),
+        ({"test_value": "u"}, "test_value"),
+        ({"holdout": 0.3, "folds": 5}, "folds"),
+        ({"model": "lasso", "lam": 0.5, "folds": "loo", "l1_ratio": 0.5}, None),
+    ],
+)
+def test_options_without_effect_are_named(options, idle):
+    messages = fitted(table(*correlated(30, 2)), **options)["messages"]
+    assert [text.rpartition("no use for ")[2] for text in messages] == [f"{idle}."] * bool(idle)
+
+
+def test_numbers_and_dates_that_a_frame_holds_as_text_are_parsed_but_codes_are_not():
+    x, y = wavy()
+    days = np.datetime64("2020-01-01") + np.arange(80)
+    plain = {
+        "x": np.where(np.arange(80) == 3, np.nan, x),
+        "day": days,
+        "code": ["1", "2"] * 40,
+        "y": y,
+    }
+    written = plain | {"x": [*map(str, x[:3]), "n/a", *map(str, x[4:])], "day": days.astype(str)}
+    assert list(fitted(plain)["coefficients"]) == ["x", "day", "code[2]"]
+    assert fitted(pl.DataFrame(written))["coefficients"] == fitted(plain)["coefficients"]
 
 
 def test_designs_past_the_limits_are_refused_before_they_are_built():

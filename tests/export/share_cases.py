@@ -94,7 +94,7 @@ CASES = {
     "raw years": {"features": ["year"], "basis": "poly:6", "standardize": False},
     "degree 14, skewed": {"features": ["skewed"], "basis": "poly:14", "test_column": None},
     "one piece": {"features": ["x"], "basis": "spline:1", "model": "ridge"},
-    "two of a kind": {"features": ["x"], "basis": "gaussian:2+gaussian:5", "model": "ridge"},
+    "two of a kind": {"features": ["x"], "basis": "fourier:1:3+fourier:2:7", "model": "ridge"},
     "far steps": {"features": ["far"], "basis": "sigmoid:3+gaussian:3", "model": "ridge"},
     "many periods": {"features": ["stamp"], "basis": "fourier:1:3600"},
     "codes": {"features": ["code", "g"], "categorical": ["code"], "references": {"g": "b"}},

@@ -135,6 +135,7 @@ def test_filter_computed_column_log_and_interaction(explore):
     assert window.controller.notice is not None
     assert window.controller.error is None
     enter(window.data.computed.entry, "shape = bill_length_mm / bill_depth_mm")
+    tick(window.data.features, "shape")
     click(window.data.transform.buttons["log"])
     click(window.model.fold.toggle)
     choose(window.model.pair[1], "shape")
@@ -190,8 +191,7 @@ def test_mauna_loa_by_clicks(explore, reference_data):
     choose(bases.kind, "Fourier")
     choose(bases.trend, "Quadratic")
     click(bases.find_period)
-    assert float(bases.period.text()) == pytest.approx(1, abs=1e-3)
-    enter(bases.period, 1)
+    assert bases.period.text() == "1"
     assert round(float(headlines(window)["Training RMSE"]), 3) == 0.809
 
 
@@ -203,6 +203,55 @@ def test_the_prostate_table_through_the_window(explore, reference_data):
     assert np.round(columns[0].values, 2).tolist() == PROSTATE_WEIGHTS
     assert np.round(columns[1].values, 2).tolist() == PROSTATE_ERRORS
     assert round(float(headlines(window)["Test RMSE"]) ** 2, 3) == 0.521
+
+
+def test_a_long_list_of_targets_is_searched_by_typing(explore):
+    columns = np.random.default_rng(0).normal(size=(40, 30))
+    window = explore({"octane": columns[0], **{f"nm {k}": columns[k] for k in range(1, 40)}})
+    edit = window.data.target.lineEdit()
+    window.activateWindow()
+    edit.setFocus()
+    wait_until(edit.hasFocus)
+    QTest.mouseClick(edit, LEFT)
+    assert window.data.target.completer().popup().isVisible()
+    QTest.keyClicks(edit, "oct")
+    window.data.target.completer().popup().hide()
+    wait_until(edit.hasFocus)
+    QTest.keyClick(edit, Qt.Key.Key_Return)
+    assert settle(window).controller.shown.spec.target == "octane"
+
+
+def test_a_label_that_repeats_a_feature_is_unticked_in_one_click(explore):
+    dose = np.repeat([0.0, 1, 2, 5], 3)
+    window = explore(
+        {
+            "sample": [f"std {d:g}" for d in dose],
+            "dose": dose,
+            "y": 2 * dose + np.sin(range(12)) / 1e5,
+        }
+    )
+    click_link(window.messages, "Untick sample")
+    assert table_text(window)["dose"][0] == "2"
+
+
+def test_settings_follow_their_columns_to_another_header_row(explore, tmp_path):
+    (path := tmp_path / "bare.csv").write_text(
+        "".join(f"{k},{k * k + 7},{k % 3 + 90}\n" for k in range(3, 20))
+    )
+    window = explore(path, target="Column 2", features=["Column 1"], basis={"Column 1": "poly:2"})
+    click_link(window.messages, "Use the first row as names")
+    assert list(table_text(window)) == ["(intercept)", "3", "3^2"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "lam"),
+    [("1,5", 1.5), ("1,000.5", 1000.5), ("1,000", None), ("-1", None), ("x", None)],
+)
+def test_typed_numbers_are_read_one_way_or_refused(explore, typed, lam):
+    window = explore()
+    enter(window.parameters.typed, typed)
+    assert window.controller.spec.lam == (lam or "cv")
+    assert (window.controller.notice is None) == bool(lam)
 
 
 def test_users_text_stays_text(explore):

@@ -61,8 +61,9 @@ def test_brushed_rows_are_marked_excluded_and_restored(explore, with_outlier):
     assert (pixels(view.plot) != unmarked).any()
     click(window.status.exclude)
     assert "excluded" in message_codes(window)
-    assert layers(view, Points)[-1].legend == "excluded"
-    QTest.mouseClick(view.plot.viewport(), LEFT, pos=at(view.plot, 9, -20))
+    cross = layers(view, Points)[-1]
+    assert (cross.legend, cross.x.tolist()) == ("excluded", [9])
+    QTest.mouseClick(view.plot.viewport(), LEFT, pos=at(view.plot, 9, cross.y[0]))
     click(window.status.restore)
     assert table_text(window) == before
 
@@ -130,12 +131,13 @@ def test_rows_without_a_target_and_pasted_rows_are_predicted(explore, with_outli
     click(tab.modes.buttons[2])
     expected = lsq_gui.fit(with_outlier).predict({"x": [4, 50]})
     assert tab.rows.predicted.row_numbers.tolist() == [3]
-    assert float(tab.rows.view.model().index(0, 0).data()) == pytest.approx(
+    assert float(tab.rows.view.model().index(0, 1).data()) == pytest.approx(
         expected["prediction"][0]
     )
     QApplication.clipboard().setText("name\tx\nnear\t4\nfar\t50\n")
-    click_link(tab.rows, "Paste")
+    next(a for a in window.menus.edit.actions() if "Paste" in a.text()).trigger()
+    settle(window)
     click_link(tab.rows, "Copy")
     header, _, far = (line.split("\t") for line in QApplication.clipboard().text().splitlines())
-    assert header == [*expected.columns, "name", "x"]
-    assert far[5:] == ["extrapolated in x", "far", "50"]
+    assert header == ["x", *expected.columns, "name"]
+    assert far[6:] == ["extrapolated in x", "far"]

@@ -4,8 +4,10 @@ import threading
 
 import pytest
 
+import lsq_gui
 from lsq_gui.analysis.pipeline import Pipeline
 from lsq_gui.analysis.samples import FOLDER
+from lsq_gui.data import sheets
 from lsq_gui.progress import checkpoint
 from tests.ui.driving import click, headlines, message_codes, settle, wait_until
 
@@ -64,6 +66,15 @@ def test_lambda_moved_during_a_fit_is_applied_after_it(explore, slow_ridge):
     slow_ridge[0].set()
     assert settle(window).parameters.typed.text() == "7"
     assert window.controller.shown.lam == 7
+
+
+def test_a_large_workbook_is_read_in_another_process(explore, tmp_path, monkeypatch):
+    frame = lsq_gui.read(FOLDER / "penguins.csv")
+    frame.write_excel(path := tmp_path / "penguins.xlsx")
+    expected = lsq_gui.read(path)
+    monkeypatch.setattr(sheets, "_LARGE_BYTES", 0)
+    monkeypatch.delattr("fastexcel.ExcelReader.load_sheet")
+    assert explore(path).controller.document.table.frame.equals(expected)
 
 
 def test_an_unexpected_error_shows_and_loses_nothing(explore, monkeypatch):

@@ -5,14 +5,12 @@ cached result most of a second, so the window and the command line run small pro
 uncompiled until the compiled code is there.
 """
 
-import subprocess
-import sys
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from lsq_gui.core.solvers import kernels
+from lsq_gui.processes import run_elsewhere
 from lsq_gui.progress import checkpoint
 
 _SMALL = 24  # columns; a cross-validated lasso of this size takes about 0.2 s uncompiled
@@ -69,14 +67,7 @@ def load_in_background() -> None:
         return
 
     def prepare() -> None:
-        subprocess.run(
-            [sys.executable, "-c", f"from {__name__} import load; load()"],
-            cwd=Path(__file__).parents[3],  # so that it is this copy of the package
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            check=False,  # if it failed, load() meets the same fault here, where it shows
-        )
+        run_elsewhere(__name__, "load")  # if that fails, load() meets the same fault, and shows it
         load()
 
     _background = threading.Thread(target=prepare, name="compilation", daemon=True)

@@ -153,7 +153,7 @@ class BasisEditor(Form):
         self.add(
             "Period",
             row(self.period_slider, self.period, self.find_period, spacing=3),
-            "In the feature's units. Auto is a year for dates, else the feature's range.",
+            "In the feature's units. If empty, a year for dates, else the feature's range.",
             is_periodic,
         )
         self.add("Trend", self.trend, "What the waves are added to.", is_periodic)
@@ -253,6 +253,7 @@ class BasisEditor(Form):
                 and not self.period_slider.hasFocus()
             ):
                 self._period_at_press = period
+                self.period.setPlaceholderText(f"{period:.6g}")
                 self.period_slider.show_value(0)
         super().show_spec(spec)
 

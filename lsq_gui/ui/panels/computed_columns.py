@@ -3,12 +3,13 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from lsq_gui.analysis.spec import Pairs, Spec
 from lsq_gui.messages import Message
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, column, holding, row, tip
+from lsq_gui.ui.widgets.inputs import Entry
 
 _EXAMPLE = "bmi = kg / (m * m)"
 
@@ -18,7 +19,7 @@ class ComputedColumns(QWidget):
         super().__init__()
         self._shell = shell
         self._shown: Pairs = ()
-        self.entry = QLineEdit(placeholderText=f"New column: {_EXAMPLE}")
+        self.entry = Entry(f"New column: {_EXAMPLE}")
         self.entry.setAccessibleName("New column")
         self.entry.setToolTip(
             tip(
@@ -68,13 +69,9 @@ class ComputedColumns(QWidget):
 
         def accept(_: object) -> None:
             if controller.document and controller.document.table is document.table:
-                spec = controller.spec
-                is_listed = name == spec.target or name in (spec.features or ())
-                controller.change(
-                    computed=computed,
-                    features=spec.features if is_listed else (*(spec.features or ()), name),
-                )
-                self.entry.clear()
+                controller.change(computed=computed)
+                self.entry.setText("")
+                controller.report(Message("computed", f"Added {name}. Tick it to fit on it."))
 
         # Tried first, so that a typing error leaves the text to mend and the model as it was.
         controller.run(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
@@ -67,12 +68,16 @@ class DataPanel(QWidget):
             "Use only the rows where this holds. Put names with spaces in double quotes.",
         )
         self._weights, self._test_column, self._test_value = (
-            form.bind("weights", Choice()),
+            Choice(),
             Choice(),
             form.bind("test_value", Choice()),
         )
+        self._weights.setObjectName("weights")
+        self._weights.picked.connect(lambda name: self._set_role("weights", name))
         self._test_column.setObjectName("test_column")
-        self._test_column.picked.connect(self._set_test_column)
+        self._test_column.picked.connect(
+            lambda name: self._set_role("test_column", name, test_value=None)
+        )
         form.add(
             "Weights",
             self._weights,
@@ -116,11 +121,10 @@ class DataPanel(QWidget):
         features = None if list(spec.features or ()) == usual or not others else others
         controller.set_spec(spec.rescaled(target=target, features=features, transform="none"))
 
-    def _set_test_column(self, name: str | None) -> None:
-        spec = self._shell.controller.spec
-        self._shell.controller.set_spec(
-            replace(spec.without_feature(name), test_column=name, test_value=None)
-        )
+    def _set_role(self, role: str, name: str | None, **others: Any) -> None:
+        """A column that is given a role stops being a feature."""
+        controller, changes = self._shell.controller, {**others, role: name}
+        controller.set_spec(replace(controller.spec.without_feature(name), **changes))
 
     def _sync(self) -> None:
         controller = self._shell.controller
@@ -145,6 +149,7 @@ class DataPanel(QWidget):
             names = [name for name in inventory.names if name != spec.target]
             self.features.show_names(names, spec.features, _details(inventory, spec))
         self._weights.offer_names(inventory.numeric, _NONE)
+        self._weights.show_value(spec.weights)
         self._test_column.offer_names(inventory.names, _NONE)
         self._test_column.show_value(spec.test_column)
         self.transform.show_value(spec.transform)

@@ -158,6 +158,12 @@ class ImportPanel(QWidget):
         text = "\n".join(f"{n:>{digits}} │ {line}" for n, line in enumerate(lines, 1))
         if text != self.raw_lines.toPlainText():  # else it keeps its scroll position
             self.raw_lines.setPlainText(text)
+            # Tab stops that most cells fit between, so that values stand under their names.
+            sizes = [len(cell) for line in lines[:40] for cell in line.split("\t")[:-1]]
+            widest = max(min(max(sizes, default=0), 24) + 9, 8)
+            self.raw_lines.setTabStopDistance(
+                widest * self.raw_lines.fontMetrics().horizontalAdvance("0")
+            )
         self.raw_lines.setPlaceholderText(
             "This file stores typed columns, so it has no raw lines to show."
             if reading

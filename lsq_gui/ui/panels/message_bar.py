@@ -21,6 +21,7 @@ class MessageBar(MessageList):
         self._shell, self._show_selected, self._show_import = shell, show_selected, show_import
         self._inputs: object = None
         self._standing: list[Entry] = []
+        self._hidden: set[tuple[object, Message]] = set()
         shell.controller.status_changed.connect(self._update)
 
     def show_standing(self, entries: list[Entry]) -> None:
@@ -37,6 +38,8 @@ class MessageBar(MessageList):
             messages += fit.messages
         elif document:
             messages += document.table.messages
+        origin = document and document.origin
+        messages = [m for m in messages if (origin, m) not in self._hidden]
         if (inputs := (messages, fit and fit.dataset)) != self._inputs:
             self._inputs = inputs
             urgent = [message is not controller.notice for message in messages]
@@ -45,7 +48,9 @@ class MessageBar(MessageList):
             )
             entries = [Entry(messages[k], self._actions(messages[k])) for k in order]
             first = bool(controller.notice) + bool(controller.error)
-            self.show_entries([*entries[:first], *self._standing, *entries[first:]])
+            pressing = [entry for entry in self._standing if entry.message.level != "info"]
+            calm = [entry for entry in self._standing if entry.message.level == "info"]
+            self.show_entries([*entries[:first], *pressing, *entries[first:], *calm])
 
     def _actions(self, message: Message) -> dict[str, Callable[[], object]]:
         controller, sources = self._shell.controller, self._shell.sources
@@ -66,7 +71,20 @@ class MessageBar(MessageList):
             other := controller.document.table.alternatives.get(message.code)
         ):
             actions[other.label] = partial(sources.reread, other.options)
+        for name in message.features:
+            actions[f"Untick {name}"] = partial(self._untick, name)
+        if controller.document and message in controller.document.table.messages:
+            actions["OK"] = partial(self._hide, controller.document.origin, message)
         return actions
+
+    def _untick(self, name: str) -> None:
+        controller = self._shell.controller
+        controller.set_spec(controller.spec.without_feature(name))
+
+    def _hide(self, origin: object, message: Message) -> None:
+        """For notes on the reading, which nothing else makes go away."""
+        self._hidden.add((origin, message))
+        self._update()
 
     def _show_rows(self, message: Message) -> None:
         self._shell.focus.select(np.asarray(message.rows))

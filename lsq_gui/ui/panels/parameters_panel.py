@@ -44,7 +44,7 @@ class ParametersPanel(Watcher):
         self.slider.setSingleStep(5)
         self.slider.setPageStep(50)
         self.slider.picked.connect(self._slide)
-        self.typed.setFixedWidth(78)
+        self.typed.setFixedWidth(86)
         self.typed.picked.connect(lambda lam: controller.change(lam=lam))
         for control in (self.slider, self.typed):
             control.setAccessibleName("λ")

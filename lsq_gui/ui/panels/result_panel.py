@@ -139,7 +139,9 @@ class ResultPanel(Watcher):
                 tile.setToolTip(tip(data.figures[place].tip))
         self._for_penalty.setVisible(spec.penalised)
         self._optimism.setVisible(bool(data.footnote))
-        self.footnote.setText("A little optimistic: it chose λ")
+        self.footnote.setText(
+            f"{data.figures[0].label} is a little optimistic" if data.figures else ""
+        )
         self.footnote.setToolTip(tip(data.footnote))
         self.nest.setVisible(not self._is_nested())
         self.equation.setText(self._fitted(data.equation))
@@ -156,7 +158,7 @@ class ResultPanel(Watcher):
 
     def _fitted(self, text: str) -> str:
         """Broken between terms only, and cut to the lines that there is room for."""
-        metrics, width, lines = self.equation.fontMetrics(), self.equation.width() - 2, [""]
+        metrics, width, lines = self.equation.fontMetrics(), self.equation.width() - 6, [""]
         for part in text.replace(" + ", "\n+ ").replace(" − ", "\n− ").split("\n"):
             if lines[-1] and metrics.horizontalAdvance(f"{lines[-1]} {part}") > width:
                 lines.append("")

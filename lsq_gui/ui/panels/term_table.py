@@ -149,7 +149,8 @@ class _Cell(QStyledItemDelegate):
         if place:
             painter.drawText(area.adjusted(0, 0, -6, 0), _RIGHT, text)
         else:
-            area, metrics = area.adjusted(14, 0, 0, 0), option.fontMetrics
+            indent = 6 if colour is None else 14
+            area, metrics = area.adjusted(indent, 0, 0, 0), option.fontMetrics
             is_tall = area.height() > ROW_HEIGHT and metrics.horizontalAdvance(text) > area.width()
             lines = [
                 metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, area.width())
@@ -160,11 +161,11 @@ class _Cell(QStyledItemDelegate):
 
 def _in_two(name: str) -> list[str]:
     """Broken at the most natural place near its middle."""
-    for marks in (":", "[(", " _.-"):
+    for marks in (":", "[", "(", " _.-"):
         if places := [k for k in range(2, len(name) - 1) if name[k] in marks]:
             cut = min(places, key=lambda k: abs(2 * k - len(name)))
             return [name[:cut], name[cut:].lstrip()]
-    return [name[: len(name) // 2], name[len(name) // 2 :]]
+    return [name]
 
 
 class TermTable(QWidget):

@@ -121,7 +121,10 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
         if (size := (high - low) / per_pixel) <= 0:
             return [(1.0, [])]
         if axis.levels is not None:
-            step = math.ceil(per_pixel * (self._metrics.height() - 2 if self._is_upright else 22))
+            step = math.ceil(
+                per_pixel
+                * (self._metrics.height() - 2 if self._is_upright else self._level_width())
+            )
             self._level_room = _WIDEST_LEVEL if self._is_upright else int(step / per_pixel) - 4
             places = range(
                 max(0, math.ceil(low)), min(len(axis.levels), math.floor(high) + 1), step
@@ -157,6 +160,15 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
         return [
             _multiples(low, high, max(least, 1.0) if axis.log or axis.whole else least, axis.log)
         ]
+
+    def _level_width(self) -> int:
+        """Few levels are all named, if only in part; of many, a few are named in full."""
+        levels = self.axis.levels or ()
+        return (
+            22
+            if len(levels) <= 12
+            else min(max(map(self._metrics.horizontalAdvance, levels[:50])), 100) + 12
+        )
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         axis = self.axis

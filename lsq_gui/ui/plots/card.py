@@ -68,7 +68,7 @@ class PlotCard(QFrame):
 
     def _show_key(self) -> None:
         figure = self.plot.figure
-        layers, caption = (figure.layers, figure.caption) if figure else ((), "")
+        layers, caption = (figure.layers, figure.caption or figure.hint) if figure else ((), "")
         self.key.show_key(layers, caption, self.shell.theme.colours)
         self.key.setToolTip(tip(caption))
 

@@ -177,7 +177,11 @@ class ExploreTab(Watcher):
             cut.analysis.dataset.encoding.features, {_PREDICTED: "predicted vs actual"}
         )
         self.feature.show_value(_PREDICTED if self._predicted else cut.feature)
-        self.against.setVisible(spec.penalised)
+        chosen, axes = self.against.value, {key: f"vs {t}" for key, t in path_figure.AXES.items()}
+        self.against.offer(
+            axes if spec.penalised else {"lambda": "largest", "terms": axes["terms"]}
+        )
+        self.against.show_value(chosen)
         self.evidence.setVisible(spec.model == "ridge")
 
     def _drag(self, value: float) -> None:

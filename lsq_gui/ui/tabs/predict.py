@@ -1,12 +1,12 @@
 """The profiler, the map, and predictions for other rows."""
 
+from datetime import datetime, timedelta
 from functools import partial
 
-import numpy as np
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from lsq_gui.controller.outcome import Unavailable
-from lsq_gui.messages import Message
+from lsq_gui.messages import InputError, Message
 from lsq_gui.ui.plots.card import FigureView, PlotCard, Watcher
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.explore import grid_of, option
@@ -45,22 +45,20 @@ class _ProfileCard(PlotCard):
 
     def _type(self, text: str) -> None:
         days = self.plot.figure and self.plot.figure.x.days
-        value = _days_since_1970(text, days) if days else parse_number(text)
-        if value is None:
-            wanted = "a date like 2024-03-31" if days else "a number"
-            self.shell.controller.report(
-                Message("input", f"{self.feature} needs {wanted}, not “{text}”.", "error")
-            )
+        try:
+            value = _days_since_1970(text, days) if days else parse_number(text)
+        except InputError as error:
+            self.shell.controller.report(Message("input", f"{self.feature}: {error}", "error"))
         else:
             self._tab.set_value(self.feature, value)
 
 
-def _days_since_1970(text: str, days_a_unit: float) -> float | None:
+def _days_since_1970(text: str, days_a_unit: float) -> float:
     try:
-        moment = np.datetime64(text, "s")
+        moment = datetime.fromisoformat(text).replace(tzinfo=None)
     except ValueError:
-        return None
-    return None if np.isnat(moment) else int(moment.astype(np.int64)) / 86_400 / days_a_unit
+        raise InputError(f"“{text}” is not a date like 2024-03-31.") from None
+    return (moment - datetime(1970, 1, 1)) / timedelta(days_a_unit)
 
 
 class PredictTab(QWidget):
@@ -102,6 +100,12 @@ class PredictTab(QWidget):
         self._values[feature] = value
         self.shell.controller.report(None)
         self.shell.controller.refresh()
+
+    def paste(self) -> bool:
+        """Whether pasted cells are taken here, as rows to predict."""
+        if self.rows.isVisible():
+            self.rows.paste()
+        return self.rows.isVisible()
 
     def _reset(self) -> None:
         self._values = {}

@@ -34,7 +34,7 @@ class PredictedRows(Watcher):
         self._outputs = [button("Copy", self._copy), button("Save…", self._save)]
         inputs = [
             button("Open file…", self._open, "Columns are matched by name"),
-            button("Paste", self._paste, "Cells from a spreadsheet, with their names"),
+            button("Paste", self.paste, "Cells from a spreadsheet, with their names"),
         ]
         self.setLayout(
             column(row(self.source, *inputs, None, *self._outputs), self._status, self.view)
@@ -52,7 +52,7 @@ class PredictedRows(Watcher):
         if path := ask_to_open(self, "Predict for a file"):
             self.predict_for(partial(read_table, path))
 
-    def _paste(self) -> None:
+    def paste(self) -> None:
         self.predict_for(partial(read_pasted, QGuiApplication.clipboard().text()))
 
     def _show(self, data: Predicted | Unavailable | None) -> None:

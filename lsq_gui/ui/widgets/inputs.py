@@ -1,11 +1,12 @@
 """Controls that emit `picked` for the user's changes only, and are set with `show_value`."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QStringListModel, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractSlider,
     QButtonGroup,
@@ -22,9 +23,18 @@ from PySide6.QtWidgets import (
 )
 
 from lsq_gui.controller.controller import Controller
+from lsq_gui.messages import InputError
 from lsq_gui.ui.widgets.basics import row, tip
 
 _SEARCHABLE_FROM = 25
+
+
+def leaves_undo_to_the_window(event: QEvent, field: QLineEdit | None) -> bool:
+    """Once its text is entered, Ctrl+Z in a field undoes the change and not the typing."""
+    if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+        return False
+    keys = QKeySequence.StandardKey
+    return not (field and field.isModified()) and any(map(event.matches, (keys.Undo, keys.Redo)))
 
 
 class Choice(QComboBox):
@@ -66,6 +76,7 @@ class Choice(QComboBox):
         if (completer := self.completer()) and (edit := self.lineEdit()):
             completer.setFilterMode(Qt.MatchFlag.MatchContains)
             completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+            edit.installEventFilter(self)
             edit.editingFinished.connect(
                 self._drop_unknown_text, Qt.ConnectionType.UniqueConnection
             )
@@ -73,9 +84,30 @@ class Choice(QComboBox):
         self.view().setMinimumWidth(min(widest + 36, 420))
         self._fit_text()
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A click lists all the names, and typing then narrows them."""
+        edit, completer = self.lineEdit(), self.completer()
+        if (
+            event.type() == QEvent.Type.MouseButtonRelease
+            and watched is edit
+            and edit
+            and completer
+        ):
+            edit.selectAll()
+            completer.setCompletionPrefix("")
+            completer.complete()
+        return False
+
     def _drop_unknown_text(self) -> None:
-        if self.findText(self.currentText(), Qt.MatchFlag.MatchFixedString) < 0:
-            self.setEditText(self.itemText(self.currentIndex()))
+        """Enter takes the first name that contains the text."""
+        text = self.currentText()
+        if self.findText(text, Qt.MatchFlag.MatchFixedString) >= 0:
+            return
+        found = self.findText(text, Qt.MatchFlag.MatchContains) if text and self.hasFocus() else -1
+        self.setCurrentIndex(self.currentIndex() if found < 0 else found)
+        self.setEditText(self.itemText(self.currentIndex()))
+        if found >= 0:
+            self.picked.emit(self._values[found])
 
     def _fit_text(self) -> None:
         if self.property("role") == "plain":
@@ -166,6 +198,9 @@ class Count(QSpinBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
+    def event(self, event: QEvent) -> bool:
+        return leaves_undo_to_the_window(event, None) or super().event(event)
+
 
 class Entry(QLineEdit):
     """Text that counts once it is entered."""
@@ -183,6 +218,9 @@ class Entry(QLineEdit):
             self.setCursorPosition(0)
         self._shown = value
 
+    def event(self, event: QEvent) -> bool:
+        return leaves_undo_to_the_window(event, self) or super().event(event)
+
     def _finish(self) -> None:
         was_typed = self.isModified() or self.text() != self._shown
         self.setModified(False)
@@ -193,13 +231,20 @@ class Entry(QLineEdit):
         self.picked.emit(text)
 
 
-def parse_number(text: str) -> float | None:
-    """A typed number, with a decimal point or comma; None if it is not one."""
+def parse_number(text: str) -> float:
+    """A typed number, with a decimal point or comma, or with commas between thousands."""
+    plain = text.replace("−", "-")
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", plain):
+        one, other = plain.replace(",", ""), plain.replace(",", ".")
+        raise InputError(f"“{text}” could mean two things. Type {one} or {other}.")
+    is_grouped = re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", plain)
     try:
-        value = float(text.replace("−", "-").replace(",", "."))
+        value = float(plain.replace(",", "" if is_grouped else "."))
     except ValueError:
-        return None
-    return value if math.isfinite(value) else None
+        raise InputError(f"“{text}” is not a number.") from None
+    if not (value == 0 or 1e-100 < abs(value) < 1e100):
+        raise InputError(f"“{text}” is out of range.")
+    return value
 
 
 class Number(Entry):
@@ -218,16 +263,17 @@ class Number(Entry):
         )
 
     def _enter(self, text: str) -> None:
-        value = parse_number(text)
-        if not text and self.placeholderText():
-            self.picked.emit(None)
-        elif value is not None and (value > 0 or (value == 0 and self._allows_zero)):
-            self.picked.emit(value)
-        else:
+        try:
+            value = None if not text and self.placeholderText() else parse_number(text)
+            if value is not None and (value < 0 or (value == 0 and not self._allows_zero)):
+                raise InputError(
+                    f"“{text}” must be {'0 or more' if self._allows_zero else 'above 0'}."
+                )
+        except InputError as error:
             self.setText(self._shown)
-            self.refused.emit(
-                f"“{text}” is not a number {'from 0 up' if self._allows_zero else 'above 0'}."
-            )
+            self.refused.emit(str(error))
+        else:
+            self.picked.emit(value)
 
 
 class Slider(QSlider):

@@ -66,6 +66,6 @@ def sandbox_figure(context: Context, choice: Choice, sticks: bool, squares: bool
         across, up = curve_axes(sandbox, np.concatenate([cloud.y for cloud in clouds]))
         figure = replace(figure, x=across, y=up)
         under.append(_beyond_the_data(fit))
-        caption = caption or "Click to add a point, drag to move it, right-click to delete it"
+        figure = replace(figure, hint="Click to add a point, drag to move, right-click to delete")
     figure = replace(figure, layers=[*under, *figure.layers], caption=caption)
     return with_truth(figure, context, choice)

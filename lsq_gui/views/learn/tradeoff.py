@@ -62,7 +62,10 @@ def _by_lambda(analysis: Analysis, scatter: Scatter, sandbox: Sandbox | None) ->
     parts = {"variance": scatter.variance[:-1]}
     if curve := analysis.curve:
         parts["validated error"] = np.interp(-x, -np.log10(curve.lambdas), curve.error)
-    return replace(_curves(lambda_axis(analysis), x, parts), caption="The gap is bias² + noise")
+    return replace(
+        _curves(lambda_axis(analysis), x, parts),
+        caption="Variance by bootstrap, which overstates it on few rows",
+    )
 
 
 def _as_bars(analysis: Analysis, scatter: Scatter, sandbox: Sandbox | None) -> Figure:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent
 
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.sandbox_edits import is_editable, with_point, without_point
@@ -67,13 +67,17 @@ class PointPlot(LivePlot):
             self._controller.commit(without_point(document, row))
         elif event.button() == Qt.MouseButton.LeftButton:
             self._controller.begin_gesture()
-            self._marked, self._grip = None, QPointF()
-            self._held = document.table.frame.height if row is None else row
+            self._grip = QPointF()
+            self._marked = self._held = document.table.frame.height if row is None else row
             if row is None:
                 self._place(document, self._held, pixel)
             else:
                 (x, y), frame = self._point(document, row), self.frame()
                 self._grip = QPointF(float(frame.x(x)), float(frame.y(y))) - pixel
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """The right button deletes points here, so only the Menu key opens the plot's menu."""
+        event.setAccepted(bool(self._editable()) and event.reason() == event.Reason.Mouse)
 
     @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
