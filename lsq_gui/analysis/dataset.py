@@ -128,16 +128,18 @@ class Dataset:
             gaps.setdefault(
                 spec.split_column, columns.series[spec.split_column].is_null().to_numpy()
             )
-        complete, causes = wanted.copy(), []
+        complete, causes = wanted.copy(), dict[str, int]()
         for name, rows in gaps.items():
             if lost := int((rows & wanted).sum()):
                 series = columns.series[name]
                 infinite = series.dtype.is_float() and series.is_infinite().any()
                 what = "empty or infinite" if infinite else "empty"
-                causes.append((-lost, f"{name} is {what} in {counted(lost, 'row')}"))
+                causes[f"{name} is {what}"] = lost
                 complete &= ~rows
+        ranked = sorted(causes, key=lambda cause: -causes[cause])
+        told = [f"{cause} in {counted(causes[cause], 'row')}" for cause in ranked]
         self._note(
-            "missing", wanted & ~complete, f"left out: {listed([c for _, c in sorted(causes)])}"
+            "missing", wanted & ~complete, f"left out: {listed(told if len(told) > 1 else ranked)}"
         )
         return complete
 

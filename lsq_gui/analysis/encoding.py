@@ -51,8 +51,10 @@ class Encoding:
         if feature in self.levels:
             return self.levels[feature][int(value)]
         if feature in self.dates:
-            return str(np.datetime64(round(value * self.days_a_unit * 1440), "m")).removesuffix(
-                "T00:00"
+            return (
+                str(np.datetime64(round(value * self.days_a_unit * 1440), "m"))
+                .removesuffix("T00:00")
+                .replace("T", " ")
             )
         return f"{value:.6g}"
 

@@ -116,7 +116,8 @@ def _weight_limits(fit: Fit, drawing: _Drawing) -> tuple[float, float]:
         else heights[-1]
     )
     last = int(np.searchsorted(heights, allowed * (1 + 1e-9), side="right")) - 1
-    return limits(drawing.lowest[last], drawing.highest[last], margin=0.08)
+    low, high = limits(drawing.lowest[last], drawing.highest[last], margin=0.06)
+    return low, high + 0.1 * (high - low)  # room for the λ label
 
 
 def path_figure(context: Context, against: str) -> Figure:

@@ -24,6 +24,7 @@ from lsq_gui.views.figure import (
     Handle,
     Image,
     Layer,
+    Limits,
     Points,
     Rule,
     limits,
@@ -53,6 +54,12 @@ class Profiles:
     count: int  # of features on all pages
 
 
+def to_whole_days(analysis: Analysis, feature: str, value: float) -> float:
+    """For dates that span more than a few weeks, where the time of day would only be clutter."""
+    days, (low, high) = analysis.dataset.encoding.days_a_unit, analysis.dataset.range_of(feature)
+    return round(value * days) / days if (high - low) * days > 60 else value
+
+
 def point(analysis: Analysis, values: Values) -> dict[str, float]:
     """A value for each feature: the user's, or else a typical one."""
     encoding = analysis.dataset.encoding
@@ -61,6 +68,8 @@ def point(analysis: Analysis, values: Values) -> dict[str, float]:
             "typical", lambda: {n: common.typical_value(analysis, n) for n in encoding.features}
         )
     )
+    for name in encoding.dates:
+        found[name] = to_whole_days(analysis, name, found[name])
     for name, value in values:
         if name in encoding.levels and value in encoding.levels[name]:
             found[name] = encoding.levels[name].index(str(value))
@@ -109,8 +118,12 @@ class _Sweeps:
                     self.outside.append(name)
 
 
-def _nearest_allowed(low: float, high: float, is_category: bool, x: float) -> float:
-    return min(max(round(x), 0), high - 0.5) if is_category else min(max(x, low), high)
+def _nearest_allowed(analysis: Analysis, feature: str, reach: Limits, x: float) -> float:
+    encoding, (low, high) = analysis.dataset.encoding, reach
+    if feature in encoding.levels:
+        return min(max(round(x), 0), high - 0.5)
+    x = min(max(x, low), high)
+    return to_whole_days(analysis, feature, x) if feature in encoding.dates else x
 
 
 def profiles(context: Context, values: Values, page: int) -> Profiles:
@@ -149,7 +162,9 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
         ]
         layers += [Rule(float(centre[0]), colour="faint"), line(x, centre[part], "accent")]
         low, high = common.feature_range(analysis, name)
-        handle = Handle(value, partial(_nearest_allowed, low, high, name in encoding.levels))
+        handle = Handle(
+            value, partial(_nearest_allowed, analysis, name, (min(low, value), max(high, value)))
+        )
         axis = common.feature_axis(fit.dataset, name, (min(low, value), max(high, value)))
         figure = Figure(
             name,

@@ -148,7 +148,7 @@ def test_doubtful_columns_start_unticked_with_the_reason():
     ]
     assert fitted({"Id": data["Id"], "y": y})["features"] == ["Id"]
     assert fitted(data, features=["a", "gappy"])["messages"] == [
-        "12 rows left out: gappy is empty in 12 rows."
+        "12 rows left out: gappy is empty."
     ]
 
 

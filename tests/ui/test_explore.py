@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QSlider
 import lsq_gui
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.samples import FOLDER, SAMPLES
+from lsq_gui.ui.tabs import TABS
 from lsq_gui.ui.theme import DARK, LIGHT
 from lsq_gui.views.figure import Band, Lines, Points
 from tests.core.test_published import DIABETES_KNOTS
@@ -279,3 +280,15 @@ def test_both_themes_reach_the_plots(explore):
         window.shell.theme.choose(name)
         for view in views(settle(window)):
             assert tuple(pixels(view.plot)[1, 1]) == colours.of("surface").getRgb()[:3]
+
+
+def test_every_tab_fits_a_small_screen(explore):
+    window = explore(FOLDER / "penguins.csv", model="elastic-net", basis="gaussian:3")
+    for title in TABS:
+        window.show_tab(title)
+        settle(window)
+    window.show_import()
+    needed = settle(window).minimumSizeHint()
+    assert needed.width() <= 1280
+    assert needed.height() <= 680
+    assert window.side.widget().minimumSizeHint().width() <= window.side.viewport().width()

@@ -123,7 +123,7 @@ def test_html_report_is_whole_and_accounts_for_every_row(explore, tmp_path):
     assert not re.search("<b>|<script|href=|<link", page)
     cells = re.findall(r"<td[^>]*>([^<]+)</td>", page)
     assert cells[:2] == ["37", "Fitted"]
-    assert cells[2:5] == ["1", "Left out: &lt;b&gt;x&lt;/b&gt; is empty in 1 row", "3"]
+    assert cells[2:5] == ["1", "Left out: &lt;b&gt;x&lt;/b&gt; is empty", "3"]
     assert cells[5:8] == ["2", "Excluded by hand", "10 and 11"]
     sources = [source.split("png;base64,")[1] for source in re.findall('src="([^"]*)"', page)]
     assert [QImage.fromData(base64.b64decode(s)).isNull() for s in sources] == [False] * 8

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt, Signal
@@ -45,6 +46,14 @@ _CHOICES: dict[str, tuple[str, str, Mapping[Any, str]]] = {
     ),
 }
 _KINDS = {"number": "Number", "date": "Date", "text": "Text"}
+
+
+def _aligned(lines: tuple[str, ...]) -> list[str]:
+    """Tabs become as many spaces as put each value under its name. Titles do not count."""
+    rows = [line.rstrip("\t").split("\t") for line in lines]
+    table = [cells for cells in rows if len(cells) > 1]
+    widths = [min(max(map(len, cells)), 30) for cells in zip_longest(*table, fillvalue="")]
+    return ["  ".join(map(str.ljust, cells, widths or [0])).rstrip() for cells in rows]
 
 
 class ImportPanel(QWidget):
@@ -153,17 +162,11 @@ class ImportPanel(QWidget):
         return box
 
     def _show_raw_lines(self, reading: Reading | None) -> None:
-        lines = reading.raw_lines if reading else ()
+        lines = _aligned(reading.raw_lines if reading else ())
         digits = len(str(len(lines)))
         text = "\n".join(f"{n:>{digits}} │ {line}" for n, line in enumerate(lines, 1))
         if text != self.raw_lines.toPlainText():  # else it keeps its scroll position
             self.raw_lines.setPlainText(text)
-            # Tab stops that most cells fit between, so that values stand under their names.
-            sizes = [len(cell) for line in lines[:40] for cell in line.split("\t")[:-1]]
-            widest = max(min(max(sizes, default=0), 24) + 9, 8)
-            self.raw_lines.setTabStopDistance(
-                widest * self.raw_lines.fontMetrics().horizontalAdvance("0")
-            )
         self.raw_lines.setPlaceholderText(
             "This file stores typed columns, so it has no raw lines to show."
             if reading

@@ -141,7 +141,17 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
             self._date_spacings = {
                 value / seconds: spacing for spacing, values in found for value in values
             }
-            return [(1.0, sorted(self._date_spacings))]
+            # The coarsest dates come first, and the others are kept where they have room.
+            kept: list[float] = []
+            for value, spacing in sorted(
+                self._date_spacings.items(), key=lambda tick: (-tick[1], tick[0])
+            ):
+                room = (
+                    self._metrics.horizontalAdvance(self.tickStrings([value], 1, spacing)[0]) + 14
+                )
+                if all(abs(value - other) > room * per_pixel for other in kept):
+                    kept.append(value)
+            return [(1.0, sorted(kept))]
         least = per_pixel * (32 if self._is_upright else 46)
         if not self._is_upright and not axis.log:  # long numbers need more room
             least = max(

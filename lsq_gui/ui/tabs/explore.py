@@ -98,6 +98,8 @@ class ExploreTab(Watcher):
         shell.focus.feature_changed.connect(self._follow_focus)
         controller.document_changed.connect(self._follow_rule)
         self._rule: object = None
+        self._origin: object = None
+        controller.document_changed.connect(self._start_afresh)
 
     def _fit_menu(self) -> QToolButton:
         menu_button = IconButton(self.shell.theme, "tune-variant", "Bands and curves")
@@ -155,6 +157,16 @@ class ExploreTab(Watcher):
     def _follow_focus(self) -> None:
         self._predicted = False
         self.shell.controller.refresh()
+
+    def _start_afresh(self) -> None:
+        """Other data open on the usual plots."""
+        document = self.shell.controller.document
+        if document and document.origin is not self._origin:
+            self._origin, usual = document.origin, (False, None, "lambda")
+            if (self._predicted, self._by, self.against.value) != usual:
+                self._predicted, self._by = False, None
+                self.against.show_value("lambda")
+                self.shell.controller.refresh()
 
     def _follow_rule(self) -> None:
         """Choosing λ by the evidence shows the evidence; choosing it by error shows that."""

@@ -22,6 +22,7 @@ class _ProfileCard(PlotCard):
         self._tab, self.feature = tab, ""
         self.entry, self.levels = Entry(), Choice()
         self.key.hide()
+        self.levels.hide()
         for control in (self.entry, self.levels):
             control.setFixedWidth(92)
             self.header.addWidget(control)

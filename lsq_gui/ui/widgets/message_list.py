@@ -12,6 +12,7 @@ from lsq_gui.messages import Message
 from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import button, column, holding, label, row
 
+_SCROLL_BAR = 10  # pixels that are kept free for it
 _LOOKS = {
     "info": ("information-outline", "muted"),
     "warning": ("alert-outline", "warning"),
@@ -29,7 +30,7 @@ class MessageList(QScrollArea):
     """As tall as its messages, up to a limit; hidden when it has none."""
 
     def __init__(self, theme: Theme, most_height: int) -> None:
-        super().__init__(widgetResizable=True)
+        super().__init__()
         self.setVisible(False)
         self._theme, self._most_height = theme, most_height
         self.entries: Sequence[Entry] = ()
@@ -78,6 +79,7 @@ class MessageList(QScrollArea):
 
     def _fit_height(self) -> None:
         if content := self.widget():
-            self.setFixedHeight(
-                max(0, min(content.heightForWidth(self.width() - 10), self._most_height))
-            )
+            width = self.width() - _SCROLL_BAR
+            height = max(0, content.heightForWidth(width))
+            content.setFixedSize(max(width, 0), height)
+            self.setFixedHeight(min(height, self._most_height))
