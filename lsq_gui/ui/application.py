@@ -51,7 +51,9 @@ def open_window(data: object, options: Mapping[str, Any]) -> MainWindow:
         window.shell.sources.check_later(options)
     else:
         window.shell.sources.open(data, options)
-    QTimer.singleShot(300, window, compilation.load_in_background)
+    # Once the libraries are loaded, the garbage collector is told to pass over them for good:
+    # searching them would stall the window for a tenth of a second each time.
+    QTimer.singleShot(300, window, partial(compilation.load_in_background, then=gc.freeze))
     return window
 
 
@@ -67,5 +69,5 @@ def run(file: str | None, options: Mapping[str, Any]) -> int:
 
     sys.excepthook = show_error
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    gc.freeze()  # what is loaded by now stays, and need not be searched in every collection
+    gc.freeze()
     return _application().exec()

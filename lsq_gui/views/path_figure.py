@@ -18,7 +18,7 @@ from lsq_gui.views.figure import Axis, Figure, Handle, Layer, Lines, Points, Rul
 TITLE = "Coefficient path"
 AXES = {"lambda": "λ", "norm": "L1 norm", "freedom": "degrees of freedom", "terms": "term"}
 _MOST_COLOURED, _MOST_GREY = 24, 300
-_MOST_VERTICES = 40_000
+_MOST_VERTICES = 16_000
 _MOST_INTERVALS = 14
 
 
@@ -53,8 +53,8 @@ class _Drawing:
 
 def _draw(analysis: Analysis, against: str) -> _Drawing:
     path, trace = analysis.path, analysis.trace
-    if len(trace.lambdas) > 400:  # so many knots cannot be told apart
-        trace = trace.thinned(300)
+    if len(trace.lambdas) > 260:  # so many knots cannot be told apart
+        trace = trace.thinned(200)
     fits = path.weights(trace)
     values = (fits.values * analysis.problem.spreads[fits.columns]).T
     if against == "lambda":

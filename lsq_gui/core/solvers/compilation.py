@@ -60,15 +60,17 @@ def load() -> None:
         _compiled.update(compiled)
 
 
-def load_in_background() -> None:
+def load_in_background(then: Callable[[], None]) -> None:
     """Fill the cache in another process, where compiling cannot hold this one's GIL; then load."""
     global _background
-    if _compiled or _background is not None:
+    if _background is not None:
         return
 
     def prepare() -> None:
-        run_elsewhere(__name__, "load")  # if that fails, load() meets the same fault, and shows it
+        if not _compiled:
+            run_elsewhere(__name__, "load")  # if that fails, load() meets the same fault
         load()
+        then()
 
     _background = threading.Thread(target=prepare, name="compilation", daemon=True)
     _background.start()

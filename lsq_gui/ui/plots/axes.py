@@ -143,9 +143,7 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
             }
             # The coarsest dates come first, and the others are kept where they have room.
             kept: list[float] = []
-            for value, spacing in sorted(
-                self._date_spacings.items(), key=lambda tick: (-tick[1], tick[0])
-            ):
+            for value, spacing in sorted(self._date_spacings.items(), key=lambda t: (-t[1], t[0])):
                 room = (
                     self._metrics.horizontalAdvance(self.tickStrings([value], 1, spacing)[0]) + 14
                 )
