@@ -15,7 +15,6 @@ from lsq_gui.core.arrays import Floats, Ints, lazy, squared_norms
 from lsq_gui.core.design import DesignRows, Weights
 from lsq_gui.core.folds import FoldSummaries
 from lsq_gui.core.leave_one_out import ByLeverage
-from lsq_gui.core.parallel import alongside
 from lsq_gui.core.problem import Problem, Scaling
 from lsq_gui.core.solvers import Model
 from lsq_gui.core.solvers.least_squares import LeastSquares
@@ -24,6 +23,7 @@ from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.summary import Summary, summarise
 from lsq_gui.core.validation import Curve, Forward, HeldOutSet, KFold, PathFor, Validator, validate
 from lsq_gui.messages import InputError
+from lsq_gui.parallel import alongside
 
 T = TypeVar("T")
 

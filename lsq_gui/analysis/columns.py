@@ -9,9 +9,9 @@ import polars as pl
 
 from lsq_gui.analysis.spec import Pairs
 from lsq_gui.core.arrays import Bools, Floats, Ints
-from lsq_gui.core.parallel import WORKERS, each, single_threaded_blas
 from lsq_gui.data.table import Table, kind_of
 from lsq_gui.messages import InputError, listed
+from lsq_gui.parallel import WORKERS, each, single_threaded_blas
 
 MISSING_LEVEL = "(missing)"
 _MICROSECONDS_A_DAY = 86_400e6

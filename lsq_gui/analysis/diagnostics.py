@@ -11,8 +11,8 @@ from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.remarks import dependent_terms
 from lsq_gui.core import uncertainty
 from lsq_gui.core.arrays import Floats, Ints
-from lsq_gui.core.parallel import each
 from lsq_gui.core.solvers.ridge import Ridge
+from lsq_gui.parallel import each
 from lsq_gui.progress import checkpoint
 
 

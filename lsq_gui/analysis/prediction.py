@@ -15,9 +15,9 @@ from lsq_gui.analysis.terms import median
 from lsq_gui.core import uncertainty
 from lsq_gui.core.arrays import Bools, Floats, chunks
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.core.parallel import each
 from lsq_gui.data import NO_HEADER, Table, conform
 from lsq_gui.messages import InputError, listed
+from lsq_gui.parallel import each
 
 _MOST_NOTED_FEATURES = 3
 

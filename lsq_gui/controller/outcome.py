@@ -12,8 +12,8 @@ from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.inference import covariance
 from lsq_gui.analysis.pipeline import Pipeline
 from lsq_gui.analysis.spec import Spec
-from lsq_gui.core.parallel import single_threaded_blas
 from lsq_gui.messages import InputError, Message
+from lsq_gui.parallel import single_threaded_blas
 from lsq_gui.views.context import Chore, Context, Query
 
 

@@ -11,9 +11,9 @@ import numpy as np
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.design import DesignRows
 from lsq_gui.core.folds import Folds, FoldSummaries
-from lsq_gui.core.parallel import each
 from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.validation import Curve, KFold, PathFor, Scores, Trial, Validator, curve_of
+from lsq_gui.parallel import each
 
 _MOST_SHARE = 0.1  # of a column's sum of squares, in one row
 _LEAST_SLACK = 1e-5  # of 1 − h, below which dividing by it loses too many digits

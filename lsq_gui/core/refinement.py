@@ -12,8 +12,8 @@ import numpy as np
 from lsq_gui.core.arrays import Floats, Ints, chunks
 from lsq_gui.core.design import DesignRows
 from lsq_gui.core.double_double import DoubleDouble
-from lsq_gui.core.parallel import each
 from lsq_gui.core.solvers.least_squares import LeastSquares
+from lsq_gui.parallel import each
 
 _UNNOTICEABLE_CELLS = 30_000
 _HARMLESS_CONDITION = 1e4

@@ -7,9 +7,9 @@ import numpy as np
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.design import DesignRows
 from lsq_gui.core.folds import shuffled
-from lsq_gui.core.parallel import each
 from lsq_gui.core.summary import FewRows, Merged, summarise_groups
 from lsq_gui.core.validation import PathFor
+from lsq_gui.parallel import each
 from lsq_gui.progress import checkpoint
 
 RESAMPLES = 100

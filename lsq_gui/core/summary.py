@@ -13,7 +13,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints, chunks, lazy, squared_norms, triangle
 from lsq_gui.core.design import DesignRows, Weights
-from lsq_gui.core.parallel import WORKERS, each
+from lsq_gui.parallel import WORKERS, each
 from lsq_gui.progress import checkpoint
 
 _MOST_CANCELLATION = 1e6  # leaves ten digits of an error taken from cross-products

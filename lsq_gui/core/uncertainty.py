@@ -10,9 +10,9 @@ import numpy as np
 
 from lsq_gui.core.arrays import Bools, Floats, Ints, squared_norms, triangle
 from lsq_gui.core.design import DesignRows, Weights
-from lsq_gui.core.parallel import each
 from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.validation import residuals
+from lsq_gui.parallel import each
 
 DRAWS = 12
 

@@ -12,9 +12,9 @@ import numpy as np
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.design import DesignRows, Weights
 from lsq_gui.core.folds import Folds, FoldSummaries, Split
-from lsq_gui.core.parallel import each
 from lsq_gui.core.solvers.path import Path
 from lsq_gui.core.summary import RowSummary, Summary, summarise
+from lsq_gui.parallel import each
 from lsq_gui.progress import checkpoint
 
 PathFor = Callable[[Summary], Path]

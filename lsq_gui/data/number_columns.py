@@ -13,6 +13,7 @@ from lsq_gui.data.numbers import Numbers, parse_numbers, plain_numbers
 from lsq_gui.data.spellings import is_sign
 from lsq_gui.data.strays import Parsed, is_mostly
 from lsq_gui.messages import listed
+from lsq_gui.parallel import each
 
 _SCREENED_ROWS = 300
 _FEW_LEVELS = 12
@@ -79,8 +80,10 @@ def _perhaps_thousands(floats: Mapping[str, pl.Series]) -> Iterator[str]:
 
 
 def _each_parsed(texts: Mapping[str, pl.Series]) -> Iterator[tuple[str, Numbers]]:
-    for names, cells, height in end_to_end(texts):
-        numbers = parse_numbers(cells)
+    def parse(batch: tuple[list[str], pl.Series, int]) -> tuple[list[str], Numbers, int]:
+        return batch[0], parse_numbers(batch[1]), batch[2]
+
+    for names, numbers, height in each(parse, end_to_end(texts), sum(map(len, texts.values()))):
         for index, name in enumerate(names):
             yield name, numbers.slice(index * height, height)
 

@@ -188,6 +188,9 @@ def _details(inventory: Inventory, spec: Spec) -> dict[str, str]:
         set(spec.categorical),
         set(spec.keep if spec.penalised else ()),
     )
+    if spec.basis == "linear":  # then most need no remark, which matters with 20,000 of them
+        others = {name for name, kind in kinds.items() if kind != "number"}
+        ticked &= {*others, *own, *categorical, *kept, *spec.joint_features}
     for name in ticked & kinds.keys():
         if kinds[name] == "text" or name in categorical:
             detail = "category"

@@ -148,7 +148,9 @@ class Ticks(QWidget):
     def _filter(self) -> None:
         wanted = self.search.text().casefold()
         self._model.beginResetModel()
-        self._model.names = [name for name in self._names if wanted in name.casefold()]
+        self._model.names = (
+            [n for n in self._names if wanted in n.casefold()] if wanted else self._names
+        )
         self._model.endResetModel()
 
     def _choose(self, index: QModelIndex) -> None:

@@ -1,4 +1,4 @@
-"""Spreads folds and blocks of rows over the cores."""
+"""Spreads folds, blocks of rows and batches of columns over the cores."""
 
 import contextvars
 import os
