@@ -3,6 +3,7 @@
 import gc
 import os
 import random
+import time
 import traceback
 
 import numpy as np
@@ -124,6 +125,22 @@ def assert_shows_a_fresh_fit(window):
     )
 
 
+def is_done_or_cancelled(window):
+    """A model that takes minutes is cancelled, once it has shown that it is not stuck."""
+    patience, reports = time.monotonic() + 5, set()
+
+    def has_waited_enough():
+        if (job := window.controller.job) and time.monotonic() > patience:
+            reports.add((job.progress.label, job.progress.fraction))
+        return not window.busy or len(reports) > 1
+
+    wait_until(has_waited_enough)
+    if not window.busy:
+        return True
+    window.controller.cancel()
+    return False
+
+
 def resident_megabytes():
     gc.collect()
     with open("/proc/self/statm") as status:  # noqa: PTH123
@@ -172,8 +189,7 @@ def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch)
         QApplication.processEvents()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         if chance.random() < 0.6:
-            wait_until(lambda window=window: not window.busy)
-            if chance.random() < 0.2:
+            if is_done_or_cancelled(window) and chance.random() < 0.2:
                 assert_shows_a_fresh_fit(window)
         if chance.random() < 0.03:
             QTest.qWait(300)  # time for background work

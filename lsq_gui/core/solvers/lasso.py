@@ -13,6 +13,8 @@ from lsq_gui.core.solvers.screening import WorkingSet
 from lsq_gui.core.solvers.sparse import GRID_FLOOR, SparsePath, run, stop_flag
 from lsq_gui.progress import checkpoint
 
+_MOST_ROWS_FOR_ALL_KNOTS = 500
+
 
 @dataclass(frozen=True)
 class _Knots:
@@ -39,12 +41,18 @@ class Lasso(SparsePath):
         knots, found = run(kernels.homotopy, working.gram, lowest / 2, room, stop_flag())
         return _Knots(working, knots[:found])
 
+    @property
+    def _lowest(self) -> float:
+        """Where the knots end. With thousands of rows and far more terms, the last cost minutes."""
+        is_huge = self.problem.is_wide and self.problem.summary.count > _MOST_ROWS_FOR_ALL_KNOTS
+        return float(self.grid()[-1]) if is_huge else 0.0
+
     @lazy
     def _whole(self) -> _Knots:
         """Down to least squares, or to the last knot that floating point can certify."""
 
         def every_knot(working: WorkingSet) -> tuple[Floats, Floats]:
-            knots = self._follow(working, 0.0)
+            knots = self._follow(working, self._lowest)
             return knots.lambdas, knots.rows[:, :-1]
 
         working, lambdas, values = self.screen.widen(self.screen.working_set(), every_knot)
@@ -55,7 +63,7 @@ class Lasso(SparsePath):
     def knots(self) -> Floats:
         lambdas = self._whole.lambdas
         distinct = np.append(True, lambdas[1:] < lambdas[:-1] * (1 - 1e-12))  # ties enter together
-        knots: Floats = lambdas[distinct & (lambdas > 0)]
+        knots: Floats = lambdas[distinct & (lambdas > self._lowest)]
         return knots
 
     def trace(self, grid: Floats) -> Solutions:

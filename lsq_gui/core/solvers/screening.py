@@ -11,6 +11,7 @@ from lsq_gui.core.problem import Problem
 from lsq_gui.messages import InputError
 
 _MOST_WORKING_COLUMNS = 8000
+_MOST_PRUNINGS = 20
 _SLACK = 1e-8  # of |gⱼ|/α, within the optimality check's tolerance
 _CLOSE = 0.8  # columns this near to entering join too, which saves rounds
 
@@ -28,13 +29,14 @@ class Screen:
 
     def __init__(self, problem: Problem, alpha_per_lambda: float, least_lambda: float) -> None:
         self._problem, self._alpha, self._least = problem, alpha_per_lambda, least_lambda
+        self._intake = min(2 * problem.summary.count, 1500)  # columns that join in one round
 
     def working_set(self, columns: Ints | None = None) -> WorkingSet:
         problem = self._problem
         if not problem.is_wide:
             return WorkingSet(np.arange(problem.width), problem.gram)
         if columns is None:
-            columns = np.sort(_largest(np.abs(problem.correlations), 2 * problem.summary.count))
+            columns = np.sort(_largest(np.abs(problem.correlations), self._intake))
         if len(columns) > _MOST_WORKING_COLUMNS:
             raise InputError(
                 f"More than {_MOST_WORKING_COLUMNS:,} terms compete to enter this model. "
@@ -63,6 +65,7 @@ class Screen:
 
         `solve` gives λ values and the weights at each.
         """
+        prunings = 0
         while True:
             lambdas, values = solve(working)
             if not self._problem.is_wide:
@@ -74,8 +77,12 @@ class Screen:
                     break
             else:
                 return working, lambdas, values
-            wanted = min(int((pull > _CLOSE).sum()), 2 * self._problem.summary.count)
-            working = self.working_set(np.union1d(working.columns, _largest(pull, wanted)))
+            wanted = min(int((pull > _CLOSE).sum()), self._intake)
+            staying = working.columns
+            # Idle columns make room, but only so often, or two sets could take turns for ever.
+            if len(staying) + wanted > _MOST_WORKING_COLUMNS and prunings < _MOST_PRUNINGS:
+                staying, prunings = staying[values.any(axis=0)], prunings + 1
+            working = self.working_set(np.union1d(staying, _largest(pull, wanted)))
 
     def _pull(self, columns: Ints, lambdas: Floats, values: Floats) -> Floats:
         """The largest |gⱼ|/α over the given fits, for each column outside the working set."""
