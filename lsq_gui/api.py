@@ -1,5 +1,6 @@
 """The Python functions: `read`, `fit` and `explore`."""
 
+import sys
 from dataclasses import fields
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -41,6 +42,10 @@ def fit(data: object, **options: Any) -> Result:
 
 def explore(data: object = None, **options: Any) -> "MainWindow":
     """Show the window without blocking, on the existing QApplication if there is one."""
+    from lsq_gui.ui.system_libraries import startup_problem
+
+    if "PySide6.QtWidgets" not in sys.modules and (problem := startup_problem()):
+        raise RuntimeError(problem)  # where Qt would end the whole process
     from lsq_gui.ui.application import open_window
 
     return open_window(data, options)

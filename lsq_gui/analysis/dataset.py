@@ -124,10 +124,10 @@ class Dataset:
             [] if spec.fill_missing else [n for n in spec.features or () if n not in categories]
         )
         gaps = columns.gaps([target, *numeric, *filter(None, [spec.weights])])
-        if spec.split_column and columns.series[spec.split_column].has_nulls():
-            gaps.setdefault(
-                spec.split_column, columns.series[spec.split_column].is_null().to_numpy()
-            )
+        if (split := spec.split_column) and columns.kinds[split] == "text":
+            gaps[split] = columns.series[split].is_null().to_numpy()
+        elif split:
+            gaps |= columns.gaps([split])
         complete, causes = wanted.copy(), dict[str, int]()
         for name, rows in gaps.items():
             if lost := int((rows & wanted).sum()):

@@ -55,10 +55,10 @@ def _split_values(dataset: Dataset, spec: Spec) -> Floats:
     columns, name, positions = dataset.columns, spec.split_column, dataset.training.positions
     if name is None:
         return positions.astype(np.float64)
-    if spec.validation == "forward" and columns.kinds[name] == "text":
-        raise InputError(
-            f"{name} holds text, which gives no order in time. Choose dates or numbers."
-        )
+    if columns.kinds[name] != "text":
+        return columns.number(name)[positions]
+    if spec.validation == "forward":
+        raise InputError(f"{name} holds text, which has no order in time. Choose dates or numbers.")
     return columns.levels(name)[1][positions].astype(np.float64)
 
 

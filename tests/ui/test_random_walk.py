@@ -5,6 +5,7 @@ import os
 import random
 import time
 import traceback
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -25,6 +26,7 @@ from PySide6.QtWidgets import (
 
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.controller import outcome
 from lsq_gui.ui.plots.live_plot import LivePlot
 from tests.ui.driving import LEFT, headlines, wait_until
 
@@ -151,11 +153,11 @@ def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch)
     chance, files, faults = random.Random(SEED), sorted(awkward_files(tmp_path)), []
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(chance.choice(files)), ""))
     monkeypatch.setattr(QFileDialog, "exec", lambda _: 0)
-    monkeypatch.setattr(
-        traceback,
-        "print_exception",
-        lambda error: faults.append((error, window.controller.document)),
-    )
+
+    def note_fault(error):
+        faults.append((error, window.controller.document))
+
+    monkeypatch.setattr(outcome, "traceback", SimpleNamespace(print_exception=note_fault))
     window = explore()
     for step in range(STEPS):
         controller, menus, roll = window.controller, window.menus, chance.random()
@@ -188,9 +190,8 @@ def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch)
             )
         QApplication.processEvents()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-        if chance.random() < 0.6:
-            if is_done_or_cancelled(window) and chance.random() < 0.2:
-                assert_shows_a_fresh_fit(window)
+        if chance.random() < 0.6 and is_done_or_cancelled(window) and chance.random() < 0.2:
+            assert_shows_a_fresh_fit(window)
         if chance.random() < 0.03:
             QTest.qWait(300)  # time for background work
         if STEPS > 1000 and step % 1000 == 0:

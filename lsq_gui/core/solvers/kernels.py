@@ -20,6 +20,7 @@ ROUNDING = 2e-15  # of a gradient, relative to the sizes of what was added up to
 # A term that all but depends on the active ones gets this share of its square as its pivot.
 # The result is then exact for a G that differs by no more than its own rounding.
 _LEAST_PIVOT = 1e-15
+_TERMS_A_ROUND = 30  # a new factor costs about as much as one round for every so many terms
 
 
 def _dot(a: Floats, b: Floats, count: int) -> float:
@@ -256,10 +257,15 @@ def active_set(gram: Floats, alphas: Floats, ridges: Floats, out: Floats, stop: 
             order[j], order[count] = order[count], j
             count += 1
 
+    factored, turn = 0.0, 0
     for solved in range(len(alphas)):
         alpha, ridge = alphas[solved], ridges[solved]
-        for i in range(count):
-            _append(gram, ridge, factor, order, i)
+        # A factor for a slightly larger μ still gives steps that converge fast, and with many
+        # terms a few more rounds cost less than a new one.
+        if solved == 0 or not ridge <= factored <= 2 * ridge or _TERMS_A_ROUND * turn >= count:
+            factored = ridge
+            for i in range(count):
+                _append(gram, factored, factor, order, i)
         for turn in range(100 + 10 * size):
             if stop[0]:
                 return
@@ -287,7 +293,7 @@ def active_set(gram: Floats, alphas: Floats, ridges: Floats, out: Floats, stop: 
                     if abs(gradient[j]) >= threshold:
                         signs[j] = 1.0 if gradient[j] > 0 else -1.0
                         order[i], order[count] = order[count], j
-                        _append(gram, ridge, factor, order, count)
+                        _append(gram, factored, factor, order, count)
                         count += 1
                         if ridge == 0:
                             break  # several at once could depend on each other

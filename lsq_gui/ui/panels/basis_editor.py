@@ -12,8 +12,9 @@ from lsq_gui.core.bases.block import Basis, BasisKind
 from lsq_gui.core.bases.polynomial import POLYNOMIAL
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import IconButton, label, row, tip
+from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.form import Form
-from lsq_gui.ui.widgets.inputs import Choice, Count, Number, Slider, Switch
+from lsq_gui.ui.widgets.inputs import Choice, Slider, Switch
 from lsq_gui.views.periods import find_period
 
 _SLIDER_SIZES = 40  # larger ones are typed

@@ -9,7 +9,7 @@ from lsq_gui.analysis.spec import Pairs, Spec
 from lsq_gui.messages import Message
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, column, holding, row, tip
-from lsq_gui.ui.widgets.inputs import Entry
+from lsq_gui.ui.widgets.entries import Entry
 
 _EXAMPLE = "bmi = kg / (m * m)"
 

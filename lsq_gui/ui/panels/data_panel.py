@@ -11,8 +11,9 @@ from lsq_gui.controller.outcome import Inventory
 from lsq_gui.ui.panels.computed_columns import ComputedColumns
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import Fold, IconButton, ShortLabel, column, heading, label, row, tip
+from lsq_gui.ui.widgets.entries import Entry
 from lsq_gui.ui.widgets.form import Form
-from lsq_gui.ui.widgets.inputs import Choice, Entry, Segments, Switch
+from lsq_gui.ui.widgets.inputs import Choice, Segments, Switch
 from lsq_gui.ui.widgets.ticks import Ticks
 
 _NONE = {None: "None"}

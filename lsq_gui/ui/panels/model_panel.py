@@ -11,8 +11,9 @@ from lsq_gui.core.solvers import MODELS
 from lsq_gui.ui.panels.basis_editor import BasisEditor
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import Fold, IconButton, column, heading, label, row
+from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.form import Form
-from lsq_gui.ui.widgets.inputs import Choice, Count, Number, Segments, Slider, Switch
+from lsq_gui.ui.widgets.inputs import Choice, Segments, Slider, Switch
 from lsq_gui.ui.widgets.ticks import Ticks
 
 

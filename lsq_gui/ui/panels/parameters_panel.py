@@ -9,9 +9,10 @@ from lsq_gui.core.bayes import lambda_from_prior
 from lsq_gui.ui.plots.card import Watcher
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import Fold, column, heading, label, row
+from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.form import Form
-from lsq_gui.ui.widgets.inputs import Choice, Count, Number, Segments, Slider
-from lsq_gui.views.summary import Penalty, penalty
+from lsq_gui.ui.widgets.inputs import Choice, Segments, Slider
+from lsq_gui.views.penalty import Penalty, penalty
 
 _STEPS = 1000  # the first is λ = 0
 _RULES = {"cv": "CV min", "1se": "1-SE", "evidence": "Evidence"}
@@ -160,7 +161,7 @@ class ParametersPanel(Watcher):
     def _set_prior(self, sigma: float | None, scale: float | None) -> None:
         controller, fit = self.shell.controller, self.shell.controller.shown
         scale = scale or (self._penalty.prior if self._penalty else None)
-        if sigma is None or scale is None or fit is None:
+        if not (sigma and scale and fit):
             controller.change(sigma=sigma)
         else:
             controller.change(

@@ -21,7 +21,8 @@ from lsq_gui.ui.widgets.basics import (
     row,
     tip,
 )
-from lsq_gui.views.summary import Summary, Terms, summary
+from lsq_gui.views.summary import Summary, summary
+from lsq_gui.views.terms import Terms
 
 _PAGES = {
     "weights": "Weights",

@@ -12,11 +12,9 @@ from lsq_gui.analysis.equation import number
 from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import column, tip
-from lsq_gui.ui.widgets.ticks import ROOT, ROW_HEIGHT, Index, Role, plain_table
-from lsq_gui.views.summary import Terms
+from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, ROW_HEIGHT, Index, Role, plain_table
+from lsq_gui.views.terms import Terms
 
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _WIDEST = {"number": "−0.08888", "short": "0.0888", "p": "<0.001", "share": "100%"}
 _LONG_LIST = 30
 _MEASURED_ROWS = 40
@@ -110,7 +108,7 @@ class TermModel(QAbstractTableModel):
         if orientation == Qt.Orientation.Vertical:
             return None
         if role == Role.TextAlignmentRole:
-            return _RIGHT if section else _LEFT
+            return RIGHT if section else LEFT
         if role == Role.ToolTipRole and section:
             return tip(self.terms.columns[section - 1].tip)
         if role == Role.DisplayRole:
@@ -147,7 +145,7 @@ class _Cell(QStyledItemDelegate):
             )
         painter.setPen(colours.of("disabled" if is_zero else "ink"))
         if place:
-            painter.drawText(area.adjusted(0, 0, -6, 0), _RIGHT, text)
+            painter.drawText(area.adjusted(0, 0, -6, 0), RIGHT, text)
         else:
             indent = 6 if colour is None else 14
             area, metrics = area.adjusted(indent, 0, 0, 0), option.fontMetrics
@@ -156,7 +154,7 @@ class _Cell(QStyledItemDelegate):
                 metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, area.width())
                 for line in (_in_two(text) if is_tall else [text])
             ]
-            painter.drawText(area, _LEFT, "\n".join(lines))
+            painter.drawText(area, LEFT, "\n".join(lines))
 
 
 def _in_two(name: str) -> list[str]:

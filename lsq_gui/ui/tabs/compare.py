@@ -16,7 +16,7 @@ from lsq_gui.ui.tabs.compare_table import CompareTable
 from lsq_gui.ui.widgets.basics import ShortLabel, button, column, holding, label, row
 from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
-from lsq_gui.ui.widgets.ticks import ROW_HEIGHT
+from lsq_gui.ui.widgets.tables import ROW_HEIGHT
 from lsq_gui.views import compare_figures, slices
 from lsq_gui.views.compare import Comparison, Row, compare
 from lsq_gui.views.context import Context

@@ -16,12 +16,10 @@ from PySide6.QtWidgets import (
 from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import column, tip
-from lsq_gui.ui.widgets.ticks import ROOT, Index, Role, plain_table
+from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, Index, Role, plain_table
 from lsq_gui.views.compare import SIMPLEST, Comparison, Row
 from lsq_gui.views.compare_cells import TIPS, Cell, details, grid
 
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEAST_NAME_WIDTH, _DOT = 150, 10
 _INDENT = "  "  # parts the verdict from the numbers before it
 
@@ -48,7 +46,7 @@ class _Model(QAbstractTableModel):
         return flags | Qt.ItemFlag.ItemIsEditable if is_name else flags
 
     def _alignment(self, place: int) -> Qt.AlignmentFlag:
-        return _RIGHT if 0 < place < len(self.titles) - 1 else _LEFT
+        return RIGHT if 0 < place < len(self.titles) - 1 else LEFT
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         row, place = self.rows[index.row()], index.column()

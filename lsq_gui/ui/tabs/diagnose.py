@@ -4,9 +4,9 @@ from functools import partial
 
 from lsq_gui.controller.outcome import Unavailable
 from lsq_gui.messages import Message
+from lsq_gui.ui.plots.arranging import grid_of, option
 from lsq_gui.ui.plots.card import FigureView, Watcher
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.tabs.explore import grid_of, option
 from lsq_gui.ui.widgets.basics import column, holding
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
 from lsq_gui.views import diagnose

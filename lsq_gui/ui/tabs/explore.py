@@ -1,42 +1,28 @@
 """The four plots that move together."""
 
 from functools import partial
-from typing import Any
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QGridLayout, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QToolButton
 
+from lsq_gui.ui.plots.arranging import grid_of, option
 from lsq_gui.ui.plots.card import FigureView, Watcher
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import IconButton
 from lsq_gui.ui.widgets.inputs import Choice
-from lsq_gui.views import basis_figure, fit_figure, path_figure, slices, validation_figure
+from lsq_gui.views import (
+    basis_figure,
+    fit_figure,
+    path_figure,
+    size_figure,
+    slices,
+    validation_figure,
+)
 from lsq_gui.views.context import Context, Query
 from lsq_gui.views.figure import Figure
 from lsq_gui.views.learn.truth import with_truth
 
 _PREDICTED = False  # among the features' names: predicted against actual
-
-
-def grid_of(*widgets: QWidget, columns: int = 2) -> QGridLayout:
-    grid = QGridLayout()
-    grid.setContentsMargins(0, 0, 0, 0)
-    grid.setSpacing(8)
-    for place, widget in enumerate(widgets):
-        grid.addWidget(widget, *divmod(place, columns))
-        grid.setRowStretch(place // columns, 1)
-        grid.setColumnStretch(place % columns, 1)
-    return grid
-
-
-def option(shell: Shell, name: str, options: dict[Any, str]) -> Choice:
-    """A choice in a card's header, which changes what is drawn but not the model."""
-    choice = Choice(options, plain=True)
-    choice.setAccessibleName(name)
-    choice.setObjectName(name)
-    choice.picked.connect(choice.show_value)
-    choice.picked.connect(lambda _: shell.controller.refresh())
-    return choice
 
 
 def _offers(context: Context, choice: slices.Choice) -> tuple[slices.Slice, list[str]]:
@@ -83,7 +69,7 @@ class ExploreTab(Watcher):
         )
         self.validation = FigureView(
             shell,
-            validation_figure.TITLE,
+            "Validation",
             lambda: partial(
                 validation_figure.validation_figure,
                 choice=self._choice(),
@@ -198,8 +184,10 @@ class ExploreTab(Watcher):
 
     def _drag(self, value: float) -> None:
         controller = self.shell.controller
+        if not self._drawn or self._drawn.analysis.spec.model != controller.spec.model:
+            return  # the handle is still that of another model
         if controller.spec.penalised:
             controller.change(lam=value)
-        elif self._drawn and not controller.error:
-            feature = validation_figure.swept_feature(controller.spec, self._drawn.feature)
-            controller.set_spec(validation_figure.resized(controller.spec, feature, round(value)))
+        elif not controller.error:
+            feature = size_figure.swept_feature(controller.spec, self._drawn.feature)
+            controller.set_spec(size_figure.resized(controller.spec, feature, round(value)))

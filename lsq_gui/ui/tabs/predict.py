@@ -7,13 +7,15 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from lsq_gui.controller.outcome import Unavailable
 from lsq_gui.messages import InputError, Message
+from lsq_gui.ui.plots.arranging import grid_of, option
 from lsq_gui.ui.plots.card import FigureView, PlotCard, Watcher
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.tabs.explore import grid_of, option
 from lsq_gui.ui.tabs.predicted_rows import PredictedRows
 from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, button, column, holding, label, row
-from lsq_gui.ui.widgets.inputs import Choice, Entry, Segments, parse_number
+from lsq_gui.ui.widgets.entries import Entry, parse_number
+from lsq_gui.ui.widgets.inputs import Choice, Segments
 from lsq_gui.views import profiler
+from lsq_gui.views.map_figure import map_figure
 
 
 class _ProfileCard(PlotCard):
@@ -75,7 +77,7 @@ class PredictTab(QWidget):
             shell,
             "Map",
             lambda: partial(
-                profiler.map_figure, values=self.values, across=self.across.value, up=self.up.value
+                map_figure, values=self.values, across=self.across.value, up=self.up.value
             ),
             self.up,
             label("against", "quiet"),

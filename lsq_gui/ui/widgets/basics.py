@@ -117,7 +117,7 @@ class Fold(QWidget):
 
     def __init__(self, theme: Theme, title: str, content: QWidget) -> None:
         super().__init__()
-        self._theme, self._title, self.content = theme, title, content
+        self._theme, self.content = theme, content
         self.toggle = QToolButton()
         self.toggle.setText(title)
         self.toggle.setCheckable(True)

@@ -9,7 +9,8 @@ from lsq_gui.analysis.spec import Spec
 from lsq_gui.controller.controller import Controller
 from lsq_gui.messages import Message
 from lsq_gui.ui.widgets.basics import holding, label, tip
-from lsq_gui.ui.widgets.inputs import Choice, Count, Entry, Number, Segments, Slider, Switch
+from lsq_gui.ui.widgets.entries import Count, Entry, Number
+from lsq_gui.ui.widgets.inputs import Choice, Segments, Slider, Switch
 
 Control = TypeVar("Control", bound=Choice | Count | Entry | Segments | Slider | Switch)
 When = Callable[[Spec], object]

@@ -15,10 +15,8 @@ from lsq_gui.export.tables import as_cells
 from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import tip
-from lsq_gui.ui.widgets.ticks import ROOT, ROW_HEIGHT, Index, Role
+from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, ROW_HEIGHT, Index, Role
 
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _MOST_SIZED_COLUMNS = 100
 
 
@@ -53,14 +51,14 @@ class FrameModel(QAbstractTableModel):
         return _text(self.columns[index.column()][self.position(index.row())])
 
     def alignment(self, column: int) -> Qt.AlignmentFlag:
-        return _RIGHT if self.columns[column].dtype.is_numeric() else _LEFT
+        return RIGHT if self.columns[column].dtype.is_numeric() else LEFT
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
     ) -> Any:
         if orientation == Qt.Orientation.Vertical:
             if role == Role.TextAlignmentRole:
-                return _RIGHT
+                return RIGHT
             return (
                 str(self.row_number(self.position(section))) if role == Role.DisplayRole else None
             )

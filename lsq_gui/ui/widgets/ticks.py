@@ -7,7 +7,6 @@ from PySide6.QtCore import (
     QAbstractTableModel,
     QModelIndex,
     QObject,
-    QPersistentModelIndex,
     Qt,
     Signal,
 )
@@ -17,30 +16,12 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QStyledItemDelegate,
     QStyleOptionViewItem,
-    QTableView,
     QWidget,
 )
 
 from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.widgets.basics import button, column, holding, row, tip
-
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
-ROOT = QModelIndex()
-ROW_HEIGHT = 21
-
-
-def plain_table(selects: bool = True) -> QTableView:
-    view = QTableView(showGrid=False, wordWrap=False)
-    view.setTabKeyNavigation(False)
-    view.verticalHeader().hide()
-    view.verticalHeader().setMinimumSectionSize(ROW_HEIGHT)
-    view.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
-    view.horizontalHeader().setHighlightSections(False)
-    view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-    modes = QTableView.SelectionMode
-    view.setSelectionMode(modes.SingleSelection if selects else modes.NoSelection)
-    return view
+from lsq_gui.ui.widgets.tables import ROOT, ROW_HEIGHT, Index, Role, plain_table
 
 
 class _Model(QAbstractTableModel):

@@ -22,8 +22,8 @@ from lsq_gui.views.learn.shapes import bar
 from lsq_gui.views.learn.slow import waiting
 from lsq_gui.views.learn.truth import TRUTH
 from lsq_gui.views.path_figure import lambda_axis, lambda_handle
+from lsq_gui.views.size_figure import resized, swept_feature
 from lsq_gui.views.slices import leading_feature
-from lsq_gui.views.validation_figure import resized, swept_feature
 
 TITLE = "Bias and variance"
 _COLOURS: dict[str, Colour] = {

@@ -15,7 +15,8 @@ from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.page import Page
 from lsq_gui.ui.tabs.learn.point_plot import PointPlot
 from lsq_gui.ui.widgets.basics import button, column, holding, label, row, tip
-from lsq_gui.ui.widgets.inputs import Choice, Count, Number, Switch
+from lsq_gui.ui.widgets.entries import Count, Number
+from lsq_gui.ui.widgets.inputs import Choice, Switch
 from lsq_gui.views import slices
 from lsq_gui.views.learn import needs, truth
 from lsq_gui.views.learn.sandbox_figure import sandbox_figure
