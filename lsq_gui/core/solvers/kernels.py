@@ -53,7 +53,8 @@ def _add_multiple(out: Floats, multiple: float, a: Floats, count: int) -> None:
 
 
 def _pivot(row: Floats, square: float, count: int) -> float:
-    return math.sqrt(max(square - _dot(row, row, count), _LEAST_PIVOT * square))
+    # A negative remainder shows how large the rounding is, and a smaller pivot would amplify it.
+    return math.sqrt(max(abs(square - _dot(row, row, count)), _LEAST_PIVOT * square))
 
 
 def _solve_lower(factor: Floats, order: Ints, count: int, values: Floats) -> None:

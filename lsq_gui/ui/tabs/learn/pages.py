@@ -60,7 +60,8 @@ class BiasPage(Page):
 
     def _drag(self, value: float) -> None:
         controller = self.shell.controller
-        if (fit := controller.shown) and not controller.error:
+        fit = controller.shown
+        if fit and fit.spec.model == controller.spec.model and not controller.error:
             controller.set_spec(tradeoff.dragged_to(fit.analysis, controller.spec, value))
 
 
