@@ -178,7 +178,7 @@ class Controller(QObject):
         )
 
     def close(self) -> None:
-        self._closed = True
+        self._closed, self.pipeline = True, Pipeline()  # which lets go of the cache
         self._stop()
 
     def _stop(self) -> None:

@@ -1,6 +1,7 @@
 """Undo and redo, as steps between documents."""
 
 from collections.abc import Callable
+from weakref import WeakMethod
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QUndoCommand, QUndoStack
@@ -16,7 +17,13 @@ class _Step(QUndoCommand):
         self, before: Document, after: Document, gesture: object, show: Callable[[Document], None]
     ) -> None:
         super().__init__()
-        self.before, self.after, self._gesture, self._show = before, after, gesture, show
+        self.before, self.after, self._gesture = before, after, gesture
+        # Weak, since PySide never frees some steps, and they would keep a closed window's data.
+        self._shower = WeakMethod(show)
+
+    def _show(self, document: Document) -> None:
+        if show := self._shower():
+            show(document)
 
     def undo(self) -> None:
         self._show(self.before)

@@ -22,6 +22,7 @@ PARTS = {
     "lasso": engine.lasso,
     "ridge": engine.ridge,
     "elastic-net": engine.elastic_net,
+    "reading": engine.reading,
     "memory": engine.memory,
     "drag": partial(on_a_screen, "live", "drag"),
     "response": partial(on_a_screen, "live", "response"),

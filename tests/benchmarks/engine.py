@@ -10,11 +10,20 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
+import polars as pl
 from sklearn.linear_model import ElasticNetCV, LassoCV, LassoLarsCV, RidgeCV
 from sklearn.model_selection import KFold
 
 import lsq_gui
-from tests.benchmarks.workloads import WORKLOADS, arrays, duration, frame, print_table, seconds
+from tests.benchmarks.workloads import (
+    WORKLOADS,
+    arrays,
+    correlated,
+    duration,
+    frame,
+    print_table,
+    seconds,
+)
 from tests.core.test_published import NIST, nist_digits
 
 GLMNET = """
@@ -121,6 +130,15 @@ def ridge():
 def elastic_net():
     header = ["workload", "lsq-gui", "ElasticNetCV", "faster by", "goal"]
     print_table("Elastic net with 10-fold CV", header, elastic_net_rows())
+
+
+def reading():
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "clean.csv")
+        frame(*correlated(1_000_000, 19)).write_csv(path, float_precision=5)
+        ours, peer = seconds(lambda: lsq_gui.read(path)), seconds(lambda: pl.read_csv(path))
+    row = "1,000,000 × 20", duration(ours), duration(peer), f"{ours / peer:.1f}×", "2×"
+    print_table("Reading", ["clean CSV", "lsq-gui", "polars.read_csv", "ratio", "goal"], [row])
 
 
 def memory():

@@ -40,6 +40,14 @@ class PredictedRows(Watcher):
             column(row(self.source, *inputs, None, *self._outputs), self._status, self.view)
         )
 
+        shell.controller.status_changed.connect(self._allow_output)
+        self._allow_output()
+
+    def _allow_output(self) -> None:
+        """Never of an earlier model's predictions."""
+        for output in self._outputs:
+            output.setEnabled(self.predicted is not None and not self.shell.controller.stale)
+
     def predict_for(self, read: Callable[[], Table]) -> None:
         def use(table: Table) -> None:
             self.source.offer({**self._own, table: table.name})
@@ -56,8 +64,6 @@ class PredictedRows(Watcher):
         self.predict_for(partial(read_pasted, QGuiApplication.clipboard().text()))
 
     def _show(self, data: Predicted | Unavailable | None) -> None:
-        for widget in (*self._outputs, self.view):
-            widget.setEnabled(isinstance(data, Predicted))
         if isinstance(data, Predicted) and data is not self.predicted:
             self.view.frame_model.row_number = lambda place: int(data.row_numbers[place])
             self.view.show_columns(data.frame.get_columns())
