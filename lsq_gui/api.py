@@ -33,7 +33,8 @@ def fit(data: object, **options: Any) -> Result:
     docs/scripting.md lists the options, which override a project's settings.
     Bad input raises `InputError`.
     """
-    spec_from(options)  # refuses a bad option before a large file is read
+    if isinstance(data, str | PathLike):
+        spec_from(options)  # refuses a bad option before a large file is read
     document = overridden(document_from(data), options)
     fitted = Pipeline().fit(document.table, document.spec, unused(document.spec, options))
     check_names(fitted, options)

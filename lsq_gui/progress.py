@@ -52,7 +52,9 @@ def reporting_to(progress: Progress) -> Iterator[None]:
 def checkpoint(label: str | None = None, fraction: float | None = None) -> None:
     """Stop here if the job was cancelled; else say what it is doing and how far it is."""
     progress = _current.get()
-    while progress.held_until > time.monotonic() and not progress.stop_flag[0]:
+    while (
+        progress.held_until and progress.held_until > time.monotonic() and not progress.stop_flag[0]
+    ):
         time.sleep(0.02)
     if progress.stop_flag[0]:
         raise Cancelled

@@ -66,6 +66,11 @@ class _Builder:
         self.fills = {name: median(rows.inputs[name]) for name in dataset.gappy}
         self.inputs = replace(rows.inputs, fills=self.fills)
         self.spanned = spec.intercept != "none"
+        features, is_linear = self.encoding.features, not parse_bases(spec.basis)
+        # The features that may be more than one plain column.
+        self.shaped = (
+            {*self.encoding.levels, *self.own_bases} & {*features} if is_linear else {*features}
+        )
 
     def design(self) -> Design:
         spec, features = self.spec, self.encoding.features
@@ -75,12 +80,12 @@ class _Builder:
         pairs = self._pairs()
         check_size(len(self.dataset.training), self._count_terms(pairs))
         blocks: list[Block] = [Constant()] if spec.intercept == "penalized" else []
-        built = [(name, self._blocks_of(name)) for name in features if name not in joint]
-        for is_plain, run in groupby(built, lambda pair: not pair[1]):
-            if is_plain:
-                blocks.append(Linear([name for name, _ in run]))
-            else:
-                blocks += [block for _, own in run for block in own]
+        alone = [name for name in features if name not in joint]
+        built = {
+            name: own for name in alone if name in self.shaped and (own := self._blocks_of(name))
+        }
+        for is_shaped, run in groupby(alone, built.__contains__):
+            blocks += [b for name in run for b in built[name]] if is_shaped else [Linear(list(run))]
         if joint:
             blocks.append(JointGaussian(joint, self._joint_basis(), self.inputs))
         factors = {name: self._factor(name) for name in {name for pair in pairs for name in pair}}
@@ -92,8 +97,8 @@ class _Builder:
 
     def _count_terms(self, pairs: list[tuple[str, str]]) -> int:
         """Before anything is built, and to within one term for each category."""
-        levels, total = self.encoding.levels, 0
-        for name in self.encoding.features:
+        levels, total = self.encoding.levels, len(self.encoding.features) - len(self.shaped)
+        for name in self.shaped:
             if name in levels:
                 total += len(levels[name])
             else:

@@ -112,7 +112,7 @@ class Controller(QObject):
     @contextmanager
     def gesture(self, identity: object) -> Iterator[None]:
         """Consecutive changes of the same identity, such as key repeats, make one undo step."""
-        outer, self._gesture = self._gesture, self._gesture or identity
+        outer, self._gesture = self._gesture, self._gesture or hash(identity)
         try:
             yield
         finally:

@@ -185,7 +185,9 @@ class DesignRows:
         self.solving_cost = min(self.count, self.width) ** 2 * self.width
         self._whole: Floats | None = None
         if self.count <= max(500, self.width):  # few rows are read many times over
-            self._whole = self.block(np.arange(self.count))
+            self._whole = np.empty((self.width + 1, self.count))
+            design.columns(inputs, self._whole[:-1])
+            self._whole[-1] = target
 
     def block(self, rows: Ints) -> Floats:
         """A fresh array with a row for each design column and, last, one for the target."""

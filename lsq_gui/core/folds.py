@@ -1,5 +1,6 @@
 """Splits the rows into folds, and gives each fold's training and held-out summaries."""
 
+import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from lsq_gui.core.design import DesignRows
 from lsq_gui.core.summary import FewRows, Merged, RowSummary, Summary, summarise_groups
 
 _FAN_OUT = 16  # summaries kept at once on each level, however many folds there are
+_kept = threading.local()
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +22,11 @@ class Folds:
 
 def permutation(count: int, seed: int) -> Ints:
     """From the one generator whose stream NumPy has frozen, so that a project keeps its folds."""
-    return np.random.RandomState(seed % 2**32).permutation(count)
+    # Making a generator takes longer than dealing a small table, so each thread keeps one.
+    generator: np.random.RandomState = getattr(_kept, "generator", None) or np.random.RandomState()
+    _kept.generator = generator
+    generator.seed(seed % 2**32)
+    return generator.permutation(count)
 
 
 def shuffled(rows: int, count: int, seed: int) -> Folds:

@@ -1,6 +1,7 @@
 """A summary on the penalty's scale, which is where the solvers work."""
 
 import copy
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +33,7 @@ class Scaling:
         return np.delete(np.arange(self.design.width), self.kept)
 
     def spreads(self, variances: Floats) -> Floats:
-        pooled = variances.copy()
+        pooled = variances.copy() if self.shared else variances
         for span in self.shared:
             pooled[span] = variances[span].mean()
         return np.sqrt(pooled)
@@ -49,8 +50,8 @@ class Problem:
         self.summary, self.scaling = summary, scaling
         self.columns = scaling.penalised
         variances = summary.squares / summary.weight
-        mean_squares = variances + summary.mean**2
-        if not np.isfinite(mean_squares).all():
+        self._mean_squares = mean_squares = variances + summary.mean * summary.mean
+        if not math.isfinite(mean_squares.sum()):
             raise InputError(
                 "Some terms are too large to square. Turn standardising on, lower the degree, "
                 "or give the data in a larger unit."
@@ -58,16 +59,20 @@ class Problem:
         if not scaling.centred:
             variances = mean_squares
         self.varies: Bools = variances > _CONSTANT**2 * mean_squares
-        self.variances = np.where(self.varies, variances, 0.0)
-        self.sizes = np.sqrt(mean_squares)
+        self.variances: Floats = variances * self.varies
         self.origin = summary.mean if scaling.centred else np.zeros_like(summary.mean)
         self.spreads = scaling.spreads(self.variances)
         # Multiplying by these takes the columns of [Φ y] to those of [Z t].
         self.factors: Floats = self.varies.astype(np.float64)
         if scaling.standardised:
-            np.divide(1.0, self.spreads[:-1], out=self.factors[:-1], where=self.varies[:-1])
+            self.factors[:-1] /= np.maximum(self.spreads[:-1], 1e-300)
         self.target_scale = float(self.spreads[-1] or 1.0) if scaling.standardised else 1.0
         self._profile = _Profile(self) if len(scaling.kept) else None
+
+    @lazy
+    def sizes(self) -> Floats:
+        """The root mean square of each column of [Φ y]."""
+        return np.sqrt(self._mean_squares)
 
     @property
     def width(self) -> int:
@@ -146,14 +151,14 @@ class Problem:
     def weights(self, chosen: Ints, values: Floats) -> Weights:
         """From weights on some columns of Z to whole fits in the design's units."""
         columns = self.columns[chosen]
-        values = values * self.factors[columns]
+        values = values * self.factors.take(columns)
         if self._profile:
             slopes = self._profile.slopes
             columns = np.append(columns, self.scaling.kept)
             order = np.argsort(columns)
             values = np.hstack([values, slopes[:, -1] - values @ slopes[:, chosen].T])
             columns, values = columns[order], values[:, order]
-        return Weights(columns, values, self.origin[-1] - values @ self.origin[columns])
+        return Weights(columns, values, self.origin[-1] - values.dot(self.origin.take(columns)))
 
     def project(self, block: Floats, constants: Floats | None = None) -> tuple[Floats, Floats]:
         """Rows of [Φ y], given as columns, in terms of [Z t]; and what is not penalised.

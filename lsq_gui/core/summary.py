@@ -6,6 +6,7 @@ and is computed by QR only when a user of the summary finds the cross-products t
 Summaries are only ever added up: "total minus fold" would lose everything to one huge cell.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 
@@ -17,7 +18,7 @@ from lsq_gui.parallel import WORKERS, each
 from lsq_gui.progress import checkpoint
 
 _MOST_CANCELLATION = 1e6  # leaves ten digits of an error taken from cross-products
-_BLOCK_CELLS = 1_600_000
+_BLOCK_CELLS = 1_300_000
 _MOST_BLOCK_CELLS = 30_000_000
 
 
@@ -50,18 +51,19 @@ class Summary(ABC):
     def squared_error(self, fits: Weights) -> Floats:
         """Σ vᵢ (yᵢ − ŷᵢ)² for each fit."""
         columns, values = fits.columns, fits.values
-        bias = self.mean[-1] - fits.intercepts - values @ self.mean[columns]
+        bias = self.mean[-1] - fits.intercepts - values.dot(self.mean.take(columns))
         error: Floats = self._spread(columns, values) + self.weight * bias * bias
         return error
 
     def _spread(self, columns: Ints, values: Floats) -> Floats:
         gram = self.gram
         inner = gram[:-1, :-1] if len(columns) == len(gram) - 1 else gram[columns][:, columns]
-        quadratic = np.einsum("ij,ij->i", values @ inner, values)
-        spread: Floats = gram[-1, -1] - 2 * (values @ gram[-1, columns]) + quadratic
-        sizes = np.sqrt(self.squares)
-        cancelled = (sizes[-1] + np.abs(values) @ sizes[columns]) ** 2
-        if (cancelled <= _MOST_CANCELLATION * spread).all():
+        products = values.dot(inner)
+        products -= 2 * gram[-1].take(columns)
+        spread: Floats = np.vecdot(products, values) + gram[-1, -1]
+        sizes = np.sqrt(gram.diagonal())
+        cancelled = np.abs(values).dot(sizes.take(columns)) + sizes[-1]
+        if not np.count_nonzero(cancelled * cancelled > _MOST_CANCELLATION * spread):
             return spread
         return self._exact_spread(columns, values)
 
@@ -84,7 +86,7 @@ def _centre(block: Floats, weights: Floats | None) -> tuple[float, Floats]:
 
 def _offsets(weights: Floats, means: Floats) -> tuple[Floats, Floats]:
     """The mean of several groups, and a root of the scatter between their means."""
-    mean = weights @ means / weights.sum()
+    mean: Floats = weights.dot(means) / math.fsum(weights.tolist())
     return mean, (means - mean) * np.sqrt(weights)[:, None]
 
 
@@ -164,12 +166,12 @@ class Merged(Summary):
     def __init__(self, parts: Sequence[Summary]) -> None:
         self._parts = parts
         weights = np.array([part.weight for part in parts])
-        self.count, self.weight = sum(part.count for part in parts), float(weights.sum())
+        self.count, self.weight = sum(part.count for part in parts), sum(p.weight for p in parts)
         self.mean, self._between = _offsets(weights, np.array([part.mean for part in parts]))
 
     @lazy
     def gram(self) -> Floats:
-        gram = self._between.T @ self._between
+        gram = np.asarray(self._between.T.dot(self._between), np.float64)
         for part in self._parts:
             if part.count > 1:
                 gram += part.gram

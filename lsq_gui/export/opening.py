@@ -12,6 +12,7 @@ from lsq_gui.analysis.spec import Spec
 from lsq_gui.data import table_from
 
 PROJECT_SUFFIX = ".lsq"
+_DEFAULTS = Spec()
 _FIRST_ENTRY = slice(30, 42)  # where a zip file has the name of its first entry
 
 
@@ -34,7 +35,7 @@ def project_path(data: object) -> Path | None:
 
 def document_from(data: object) -> Document:
     if (path := project_path(data)) is None:
-        return Document(table_from(data), Spec())
+        return Document(table_from(data), _DEFAULTS)
     from lsq_gui.export.project import load_project
 
     return load_project(path)
@@ -46,6 +47,8 @@ def overridden(document: Document, options: Mapping[str, Any]) -> Document:
     if not given:
         return document
     asked, spec = spec_from(given), document.spec
+    if spec is _DEFAULTS:  # nothing is stored
+        return replace(document, spec=asked)
     if "target" in given and asked.target != spec.target:
         spec = spec.without_feature(asked.target).rescaled()
         spec = replace(spec, features=spec.features or None)

@@ -114,14 +114,18 @@ def _first_to_vanish(
     return step, place
 
 
-def homotopy(gram: Floats, lowest: float, most_active: int, stop: Ints) -> tuple[Floats, int]:
+def homotopy(
+    gram: Floats, lowest: float, factor: Floats, knots: Floats, stop: Ints
+) -> tuple[Floats, int]:
     """The lasso's knots from the empty model down to α = `lowest`.
 
-    Gives an array whose rows are (w, α), and how many rows are filled. Between knots, w moves by
+    `factor` is room for each term × the most that may be active. `knots` must be zeros; it is given
+    back, longer if need be, with rows (w, α) and how many are filled.
+
+    Between knots, w moves by
     d = G⁻¹·signs on the active terms and g by −Gd for each unit that α falls.
     """
-    size = len(gram) - 1
-    factor = np.empty((size, most_active))
+    size, most_active = factor.shape
     order = np.arange(size)
     weights, signs, slopes = np.zeros(size), np.zeros(size), np.zeros(size)
     gradient, lengths = np.empty(size), np.empty(size)
@@ -131,7 +135,6 @@ def homotopy(gram: Floats, lowest: float, most_active: int, stop: Ints) -> tuple
         gradient[j], lengths[j] = gram[size, j], math.sqrt(gram[j, j])
         alpha = max(alpha, abs(gradient[j]))
     negligible = 1e-15 * alpha
-    knots = np.zeros((most_active + most_active // 2 + 8, size + 1))
     knots[0, size] = alpha
     found, count, stalled = 1, 0, 0
 
@@ -329,7 +332,7 @@ HELPERS = (
     _append,
 )
 SIGNATURES: dict[Callable[..., Any], str] = {
-    homotopy: "(f8[:, ::1], f8, intp, u1[::1])",
+    homotopy: "(f8[:, ::1], f8, f8[:, ::1], f8[:, ::1], u1[::1])",
     interpolate: "(f8[:, ::1], f8[::1], f8[:, ::1])",
     breaches: "(f8[:, ::1], f8[:, ::1], f8[::1], f8[::1], f8[::1])",
     active_set: "(f8[:, ::1], f8[::1], f8[::1], f8[:, ::1], u1[::1])",

@@ -38,7 +38,10 @@ class Lasso(SparsePath):
     def _follow(self, working: WorkingSet, lowest: float) -> _Knots:
         # One spare place lets a term come in just before the one it replaces goes.
         room = min(len(working.columns), self.problem.summary.count + 1)
-        knots, found = run(kernels.homotopy, working.gram, lowest / 2, room, stop_flag())
+        # NumPy asks for huge pages, which the kernel's strides through these need.
+        size = len(working.columns)
+        space = np.empty((size, room)), np.zeros((room + room // 2 + 8, size + 1))
+        knots, found = run(kernels.homotopy, working.gram, lowest / 2, *space, stop_flag())
         return _Knots(working, knots[:found])
 
     @property
@@ -87,7 +90,7 @@ class Lasso(SparsePath):
             knots = self._whole if is_known else self._follow(working, float(lambdas[-1]))
             values = knots.at(lambdas)
             optimal[:] = self.optimal(working.gram, lambdas, values)
-            for row in np.flatnonzero(~optimal):
+            for row in (~optimal).nonzero()[0]:
                 # From the solution above it: a path that has gone wrong is no place to start.
                 one = slice(row, row + 1)
                 start = values[row - 1] if row else values[0] if is_known else None

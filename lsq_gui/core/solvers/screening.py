@@ -13,7 +13,7 @@ from lsq_gui.messages import InputError
 _MOST_WORKING_COLUMNS = 8000
 _MOST_PRUNINGS = 20
 _SLACK = 1e-8  # of |gⱼ|/α, within the optimality check's tolerance
-_CLOSE = 0.8  # columns this near to entering join too, which saves rounds
+_CLOSE = 0.88  # columns this near to entering belong in the set too, which saves rounds
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Screen:
 
     def __init__(self, problem: Problem, alpha_per_lambda: float, least_lambda: float) -> None:
         self._problem, self._alpha, self._least = problem, alpha_per_lambda, least_lambda
-        self._intake = min(2 * problem.summary.count, 1500)  # columns that join in one round
+        self._intake = min(3 * problem.summary.count // 2, 1500)  # columns that join in one round
 
     def working_set(self, columns: Ints | None = None) -> WorkingSet:
         problem = self._problem
@@ -71,8 +71,9 @@ class Screen:
             if not self._problem.is_wide:
                 return working, lambdas, values
             # A few λ values usually show what is missing; all are checked before it is over.
-            for stride in dict.fromkeys([max(1, len(lambdas) // 16), 1]):
+            for stride in dict.fromkeys([max(1, len(lambdas) // 8), 1]):
                 pull = self._pull(working.columns, lambdas[::-stride], values[::-stride])
+                inside, pull[working.columns] = pull[working.columns], -np.inf
                 if pull.max() > 1 + _SLACK:
                     break
             else:
@@ -80,23 +81,23 @@ class Screen:
             wanted = min(int((pull > _CLOSE).sum()), self._intake)
             staying = working.columns
             # Idle columns make room, but only so often, or two sets could take turns for ever.
-            if len(staying) + wanted > _MOST_WORKING_COLUMNS and prunings < _MOST_PRUNINGS:
-                staying, prunings = staying[values.any(axis=0)], prunings + 1
+            if prunings < _MOST_PRUNINGS:
+                staying, prunings = staying[values.any(axis=0) | (inside > _CLOSE)], prunings + 1
             working = self.working_set(np.union1d(staying, _largest(pull, wanted)))
 
     def _pull(self, columns: Ints, lambdas: Floats, values: Floats) -> Floats:
-        """The largest |gⱼ|/α over the given fits, for each column outside the working set."""
+        """Each column's largest |gⱼ|/α over the given fits, which weigh `columns`."""
         used = values.any(axis=0)
         scaled = self._scaled(np.append(columns[used], -1))
         alphas = np.maximum(lambdas, self._least) * self._alpha
         duals = (scaled[-1] - values[:, used] @ scaled[:-1]) / np.where(alphas, alphas, 1)[:, None]
         products = duals.astype(np.float32) @ self._rough.T
         pull: Floats = np.abs(products, out=products).max(axis=0).astype(np.float64)
-        pull[columns] = -np.inf
         # Whatever single precision leaves in doubt is looked at again.
         problem = self._problem
         lengths = (problem.factors * np.sqrt(problem.variances))[problem.columns]
         doubt = 1.2e-7 * (len(duals.T) + 2) * np.linalg.norm(duals, axis=1).max() * lengths
+        doubt[columns] = -np.inf  # the solver has seen to those
         unsure = np.flatnonzero(~(np.abs(pull - 1) > doubt + _SLACK))
         pull[unsure] = np.abs(duals @ self._scaled(unsure).T).max(axis=0)
         return pull

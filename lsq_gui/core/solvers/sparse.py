@@ -68,7 +68,7 @@ class SparsePath(Path):
         )
         run(kernels.breaches, products, np.ascontiguousarray(values), alphas, ridges, breaches)
         optimal: Bools = breaches <= TOLERANCE * alphas
-        if not optimal.all():
+        if np.count_nonzero(optimal) < len(optimal):
             lengths = np.sqrt(gram.diagonal())
             added = (lengths[-1] + np.abs(values) @ lengths[:-1]) * lengths[:-1].max()
             is_rounding = breaches <= TOLERANCE * alphas + 50 * kernels.ROUNDING * added
