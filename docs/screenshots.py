@@ -15,7 +15,7 @@ FOLDER = Path(__file__).parent / "images"
 PICTURES = {
     "explore-light": ("Diabetes", "light", "Explore", {}),
     "explore-dark": ("Diabetes", "dark", "Explore", {"lam": "1se"}),
-    "basis": ("Noisy sine", "light", "Explore", {"model": "lasso"}),
+    "basis": ("Noisy sine", "light", "Explore", {"model": "lasso", "lam": 0.01}),
     "diagnose": ("Engel", "light", "Diagnose", {}),
     "predict": ("Penguins", "light", "Predict", {}),
 }

@@ -85,7 +85,8 @@ class _Builder:
             name: own for name in alone if name in self.shaped and (own := self._blocks_of(name))
         }
         for is_shaped, run in groupby(alone, built.__contains__):
-            blocks += [b for name in run for b in built[name]] if is_shaped else [Linear(list(run))]
+            names = list(run)
+            blocks += [b for name in names for b in built[name]] if is_shaped else [Linear(names)]
         if joint:
             blocks.append(JointGaussian(joint, self._joint_basis(), self.inputs))
         factors = {name: self._factor(name) for name in {name for pair in pairs for name in pair}}
