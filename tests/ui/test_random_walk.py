@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Pipeline
 from lsq_gui.controller import outcome
+from lsq_gui.core.solvers.sparse import GRID_FLOOR
 from lsq_gui.ui.plots.live_plot import LivePlot
 from tests.ui.driving import LEFT, headlines, wait_until
 
@@ -120,7 +121,17 @@ def assert_shows_a_fresh_fit(window):
         return
     assert not controller.stale
     fresh = Pipeline().fit(controller.document.table, controller.spec)
-    assert controller.shown.coefficients == pytest.approx(fresh.coefficients, rel=1e-6, abs=1e-9)
+    shown, rows = controller.shown, fresh.dataset.training.inputs
+    if shown.spec.model == "elastic-net" and shown.lam < shown.analysis.grid[0] * GRID_FLOOR:
+        # Here rounding leaves dependent terms' weights open, and the solver's start decides them.
+        assert shown.lam == fresh.lam
+        assert shown.predict(rows) == pytest.approx(fresh.predict(rows), rel=1e-6, abs=1e-6), (
+            shown.spec
+        )
+    else:
+        assert shown.coefficients == pytest.approx(fresh.coefficients, rel=1e-6, abs=1e-9), (
+            shown.spec
+        )
     assert headlines(window)["Training RMSE"] == number(controller.shown.mse**0.5)
     assert (
         "nan" not in " ".join([*headlines(window).values(), window.result.equation.text()]).split()
