@@ -32,7 +32,10 @@ class Focus(QObject):
             self.term = term
             self.term_changed.emit()
 
-    def select(self, rows: Ints, add: bool = False) -> None:
+    def select(self, rows: Ints, add: bool = False, of: Table | None = None) -> None:
+        """`of` is the table that the rows were found in, if other data may have opened since."""
+        if of is not None and of is not self._table:
+            return
         chosen = np.sort(np.concatenate([self.rows, rows]) if add else rows).astype(np.intp)
         self.rows = chosen[np.diff(chosen, prepend=-1) > 0]
         self.rows_changed.emit()

@@ -77,6 +77,14 @@ def test_a_large_workbook_is_read_in_another_process(explore, tmp_path, monkeypa
     assert explore(path).controller.document.table.frame.equals(expected)
 
 
+def test_rows_of_earlier_data_are_not_selected_in_the_next(explore, slow_ridge):
+    window = explore(FOLDER / "penguins.csv")
+    window.shell.sources.open(FOLDER / "longley.csv", {"model": "ridge"})
+    wait_until(lambda: window.data.name.text() == "longley.csv")
+    window.messages.entries[0].actions["Show"]()
+    assert not len(window.shell.focus.rows)
+
+
 def test_an_unexpected_error_shows_and_loses_nothing(explore, monkeypatch):
     window = explore(DIABETES)
     with monkeypatch.context() as patch:

@@ -87,7 +87,9 @@ class MessageBar(MessageList):
         self._update()
 
     def _show_rows(self, message: Message) -> None:
-        self._shell.focus.select(np.asarray(message.rows))
+        fit = self._shell.controller.shown
+        table = fit.table if fit and message in fit.messages else None
+        self._shell.focus.select(np.asarray(message.rows), of=table)
         self._show_selected()
 
     def _relink(self) -> None:

@@ -152,9 +152,11 @@ class LivePlot(Plot):
         ):
             self.redraw()
             return
-        select = partial(
-            self._focus.select, add=event.modifiers() != Qt.KeyboardModifier.NoModifier
+        fit, adds = (
+            self._shell.controller.shown,
+            event.modifiers() != Qt.KeyboardModifier.NoModifier,
         )
+        select = partial(self._focus.select, add=adds, of=fit.table if fit else None)
         if band is None or max(band.width(), band.height()) < 4:
             row = self.row_near(pressed)
             select(np.array([] if row is None else [row], np.intp))

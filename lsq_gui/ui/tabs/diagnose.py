@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from lsq_gui.analysis.spec import Spec
 from lsq_gui.controller.outcome import Unavailable
 from lsq_gui.messages import Message
 from lsq_gui.ui.plots.arranging import grid_of, option
@@ -40,6 +41,10 @@ class DiagnoseTab(Watcher):
         self.setLayout(layout)
         self._analysis: object = None
 
+    def _apply(self, remedy: Spec) -> None:
+        if not self.shell.controller.stale:  # else it is a remedy for an earlier model
+            self.shell.controller.set_spec(remedy)
+
     def _show_remarks(self, remarks: diagnose.Remarks | Unavailable | None) -> None:
         controller = self.shell.controller
         if inventory := controller.inventory:
@@ -66,7 +71,7 @@ class DiagnoseTab(Watcher):
         entries = [
             Entry(
                 found.message,
-                {found.action: partial(controller.set_spec, found.remedy)} if found.remedy else {},
+                {found.action: partial(self._apply, found.remedy)} if found.remedy else {},
             )
             for found in remarks.findings
         ]
