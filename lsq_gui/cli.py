@@ -107,7 +107,7 @@ def _options(given: dict[str, Any]) -> dict[str, Any]:
 
 def _fit(file: str, as_json: bool, new_file: str | None, options: dict[str, Any]) -> None:
     from lsq_gui import api
-    from lsq_gui.core.solvers.compilation import interpret_small_problems
+    from lsq_gui.core.kernels.compilation import interpret_small_problems
     from lsq_gui.export.tables import as_cells
 
     interpret_small_problems(calls=40)

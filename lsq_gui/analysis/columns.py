@@ -3,17 +3,19 @@
 import difflib
 import math
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.spec import Pairs
-from lsq_gui.core.arrays import Bools, Floats, Ints
+from lsq_gui.core.arrays import Bools, Floats, Ints, squared_norms
 from lsq_gui.data.table import Table, kind_of
 from lsq_gui.messages import InputError, listed
 from lsq_gui.parallel import WORKERS, each, single_threaded_blas
 
 MISSING_LEVEL = "(missing)"
+_SHORT = 3000  # rows; for so few, copying all the columns is quicker than visiting each
 _MICROSECONDS_A_DAY = 86_400e6
 
 
@@ -27,44 +29,55 @@ class Columns:
 
             self.frame = with_computed(table.frame, computed)
         self.count = self.frame.height
-        self.series = {series.name: series for series in self.frame.get_columns()}
-        self.kinds = {name: kind_of(series.dtype) for name, series in self.series.items()}
+        self.kinds = dict(zip(self.frame.columns, map(kind_of, self.frame.dtypes), strict=True))
         self._numbers: dict[str, Floats] = {}
         self._gaps: dict[str, Bools] = {}
         self._levels: dict[str, tuple[tuple[str, ...], Ints]] = {}
 
+    def series(self, name: str) -> pl.Series:
+        return self.frame.get_column(name)
+
     def require(self, names: Sequence[str | None]) -> None:
         for name in names:
-            if name is not None and name not in self.series:
-                close = difflib.get_close_matches(name, self.series, 1)
+            if name is not None and name not in self.kinds:
+                close = difflib.get_close_matches(name, self.kinds, 1)
                 hint = (
-                    f"Did you mean “{close[0]}”?" if close else f"It has {listed([*self.series])}."
+                    f"Did you mean “{close[0]}”?" if close else f"It has {listed([*self.kinds])}."
                 )
                 raise InputError(f"{self.table.name} has no column called “{name}”. {hint}")
 
     def numbers(self, names: Sequence[str]) -> dict[str, Floats]:
         """Dates count days since 1970. Anything that is not a finite number is NaN."""
         if new := [name for name in names if name not in self._numbers]:
-            shares = [new[start::WORKERS] for start in range(WORKERS)]
-            with single_threaded_blas():
-                list(each(self._convert, shares, (self.count > 50_000) * self.count * len(new)))
+            with np.errstate(all="ignore"):
+                self._convert(new)
         return {name: self._numbers[name] for name in names}
 
     def number(self, name: str) -> Floats:
         return self.numbers([name])[name]
 
     def _convert(self, names: list[str]) -> None:
-        with np.errstate(all="ignore"):
-            for name in names:
-                series = self.series[name]
-                if self.kinds[name] == "date":
-                    values = series.dt.epoch("us").to_numpy() / _MICROSECONDS_A_DAY
-                else:
-                    values = series.to_numpy().astype(np.float64, copy=False)
-                # One dot product shows that a column is clean, quicker than testing each cell.
-                if not math.isfinite(values.dot(values)) and (gaps := ~np.isfinite(values)).any():
-                    self._gaps[name], values = gaps, np.where(gaps, np.nan, values)
-                self._numbers[name] = values
+        # A sum of squares shows that a column is clean, quicker than testing each cell.
+        plain = [name for name in dict.fromkeys(names) if self.kinds[name] == "number"]
+        if self.count <= _SHORT and len(plain) > 20:
+            matrix = self.frame[plain].to_numpy(order="fortran").T.astype(np.float64, copy=False)
+            clean = np.isfinite(squared_norms(matrix)).tolist()
+            self._numbers.update(compress(zip(plain, matrix, strict=True), clean))
+            names = [name for name in names if name not in self._numbers]
+        shares = [names[start::WORKERS] for start in range(WORKERS)]
+        with single_threaded_blas():
+            list(each(self._convert_each, shares, (self.count > 50_000) * self.count * len(names)))
+
+    def _convert_each(self, names: list[str]) -> None:
+        for name in names:
+            series = self.series(name)
+            if self.kinds[name] == "date":
+                values = series.dt.epoch("us").to_numpy() / _MICROSECONDS_A_DAY
+            else:
+                values = series.to_numpy().astype(np.float64, copy=False)
+            if not math.isfinite(values.dot(values)) and (gaps := ~np.isfinite(values)).any():
+                self._gaps[name], values = gaps, np.where(gaps, np.nan, values)
+            self._numbers[name] = values
 
     def gaps(self, names: Sequence[str]) -> dict[str, Bools]:
         """Where each of these numeric columns has no number, for those that lack any."""
@@ -74,7 +87,7 @@ class Columns:
     def levels(self, name: str) -> tuple[tuple[str, ...], Ints]:
         """Any column as categories: its levels in order, a missing one last, and each row's."""
         if name not in self._levels:
-            series = self.series[name]
+            series = self.series(name)
             if series.dtype.is_float():
                 series = series.fill_nan(None)
             distinct = series.drop_nulls().unique().sort()
@@ -91,7 +104,7 @@ class Columns:
 
     def row_label(self, position: int) -> str:
         label = f"row {self.table.row_number(position)}"
-        name = self.series[self.table.row_names][position] if self.table.row_names else None
+        name = self.series(self.table.row_names)[position] if self.table.row_names else None
         return f"{label} ({name})" if isinstance(name, str) else label
 
     def row_list(self, positions: Ints) -> str:

@@ -125,13 +125,13 @@ class Dataset:
         )
         gaps = columns.gaps([target, *numeric, *filter(None, [spec.weights])])
         if (split := spec.split_column) and columns.kinds[split] == "text":
-            gaps[split] = columns.series[split].is_null().to_numpy()
+            gaps[split] = columns.series(split).is_null().to_numpy()
         elif split:
             gaps |= columns.gaps([split])
         complete, causes = wanted.copy(), dict[str, int]()
         for name, rows in gaps.items():
             if lost := int((rows & wanted).sum()):
-                series = columns.series[name]
+                series = columns.series(name)
                 infinite = series.dtype.is_float() and series.is_infinite().any()
                 what = "empty or infinite" if infinite else "empty"
                 causes[f"{name} is {what}"] = lost

@@ -32,7 +32,7 @@ def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
         return spec, {}
     asked_for = {*dict(spec.bases), *spec.categorical, *spec.keep, *spec.joint_features}
     asked_for.update(*spec.interactions)
-    candidates = [name for name in columns.series if name != spec.target and name not in roles]
+    candidates = [name for name in columns.kinds if name != spec.target and name not in roles]
     reasons = reasons_against(columns, spec, [n for n in candidates if n not in asked_for])
     if len(reasons) == len(candidates):  # better a doubtful feature than none
         usable = [name for name in candidates if _is_last_resort(columns, name)]
@@ -42,13 +42,13 @@ def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
 
 def _last_numeric(columns: Columns, taken: set[str | None]) -> str:
     for name, kind in reversed(columns.kinds.items()):
-        if kind == "number" and name not in taken and columns.series[name].count():
+        if kind == "number" and name not in taken and columns.series(name).count():
             return name
     raise InputError(f"{columns.table.name} has no column of numbers to use as the target.")
 
 
 def _is_last_resort(columns: Columns, name: str) -> bool:
-    series = columns.series[name]
+    series = columns.series(name)
     if columns.kinds[name] == "text":
         return 1 < series.n_unique() <= _MOST_LEVELS
     return series.count() > 1
@@ -81,7 +81,7 @@ def reasons_against(columns: Columns, spec: Spec, names: list[str]) -> dict[str,
 
 
 def _against_text(columns: Columns, name: str) -> str | None:
-    distinct = columns.series[name].n_unique()
+    distinct = columns.series(name).n_unique()
     if distinct == 1:
         return "is the same in every row"
     if distinct == columns.count or distinct > max(10, columns.count / 2):

@@ -30,7 +30,7 @@ def carried_over(spec: Spec, old: Table, columns: Columns) -> Spec:
         has_moved = old.reading.taken.header_row != new.reading.taken.header_row
         if has_moved and not set(old.frame.columns) & set(new.frame.columns):
             spec = spec.renamed(dict(zip(old.frame.columns, new.frame.columns, strict=True)))
-    known = {*columns.series, *dict(spec.computed)}
+    known = {*columns.kinds, *dict(spec.computed)}
     for name in {*old.frame.columns, *(spec.features or ())} - known:
         spec = spec.without_column(name)
     if columns.kinds.get(spec.target or "", "number") != "number":

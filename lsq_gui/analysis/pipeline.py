@@ -5,6 +5,7 @@ Each stage is cached on the part of the spec that it depends on.
 
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,6 +23,7 @@ from lsq_gui.core.design import DesignRows
 from lsq_gui.core.folds import FoldSummaries
 from lsq_gui.data.table import Table
 from lsq_gui.messages import Message
+from lsq_gui.parallel import single_threaded_blas
 from lsq_gui.progress import checkpoint
 
 T = TypeVar("T")
@@ -56,7 +58,9 @@ class Pipeline:
         spec, reasons = with_defaults(self.columns(table, spec.computed), spec)
         reasons.pop(table.row_names or "", None)  # the reader has said so already
         notes += (unticked_message(reasons),) if reasons else ()
-        return Fit(self.analyse(table, spec), spec, notes)
+        # The sparse models' work is spread over the cores by fold, so BLAS threads only compete.
+        with single_threaded_blas() if spec.sparse else nullcontext():
+            return Fit(self.analyse(table, spec), spec, notes)
 
     def dataset(self, table: Table, spec: Spec) -> Dataset:
         """The spec must name its target and features."""

@@ -108,10 +108,10 @@ def _matched(fit: Fit, table: Table) -> Columns:
         table = replace(table, frame=only.to_frame(), reading=None)
     table = conform(table, fit.table)
     columns = Columns(table, needed_expressions(fit, set(table.frame.columns)))
-    if absent := [name for name in encoding.features if name not in columns.series]:
+    if absent := [name for name in encoding.features if name not in columns.kinds]:
         raise InputError(f"{table.name} lacks {listed(absent)}, which the model needs.")
     for name in encoding.numeric:
-        if columns.kinds[name] != trained.kinds[name] and columns.series[name].count():
+        if columns.kinds[name] != trained.kinds[name] and columns.series(name).count():
             raise InputError(f"In {table.name}, {name} must hold {trained.kinds[name]}s.")
     return columns
 

@@ -92,7 +92,7 @@ class Planes:
             root = analysis.memo("penalty root", lambda: penalty_root(analysis))
             self._rows = root[self._places] @ root.T
         elif problem.is_wide:
-            root, factors = problem.unscaled_root()
+            root, factors = problem.unscaled_root, problem.root_factors
             self._rows = (root[:, self._places] * factors[self._places]).T @ root * factors
         else:
             self._rows = problem.gram[self._places]

@@ -60,7 +60,7 @@ def describe(error: Exception) -> Message:
 
 
 def _inventory(columns: Columns, spec: Spec) -> Inventory:
-    names = list(columns.series)
+    names = list(columns.kinds)
     doubts = reasons_against(columns, spec, [name for name in names if name != spec.target])
     return Inventory(columns, names, [n for n in names if columns.kinds[n] == "number"], doubts)
 

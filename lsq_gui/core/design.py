@@ -198,6 +198,11 @@ class DesignRows:
         self.target.take(rows, out=out[-1], mode="wrap")
         return out
 
+    def cells(self, rows: Ints, columns: Ints) -> Floats:
+        """Some rows of `block(rows)`, for a design with no more rows than columns."""
+        assert self._whole is not None
+        return self._whole[columns].take(rows, axis=1)
+
     def weights_at(self, rows: Ints) -> Floats:
         return np.ones(len(rows)) if self.weights is None else self.weights[rows]
 

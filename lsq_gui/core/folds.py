@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.arrays import Floats, Ints, lazy
 from lsq_gui.core.design import DesignRows
 from lsq_gui.core.summary import FewRows, Merged, RowSummary, Summary, summarise_groups
+from lsq_gui.core.wide_summary import RowsLeft, WideMerged
 
 _FAN_OUT = 16  # summaries kept at once on each level, however many folds there are
 _kept = threading.local()
@@ -59,12 +61,12 @@ class FoldSummaries:
         self.source, self._rows = source, np.arange(source.count)
         self._folds = folds or Folds(np.zeros(source.count, np.uint8), 1)
         self.count = self._folds.count
-        self._few_rows = source.count <= source.width
-        if self._few_rows:
-            self.total: Summary = FewRows(source, self._rows)
-        else:
-            self._top = self._bundle(self._rows, self._folds.labels, self._folds.count)
-            self.total = Merged(self._top[1])
+        is_wide = source.count <= source.width
+        self.total = FewRows(source, self._rows) if is_wide else Merged(self._top[1])
+
+    @lazy
+    def _top(self) -> tuple[Ints, list[RowSummary]]:
+        return self._bundle(self._rows, self._folds.labels, self.count)
 
     def _bundle(self, rows: Ints, labels: Ints, count: int) -> tuple[Ints, list[RowSummary]]:
         """Fold f goes in bundle f mod 16."""
@@ -73,15 +75,12 @@ class FoldSummaries:
 
     def splits(self) -> Iterator[Split]:
         """One for each fold, starting with fold 0; see `_bundle` for the order of the rest."""
-        labels, count = self._folds.labels, self._folds.count
-        if self._few_rows:
-            return (self._split_of_rows(fold) for fold in range(count))
-        return self._descend(self._rows, labels, count, [], self._top)
+        return self._descend(self._rows, self._folds.labels, self.count, [], self._top)
 
-    def _split_of_rows(self, fold: int) -> Split:
-        held = self._folds.labels == fold
-        source, rows = self.source, self._rows
-        return lambda: (FewRows(source, rows[~held]), FewRows(source, rows[held]))
+    def _split(self, training: list[Summary], held_out: RowSummary) -> tuple[Summary, RowSummary]:
+        if isinstance(self.total, FewRows):
+            return RowsLeft(training, self.total, held_out), held_out
+        return Merged(training), held_out
 
     def _descend(
         self,
@@ -96,15 +95,12 @@ class FoldSummaries:
             others = [*outside, *parts[:bundle], *parts[bundle + 1 :]]
             inner_count = len(range(bundle, count, _FAN_OUT))
             if inner_count == 1:
-                yield _split_of_parts(others, part)
+                yield partial(self._split, others, part)
                 continue
             inner_rows, inner_labels = (
                 rows[bundles == bundle],
                 labels[bundles == bundle] // _FAN_OUT,
             )
             inner = self._bundle(inner_rows, inner_labels, inner_count)
-            yield from self._descend(inner_rows, inner_labels, inner_count, [Merged(others)], inner)
-
-
-def _split_of_parts(training: list[Summary], held_out: RowSummary) -> Split:
-    return lambda: (Merged(training), held_out)
+            rest = WideMerged(others) if isinstance(self.total, FewRows) else Merged(others)
+            yield from self._descend(inner_rows, inner_labels, inner_count, [rest], inner)

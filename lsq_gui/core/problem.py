@@ -9,6 +9,7 @@ import numpy as np
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy, squared_norms
 from lsq_gui.core.design import Design, Weights
 from lsq_gui.core.summary import Summary
+from lsq_gui.core.wide_root import WideRoot
 from lsq_gui.messages import InputError
 
 _CONSTANT = 1e-13  # a spread below this share of the mean is rounding
@@ -102,7 +103,7 @@ class Problem:
     def rescaled(self, multipliers: Floats) -> "Problem":
         """The same problem with each column of Z multiplied, which divides its penalty."""
         other = copy.copy(self)
-        for name in ("gram", "correlations"):
+        for name in ("gram", "correlations", "root_factors"):
             other.__dict__.pop(name, None)
         other.factors = self.factors.copy()
         other.factors[self.columns] *= multipliers
@@ -115,16 +116,28 @@ class Problem:
             return summary.root
         return np.vstack([summary.root, np.sqrt(summary.weight) * summary.mean])
 
-    def unscaled_root(self) -> tuple[Floats, Floats]:
-        """R and f such that R·diag(f) is a root of [Z t]ᵀV[Z t]/n; apart, to spare a copy."""
-        factors = self.factors / np.sqrt(self.summary.weight)
-        if self._profile:
-            return self._profile.residual_root, factors[self._profile.others]
-        return self.uncentred_root, factors
+    @lazy
+    def root_factors(self) -> Floats:
+        factors: Floats = self.factors / math.sqrt(self.summary.weight)
+        return factors[self._profile.others] if self._profile else factors
+
+    @property
+    def unscaled_root(self) -> Floats:
+        """Times `root_factors`, a root of [Z t]ᵀV[Z t]/n; they are apart to spare a copy."""
+        return self._profile.residual_root if self._profile else self.uncentred_root
 
     def root(self) -> Floats:
-        root, factors = self.unscaled_root()
-        return root * factors
+        return self.unscaled_root * self.root_factors
+
+    @property
+    def _is_summary_itself(self) -> bool:
+        """But for the scale of the columns."""
+        return self.scaling.centred and not self._profile
+
+    @lazy
+    def wide_root(self) -> WideRoot:
+        """`unscaled_root`, for screening."""
+        return self.summary.wide_root if self._is_summary_itself else WideRoot(self.unscaled_root)
 
     @lazy
     def gram(self) -> Floats:
@@ -144,9 +157,12 @@ class Problem:
         """c."""
         if not self.is_wide:
             return self.gram[-1, :-1]
-        root, factors = self.unscaled_root()
-        products: Floats = (root[:, -1] * factors[-1]) @ root * factors
-        return products[:-1]
+        if self._is_summary_itself:
+            products = self.summary.with_target
+        else:
+            products = self.unscaled_root[:, -1] @ self.unscaled_root
+        scaled: Floats = products[:-1] * self.root_factors[:-1] * self.root_factors[-1]
+        return scaled
 
     def weights(self, chosen: Ints, values: Floats) -> Weights:
         """From weights on some columns of Z to whole fits in the design's units."""

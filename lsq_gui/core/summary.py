@@ -14,10 +14,13 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints, chunks, lazy, squared_norms, triangle
 from lsq_gui.core.design import DesignRows, Weights
+from lsq_gui.core.kernels import compilation, products
+from lsq_gui.core.wide_root import WideRoot
 from lsq_gui.parallel import WORKERS, each
 from lsq_gui.progress import checkpoint
 
 _MOST_CANCELLATION = 1e6  # leaves ten digits of an error taken from cross-products
+_NARROW = 128  # columns; with more, BLAS is as fast as our own cross-products
 _BLOCK_CELLS = 1_300_000
 _MOST_BLOCK_CELLS = 30_000_000
 
@@ -43,6 +46,11 @@ class Summary(ABC):
         """The diagonal of `gram`."""
         return self.gram.diagonal()
 
+    @lazy
+    def wide_root(self) -> WideRoot:
+        return WideRoot(self.root)
+
+    @lazy
     def with_target(self) -> Floats:
         """The last row of `gram`."""
         row: Floats = self.gram[-1]
@@ -58,9 +66,9 @@ class Summary(ABC):
     def _spread(self, columns: Ints, values: Floats) -> Floats:
         gram = self.gram
         inner = gram[:-1, :-1] if len(columns) == len(gram) - 1 else gram[columns][:, columns]
-        products = values.dot(inner)
-        products -= 2 * gram[-1].take(columns)
-        spread: Floats = np.vecdot(products, values) + gram[-1, -1]
+        pulls = values.dot(inner)
+        pulls -= 2 * gram[-1].take(columns)
+        spread: Floats = np.vecdot(pulls, values) + gram[-1, -1]
         sizes = np.sqrt(gram.diagonal())
         cancelled = np.abs(values).dot(sizes.take(columns)) + sizes[-1]
         if not np.count_nonzero(cancelled * cancelled > _MOST_CANCELLATION * spread):
@@ -68,10 +76,11 @@ class Summary(ABC):
         return self._exact_spread(columns, values)
 
     def _exact_spread(self, columns: Ints, values: Floats) -> Floats:
-        return squared_norms(values @ self.root.T[columns] - self.root[:, -1])
+        chosen = self.wide_root.columns(np.append(columns, -1))
+        return squared_norms(values @ chosen[:-1] - chosen[-1])
 
 
-def _centre(block: Floats, weights: Floats | None) -> tuple[float, Floats]:
+def centre(block: Floats, weights: Floats | None) -> tuple[float, Floats]:
     """Centre and weight a block in place; give its total weight and its means."""
     if weights is None:
         total, mean = float(block.shape[1]), block.sum(axis=1) / block.shape[1]
@@ -105,7 +114,7 @@ class FewRows(RowSummary):
         self._block = source.block(rows)
         self.count = len(rows)
         weights = None if source.weights is None else source.weights[rows]
-        self.weight, self.mean = _centre(self._block, weights)
+        self.weight, self.mean = centre(self._block, weights)
 
     def _make_root(self) -> Floats:
         return self._block.T
@@ -114,6 +123,7 @@ class FewRows(RowSummary):
     def squares(self) -> Floats:
         return squared_norms(self._block)
 
+    @lazy
     def with_target(self) -> Floats:
         return np.asarray(self._block @ self._block[-1], np.float64)
 
@@ -130,13 +140,17 @@ class _Tally:
         self.means: list[Floats] = []
         self.gram: Floats | None = None
 
-    def add(self, block: Floats, weights: Floats | None) -> None:
-        total, mean = _centre(block, weights)
-        self.count += block.shape[1]
+    def add(self, block: Floats, weights: Floats | None, part: slice) -> None:
+        total, mean = centre(block[:, part], None if weights is None else weights[part])
+        self.count += part.stop - part.start
         self.weights.append(total)
         self.means.append(mean)
-        product = block @ block.T
-        self.gram = product if self.gram is None else np.add(self.gram, product, out=product)
+        if len(block) <= _NARROW and (kernel := compilation.if_ready(products.cross_products)):
+            self.gram = np.zeros((len(block), len(block))) if self.gram is None else self.gram
+            kernel(block, part.start, part.stop, self.gram)
+        else:
+            product = block[:, part] @ block[:, part].T
+            self.gram = product if self.gram is None else np.add(self.gram, product, out=product)
 
 
 class ManyRows(RowSummary):
@@ -223,6 +237,6 @@ def _tally_block(source: DesignRows, rows: Ints, labels: Ints, tallies: list[_Ta
     def add(group: int) -> None:
         part = slice(ends[group - 1] if group else 0, ends[group])
         if part.stop > part.start:
-            tallies[group].add(block[:, part], None if weights is None else weights[part])
+            tallies[group].add(block, weights, part)
 
     list(each(add, range(len(tallies)), block.size * len(block) / (20 * len(tallies))))

@@ -76,7 +76,7 @@ class ScriptData:
                 codes = columns.levels(name)[1][positions]
                 found[own] = pl.Series(list(self.labels[name].values())).gather(codes)
             elif columns.kinds[name] == "date":
-                found[own] = columns.series[name].gather(positions)
+                found[own] = columns.series(name).gather(positions)
             else:
                 found[own] = pl.Series(columns.number(name)[positions], nan_to_null=True)
         found["lsq_gui"] = pl.Series(in_target_units(predicted, fit.spec.transform))

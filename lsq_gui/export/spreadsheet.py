@@ -132,11 +132,11 @@ def save_calculator(fit: Fit, path: Path) -> None:
             levels, codes = dataset.columns.levels(name)
             columns.append([levels[code] for code in codes[rows.positions]])
         else:
-            series = dataset.columns.series[name].gather(rows.positions)
+            series = dataset.columns.series(name).gather(rows.positions)
             is_known = pl.Series(dataset.columns.number(name)[rows.positions]).is_not_nan()
             columns.append(series.set(~is_known, None).to_list())
     names = [*formulas[0].cells, f"predicted {fit.spec.target}"]
-    has_times = any(dataset.columns.series[name].dtype == pl.Datetime for name in names[:-1])
+    has_times = any(dataset.columns.series(name).dtype == pl.Datetime for name in names[:-1])
     with worksheet(path, names, has_times) as sheet:
         for row, (own, value, *cells) in enumerate(zip(formulas, predicted, *columns, strict=True)):
             sheet.write_row(row + 1, 0, cells)

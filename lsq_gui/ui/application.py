@@ -17,7 +17,7 @@ from shiboken6 import isValid
 from lsq_gui.analysis.options import spec_from
 from lsq_gui.analysis.samples import SAMPLES
 from lsq_gui.controller.outcome import describe
-from lsq_gui.core.solvers import compilation
+from lsq_gui.core.kernels import compilation
 from lsq_gui.ui.main_window import MainWindow
 
 _FAMILIES = ["Inter", "Segoe UI", ".AppleSystemUIFont", "Noto Sans", "Cantarell", "Ubuntu"]

@@ -31,7 +31,7 @@ def features_by_importance(analysis: Analysis) -> list[str]:
 
     def rank() -> list[str]:
         sizes = dict.fromkeys(analysis.dataset.encoding.features, 0.0)
-        parts = reference_fit(analysis).dense[1:] * analysis.total.with_target()[:-1]
+        parts = reference_fit(analysis).dense[1:] * analysis.total.with_target[:-1]
         for owner, part in zip(analysis.design.owners, parts.tolist(), strict=True):
             if owner in sizes:
                 sizes[owner] += part

@@ -12,7 +12,7 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 import lsq_gui
-from lsq_gui.core.solvers import compilation
+from lsq_gui.core.kernels import compilation
 from lsq_gui.ui.plots.plot import Plot
 from tests.benchmarks.workloads import arrays, correlated, duration, frame, print_table
 

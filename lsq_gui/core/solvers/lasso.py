@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.kernels import paths
 from lsq_gui.core.problem import Problem
-from lsq_gui.core.solvers import kernels
 from lsq_gui.core.solvers.path import Solutions
 from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.solvers.screening import WorkingSet
@@ -27,7 +27,7 @@ class _Knots:
 
     def at(self, lambdas: Floats) -> Floats:
         values = np.empty((len(lambdas), self.rows.shape[1] - 1))
-        run(kernels.interpolate, self.rows, lambdas / 2, values)
+        run(paths.interpolate, self.rows, lambdas / 2, values)
         return values
 
 
@@ -41,7 +41,7 @@ class Lasso(SparsePath):
         # NumPy asks for huge pages, which the kernel's strides through these need.
         size = len(working.columns)
         space = np.empty((size, room)), np.zeros((room + room // 2 + 8, size + 1))
-        knots, found = run(kernels.homotopy, working.gram, lowest / 2, *space, stop_flag())
+        knots, found = run(paths.homotopy, working.gram, lowest / 2, *space, stop_flag())
         return _Knots(working, knots[:found])
 
     @property
@@ -120,7 +120,7 @@ class RelaxedLasso(Lasso):
                 continue
             active = np.flatnonzero(chosen)
             inner = gram[np.ix_(active, active)]
-            inner[np.diag_indices_from(inner)] *= 1 + kernels.ROUNDING  # near copies stay solvable
+            inner[np.diag_indices_from(inner)] *= 1 + paths.ROUNDING  # near copies stay solvable
             values[row, active] = np.linalg.solve(inner, gram[-1, active])
         return replace(lasso, values=values)
 

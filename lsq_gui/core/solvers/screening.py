@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import numpy.typing as npt
 
-from lsq_gui.core.arrays import Floats, Ints, lazy
+from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.problem import Problem
 from lsq_gui.messages import InputError
 
@@ -46,17 +45,9 @@ class Screen:
         return WorkingSet(columns, scaled @ scaled.T)
 
     def _scaled(self, columns: Ints) -> Floats:
-        root, factors = self._problem.unscaled_root()
-        scaled: Floats = root.T[columns] * factors[columns, None]
+        problem = self._problem
+        scaled: Floats = problem.wide_root.columns(columns) * problem.root_factors[columns, None]
         return scaled
-
-    @lazy
-    def _rough(self) -> npt.NDArray[np.float32]:
-        """Z in single precision, which halves the cost of looking at every column."""
-        root, factors = self._problem.unscaled_root()
-        out = np.empty((len(factors) - 1, len(root)), np.float32)
-        np.multiply(root.T[:-1], factors[:-1, None], out=out, casting="same_kind")
-        return out
 
     def widen(
         self, working: WorkingSet, solve: Callable[[WorkingSet], tuple[Floats, Floats]]
@@ -91,12 +82,10 @@ class Screen:
         scaled = self._scaled(np.append(columns[used], -1))
         alphas = np.maximum(lambdas, self._least) * self._alpha
         duals = (scaled[-1] - values[:, used] @ scaled[:-1]) / np.where(alphas, alphas, 1)[:, None]
-        products = duals.astype(np.float32) @ self._rough.T
-        pull: Floats = np.abs(products, out=products).max(axis=0).astype(np.float64)
+        factors = self._problem.root_factors[:-1]
+        largest, error = self._problem.wide_root.largest_products(duals)
+        pull, doubt = largest[:-1] * factors, error[:-1] * factors
         # Whatever single precision leaves in doubt is looked at again.
-        problem = self._problem
-        lengths = (problem.factors * np.sqrt(problem.variances))[problem.columns]
-        doubt = 1.2e-7 * (len(duals.T) + 2) * np.linalg.norm(duals, axis=1).max() * lengths
         doubt[columns] = -np.inf  # the solver has seen to those
         unsure = np.flatnonzero(~(np.abs(pull - 1) > doubt + _SLACK))
         pull[unsure] = np.abs(duals @ self._scaled(unsure).T).max(axis=0)

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
+from lsq_gui.core.kernels import paths
+from lsq_gui.core.kernels.compilation import kernel_for
 from lsq_gui.core.problem import Problem
-from lsq_gui.core.solvers import kernels
-from lsq_gui.core.solvers.compilation import kernel_for
 from lsq_gui.core.solvers.path import GRID_SIZE, Path, Solutions
 from lsq_gui.core.solvers.screening import Screen
 from lsq_gui.progress import checkpoint, current
@@ -66,12 +66,12 @@ class SparsePath(Path):
             gram[-1, :-1] - values[:, used] @ gram[used, :-1],
             np.empty(len(alphas)),
         )
-        run(kernels.breaches, products, np.ascontiguousarray(values), alphas, ridges, breaches)
+        run(paths.breaches, products, np.ascontiguousarray(values), alphas, ridges, breaches)
         optimal: Bools = breaches <= TOLERANCE * alphas
         if np.count_nonzero(optimal) < len(optimal):
             lengths = np.sqrt(gram.diagonal())
             added = (lengths[-1] + np.abs(values) @ lengths[:-1]) * lengths[:-1].max()
-            is_rounding = breaches <= TOLERANCE * alphas + 50 * kernels.ROUNDING * added
+            is_rounding = breaches <= TOLERANCE * alphas + 50 * paths.ROUNDING * added
             optimal |= is_rounding & (lambdas < self.lambda_max * GRID_FLOOR)
         return optimal
 
@@ -79,7 +79,7 @@ class SparsePath(Path):
         values = np.zeros((len(lambdas), len(gram) - 1))
         if start is not None:
             values[0] = start
-        run(kernels.active_set, gram, *self._penalties(lambdas), values, stop_flag())
+        run(paths.active_set, gram, *self._penalties(lambdas), values, stop_flag())
         return values
 
     @lazy

@@ -166,9 +166,9 @@ class BasisEditor(Form):
 
     def _may_be_code(self) -> bool:
         inventory = self._shell.controller.inventory
-        series = inventory.columns.series.get(self.feature or "") if inventory else None
-        if series is None or not series.dtype.is_numeric():
+        if inventory is None or inventory.columns.kinds.get(self.feature or "") != "number":
             return False
+        series = inventory.columns.series(self.feature or "")
         return self._is_category() or series.head(2000).n_unique() <= min(
             100, max(5, len(series) // 2)
         )

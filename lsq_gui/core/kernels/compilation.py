@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from lsq_gui.core.solvers import kernels
+from lsq_gui.core.kernels import paths, products
 from lsq_gui.processes import run_elsewhere
 from lsq_gui.progress import checkpoint
 
@@ -26,13 +26,18 @@ def kernel_for(kernel: Callable[..., Any], size: int) -> Callable[..., Any]:
     global _interpreted_calls_left
     if not _compiled:
         if size <= _SMALL and _interpreted_calls_left > 0:
-            _interpreted_calls_left -= kernel in (kernels.homotopy, kernels.active_set)
+            _interpreted_calls_left -= kernel in (paths.homotopy, paths.active_set)
             return kernel
         while _background is not None and _background.is_alive():
             checkpoint("Preparing the solver")
             _background.join(0.05)
         load()
     return _compiled[kernel]
+
+
+def if_ready(kernel: Callable[..., Any]) -> Callable[..., Any] | None:
+    """For a kernel that only saves time, and is not worth waiting for."""
+    return _compiled.get(kernel)
 
 
 def interpret_small_problems(calls: int) -> None:
@@ -49,10 +54,10 @@ def load() -> None:
         from numba.extending import register_jitable
 
         options = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-        for helper in kernels.HELPERS:
+        for helper in (*paths.HELPERS, *products.HELPERS):
             register_jitable(**options)(helper)
         compiled = {}
-        for kernel, signature in kernels.SIGNATURES.items():
+        for kernel, signature in (paths.SIGNATURES | products.SIGNATURES).items():
             try:
                 compiled[kernel] = numba.njit(signature, nogil=True, cache=True, **options)(kernel)
             except (RuntimeError, OSError):  # nowhere to write a cache

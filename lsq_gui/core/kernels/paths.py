@@ -1,11 +1,10 @@
-"""The inner loops of lasso and elastic net, in the subset of Python that Numba compiles.
+"""The inner loops of lasso and elastic net.
 
 Both minimise ½wᵀGw − cᵀw + α‖w‖₁ + ½μ‖w‖₂², with `gram` = [[G, c], [cᵀ, ·]]. With g = c − Gw − μw,
 w is optimal when gⱼ = α·sign(wⱼ) for the active terms and |gⱼ| ≤ α for the others.
 
 Both keep a Cholesky factor of the active terms: row j of `factor` holds term j's coordinates in
-the orthonormal basis that the first `count` terms of `order` span. Everything is in one file
-because Numba's cache only notices changes to the file of the kernel itself.
+the orthonormal basis that the first `count` terms of `order` span.
 """
 
 import math
@@ -65,19 +64,46 @@ def _solve_lower(factor: Floats, order: Ints, count: int, values: Floats) -> Non
 
 def _solve_upper(factor: Floats, order: Ints, count: int, values: Floats) -> None:
     """In panels of four rows, like `_dots`."""
-    for top in range(count, 0, -4):
-        start = max(top - 4, 0)
-        for i in range(top - 1, start - 1, -1):
-            row = factor[order[i]]
-            values[i] /= row[i]
-            for k in range(start, i):
-                values[k] -= values[i] * row[k]
-        if start > 0:
-            p, q = factor[order[start]], factor[order[start + 1]]
-            r, s = factor[order[start + 2]], factor[order[start + 3]]
-            a, b, c, d = values[start], values[start + 1], values[start + 2], values[start + 3]
-            for k in range(start):
-                values[k] -= a * p[k] + b * q[k] + c * r[k] + d * s[k]
+    whole = count - count % 4
+    for i in range(count - 1, whole - 1, -1):
+        row = factor[order[i]]
+        values[i] /= row[i]
+        _add_multiple(values, -values[i], row, i)
+    for panel in range(whole // 4):
+        i = whole - 4 - 4 * panel
+        p, q = factor[order[i]], factor[order[i + 1]]
+        r, s = factor[order[i + 2]], factor[order[i + 3]]
+        # Reciprocals do not wait for the values, as divisions would.
+        d = values[i + 3] * (1 / s[i + 3])
+        c = (values[i + 2] - d * s[i + 2]) * (1 / r[i + 2])
+        b = (values[i + 1] - d * s[i + 1] - c * r[i + 1]) * (1 / q[i + 1])
+        a = (values[i] - d * s[i] - c * r[i] - b * q[i]) * (1 / p[i])
+        values[i], values[i + 1], values[i + 2], values[i + 3] = a, b, c, d
+        for k in range(i):
+            values[k] -= a * p[k] + b * q[k] + c * r[k] + d * s[k]
+
+
+def _rotate(row: Floats, cosines: Floats, sines: Floats, count: int) -> float:
+    """Turn each pair of neighbours in `row` in order; give what is carried out at the end."""
+    carried = row[0]
+    for k in range(count):
+        following = row[k + 1]
+        row[k] = cosines[k] * carried + sines[k] * following
+        carried = cosines[k] * following - sines[k] * carried
+    return float(carried)
+
+
+def _rotate_four(
+    p: Floats, q: Floats, r: Floats, s: Floats, cosines: Floats, sines: Floats, count: int
+) -> None:
+    """Within one row, each turn has to wait for the one before."""
+    a, b, c, d = p[0], q[0], r[0], s[0]
+    for k in range(count):
+        cosine, sine = cosines[k], sines[k]
+        p[k], a = cosine * a + sine * p[k + 1], cosine * p[k + 1] - sine * a
+        q[k], b = cosine * b + sine * q[k + 1], cosine * q[k + 1] - sine * b
+        r[k], c = cosine * c + sine * r[k + 1], cosine * r[k + 1] - sine * c
+        s[k], d = cosine * d + sine * s[k + 1], cosine * s[k + 1] - sine * d
 
 
 def _remove(factor: Floats, order: Ints, count: int, place: int, tracked: int) -> None:
@@ -87,18 +113,19 @@ def _remove(factor: Floats, order: Ints, count: int, place: int, tracked: int) -
         factor[leaving, i] = 0.0
         order[i - 1] = order[i]
     order[count - 1] = leaving
-    cosines, sines = np.empty(count), np.empty(count)
-    for i in range(place, tracked):
-        row = factor[order[i]]
-        carried = row[place]
-        for k in range(place, min(i, count - 1)):
-            following = row[k + 1]
-            row[k] = cosines[k] * carried + sines[k] * following
-            carried = cosines[k] * following - sines[k] * carried
-        if i < count - 1:
-            length = math.hypot(carried, row[i + 1])
-            cosines[i], sines[i] = carried / length, row[i + 1] / length
-            row[i] = length
+    turns, tail = count - 1 - place, factor[:, place:]
+    cosines, sines = np.empty(turns), np.empty(turns)
+    for k in range(turns):
+        row = factor[order[place + k], place:]
+        carried = _rotate(row, cosines, sines, k)
+        row[k] = length = math.hypot(carried, row[k + 1])
+        cosines[k], sines[k] = carried / length, row[k + 1] / length
+    whole = tracked - (tracked - count + 1) % 4
+    for i in range(count - 1, whole, 4):
+        p, q, r, s = tail[order[i]], tail[order[i + 1]], tail[order[i + 2]], tail[order[i + 3]]
+        _rotate_four(p, q, r, s, cosines, sines, turns)
+    for i in range(whole, tracked):
+        _rotate(tail[order[i]], cosines, sines, turns)
 
 
 def _first_to_vanish(
@@ -327,6 +354,8 @@ HELPERS = (
     _pivot,
     _solve_lower,
     _solve_upper,
+    _rotate,
+    _rotate_four,
     _remove,
     _first_to_vanish,
     _append,

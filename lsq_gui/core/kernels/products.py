@@ -1,0 +1,59 @@
+"""Cross-products of a few long rows, where BLAS spends most of its time repacking them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from lsq_gui.core.arrays import Floats
+
+_Four = tuple[float, float, float, float]
+_STRETCH = 1024  # cells of each row at a time, so that all the rows stay in the cache
+
+
+def _plus(sums: _Four, multiple: float, values: _Four) -> _Four:
+    a, b, c, d = values
+    return (
+        sums[0] + multiple * a,
+        sums[1] + multiple * b,
+        sums[2] + multiple * c,
+        sums[3] + multiple * d,
+    )
+
+
+def _four_rows(
+    block: Floats, first: int, start: int, stop: int
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """The last row stands in for those beyond it."""
+    last = len(block) - 1
+    return (
+        block[first, start:stop],
+        block[min(first + 1, last), start:stop],
+        block[min(first + 2, last), start:stop],
+        block[min(first + 3, last), start:stop],
+    )
+
+
+def cross_products(block: Floats, start: int, stop: int, out: Floats) -> None:
+    """Add B·Bᵀ to the symmetric `out`, for B = block[:, start:stop], in tiles of four by four."""
+    size = len(block)
+    for low in range(start, stop, _STRETCH):
+        high = min(low + _STRETCH, stop)
+        for i in range(0, size, 4):
+            p, q, r, s = _four_rows(block, i, low, high)
+            for j in range(0, i + 1, 4):
+                t, u, v, w = _four_rows(block, j, low, high)
+                a = b = c = d = (0.0, 0.0, 0.0, 0.0)
+                for k in range(high - low):
+                    others = t[k], u[k], v[k], w[k]
+                    a, b = _plus(a, p[k], others), _plus(b, q[k], others)
+                    c, d = _plus(c, r[k], others), _plus(d, s[k], others)
+                tile = a, b, c, d
+                for m in range(min(4, size - i)):
+                    for n in range(min(4, size - j)):
+                        out[i + m, j + n] += tile[m][n]
+    for i in range(size):
+        for j in range(i):
+            out[j, i] = out[i, j]
+
+
+HELPERS = (_plus, _four_rows)
+SIGNATURES: dict[Callable[..., Any], str] = {cross_products: "(f8[:, ::1], i8, i8, f8[:, ::1])"}

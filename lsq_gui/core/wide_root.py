@@ -1,0 +1,34 @@
+"""How screening reads a root with very many columns: a few exactly, and all of them roughly."""
+
+import numpy as np
+import numpy.typing as npt
+
+from lsq_gui.core.arrays import Floats, Ints, lazy, squared_norms
+
+_SINGLE_EPSILON = float(np.finfo(np.float32).eps)
+
+
+class WideRoot:
+    def __init__(self, root: Floats) -> None:
+        self._root = root
+
+    def columns(self, chosen: Ints) -> Floats:
+        """A row for each."""
+        return self._root.T[chosen]
+
+    @lazy
+    def _rough(self) -> tuple[npt.NDArray[np.float32], Floats]:
+        """Columns of length 1 in single precision, which halves the work; and the true lengths."""
+        lengths = np.sqrt(squared_norms(self._root.T))
+        units = np.empty(self._root.shape, np.float32)
+        np.divide(self._root, np.where(lengths, lengths, 1.0), out=units, casting="same_kind")
+        return units, lengths
+
+    def largest_products(self, vectors: Floats) -> tuple[Floats, Floats]:
+        """Roughly, each column's largest |product| with any of `vectors`; and the error at most."""
+        units, lengths = self._rough
+        longest = float(np.sqrt(squared_norms(vectors).max())) or 1.0
+        products = (vectors / longest).astype(np.float32) @ units
+        most = longest * lengths
+        largest = np.abs(products, out=products).max(axis=0) * most
+        return largest, _SINGLE_EPSILON * (len(units) + 2) * most
