@@ -55,11 +55,11 @@ class Pipeline:
 
     def fit(self, table: Table, spec: Spec, notes: tuple[Message, ...] = ()) -> Fit:
         spec.check()
-        spec, reasons = with_defaults(self.columns(table, spec.computed), spec)
-        reasons.pop(table.row_names or "", None)  # the reader has said so already
-        notes += (unticked_message(reasons),) if reasons else ()
         # The sparse models' work is spread over the cores by fold, so BLAS threads only compete.
         with single_threaded_blas() if spec.sparse else nullcontext():
+            spec, reasons = with_defaults(self.columns(table, spec.computed), spec)
+            reasons.pop(table.row_names or "", None)  # the reader has said so already
+            notes += (unticked_message(reasons),) if reasons else ()
             return Fit(self.analyse(table, spec), spec, notes)
 
     def dataset(self, table: Table, spec: Spec) -> Dataset:

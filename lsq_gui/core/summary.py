@@ -9,6 +9,7 @@ Summaries are only ever added up: "total minus fold" would lose everything to on
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -140,11 +141,13 @@ class _Tally:
         self.means: list[Floats] = []
         self.gram: Floats | None = None
 
-    def add(self, block: Floats, weights: Floats | None, part: slice) -> None:
+    def centre(self, block: Floats, weights: Floats | None, part: slice) -> None:
         total, mean = centre(block[:, part], None if weights is None else weights[part])
         self.count += part.stop - part.start
         self.weights.append(total)
         self.means.append(mean)
+
+    def multiply(self, block: Floats, part: slice) -> None:
         if len(block) <= _NARROW and (kernel := compilation.if_ready(products.cross_products)):
             self.gram = np.zeros((len(block), len(block))) if self.gram is None else self.gram
             kernel(block, part.start, part.stop, self.gram)
@@ -233,10 +236,12 @@ def _tally_block(source: DesignRows, rows: Ints, labels: Ints, tallies: list[_Ta
     block = source.block(rows)
     weights = None if source.weights is None else source.weights[rows]
     ends = np.bincount(labels, minlength=len(tallies)).cumsum().tolist()
-
-    def add(group: int) -> None:
-        part = slice(ends[group - 1] if group else 0, ends[group])
-        if part.stop > part.start:
-            tallies[group].add(block, weights, part)
-
-    list(each(add, range(len(tallies)), block.size * len(block) / (20 * len(tallies))))
+    parts = [slice(start, stop) for start, stop in pairwise([0, *ends])]
+    filled = [pair for pair in zip(tallies, parts, strict=True) if pair[1].stop > pair[1].start]
+    # Threads would only queue for the GIL between the short steps of centring.
+    with np.errstate():  # which also restores the buffer size
+        np.setbufsize(256)  # NumPy copies rows shorter than its buffer, at three times the cost
+        for tally, part in filled:
+            tally.centre(block, weights, part)
+    cost = block.size * len(block) / (20 * len(tallies))
+    list(each(lambda pair: pair[0].multiply(block, pair[1]), filled, cost))

@@ -2,6 +2,7 @@
 
 Both minimise ½wᵀGw − cᵀw + α‖w‖₁ + ½μ‖w‖₂², with `gram` = [[G, c], [cᵀ, ·]]. With g = c − Gw − μw,
 w is optimal when gⱼ = α·sign(wⱼ) for the active terms and |gⱼ| ≤ α for the others.
+α and μ are fixed shares of λ.
 
 Both keep a Cholesky factor of the active terms: row j of `factor` holds term j's coordinates in
 the orthonormal basis that the first `count` terms of `order` span.
@@ -245,14 +246,21 @@ def interpolate(knots: Floats, alphas: Floats, out: Floats) -> None:
 
 
 def breaches(
-    products: Floats, weights: Floats, alphas: Floats, ridges: Floats, out: Floats
+    gram: Floats,
+    products: Floats,
+    weights: Floats,
+    lambdas: Floats,
+    alpha_share: float,
+    ridge_share: float,
+    out: Floats,
 ) -> None:
-    """By how much each row of `weights` breaks its conditions at worst; `products` is c − Gw."""
+    """By how much each row of `weights` breaks its conditions at worst; `products` is Gw."""
+    size = len(gram) - 1
     for row in range(len(weights)):
-        alpha, worst = alphas[row], 0.0
-        for j in range(weights.shape[1]):
+        alpha, ridge, worst = lambdas[row] * alpha_share, lambdas[row] * ridge_share, 0.0
+        for j in range(size):
             weight = weights[row, j]
-            gradient = products[row, j] - ridges[row] * weight
+            gradient = gram[size, j] - products[row, j] - ridge * weight
             breach = (
                 abs(gradient - math.copysign(alpha, weight)) if weight else abs(gradient) - alpha
             )
@@ -269,8 +277,10 @@ def _append(gram: Floats, ridge: float, factor: Floats, order: Ints, count: int)
     row[count] = _pivot(row, gram[new, new] + ridge, count)
 
 
-def active_set(gram: Floats, alphas: Floats, ridges: Floats, out: Floats, stop: Ints) -> None:
-    """Solve for each (α, μ) in turn, starting from out[0] and then from the previous solution.
+def active_set(
+    gram: Floats, lambdas: Floats, alpha_share: float, ridge_share: float, out: Floats, stop: Ints
+) -> None:
+    """Solve for each λ in turn, starting from out[0] and then from the previous solution.
 
     Each round takes a Newton step on the active terms, dropping those that would change sign,
     and then admits the terms that break their condition. The gradient is computed afresh in
@@ -289,8 +299,8 @@ def active_set(gram: Floats, alphas: Floats, ridges: Floats, out: Floats, stop: 
             count += 1
 
     factored, turn = 0.0, 0
-    for solved in range(len(alphas)):
-        alpha, ridge = alphas[solved], ridges[solved]
+    for solved in range(len(lambdas)):
+        alpha, ridge = lambdas[solved] * alpha_share, lambdas[solved] * ridge_share
         # A factor for a slightly larger μ still gives steps that converge fast, and with many
         # terms a few more rounds cost less than a new one.
         if solved == 0 or not ridge <= factored <= 2 * ridge or _TERMS_A_ROUND * turn >= count:
@@ -363,6 +373,6 @@ HELPERS = (
 SIGNATURES: dict[Callable[..., Any], str] = {
     homotopy: "(f8[:, ::1], f8, f8[:, ::1], f8[:, ::1], u1[::1])",
     interpolate: "(f8[:, ::1], f8[::1], f8[:, ::1])",
-    breaches: "(f8[:, ::1], f8[:, ::1], f8[::1], f8[::1], f8[::1])",
-    active_set: "(f8[:, ::1], f8[::1], f8[::1], f8[:, ::1], u1[::1])",
+    breaches: "(f8[:, ::1], f8[:, ::1], f8[:, :], f8[:], f8, f8, f8[::1])",
+    active_set: "(f8[:, ::1], f8[:], f8, f8, f8[:, ::1], u1[::1])",
 }

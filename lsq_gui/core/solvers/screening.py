@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.arrays import Floats, Ints, lazy
 from lsq_gui.core.problem import Problem
 from lsq_gui.messages import InputError
 
 _MOST_WORKING_COLUMNS = 8000
 _MOST_PRUNINGS = 20
 _SLACK = 1e-8  # of |gⱼ|/α, within the optimality check's tolerance
+_FLOOR = 10**-7.5  # of the largest α; below it, |gⱼ|/α would be mostly rounding
 _CLOSE = 0.88  # columns this near to entering belong in the set too, which saves rounds
 
 
@@ -26,8 +27,8 @@ class WorkingSet:
 class Screen:
     """For a problem that is not wide, the working set is simply every column."""
 
-    def __init__(self, problem: Problem, alpha_per_lambda: float, least_lambda: float) -> None:
-        self._problem, self._alpha, self._least = problem, alpha_per_lambda, least_lambda
+    def __init__(self, problem: Problem, alpha_per_lambda: float) -> None:
+        self._problem, self._alpha = problem, alpha_per_lambda
         self._intake = min(3 * problem.summary.count // 2, 1500)  # columns that join in one round
 
     def working_set(self, columns: Ints | None = None) -> WorkingSet:
@@ -76,11 +77,15 @@ class Screen:
                 staying, prunings = staying[values.any(axis=0) | (inside > _CLOSE)], prunings + 1
             working = self.working_set(np.union1d(staying, _largest(pull, wanted)))
 
+    @lazy
+    def _least_alpha(self) -> float:
+        return _FLOOR * float(np.abs(self._problem.correlations).max())
+
     def _pull(self, columns: Ints, lambdas: Floats, values: Floats) -> Floats:
         """Each column's largest |gⱼ|/α over the given fits, which weigh `columns`."""
         used = values.any(axis=0)
         scaled = self._scaled(np.append(columns[used], -1))
-        alphas = np.maximum(lambdas, self._least) * self._alpha
+        alphas = np.maximum(lambdas * self._alpha, self._least_alpha)
         duals = (scaled[-1] - values[:, used] @ scaled[:-1]) / np.where(alphas, alphas, 1)[:, None]
         factors = self._problem.root_factors[:-1]
         largest, error = self._problem.wide_root.largest_products(duals)

@@ -54,24 +54,26 @@ class SparsePath(Path):
         more: Floats = grid[-1] * ratio ** np.arange(1, round(-1 / np.log10(ratio)) + 1)
         return more[: np.count_nonzero(more >= grid[0] * GRID_FLOOR * (1 - 1e-9))]
 
-    def _penalties(self, lambdas: Floats) -> tuple[Floats, Floats]:
-        ridge_share = (1 - self.l1_ratio) / self.problem.target_scale
-        return lambdas * (self.l1_ratio / 2), lambdas * ridge_share
+    @property
+    def _shares(self) -> tuple[float, float]:
+        """α and μ for λ = 1."""
+        return self.l1_ratio / 2, (1 - self.l1_ratio) / self.problem.target_scale
 
     def optimal(self, gram: Floats, lambdas: Floats, values: Floats) -> Bools:
         """The KKT conditions, for each row of `values`."""
-        alphas, ridges = self._penalties(lambdas)
-        used = np.flatnonzero(values.any(axis=0)) if self.problem.is_wide else slice(len(gram) - 1)
-        products, breaches = (
-            gram[-1, :-1] - values[:, used] @ gram[used, :-1],
-            np.empty(len(alphas)),
-        )
-        run(paths.breaches, products, np.ascontiguousarray(values), alphas, ridges, breaches)
-        optimal: Bools = breaches <= TOLERANCE * alphas
+        if self.problem.is_wide:
+            used = np.flatnonzero(values.any(axis=0))
+            products = values[:, used] @ gram[used]
+        else:
+            products = values.dot(gram[:-1])
+        breaches = np.empty(len(lambdas))
+        run(paths.breaches, gram, products, values, lambdas, *self._shares, breaches)
+        allowed = TOLERANCE * self.l1_ratio / 2 * lambdas
+        optimal: Bools = breaches <= allowed
         if np.count_nonzero(optimal) < len(optimal):
             lengths = np.sqrt(gram.diagonal())
             added = (lengths[-1] + np.abs(values) @ lengths[:-1]) * lengths[:-1].max()
-            is_rounding = breaches <= TOLERANCE * alphas + 50 * paths.ROUNDING * added
+            is_rounding = breaches <= allowed + 50 * paths.ROUNDING * added
             optimal |= is_rounding & (lambdas < self.lambda_max * GRID_FLOOR)
         return optimal
 
@@ -79,19 +81,19 @@ class SparsePath(Path):
         values = np.zeros((len(lambdas), len(gram) - 1))
         if start is not None:
             values[0] = start
-        run(paths.active_set, gram, *self._penalties(lambdas), values, stop_flag())
+        run(paths.active_set, gram, lambdas, *self._shares, values, stop_flag())
         return values
 
     @lazy
     def screen(self) -> Screen:
-        return Screen(self.problem, self.l1_ratio / 2, self.lambda_max * GRID_FLOOR**1.5)
+        return Screen(self.problem, self.l1_ratio / 2)
 
     def freedom(self, solutions: Solutions) -> Floats:
         """tr(G(G + μI)⁻¹) over the active terms, which for the lasso is their number."""
         counts: Floats = np.count_nonzero(solutions.values, axis=1).astype(np.float64)
         if self.l1_ratio < 1:
             gram = self.screen.working_set(solutions.columns).gram
-            for row, ridge in enumerate(self._penalties(solutions.lambdas)[1]):
+            for row, ridge in enumerate(solutions.lambdas * self._shares[1]):
                 checkpoint()
                 active = np.flatnonzero(solutions.values[row])
                 eigenvalues = np.linalg.eigvalsh(gram[np.ix_(active, active)]).clip(0)
