@@ -113,6 +113,10 @@ class Spec:
             self, lam=self.lam if isinstance(self.lam, str) else "cv", sigma=None, **changes
         )
 
+    def with_a_usable_rule(self) -> "Spec":
+        """After a change of model: the evidence chooses λ for ridge only."""
+        return replace(self, lam="cv") if self.lam == "evidence" and self.sparse else self
+
     def without_feature(self, name: str | None) -> "Spec":
         return replace(
             self, features=self.features and tuple(f for f in self.features if f != name)

@@ -91,10 +91,8 @@ class Controller(QObject):
         self.set_spec(replace(self.spec, **settings))
 
     def set_spec(self, spec: Spec) -> None:
-        if spec.lam == "evidence" and spec.sparse:
-            spec = replace(spec, lam="cv")
         if self.document:
-            self.commit(replace(self.document, spec=spec))
+            self.commit(replace(self.document, spec=spec.with_a_usable_rule()))
 
     def commit(self, document: Document) -> None:
         if self.document is None:
@@ -167,6 +165,8 @@ class Controller(QObject):
         elif was_fitting and self.stale:
             text = "The fit was cancelled. Change a setting to start again."
             self.error = Message("cancelled", text, "error")
+        elif not self.stale:
+            self.refresh()  # so that no view goes on waiting for work that was given up
         self.status_changed.emit()
 
     def _go_back(self, shown: Document) -> None:

@@ -5,7 +5,6 @@ mse + (2σ²/(n·b))‖w‖₁ under the Laplace prior ∝ exp(−‖w‖₁/b),
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -38,16 +37,10 @@ def slack(path: Ridge, lam: float) -> tuple[float, float]:
     return total, total**2 / squares if squares else 0.0
 
 
-@dataclass(frozen=True)
-class Evidence:
-    log_evidence: Floats
-    sigmas: Floats  # the σ that maximises it, at each λ
-
-
-def evidence(
+def log_evidence(
     path: Ridge, lambdas: Floats, log_weights: float = 0.0, sigma: float | None = None
-) -> Evidence:
-    """The density of y in the m dimensions that the unpenalised terms leave.
+) -> Floats:
+    """The log density of y in the m dimensions that the unpenalised terms leave.
 
     There y ~ N(0, σ²(I + ZZᵀ/(nλ))). The determinant is Π(1 + eigenvalue/λ), and the quadratic
     form is n times the ridge objective at its minimum. `log_weights` is Σ ln vᵢ. Unless σ is
@@ -60,14 +53,14 @@ def evidence(
     volume = np.log1p(path.spectrum.eigenvalues / lambdas[:, None]).sum(axis=1)
     assumed = variances if sigma is None else np.full_like(variances, sigma**2)
     twice = log_weights - volume - dimensions * (np.log(2 * np.pi * assumed) + variances / assumed)
-    return Evidence(twice / 2, np.sqrt(variances))
+    return np.asarray(twice / 2, np.float64)
 
 
 def most_evident_lambda(path: Ridge, sigma: float | None) -> float:
     """The best λ on the grid, then closing in between its neighbours."""
     lambdas = path.grid()
     for _ in range(7):
-        best = int(evidence(path, lambdas, sigma=sigma).log_evidence.argmax())
+        best = int(log_evidence(path, lambdas, sigma=sigma).argmax())
         lambdas = np.geomspace(
             lambdas[max(best - 1, 0)], lambdas[min(best + 1, len(lambdas) - 1)], 21
         )

@@ -38,6 +38,9 @@ class Python(Code):
         "exp": "np.exp({})",
         "sin": "np.sin({})",
         "cos": "np.cos({})",
+        "min": "np.minimum({}, {})",
+        "max": "np.maximum({}, {})",
+        "clip": "np.clip({}, {}, {})",
         "mod": "np.mod({}, {})",
         "logistic": "expit({})",
         "days": "days({})",
@@ -58,6 +61,9 @@ class R(Code):
     template = "script.R.jinja"
     functions: ClassVar[Mapping[str, str]] = {
         **{name: Notation.functions[name] for name in ("pi", "exp", "sin", "cos")},
+        "min": "pmin({}, {})",
+        "max": "pmax({}, {})",
+        "clip": "pmin(pmax({}, {}), {})",
         "mod": "({} %% {})",
         "logistic": "plogis({})",
         "days": "days({})",

@@ -8,13 +8,22 @@ from lsq_gui.analysis.fit import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Block
 from lsq_gui.core.bases.categories import Contrasts, Indicators
+from lsq_gui.core.bases.formulas import (
+    MOST_CANCELLATION,
+    Formula,
+    Named,
+    Power,
+    Product,
+    Terms,
+    call,
+    power,
+    weighted,
+)
 from lsq_gui.core.bases.interaction import Interaction
 from lsq_gui.core.bases.linear import INTERCEPT, Constant, Linear
 from lsq_gui.core.bases.polynomial import Polynomial
-from lsq_gui.core.bases.spline import Spline
-from lsq_gui.export.algebra import Formula, Named, Power, Product, call, power, weighted
-from lsq_gui.export.block_formulas import MOST_CANCELLATION, BlockFormulas, Terms
 from lsq_gui.export.notation import Latex, Notation
+from lsq_gui.export.symbols import FitSymbols
 from lsq_gui.progress import checkpoint
 
 _MULTIPLIED_OUT = Constant | Linear | Indicators | Contrasts | Polynomial | Interaction
@@ -23,7 +32,7 @@ _LONGEST_LINE = 88
 
 class _Model:
     def __init__(self, fit: Fit) -> None:
-        self._fit, self._formulas = fit, BlockFormulas(fit)
+        self._fit, self._symbols = fit, FitSymbols(fit)
         self._size = float(fit.analysis.problem.sizes[-1])  # the target's root mean square
 
     def terms(self) -> Terms:
@@ -56,16 +65,16 @@ class _Model:
 
     def _plain(self, block: Block) -> list[tuple[Formula, float]]:
         """The terms of the block's expansion, each with its largest size."""
-        formulas = self._formulas
+        symbols = self._symbols
         match block:
             case Constant():
                 return []
             case Linear():
-                return [(formulas.value(name), formulas.reach(name)) for name in block.features]
+                return [(symbols.value(name), symbols.reach(name)) for name in block.features]
             case Polynomial():
-                x, degree = formulas.value(block.features[0]), len(block.names)
+                x, degree = symbols.value(block.features[0]), len(block.names)
                 with np.errstate(over="ignore"):
-                    reaches = np.cumprod(np.full(degree, formulas.reach(block.features[0])))
+                    reaches = np.cumprod(np.full(degree, symbols.reach(block.features[0])))
                 return [(power(x, k), reach) for k, reach in enumerate(reaches.tolist(), 1)]
             case Interaction():
                 right = self._plain(block.right.block)
@@ -74,32 +83,29 @@ class _Model:
                     terms += [(a, reach), *((Product((a, b)), reach * far) for b, far in right)]
                 return terms
         indicators = (block.readable() or [block])[0]
-        return [(column, 1.0) for column in formulas.columns(indicators)]
+        return [(column, 1.0) for column in indicators.formulas(symbols)]
 
     def _as_fitted(self, block: Block, weights: Floats) -> Terms:
         if not weights.any():
             return []
         if isinstance(block, Constant):
             return [(weights[0], None)]
-        if isinstance(block, Spline):
-            return self._formulas.spline_curve(block, weights)
         constant = 0.0
         if readable := block.readable():
             simpler, converted = readable[0], readable[1] @ weights
             if isinstance(block, Polynomial) and isinstance(simpler, Polynomial):
-                if self._formulas.cancels(simpler, converted, self._size):
+                if self._symbols.cancels(simpler, converted, self._size):
                     return [(1.0, self._nested(block, weights))]
                 # The powers all vanish at their origin, and the fitted columns do not.
                 constant = weights @ np.cumprod((simpler.nodes[0] - block.nodes) * block.scales)
             elif isinstance(block, Contrasts):
                 constant = block.expansion().matrix.high[0] @ weights
             block, weights = simpler, converted
-        columns = self._formulas.columns(block)
-        return [(constant, None), *zip(weights.tolist(), columns, strict=True)]
+        return [(constant, None), *block.curve(self._symbols, weights)]
 
     def _nested(self, block: Polynomial, weights: Floats) -> Formula:
         inner: Formula | None = None
-        factors = self._formulas.newton_factors(block)
+        factors = block.factors(self._symbols)
         for weight, factor in zip(weights[::-1], factors[::-1], strict=True):
             inner = Product((factor, weighted([(weight, None), (inner is not None, inner)])))
         assert inner is not None

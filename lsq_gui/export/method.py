@@ -6,21 +6,10 @@ from lsq_gui.analysis import inference
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.spec import RULES, STANDARD_ERRORS
-from lsq_gui.core.bases.block import Block
-from lsq_gui.core.bases.categories import Contrasts, Indicators
-from lsq_gui.core.bases.fourier import Fourier
 from lsq_gui.core.bases.interaction import Interaction
-from lsq_gui.core.bases.joint import JointGaussian
-from lsq_gui.core.bases.local import Local
-from lsq_gui.core.bases.polynomial import Polynomial
-from lsq_gui.core.bases.spline import Spline
-from lsq_gui.messages import counted, listed
+from lsq_gui.core.solvers import MODELS
+from lsq_gui.messages import listed
 
-_PENALTIES = {
-    "ridge": " + λ Σ wⱼ²",
-    "lasso": " + λ Σ |wⱼ|",
-    "elastic-net": " + λ (ρ Σ |wⱼ| + (1 − ρ) Σ wⱼ²/s)",
-}
 _INTERCEPTS = {"free": "Not penalised", "penalized": "Penalised like any weight", "none": "None"}
 
 
@@ -30,7 +19,7 @@ def method(fit: Fit) -> list[tuple[str, str]]:
     found = {
         "Model": fit.title,
         "Target": fit.dataset.target_name,
-        "Minimises": error + _PENALTIES.get(spec.model, ""),
+        "Minimises": " + ".join(filter(None, [error, MODELS[spec.model].penalty])),
     }
     if spec.penalised:
         how = f"chosen by the {RULES[spec.lam]}" if isinstance(spec.lam, str) else "set by hand"
@@ -63,29 +52,11 @@ def method(fit: Fit) -> list[tuple[str, str]]:
     return list(found.items())
 
 
-def _in_words(block: Block) -> str | None:
-    size = len(block.names)
-    match block:
-        case Polynomial():
-            return f"polynomial of degree {size}" if size > 1 else "straight line"
-        case Local():
-            return counted(size, "Gaussian bump" if block.label == "gauss" else "sigmoid step")
-        case Spline():
-            return f"natural cubic spline of {counted(size, 'piece')}"
-        case Fourier():
-            return f"{counted(size // 2, 'harmonic')} of period {number(block.period, 6)}"
-        case JointGaussian():
-            return counted(size, "joint Gaussian bump")
-        case Indicators() | Contrasts():
-            return counted(size, "indicator")
-    return None
-
-
 def feature_rows(fit: Fit, most: int) -> list[tuple[str, str, str]]:
     """The name, the training values and the terms of the first features."""
     encoding, terms = fit.dataset.encoding, dict[str, list[str]]()
     for block in fit.design.blocks:
-        if words := _in_words(block):
+        if words := block.in_words:
             for name in block.features:
                 terms.setdefault(name, []).append(words)
     rows = []

@@ -4,7 +4,17 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
-from lsq_gui.export.algebra import Call, Feature, Formula, Level, Named, Power, Product, Ratio, Sum
+from lsq_gui.core.bases.formulas import (
+    Call,
+    Feature,
+    Formula,
+    Level,
+    Named,
+    Power,
+    Product,
+    Ratio,
+    Sum,
+)
 
 # How tightly a formula binds. It is bracketed where its place asks for more.
 SUM, PRODUCT, POWER, ATOM = range(4)

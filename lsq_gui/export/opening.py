@@ -60,6 +60,6 @@ def overridden(document: Document, options: Mapping[str, Any]) -> Document:
         spec = replace(spec, bases=())
     if "interactions" in given:
         spec = replace(spec, all_interactions=False)
-    if asked.sparse and spec.lam == "evidence":
-        spec = replace(spec, lam="cv")
+    if "model" in given:
+        spec = replace(spec, model=asked.model).with_a_usable_rule()
     return replace(document, spec=spec_from(given, spec))

@@ -10,20 +10,22 @@ import numpy as np
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.spec import RULES
 from lsq_gui.core.bases.block import Block
+from lsq_gui.core.bases.formulas import Feature
 from lsq_gui.core.bases.linear import Linear
 from lsq_gui.core.bases.polynomial import Polynomial
 from lsq_gui.core.bases.spline import Spline
 from lsq_gui.core.solvers.lasso import first_stage_lambda
 from lsq_gui.core.solvers.ridge import Ridge
-from lsq_gui.export.algebra import Feature
-from lsq_gui.export.block_formulas import BlockFormulas
 from lsq_gui.export.code_notations import Code, Python, R
 from lsq_gui.export.files import replacing
 from lsq_gui.export.notation import one_line
 from lsq_gui.export.script_data import ScriptData, distinct
+from lsq_gui.export.symbols import FitSymbols
 from lsq_gui.export.templates import render
+from lsq_gui.messages import InputError
 
 LANGUAGES: dict[str, type[Code]] = {"Python": Python, "R": R}
+_IN_TEMPLATES = ("ridge", "lasso", "elastic-net")
 _MOST_LISTED_SINGLY = 12
 _CBIND_WORDS = ("deparse.level", "...")  # which R would not take for the name of a column
 
@@ -39,13 +41,15 @@ class _Part:
 
 
 def _method(fit: Fit) -> str:
+    if fit.lam and fit.spec.model not in _IN_TEMPLATES:
+        raise InputError(f"There is no script for {fit.title}. Export the equation instead.")
     if fit.lam:
         return fit.spec.model
     is_unique = fit.analysis.least_squares.spectrum.rank == fit.design.width
     return "ols" if is_unique else "shortest"
 
 
-def _plainest(block: Block, formulas: BlockFormulas, method: str) -> Block:
+def _plainest(block: Block, symbols: FitSymbols, method: str) -> Block:
     """Least squares with one solution may use any columns of the same span."""
     if (readable := block.readable()) is None:
         return block
@@ -54,14 +58,14 @@ def _plainest(block: Block, formulas: BlockFormulas, method: str) -> Block:
     assert block.powers is not None
     degree = len(block.names)
     raw = Polynomial(block.features[0], np.zeros(degree), np.ones(degree))
-    if method == "ols" and not formulas.cancels(raw, block.expansion().matrix.high[1:], 1.0):
+    if method == "ols" and not symbols.cancels(raw, block.expansion().matrix.high[1:], 1.0):
         return raw
-    return block if formulas.cancels(block.powers, readable[1], 1.0) else block.powers
+    return block if symbols.cancels(block.powers, readable[1], 1.0) else block.powers
 
 
 def _parts(fit: Fit, code: Code, data: ScriptData) -> list[_Part]:
-    formulas, method, parts = BlockFormulas(fit), _method(fit), []
-    blocks = [_plainest(block, formulas, method) for block in fit.design.blocks]
+    symbols, method, parts = FitSymbols(fit), _method(fit), []
+    blocks = [_plainest(block, symbols, method) for block in fit.design.blocks]
     titles = []
     for block in blocks:
         if isinstance(block, Linear):
@@ -75,10 +79,10 @@ def _parts(fit: Fit, code: Code, data: ScriptData) -> list[_Part]:
     for block, span in zip(blocks, fit.design.spans, strict=True):
         names = literals[span]
         if isinstance(block, Spline):
-            x = code.write(formulas.value(block.features[0]))
+            x = code.write(symbols.value(block.features[0]))
             parts.append(_Part("spline", names, x, tuple(block.knots)))
             continue
-        columns = formulas.columns(block)
+        columns = block.formulas(symbols)
         if len(names) > _MOST_LISTED_SINGLY and all(isinstance(c, Feature) for c in columns):
             own = ", ".join(code.text(data.names[feature]) for feature in block.features)
             parts.append(_Part("plain", names, "\n".join(textwrap.wrap(own, 84))))

@@ -14,7 +14,7 @@ from xlsxwriter.utility import xl_col_to_name
 from lsq_gui.analysis.columns import MISSING_LEVEL
 from lsq_gui.analysis.dataset import in_target_units as undo_transform
 from lsq_gui.analysis.fit import Fit
-from lsq_gui.export.algebra import Formula, Named, features_in
+from lsq_gui.core.bases.formulas import Formula, Named, features_in
 from lsq_gui.export.equations import fitted_formula, in_target_units
 from lsq_gui.export.notation import ATOM, Notation, one_line
 from lsq_gui.export.tables import worksheet

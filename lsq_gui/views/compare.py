@@ -49,7 +49,6 @@ class Comparison:
     aligned: tuple[Pinned, ...] | None  # the pins on the current rows and folds, if that is news
     searching: bool
     progress: str
-    waiting: bool  # for anything in the background
 
 
 def pin_colour(place: int) -> int:
@@ -57,7 +56,7 @@ def pin_colour(place: int) -> int:
 
 
 def compare(context: Context, others: Rivals) -> Comparison:
-    fit, pins, chores = context.fit, context.document.pinned, len(context.chores)
+    fit, pins = context.fit, context.document.pinned
     if fit.grid_place is None and fit.analysis.curve:
         exact = context.later(fit.memo, "validated", lambda: fit.validated)
         own = comparison.standing_of(fit, exact or fit.validated_roughly())
@@ -85,7 +84,6 @@ def compare(context: Context, others: Rivals) -> Comparison:
         None if aligned == pins else aligned,
         state.running,
         _progress(others, len(found), state.running),
-        len(context.chores) > chores,
     )
 
 

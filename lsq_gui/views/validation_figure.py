@@ -73,9 +73,7 @@ def _by_lambda(analysis: Analysis) -> Figure:
 
 
 def _evidence(analysis: Analysis, sigma: float | None) -> Figure:
-    values = bayes.evidence(
-        analysis.ridge, analysis.grid, analysis.dataset.log_weights, sigma
-    ).log_evidence
+    values = bayes.log_evidence(analysis.ridge, analysis.grid, analysis.dataset.log_weights, sigma)
     best = float(np.log10(analysis.choose_lambda("evidence", sigma)))
     layers = [
         line(np.log10(analysis.grid), values, "accent", still=True),

@@ -137,12 +137,11 @@ def test_posterior_and_evidence_with_more_terms_than_rows():
         shape = contrasts.T @ (np.eye(10) + z @ z.T / (10 * lam)) @ contrasts
         return stats.multivariate_normal(cov=sigma**2 * shape).logpdf(contrasts.T @ y)
 
-    found = bayes.evidence(belief.path, np.array([0.3]))
+    found = bayes.log_evidence(belief.path, np.array([0.3]))
     best = optimize.minimize_scalar(
         lambda s: -log_evidence(0.3, s), bounds=(0.01, 50), options={"xatol": 1e-10}
     )
-    assert found.log_evidence[0] == pytest.approx(-best.fun, **CLOSE)
-    assert found.sigmas[0] == pytest.approx(best.x, rel=1e-6)
+    assert found[0] == pytest.approx(-best.fun, **CLOSE)
 
 
 def test_the_evidence_rule_respects_a_given_noise():
@@ -182,7 +181,7 @@ def test_an_outlier_cannot_hide_in_a_small_table():
 
 def test_the_evidence_rule_finds_the_maximum():
     fit = lsq_gui.fit(table(*correlated(40, 8)), model="ridge", lam="evidence").fit
-    around = bayes.evidence(fit.analysis.ridge, fit.lam * np.array([1.001, 1, 0.999])).log_evidence
+    around = bayes.log_evidence(fit.analysis.ridge, fit.lam * np.array([1.001, 1, 0.999]))
     assert around.argmax() == 1
 
 

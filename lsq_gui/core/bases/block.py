@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.bases.formulas import Formula, Symbols, Terms
 from lsq_gui.core.double_double import DoubleDouble
+from lsq_gui.messages import InputError
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,19 @@ class Block(ABC):
         out = np.empty((len(self.names), inputs.count))
         self.write(inputs, out)
         return out
+
+    @property
+    def in_words(self) -> str | None:
+        """What a report calls these columns, unless they are plain features or products."""
+        return None
+
+    def formulas(self, symbols: Symbols) -> list[Formula]:
+        """One for each column, for exported equations and scripts."""
+        raise InputError(f"The terms of {self.owners[0]} cannot be written as formulas.")
+
+    def curve(self, symbols: Symbols, weights: Floats) -> Terms:
+        """The weighted sum of the columns."""
+        return list(zip(weights.tolist(), self.formulas(symbols), strict=True))
 
     def exact_columns(self, inputs: Inputs) -> DoubleDouble:
         return DoubleDouble.of(self.columns(inputs))

@@ -6,13 +6,27 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Block, Conventions, Expansion, Inputs
+from lsq_gui.core.bases.formulas import Formula, Symbols, weighted
 from lsq_gui.core.double_double import DoubleDouble
+from lsq_gui.messages import counted
 
 
-class Indicators(Block):
-    """A column of 0 and 1 for each level but the reference, if there is one."""
-
+class _Coding(Block):
     shares_scale = True
+
+    @property
+    def in_words(self) -> str:
+        return counted(len(self.names), "indicator")
+
+    def formulas(self, symbols: Symbols) -> list[Formula]:
+        (name,) = self.features
+        levels = symbols.levels(name)
+        coding = self.columns(Inputs({name: np.arange(float(len(levels)))}, len(levels)))
+        return [weighted((row[k], levels[k]) for k in np.flatnonzero(row)) for row in coding]
+
+
+class Indicators(_Coding):
+    """A column of 0 and 1 for each level but the reference, if there is one."""
 
     def __init__(self, feature: str, levels: Sequence[str], reference: int | None) -> None:
         self.features = (feature,)
@@ -24,14 +38,12 @@ class Indicators(Block):
         out[:] = inputs[self.features[0]] == self.codes[:, None]
 
 
-class Contrasts(Block):
+class Contrasts(_Coding):
     """Orthonormal contrasts, reported against a reference level.
 
     They have full rank, like indicators with a reference. But where weights are not unique, as
     for a level that one fold lacks, the shortest solution does not favour the reference.
     """
-
-    shares_scale = True
 
     def __init__(self, feature: str, levels: Sequence[str], reference: int) -> None:
         self.features = (feature,)

@@ -4,6 +4,17 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Basis, BasisKind, Block, Inputs, Training
+from lsq_gui.core.bases.formulas import (
+    MOST_CANCELLATION,
+    Formula,
+    Named,
+    Product,
+    Symbols,
+    call,
+    shifted,
+    weighted,
+)
+from lsq_gui.messages import counted
 from lsq_gui.progress import checkpoint
 
 
@@ -25,6 +36,18 @@ class Fourier(Block):
         angles = np.arange(1, len(out) // 2 + 1)[:, None] * phase
         np.sin(angles, out=out[0::2])
         np.cos(angles, out=out[1::2])
+
+    @property
+    def in_words(self) -> str:
+        return f"{counted(len(self.names) // 2, 'harmonic')} of period {self.period:.6g}"
+
+    def formulas(self, symbols: Symbols) -> list[Formula]:
+        x = symbols.value(self.features[0])
+        if symbols.reach(self.features[0]) > MOST_CANCELLATION * self.period:
+            x = call("mod", x, self.period)
+        phase = Named("a", shifted(Product((2.0, call("pi"), x)), 0, self.period))
+        harmonics = range(1, len(self.names) // 2 + 1)
+        return [call(wave, weighted([(k, phase)])) for k in harmonics for wave in ("sin", "cos")]
 
 
 def strongest_period(x: Floats, y: Floats) -> float:

@@ -4,6 +4,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Block, Expansion, Inputs
+from lsq_gui.core.bases.formulas import Formula, Product, Symbols, shifted
 from lsq_gui.core.double_double import DoubleDouble
 
 
@@ -18,6 +19,9 @@ class Factor:
 
     def columns(self, inputs: Inputs) -> Floats:
         return self.block.columns(inputs) - self.means[:, None]
+
+    def formulas(self, symbols: Symbols) -> list[Formula]:
+        return list(map(shifted, self.block.formulas(symbols), self.means))
 
     def expansion(self) -> Floats:
         size, own = len(self.block.names), self.block.expansion()
@@ -44,6 +48,10 @@ class Interaction(Block):
     def write(self, inputs: Inputs, out: Floats) -> None:
         products = self.left.columns(inputs)[:, None] * self.right.columns(inputs)
         out[:] = products.reshape(out.shape)
+
+    def formulas(self, symbols: Symbols) -> list[Formula]:
+        left, right = self.left.formulas(symbols), self.right.formulas(symbols)
+        return [Product((a, b)) for a in left for b in right]
 
     def expansion(self) -> Expansion:
         left, right = self.left.block, self.right.block

@@ -7,7 +7,9 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats, squared_norms
 from lsq_gui.core.bases.block import Basis, Block, Inputs
-from lsq_gui.core.bases.local import LOWEST_EXPONENT
+from lsq_gui.core.bases.formulas import Formula, Named, Power, Symbols, shifted, weighted
+from lsq_gui.core.bases.local import LOWEST_EXPONENT, bump_formula
+from lsq_gui.messages import counted
 
 _CLUSTERED_ROWS = 5000
 
@@ -53,3 +55,15 @@ class JointGaussian(Block):
             self.centres, (self._points(inputs) - self.origin) / self.unit
         )
         np.exp(np.clip(distances / (-2 * self.width**2), LOWEST_EXPONENT, 0), out=out)
+
+    @property
+    def in_words(self) -> str:
+        return counted(len(self.names), "joint Gaussian bump")
+
+    def formulas(self, symbols: Symbols) -> list[Formula]:
+        places = zip(self.features, self.origin, self.unit, strict=True)
+        axes = [Named("z", shifted(symbols.value(name), *at)) for name, *at in places]
+        return [
+            bump_formula(weighted((1, Power(z, 2)) for z in map(shifted, axes, at)), self.width)
+            for at in self.centres
+        ]

@@ -6,6 +6,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Block, Expansion, Inputs
+from lsq_gui.core.bases.formulas import Formula, Symbols
 from lsq_gui.core.double_double import DoubleDouble
 
 INTERCEPT = "(intercept)"
@@ -26,6 +27,9 @@ class Linear(Block):
         for feature, row in zip(self.features, out, strict=True):
             inputs.write(feature, row)
 
+    def formulas(self, symbols: Symbols) -> list[Formula]:
+        return [symbols.value(feature) for feature in self.features]
+
 
 class Constant(Block):
     def __init__(self) -> None:
@@ -34,6 +38,9 @@ class Constant(Block):
 
     def write(self, inputs: Inputs, out: Floats) -> None:
         out[:] = 1.0
+
+    def formulas(self, symbols: Symbols) -> list[Formula]:
+        return [1.0]
 
     def expansion(self) -> Expansion:
         return Expansion([], [], DoubleDouble.of(np.ones((1, 1))))

@@ -14,6 +14,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Basis, BasisKind, Block, Expansion, Inputs, Training
+from lsq_gui.core.bases.formulas import Formula, Named, Product, Symbols, power, shifted
 from lsq_gui.core.double_double import DoubleDouble
 
 
@@ -30,6 +31,25 @@ class Polynomial(Block):
         out *= self.scales[:, None]
         for k in range(1, len(out)):
             out[k] *= out[k - 1]
+
+    @property
+    def in_words(self) -> str:
+        return f"polynomial of degree {len(self.names)}" if len(self.names) > 1 else "straight line"
+
+    def factors(self, symbols: Symbols) -> list[Formula]:
+        x = symbols.value(self.features[0])
+        return [shifted(x, *at) for at in zip(self.nodes, 1 / self.scales, strict=True)]
+
+    def formulas(self, symbols: Symbols) -> list[Formula]:
+        factors = self.factors(symbols)
+        if self.powers is None:
+            is_bare = factors[0] == symbols.value(self.features[0])
+            z = factors[0] if is_bare else Named("z", factors[0])
+            return [power(z, k + 1) for k in range(len(factors))]
+        columns: list[Formula] = []
+        for factor in factors:
+            columns.append(Named("p", Product((columns[-1], factor)) if columns else factor))
+        return columns
 
     def exact_columns(self, inputs: Inputs) -> DoubleDouble:
         exact = DoubleDouble.of

@@ -1,9 +1,13 @@
 """Natural cubic splines, in the basis of R's `ns(x, df = K)`."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Basis, BasisKind, Block, Inputs, Training
+from lsq_gui.core.bases.formulas import Named, Ratio, Symbols, Terms, call, power, shifted
+from lsq_gui.messages import counted
 
 
 class Spline(Block):
@@ -33,6 +37,37 @@ class Spline(Block):
         beyond = np.flatnonzero(x != inside)
         end = (x[beyond] > inside[beyond]).astype(int)
         out[:, beyond] += self._end_slopes[end].T * (x - inside)[beyond]
+
+    @property
+    def in_words(self) -> str:
+        return f"natural cubic spline of {counted(len(self.names), 'piece')}"
+
+    def curve(self, symbols: Symbols, weights: Floats) -> Terms:
+        """What each cubic piece has added by x, and the straight ends.
+
+        The columns have no short formulas, and the usual truncated powers would cancel, the more
+        so the closer the knots.
+        """
+        (name,), knots = self.features, self.knots
+        x, span = symbols.value(name), knots[-1] - knots[0]
+
+        def heights(at: Floats) -> Floats:
+            return weights @ self.columns(Inputs({name: at}, len(at)))
+
+        before, first, last, after = heights(knots[[0, 0, -1, -1]] + [-span, 0, 0, span])
+        terms: Terms = [
+            (first, None),
+            ((first - before) / span, call("min", shifted(x, knots[0]), 0.0)),
+        ]
+        for low, high in pairwise(knots.tolist()):
+            # Four values fix a cubic. Its variable runs from 0 to 1 along the piece.
+            at = np.linspace(low, high, 4)
+            values, shares = heights(at), (at[1:] - low) / (high - low)
+            cubic = np.linalg.lstsq(shares[:, None] ** [1, 2, 3], values[1:] - values[0])[0]
+            cubic[np.abs(cubic) < 1e-13 * np.abs(values).max()] = 0  # rounding
+            along = Named("t", call("clip", Ratio(shifted(x, low), high - low), 0.0, 1.0))
+            terms += [(weight, power(along, k)) for k, weight in enumerate(cubic.tolist(), 1)]
+        return [*terms, ((after - last) / span, call("max", shifted(x, knots[-1]), 0.0))]
 
 
 SPLINE = BasisKind(

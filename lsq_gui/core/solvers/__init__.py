@@ -29,8 +29,12 @@ class ModelKind:
     title: str
     summary: str
     path: Callable[[Problem, Model], Path]
-    penalised: bool = True
+    penalty: str = ""  # as a report writes it
     sparse: bool = False
+
+    @property
+    def penalised(self) -> bool:
+        return bool(self.penalty)
 
 
 def _lasso(problem: Problem, model: Model) -> Path:
@@ -47,23 +51,25 @@ MODELS = {
         "Least squares",
         "The weights with the least squared error, with no penalty.",
         lambda problem, _: LeastSquares(problem),
-        penalised=False,
     ),
     "ridge": ModelKind(
         "Ridge",
         "Penalises squared weights. Shrinks them all, and steadies correlated terms.",
         lambda problem, _: Ridge(problem),
+        penalty="λ Σ wⱼ²",
     ),
     "lasso": ModelKind(
         "Lasso",
         "Penalises absolute weights. Sets some to exactly zero, which selects terms.",
         _lasso,
+        penalty="λ Σ |wⱼ|",
         sparse=True,
     ),
     "elastic-net": ModelKind(
         "Elastic net",
         "Mixes both penalties. Selects terms, and keeps correlated ones together.",
         _elastic_net,
+        penalty="λ (ρ Σ |wⱼ| + (1 − ρ) Σ wⱼ²/s)",
         sparse=True,
     ),
 }

@@ -62,7 +62,7 @@ class CompareTab(Watcher):
             self._show,
         )
         self.comparing = Comparing(controller)
-        self._waiting = self._searching = False
+        self._searching = False
         self.errors = PlotCard(shell, compare_figures.ERRORS)
         self.errors.hide()
         self.table = CompareTable(shell.theme)
@@ -87,7 +87,6 @@ class CompareTab(Watcher):
         self._sizes_itself = True
         self.setLayout(column(self._splitter))
         focus.feature_changed.connect(controller.refresh)
-        controller.status_changed.connect(self._notice_cancelling)
 
     def _build_buttons(self) -> QBoxLayout:
         controller = self.shell.controller
@@ -135,18 +134,12 @@ class CompareTab(Watcher):
         for link in (self.rename, self.remove):
             link.setVisible(chosen is not None and chosen.kind == "pinned")
 
-    def _notice_cancelling(self) -> None:
-        """Cancel gives up the background's work without asking the views again."""
-        if self._waiting and not self.shell.controller.working:
-            self._waiting = False
-            self.shell.controller.refresh()
-
     def _show(self, data: _Shown | Unavailable) -> None:
         if isinstance(data, Unavailable):
             self.messages.show_entries([Entry(Message("unavailable", data.reason, "error"))])
             return
         comparison, errors, cut = data
-        self._waiting, self._searching = comparison.waiting, comparison.searching
+        self._searching = comparison.searching
         self.table.show_comparison(comparison)
         is_empty = len(comparison.rows) == 1 and not comparison.searching
         self.empty.setVisible(is_empty)

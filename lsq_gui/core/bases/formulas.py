@@ -1,10 +1,13 @@
-"""Formulas as trees, which each notation writes out in its own way."""
+"""Formulas as trees, which the exports write out in each notation."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 Formula: TypeAlias = "float | Feature | Level | Sum | Product | Ratio | Power | Call | Named"
+Terms = list[tuple[float, "Formula | None"]]
+
+MOST_CANCELLATION = 1e4  # a simpler form is taken if it loses no more than four digits
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,18 @@ class Named:
 
     letter: str
     meaning: Formula
+
+
+class Symbols(Protocol):
+    """What a block must know of the features to write its columns as formulas."""
+
+    def value(self, feature: str) -> Formula:
+        """A numeric feature as the bases see it."""
+
+    def levels(self, feature: str) -> list[Level]: ...
+
+    def reach(self, feature: str, origin: float = 0.0) -> float:
+        """How far the training values lie from `origin` at most."""
 
 
 def call(function: str, *arguments: Formula) -> Call:
