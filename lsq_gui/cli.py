@@ -79,8 +79,12 @@ def _parser(fitting: bool) -> argparse.ArgumentParser:
     )
     if fitting:
         parser.add_argument("--json", action="store_true", help="print JSON")
-        parser.add_argument(
+        output = parser.add_mutually_exclusive_group()
+        output.add_argument(
             "--predict", metavar="NEW_FILE", help="print predictions for its rows, as CSV"
+        )
+        output.add_argument(
+            "--invert", metavar="NEW_FILE", help="print the one feature at its values of the target"
         )
     return parser
 
@@ -105,14 +109,17 @@ def _options(given: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
-def _fit(file: str, as_json: bool, new_file: str | None, options: dict[str, Any]) -> None:
+def _fit(file: str, given: dict[str, Any]) -> None:
     from lsq_gui import api
     from lsq_gui.core.kernels.compilation import interpret_small_problems
     from lsq_gui.export.tables import as_cells
 
     interpret_small_problems(calls=40)
-    result = api.fit(file, **options)
+    as_json, new_file, readings = map(given.pop, ("json", "predict", "invert"))
+    result = api.fit(file, **_options(given))
     predictions = None if new_file is None else result.predict(new_file)
+    if readings is not None:
+        predictions = result.invert(readings)
     if as_json:
         found = result.to_dict()
         if predictions is not None:
@@ -135,7 +142,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     file = given.pop("file")
     try:
         if fitting:
-            _fit(file, given.pop("json"), given.pop("predict"), _options(given))
+            _fit(file, given)
             return 0
         from lsq_gui.ui.system_libraries import startup_problem
 

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from lsq_gui.analysis import inference
+from lsq_gui.analysis.calibration import invert_table
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.prediction import predict_table
@@ -29,6 +30,10 @@ class Result:
     def predict(self, data: object) -> pl.DataFrame:
         """A row for each row of `data`: `prediction`, the model's intervals, and a `note`."""
         return predict_table(self.fit, document_from(data).table)
+
+    def invert(self, data: object) -> pl.DataFrame:
+        """For a model of one numeric feature: its `estimate` at each row's value of the target."""
+        return invert_table(self.fit, document_from(data).table)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON. Whatever is undefined is None."""

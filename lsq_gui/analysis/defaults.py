@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from lsq_gui.analysis.columns import Columns
 from lsq_gui.analysis.spec import Spec
@@ -14,6 +15,7 @@ _FEW_ROWS = 2  # in a small table, losing this many rows is better than losing a
 _MOST_LEVELS = 100
 _IDENTIFIER = re.compile(r"(^|[\W_])(id|no|nr|index|idx|row|rowid|obs)\W*$|^#$|^unnamed", re.I)
 _VARIABLE = re.compile(r"^(x\d*|t|time|day|week|month|year|age|dose|step|period|trial)$", re.I)
+_DIGIT, _FEWEST_LABELS = re.compile(r"\d"), 4
 _RUNNING = "is a running number"
 
 
@@ -36,6 +38,8 @@ def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
     reasons = reasons_against(columns, spec, [n for n in candidates if n not in asked_for])
     if len(reasons) == len(candidates):  # better a doubtful feature than none
         usable = [name for name in candidates if _is_last_resort(columns, name)]
+        measured = [n for n in usable if columns.kinds[n] != "text" and "% empty" in reasons[n]]
+        usable = measured or usable
         reasons = {name: reason for name, reason in reasons.items() if name not in usable}
     return replace(spec, features=tuple(n for n in candidates if n not in reasons)), reasons
 
@@ -77,7 +81,38 @@ def reasons_against(columns: Columns, spec: Spec, names: list[str]) -> dict[str,
             reasons[name] = f"is {lost / rows:.0%} empty"
         elif numbers[name][0].is_integer() and _is_running(columns, name):
             reasons[name] = _RUNNING
+    for name in names:
+        is_category = name not in numbers and name not in reasons
+        if is_category and (labelled := _labelled_by(columns, name, [spec.target, *numeric])):
+            reasons[name] = f"only labels {labelled}"
+            if "% empty" in reasons.get(labelled, ""):  # the gaps are the unknown samples
+                del reasons[labelled]
     return reasons
+
+
+def _labelled_by(columns: Columns, name: str, candidates: list[str]) -> str | None:
+    """The numeric column that labels such as "Std 1" and "Std 2" stand for, one to one."""
+    if not columns.series(name).head(1000).cast(pl.String).str.contains(r"\d").any():
+        return None
+    levels, codes = columns.levels(name)
+    alike = np.flatnonzero(codes == np.bincount(codes).argmax())[:20]
+    for other in candidates:
+        if columns.kinds[other] != "number":
+            continue
+        values = columns.number(other)
+        if np.fmin.reduce(values[alike]) < np.fmax.reduce(values[alike]):  # most columns end here
+            continue
+        present = ~np.isnan(values)
+        standing_for = np.full(len(levels), np.nan)
+        standing_for[codes[present]] = values[present]
+        used = np.flatnonzero(~np.isnan(standing_for))
+        if (
+            len(np.unique(standing_for[used])) == len(used) >= _FEWEST_LABELS
+            and 2 * sum(bool(_DIGIT.search(levels[code])) for code in used) > len(used)
+            and (standing_for[codes[present]] == values[present]).all()
+        ):
+            return other
+    return None
 
 
 def _against_text(columns: Columns, name: str) -> str | None:

@@ -8,7 +8,7 @@ from lsq_gui.analysis.columns import Columns
 from lsq_gui.analysis.pinned import Pinned
 from lsq_gui.analysis.sandbox import Sandbox
 from lsq_gui.analysis.spec import Spec
-from lsq_gui.data.table import Table
+from lsq_gui.data import Table, names_in_file
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,8 @@ class Document:
 def carried_over(spec: Spec, old: Table, columns: Columns) -> Spec:
     """The settings, for the same file read again: whatever still has a meaning stays."""
     new = columns.table
-    if old.reading and new.reading and old.frame.width == new.frame.width:
-        has_moved = old.reading.taken.header_row != new.reading.taken.header_row
-        if has_moved and not set(old.frame.columns) & set(new.frame.columns):
-            spec = spec.renamed(dict(zip(old.frame.columns, new.frame.columns, strict=True)))
+    if names := _new_names(old, new):
+        spec = _under_new_names(spec, names)
     known = {*columns.kinds, *dict(spec.computed)}
     for name in {*old.frame.columns, *(spec.features or ())} - known:
         spec = spec.without_column(name)
@@ -38,6 +36,26 @@ def carried_over(spec: Spec, old: Table, columns: Columns) -> Spec:
     features = spec.features if spec.target else None
     return replace(
         spec, features=features or None, excluded=_same_rows(spec.excluded, old, columns.table)
+    )
+
+
+def _new_names(old: Table, new: Table) -> dict[str, str]:
+    """For the columns that the user has renamed, or that another header row has."""
+    before, after = names_in_file(old), {name: own for own, name in names_in_file(new).items()}
+    if old.reading and new.reading and len(before) == len(after):
+        has_moved = old.reading.taken.header_row != new.reading.taken.header_row
+        if has_moved and after.keys().isdisjoint(before.values()):
+            return dict(zip(before, after.values(), strict=True))
+    return {own: after[name] for own, name in before.items() if after.get(name, own) != own}
+
+
+def _under_new_names(spec: Spec, names: dict[str, str]) -> Spec:
+    from lsq_gui.data.expressions import with_names
+
+    return replace(
+        spec.renamed(names),
+        row_filter=with_names(spec.row_filter, names),
+        computed=tuple((name, with_names(text, names)) for name, text in spec.computed),
     )
 
 

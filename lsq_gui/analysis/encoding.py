@@ -32,6 +32,10 @@ class Encoding:
     def numeric(self) -> list[str]:
         return [name for name in self.features if name not in self.levels]
 
+    def year_of(self, feature: str) -> float | None:
+        """The length of a year, if the feature is a date."""
+        return DATE_UNITS["year"] / self.days_a_unit if feature in self.dates else None
+
     def values(self, columns: Columns) -> dict[str, Floats]:
         """For every row. A missing number and a level that was not in training are NaN."""
         values = columns.numbers(self.numeric)

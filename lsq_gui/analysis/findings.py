@@ -16,6 +16,8 @@ from lsq_gui.analysis.remarks import worth_dropping
 from lsq_gui.analysis.spec import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, format_bases, parse_bases
+from lsq_gui.core.bases.block import Basis
+from lsq_gui.core.bases.fourier import roundest, strongest_period
 from lsq_gui.messages import Message, listed
 from lsq_gui.progress import checkpoint
 
@@ -34,7 +36,7 @@ class Finding:
 def findings(fit: Fit, rows: RowStatistics) -> list[Finding]:
     found = list(_dependence(fit))
     if fit.count >= 8 and rows.standardised.any():
-        for look in (_influence, _curvature, _unequal_spread, _autocorrelation):
+        for look in (_influence, _curvature, _cycles, _unequal_spread, _autocorrelation):
             found += look(fit, rows)
     return found
 
@@ -83,6 +85,41 @@ def _curvature(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
             action, basis = "Enlarge its basis", format_bases((larger, *filter(None, others)))
         text = f"The residuals curve along {name}: the model misses some of its shape."
         yield _finding("curvature", text, action, spec.with_basis(name, basis))
+
+
+def _cycles(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
+    spec, encoding = fit.spec, fit.dataset.encoding
+    # The latest rows, since every so-manieth row would alias the short periods.
+    chosen = np.arange(max(fit.count - _MOST_ROWS, 0), fit.count)
+    inputs = fit.design.filled(fit.dataset.training.inputs.at(chosen))
+    residuals = rows.standardised[chosen].clip(-3, 3)
+    residuals -= residuals.mean()
+    clocks = encoding.numeric if len(encoding.numeric) <= 3 else sorted(encoding.dates)[:3]
+    for name in clocks:
+        x, bases = inputs[name], parse_bases(spec.basis_of(name))
+        if len(np.unique(x)) < 24 or any(KINDS[basis.kind].periodic for basis in bases):
+            continue
+        # A cycle makes neighbours, or neighbours but one, correlate; that is quick to rule out.
+        ordered = residuals[np.argsort(x)]
+        if max(abs(ordered[lag:] @ ordered[:-lag]) for lag in (1, 2)) <= 0.1 * (ordered @ ordered):
+            continue
+        period, span = strongest_period(x, residuals), float(np.ptp(x))
+        angle = 2 * np.pi * (x - x.min()) / period
+        waves = np.column_stack([np.sin(angle), np.cos(angle)])
+        share = residuals @ waves @ np.linalg.lstsq(waves, residuals)[0] / (residuals @ residuals)
+        # Fisher's test of the largest of many periods.
+        p = 8 * len(x) * max(1 - share, 0.0) ** (len(x) / 2 - 2)
+        # What a basis leaves of a mere drift looks like a few cycles, and more for a larger one.
+        fewest = 4 + sum(basis.size for basis in bases)
+        if share > 0.3 and p < _CHANCE and span > fewest * period:
+            year = encoding.year_of(name)
+            period = roundest(period, span, year)
+            length = (
+                "year" if period == year else number(period) + f" {spec.date_unit}s" * bool(year)
+            )
+            text = f"The residuals repeat every {length} along {name}: the model misses a cycle."
+            basis = format_bases((*bases, Basis("fourier", 2, period)))
+            yield _finding("cycle", text, "Add the cycle", spec.with_basis(name, basis))
 
 
 def _unequal_spread(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:

@@ -68,10 +68,7 @@ def predict_table(fit: Fit, table: Table) -> pl.DataFrame:
             warned[f"extrapolated in {name}"] = beyond
 
     usable = np.flatnonzero(~np.any([np.zeros(columns.count, bool), *blocked.values()], axis=0))
-    weights = None
-    if spec.weights is not None and columns.kinds.get(spec.weights) == "number":
-        own = columns.number(spec.weights)[usable] / fit.dataset.weight_unit
-        weights = np.where(own > 0, own, 1.0)
+    weights = row_weights(fit, columns)[usable]
     with np.errstate(over="ignore", invalid="ignore"):
         found = predict_inputs(fit, inputs_at(values, usable, columns.count), weights)
     if "low" not in found:
@@ -86,10 +83,19 @@ def predict_table(fit: Fit, table: Table) -> pl.DataFrame:
             np.where(np.isinf(predicted), np.nan, predicted), spec.transform
         )
         series.append(pl.Series(name, full, nan_to_null=True))
-    return pl.DataFrame([*series, _notes(blocked | warned, columns.count)])
+    return pl.DataFrame([*series, row_notes(blocked | warned, columns.count)])
 
 
-def _notes(flags: dict[str, Bools], count: int) -> pl.Series:
+def row_weights(fit: Fit, columns: Columns) -> Floats:
+    """On the fitted scale, and 1 for a row that brings none."""
+    name = fit.spec.weights
+    if name is None or columns.kinds.get(name) != "number":
+        return np.ones(columns.count)
+    own = columns.number(name) / fit.dataset.weight_unit
+    return np.where(own > 0, own, 1.0)
+
+
+def row_notes(flags: dict[str, Bools], count: int) -> pl.Series:
     """Each row's first few remarks, joined. Rows with the same remarks share the work."""
     codes, remarks = np.zeros(count, np.intp), [tuple[str, ...]()]
     for text, rows in flags.items():

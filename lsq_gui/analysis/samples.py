@@ -40,7 +40,7 @@ SAMPLES = (
     Sample(
         "Noisy sine",
         None,
-        Spec(model="ridge", basis="gaussian:14"),
+        Spec(model="ridge", basis="gaussian:14:0.8"),
         "Fourteen bumps add up to one curve. Drag λ left until it chases the noise, and right "
         "until it goes flat. To use your own data, drop a file on this window.",
     ),

@@ -6,7 +6,7 @@ from itertools import combinations, groupby
 import numpy as np
 
 from lsq_gui.analysis.dataset import Dataset, Rows
-from lsq_gui.analysis.spec import DATE_UNITS, Spec
+from lsq_gui.analysis.spec import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, parse_bases
 from lsq_gui.core.bases.block import Basis, Block, Conventions, Training
@@ -118,11 +118,7 @@ class _Builder:
         x = self.inputs[feature]
         if feature not in self.own_bases and has_two_values(x):
             return []  # a line fits two values exactly
-        year = (
-            DATE_UNITS["year"] / self.encoding.days_a_unit
-            if feature in self.encoding.dates
-            else None
-        )
+        year = self.encoding.year_of(feature)
         training = Training(feature, x, self.rows.weights, self.conventions, year)
         blocks = [KINDS[basis.kind].place(training, basis) for basis in bases]
         waves = [block for block in blocks if isinstance(block, Fourier)]

@@ -12,7 +12,7 @@ from lsq_gui.analysis.defaults import with_defaults
 from lsq_gui.analysis.document import Document, carried_over
 from lsq_gui.analysis.options import check_names, spec_from
 from lsq_gui.controller.controller import Controller
-from lsq_gui.data import ReadOptions, Table, read_pasted, read_table, reread
+from lsq_gui.data import ReadOptions, Table, read_pasted, read_table, renamed, reread
 from lsq_gui.export.opening import document_from, overridden, project_path
 from lsq_gui.messages import InputError, Message
 
@@ -97,7 +97,9 @@ class Sources(QObject):
         if document is None or document.table.reading is None:
             return
         old, asked = document.table, options or document.table.reading.asked
-        if not (file or old.path) and document.table.reading.pasted is None:
+        before = document.table.reading.asked
+        only_renames = asked != before == replace(asked, column_names=before.column_names)
+        if not (file or old.path or only_renames) and document.table.reading.pasted is None:
             text = (
                 f"This project holds a copy of {old.name} and no link to the file. "
                 "To read it again, choose the file; your settings stay."
@@ -107,7 +109,12 @@ class Sources(QObject):
             return
 
         def work() -> tuple[Table, Columns]:
-            table = read_table(file, asked) if file else replace(reread(old, asked), name=old.name)
+            if file:
+                table = read_table(file, asked)
+            elif only_renames:
+                table = renamed(old, asked.column_names)
+            else:
+                table = replace(reread(old, asked), name=old.name)
             if options is None and _is_unchanged(table, old):
                 table = old  # so that there is no undo step, and nothing new to save
             try:

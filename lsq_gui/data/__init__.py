@@ -11,6 +11,7 @@ from lsq_gui.data.options import (
     ReadOptions,
 )
 from lsq_gui.data.reader import FILE_SUFFIXES, read_pasted, read_table, reread, table_from
+from lsq_gui.data.renaming import names_in_file, renamed
 from lsq_gui.data.source import ENCODING_NAMES
 from lsq_gui.data.table import Table, kind_of
 
@@ -27,8 +28,10 @@ __all__ = [
     "Table",
     "conform",
     "kind_of",
+    "names_in_file",
     "read_pasted",
     "read_table",
+    "renamed",
     "reread",
     "table_from",
 ]

@@ -9,6 +9,7 @@ from lsq_gui.data.frames import frame_of
 from lsq_gui.data.notes import Notes
 from lsq_gui.data.options import ReadOptions
 from lsq_gui.data.reader import reread
+from lsq_gui.data.renaming import renamed
 from lsq_gui.data.table import Table, kind_of
 
 
@@ -18,6 +19,9 @@ def conform(table: Table, like: Table) -> Table:
         return table
     habits = like.reading.taken if like.reading else ReadOptions()
     table = _with_habits(table, habits)
+    # A table may go by the user's names or by the file's, but not by some of each.
+    if habits.column_names and _goes_by_the_file(table, habits):
+        table = renamed(table, habits.column_names)
     wanted = dict(zip(like.frame.columns, map(kind_of, like.frame.dtypes), strict=True))
     columns = {column.name: column for column in table.frame}
     differing = {
@@ -36,6 +40,11 @@ def conform(table: Table, like: Table) -> Table:
         if column.count() or not columns[name].count():
             columns[name] = column
     return replace(table, frame=frame_of(columns), messages=(*table.messages, *notes.messages))
+
+
+def _goes_by_the_file(table: Table, habits: ReadOptions) -> bool:
+    in_file, own = map(set, zip(*habits.column_names, strict=True))
+    return not any(name in table.frame for name in own - in_file)
 
 
 def _with_habits(table: Table, habits: ReadOptions) -> Table:

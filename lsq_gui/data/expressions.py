@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import numpy.typing as npt
@@ -15,6 +16,7 @@ from lsq_gui.progress import checkpoint
 LONGEST_EXPRESSION = 2000
 # The parser's own notion of texts and quoted names, which may hold any word.
 _QUOTED = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`""")
+_TEXT_OR_NAME = re.compile(_QUOTED.pattern + r"|\b[^\W\d]\w*\b(?!\s*\()")
 # With no way to start a query, a comment or another kind of quoting, nothing but the table
 # is in reach. Table functions such as read_csv exist only inside a query.
 _BEYOND_THE_TABLE = re.compile(
@@ -65,6 +67,23 @@ def filter_mask(frame: pl.DataFrame, expression: str) -> npt.NDArray[np.bool_]:
 
 def columns_used(expression: str) -> list[str]:
     return list(dict.fromkeys(_parse(expression).meta.root_names()))
+
+
+def with_names(expression: str, names: Mapping[str, str]) -> str:
+    """The same expression, for columns that now go by other names."""
+    try:
+        used = set(columns_used(expression))
+    except InputError:
+        return expression  # the fit says what is wrong with it
+
+    def moved(found: re.Match[str]) -> str:
+        text = found[0]
+        name = text[1:-1].replace('""', '"') if text[0] in '"`' else text
+        if name not in used or names.get(name, name) == name:
+            return text
+        return '"' + names[name].replace('"', '""') + '"'
+
+    return _TEXT_OR_NAME.sub(moved, expression)
 
 
 def _parse(expression: str) -> pl.Expr:

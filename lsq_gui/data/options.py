@@ -6,6 +6,7 @@ from typing import Literal, get_args
 from lsq_gui.messages import InputError
 
 Kind = Literal["number", "date", "text"]
+NamePairs = tuple[tuple[str, str], ...]  # (the name in the file, the user's own)
 Format = Literal["text", "workbook", "typed"]
 
 NO_HEADER = 0
@@ -26,11 +27,16 @@ class ReadOptions:
     column_types: tuple[tuple[str, Kind], ...] = ()
     missing_codes: tuple[str, ...] = ()
     transposed: bool | None = None  # each variable is a row
+    column_names: NamePairs = ()
 
     def __post_init__(self) -> None:
         types = dict(self.column_types)
         object.__setattr__(self, "column_types", tuple(types.items()))
         object.__setattr__(self, "missing_codes", tuple(map(str, self.missing_codes)))
+        names = {str(name): str(own).strip() for name, own in dict(self.column_names).items()}
+        object.__setattr__(self, "column_names", tuple(names.items()))
+        if "" in names.values():
+            raise InputError("A column's name cannot be empty.")
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise InputError("The separator must be one character, such as a comma or a tab.")
         if self.decimal not in (None, ".", ","):

@@ -12,6 +12,7 @@ from lsq_gui.data.frames import frame_of, is_normal, is_written_out, normal_colu
 from lsq_gui.data.limits import MOST_FILE_BYTES, check_bytes
 from lsq_gui.data.notes import Notes
 from lsq_gui.data.options import Format, Reading, ReadOptions
+from lsq_gui.data.renaming import renamed
 from lsq_gui.data.source import TextSource, open_text
 from lsq_gui.data.table import Table
 from lsq_gui.data.typed_files import read_parquet, read_statistics_file
@@ -125,7 +126,7 @@ def _finish(
     if frame.is_empty():
         raise InputError(f"{name} has no rows of data. Save or export the table again.")
     shown = tuple(line[:_SHOWN_CHARACTERS].rstrip("\n") for line in notes.raw_lines[:_SHOWN_LINES])
-    return Table(
+    table = Table(
         frame,
         name,
         path,
@@ -135,3 +136,4 @@ def _finish(
         Reading(form, notes.asked, notes.taken, notes.sheets, shown, pasted),
         notes.alternatives,
     )
+    return renamed(table, notes.asked.column_names) if notes.asked.column_names else table

@@ -15,7 +15,7 @@ from lsq_gui.data import Alternative, Reading, Table
 from lsq_gui.export.plain import MismatchError, to_plain
 from lsq_gui.messages import Message
 
-FORMAT, VERSION = "lsq-gui project", 1
+FORMAT, VERSION = "lsq-gui project", 2
 _COLUMN_TYPES = (pl.Float64, pl.Int64, pl.String, pl.Enum, pl.Date, pl.Datetime)
 
 

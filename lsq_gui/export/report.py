@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.calibration import calibrated_feature, unknown_rows
+from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.export.equations import equation_text
 from lsq_gui.export.method import feature_rows, method
@@ -32,7 +33,7 @@ from lsq_gui.views.validation_figure import validation_figure
 
 _MOST_TABLE_ROWS, _MOST_FEATURES, _MOST_ROW_NUMBERS = 300, 60, 30
 _MOST_UNKNOWNS = 60
-_LONGEST_EQUATION = 6000
+_MOST_HEADLINE_TERMS, _LONGEST_EQUATION = 12, 6000
 
 
 @dataclass(frozen=True)
@@ -85,21 +86,34 @@ def _coefficients(context: Context) -> Grid:
     return Grid(table.columns, rows, " ".join(notes))
 
 
-def _unknowns(context: Context) -> Grid | None:
-    """Predictions for the rows that have no target."""
-    fit = context.fit
-    if not fit.dataset.columns.gaps([str(fit.spec.target)]):
-        return None
-    found = predicted_rows(context, "empty")
+def _listing(context: Context, source: str, titles: list[str], footnote: str) -> Grid:
+    found = predicted_rows(context, source)
     assert found is not None
-    titles = [name for name in ("prediction", "low", "high") if name in found.frame]
-    cells = zip(found.row_numbers.tolist(), found.frame[[*titles, "note"]].iter_rows(), strict=True)
+    names = found.frame.columns
+    leading = names[: names.index(titles[0])]
+    frame = found.frame[[*leading, *(name for name in titles if name in names), "note"]]
+    cells = zip(found.row_numbers.tolist(), frame.iter_rows(), strict=True)
     rows = [
-        [str(row), *map(number, values), note or ""]
-        for row, (*values, note) in islice(cells, _MOST_UNKNOWNS)
+        [str(row), *(number(v) if isinstance(v, int | float) else str(v or "") for v in values)]
+        for row, values in islice(cells, _MOST_UNKNOWNS)
     ]
-    more = f" Only the first {len(rows)} are listed." * (len(rows) < found.frame.height)
-    return Grid(["row", *titles, "note"], rows, f"With {fit.spec.level * 100:g}% intervals.{more}")
+    more = f" Only the first {len(rows)} are listed." * (len(rows) < frame.height)
+    return Grid(["row", *frame.columns], rows, footnote + more)
+
+
+def _unknowns(context: Context) -> list[tuple[str, Grid]]:
+    """What the model says of the rows that lack the target, or lack its one feature."""
+    fit, found = context.fit, []
+    level = f"With {fit.spec.level * 100:g}% intervals"
+    if len(unknown_rows(fit)):
+        grid = _listing(
+            context, "unknown", ["estimate", "low", "high"], f"{level} for one reading."
+        )
+        found.append((f"{calibrated_feature(fit)} estimated from the curve", grid))
+    if fit.dataset.columns.gaps([str(fit.spec.target)]):
+        grid = _listing(context, "empty", ["prediction", "low", "high"], f"{level}.")
+        found.append(("Predictions for rows with no target", grid))
+    return found
 
 
 def _row_account(fit: Fit) -> list[tuple[str, str, str]]:
@@ -179,7 +193,7 @@ def make_report(context: Context, feature: str | None = None) -> Report:
     assert remarks is not None
     (figures, excuses), (tests, statistics) = _figures(context, feature), _f_tests(context)
     told = {*REASONS, "test_rows"}
-    equation = equation_text(fit)
+    exact = equation_text(fit)
     values = {
         "title": f"{fit.title} for {fit.dataset.target_name}",
         "source": fit.table.name,
@@ -199,6 +213,7 @@ def make_report(context: Context, feature: str | None = None) -> Report:
         "statistics": statistics,
         "findings": [*(found.message.text for found in remarks.findings), remarks.conditioning],
         "excuses": excuses,
-        "equation": equation if len(equation) <= _LONGEST_EQUATION else None,
+        "headline": equation(fit) if fit.terms_in_use <= _MOST_HEADLINE_TERMS else None,
+        "equation": exact if len(exact) <= _LONGEST_EQUATION else None,
     }
     return Report(figures, values)

@@ -112,7 +112,7 @@ class MainWindow(QMainWindow):
         self.tabs.currentChanged.connect(lambda index: self.tab(self.tabs.tabText(index)))
         self.tab("Explore")
         self.note = NoteBar(self.shell)
-        self.messages = MessageBar(self.shell, self._show_selected_rows, self.show_import)
+        self.messages = MessageBar(self.shell, self.show_tab)
         layout = column(self.tabs, self.note, self.messages)
         layout.setStretch(0, 1)
         return holding(layout)
@@ -149,9 +149,6 @@ class MainWindow(QMainWindow):
 
     def show_import(self) -> None:
         self.show_tab("Table").importing.setChecked(True)
-
-    def _show_selected_rows(self) -> None:
-        self.show_tab("Table").only_selected.setChecked(True)
 
     def choose_file(self) -> None:
         if path := ask_to_open(self, "Open data or a project", OPENABLE):

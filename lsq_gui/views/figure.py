@@ -1,5 +1,6 @@
 """A plot as plain data. Views make figures, and one widget draws any of them."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -21,6 +22,7 @@ class Axis:
     days: float | None = None  # for dates: the days in one unit, counted from 1970
     levels: Sequence[str] | None = None  # names for 0, 1, 2, …
     whole: bool = False  # ticks at whole numbers only
+    last_tick: float = math.inf  # what lies beyond is room for text
     steady: bool = False  # the limits move with λ, so follow them only when needed
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from lsq_gui.analysis.calibration import calibrated_feature, invert_table, unknown_rows
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.prediction import predict_table
 from lsq_gui.core.arrays import Ints
@@ -32,17 +33,27 @@ def beside(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
+def _row_numbers(table: Table) -> Ints:
+    return np.arange(1, table.frame.height + 1) if table.file_rows is None else table.file_rows
+
+
+def _led_by(names: list[str], found: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """The results beside the table, after the columns that tell its rows apart."""
+    frame = beside(found, table.frame)
+    leading = [name for name in names if name in table.frame and name not in found]
+    return pl.DataFrame([frame.get_column(n) for n in dict.fromkeys([*leading, *frame.columns])])
+
+
+def _summary(notes: list[str], frame: pl.DataFrame) -> str:
+    marked = frame["note"].count()
+    return " ".join(notes + [f"See the note on {counted(marked, 'row')}."] * bool(marked))
+
+
 def _predict(fit: Fit, source: Table | str) -> Predicted:
     table = source if isinstance(source, Table) else fit.table
-    found = predict_table(fit, table)
-    frame = beside(found, table.frame)
-    # What tells the rows apart comes first, if there is room for it.
-    features = [n for n in fit.dataset.encoding.features if n in table.frame and n not in found]
-    leading = features if len(features) <= 2 else []
-    frame = pl.DataFrame(
-        [frame.get_column(name) for name in dict.fromkeys([*leading, *frame.columns])]
-    )
-    numbers = np.arange(1, frame.height + 1) if table.file_rows is None else table.file_rows
+    found, features = predict_table(fit, table), list(fit.dataset.encoding.features)
+    frame = _led_by(features if len(features) <= 2 else [], found, table)
+    numbers = _row_numbers(table)
     notes = [message.text for message in table.messages] if isinstance(source, Table) else []
     if source == "empty":
         empty = np.flatnonzero(np.isnan(fit.dataset.columns.number(str(fit.spec.target))))
@@ -57,12 +68,51 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
             f", and mean_low and mean_high the {what[:-1]}" if "mean_low" in found.columns else ""
         )
         notes.append(f"At {fit.spec.level * 100:g}%, low and high bound a new row{both}.")
-    if marked := frame["note"].count():
-        notes.append(f"See the note on {counted(marked, 'row')}.")
-    return Predicted(frame, numbers, " ".join(notes))
+    return Predicted(frame, numbers, _summary(notes, frame))
 
 
-def predicted_rows(context: Context, source: Table | str) -> Predicted | None:
-    """`source` is another table, or "all" or "empty" for the fitted table's own rows."""
-    fit = context.fit
-    return context.later(fit.memo, ("predicted", source), lambda: _predict(fit, source))
+def _invert(fit: Fit, source: Table | str) -> Predicted:
+    feature, target = calibrated_feature(fit), str(fit.spec.target)
+    if isinstance(source, Table):
+        table, notes = source, [message.text for message in source.messages]
+    else:
+        rows, notes = unknown_rows(fit), []
+        frame = fit.dataset.columns.frame[rows]
+        table = Table(
+            frame, fit.table.name, file_rows=_row_numbers(fit.table)[rows].astype(np.int64)
+        )
+    labels = [series.name for series in table.frame if series.dtype == pl.String]
+    frame = _led_by([*labels[:1], target], invert_table(fit, table), table)
+    notes.append(
+        f"{counted(frame.height, 'row')}; the estimate is the {feature} at which the curve has the "
+        f"row's {target}. At {fit.spec.level * 100:g}%, low and high bound it for a single reading."
+    )
+    return Predicted(frame, _row_numbers(table), _summary(notes, frame))
+
+
+def _asks_for_the_feature(fit: Fit, source: Table | str) -> bool:
+    """A table does if it has the target, and no value of the feature."""
+    if not isinstance(source, Table):
+        return source == "unknown"
+    feature, frame = calibrated_feature(fit), source.frame
+    if feature is None or str(fit.spec.target) not in frame:
+        return False
+    is_computed = feature in dict(fit.spec.computed)
+    return not frame.get_column(feature).count() if feature in frame else not is_computed
+
+
+def own_sources(fit: Fit | None) -> dict[str, str]:
+    """The choices among the fitted table's own rows, the likeliest first."""
+    sources = {"empty": "Rows with no target", "all": "All rows"}
+    if fit and fit.analysis.memo("has unknowns", lambda: bool(len(unknown_rows(fit)))):
+        return {"unknown": f"Rows with no {calibrated_feature(fit)}", **sources}
+    return sources
+
+
+def predicted_rows(context: Context, source: Table | str | None) -> Predicted | None:
+    """`source` is another table, or one of `own_sources`; by default the first."""
+    fit, own = context.fit, own_sources(context.fit)
+    chosen = source if isinstance(source, Table) or source in own else None
+    chosen = chosen or next(iter(own))
+    work = _invert if _asks_for_the_feature(fit, chosen) else _predict
+    return context.later(fit.memo, ("predicted", chosen), lambda: work(fit, chosen))

@@ -311,6 +311,18 @@ def test_findings_stay_quiet_on_well_behaved_data():
     assert sum(map(bool, runs)) <= 1
 
 
+def test_a_missed_season_is_found_and_a_drift_is_not_taken_for_one():
+    rng, days = np.random.default_rng(0), np.arange(0, 3000, 7)
+    y = days / 900 + np.sin(2 * np.pi * days / 365.25) + rng.normal(size=len(days)) / 2
+    data = {"day": days.astype("datetime64[D]"), "y": y}
+    finding = found_in(data)["cycle"]
+    assert "every year along day" in finding.message.text
+    assert finding.remedy.basis_of("day") == "fourier:2:365.25"
+    assert not found_in(data, basis="fourier:2:365.25")
+    walks = rng.normal(size=(40, 300)).cumsum(axis=1)
+    assert sum("cycle" in found_in({"t": np.arange(300), "y": walk}) for walk in walks) <= 1
+
+
 @pytest.mark.parametrize(
     "code",
     ["curvature", "unequal_spread", "autocorrelation", "dependent_columns", "influential_row"],

@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QWidget
 import lsq_gui
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.samples import FOLDER
+from tests.analysis.test_calibration import standards
 from tests.core.test_published import PROSTATE_ERRORS, PROSTATE_WEIGHTS, standardised_prostate
+from tests.support import correlated, table
 from tests.ui.driving import (
     LEFT,
     choose,
@@ -225,13 +227,33 @@ def test_a_label_that_repeats_a_feature_is_unticked_in_one_click(explore):
     dose = np.repeat([0.0, 1, 2, 5], 3)
     window = explore(
         {
-            "sample": [f"std {d:g}" for d in dose],
+            "sample": np.repeat(["none", "low", "middle", "high"], 3),
             "dose": dose,
             "y": 2 * dose + np.sin(range(12)) / 1e5,
         }
     )
     click_link(window.messages, "Untick sample")
     assert table_text(window)["dose"][0] == "2"
+
+
+def test_unknown_samples_are_read_off_the_curve(explore):
+    window = explore(standards())
+    click_link(window.messages, "Estimate from the curve")
+    rows = window.tab("Predict").rows
+    assert rows.source.currentText() == "Rows with no amount"
+    first = [rows.view.model().index(0, c).data() for c in range(3)]
+    assert (*first[:2], float(first[2])) == ("Well", "0.3", pytest.approx(3, abs=0.02))
+    assert rows.view.model().headerData(0, Qt.Orientation.Vertical) == "22"
+    QApplication.clipboard().setText("signal\n0.25\n0.45")
+    click_link(rows, "Paste")
+    assert rows.predicted.frame["estimate"].to_list() == pytest.approx([2.5, 4.5], abs=0.02)
+
+
+def test_more_terms_than_rows_offers_a_penalty(explore):
+    window = explore(table(*correlated(12, 30)))
+    click_link(window.messages, "Use ridge")
+    assert window.controller.shown.title == "Ridge"
+    assert "saturated" not in message_codes(window)
 
 
 def test_settings_follow_their_columns_to_another_header_row(explore, tmp_path):

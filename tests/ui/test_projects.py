@@ -138,7 +138,10 @@ def test_other_data_never_overwrite_a_project(explore, data, answers, tmp_path):
     save(settle(window))
     assert [load_project(p).table.name for p in (first, second)] == ["data.csv", "Noisy sine"]
     save(change(trigger(window, "Undo"), model="ridge"))
-    assert [load_project(p).spec.basis for p in (first, second)] == ["linear", "gaussian:14"]
+    assert [load_project(p).spec.basis for p in (first, second)] == [
+        "linear",
+        SAMPLES[0].spec.basis,
+    ]
     assert load_project(first).spec.model == "ridge"
 
 

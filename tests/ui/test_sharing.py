@@ -121,7 +121,7 @@ def test_html_report_is_whole_and_accounts_for_every_row(explore, tmp_path):
     pick(window, export_menu(window), "Report as HTML", tmp_path / "report")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert not re.search("<b>|<script|href=|<link", page)
-    cells = re.findall(r"<td[^>]*>([^<]+)</td>", page)
+    cells = re.findall(r"<td[^>]*>([^<]+)</td>", page[page.index("<h2>Data") :])
     assert cells[:2] == ["37", "Fitted"]
     assert cells[2:5] == ["1", "Left out: &lt;b&gt;x&lt;/b&gt; is empty", "3"]
     assert cells[5:8] == ["2", "Excluded by hand", "10 and 11"]

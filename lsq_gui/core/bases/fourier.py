@@ -82,6 +82,13 @@ def strongest_period(x: Floats, y: Floats) -> float:
     return span / best
 
 
+def roundest(period: float, span: float, year: float | None) -> float:
+    """The roundest period that stays within a twentieth of a cycle of this one over the span."""
+    slack = min(0.05 * period / span, 0.002) * period
+    rounded = [*filter(None, [year]), *(float(f"{period:.{digits}g}") for digits in range(1, 18))]
+    return next(candidate for candidate in rounded if abs(candidate - period) <= slack)
+
+
 FOURIER = BasisKind(
     name="fourier",
     title="Fourier",

@@ -22,7 +22,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lsq_gui.data import ENCODING_NAMES, SEPARATOR_NAMES, Reading, ReadOptions, Table, kind_of
+from lsq_gui.data import (
+    ENCODING_NAMES,
+    SEPARATOR_NAMES,
+    Reading,
+    ReadOptions,
+    Table,
+    kind_of,
+    names_in_file,
+)
+from lsq_gui.ui.widgets.entries import Entry
+from lsq_gui.ui.widgets.inputs import adopt_popup
 
 # option: label, tooltip, choices
 _CHOICES: dict[str, tuple[str, str, Mapping[Any, str]]] = {
@@ -66,6 +76,7 @@ class ImportPanel(QWidget):
         self._table: Table | None = None
         self._options = ReadOptions()  # the latest asked for, which may not be on show yet
         self._names = QStringListModel(self)
+        self._in_file: dict[str, str] = {}
 
         self.raw_lines = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.raw_lines.setAccessibleName("The first lines of the file")
@@ -89,6 +100,9 @@ class ImportPanel(QWidget):
         )
         self.column = self._column_chooser()
         self._add_row("Column", "Type part of a name to find a column.", self.column)
+        self.column_name = Entry()
+        self.column_name.picked.connect(self._ask_column_name)
+        self._add_row("Its name", "Empty it to go back to the name in the file.", self.column_name)
         self.column_type = _box()
         self.column_type.activated.connect(self._ask_column_type)
         self._add_row("Its type", "As text, a numeric code becomes a category.", self.column_type)
@@ -115,8 +129,14 @@ class ImportPanel(QWidget):
         self._form.setRowVisible(self.header_row, reading.taken.header_row is not None)
         if self._typed_codes() != asked.missing_codes:
             self.missing_codes.setText("; ".join(asked.missing_codes))
-        self._show_columns(table.frame.columns)
+        self._show_columns(names_in_file(table))
         self.reset.setEnabled(asked != ReadOptions())
+
+    def start_renaming(self, place: int) -> None:
+        self.column.setCurrentIndex(place)
+        self.column_name.setFocus()
+        self.column_name.selectAll()
+        self._controls.ensureWidgetVisible(self.column_name)
 
     def _lay_out(self) -> None:
         form = QWidget()
@@ -157,6 +177,7 @@ class ImportPanel(QWidget):
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         completer.setPopup(_fast_list())
+        adopt_popup(completer, box)
         box.setCompleter(completer)
         box.currentTextChanged.connect(self._show_column_type)
         return box
@@ -173,10 +194,11 @@ class ImportPanel(QWidget):
             else "This table did not come from a file, so there is nothing to set."
         )
 
-    def _show_columns(self, names: list[str]) -> None:
-        chosen = self.column.currentText()
+    def _show_columns(self, in_file: dict[str, str]) -> None:
+        chosen, names = self._in_file.get(self.column.currentText()), list(in_file.values())
+        self._in_file = in_file
         with QSignalBlocker(self.column):
-            self._names.setStringList(names)
+            self._names.setStringList(list(in_file))
             self.column.setCurrentIndex(names.index(chosen) if chosen in names else 0)
         self._show_column_type()
 
@@ -184,8 +206,10 @@ class ImportPanel(QWidget):
         name = self.column.currentText()
         column = self._table.frame.get_column(name, default=None) if self._table else None
         self.column_type.setEnabled(column is not None)
+        self.column_name.setEnabled(column is not None)
         if column is not None:
-            asked = dict(self._options.column_types).get(name)
+            self.column_name.show_value(name)
+            asked = dict(self._options.column_types).get(self._in_file[name])
             _fill(self.column_type, _KINDS, asked, kind_of(column.dtype))
 
     def _typed_codes(self) -> tuple[str, ...]:
@@ -197,8 +221,13 @@ class ImportPanel(QWidget):
         self._ask(missing_codes=self._typed_codes())
 
     def _ask_column_type(self) -> None:
-        kind = self.column_type.currentData()
-        self._ask(column_types=self._options.types_with([self.column.currentText()], kind))
+        name, kind = self._in_file[self.column.currentText()], self.column_type.currentData()
+        self._ask(column_types=self._options.types_with([name], kind))
+
+    def _ask_column_name(self, own: str) -> None:
+        if name := self._in_file.get(self.column.currentText()):
+            names = {**dict(self._options.column_names), name: own or name}
+            self._ask(column_names=tuple(pair for pair in names.items() if pair[0] != pair[1]))
 
     def _ask(self, **changes: Any) -> None:
         options = replace(self._options, **changes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,16 +10,15 @@ from lsq_gui.messages import Message
 from lsq_gui.ui import dialogs
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
+from lsq_gui.views.predicted_rows import own_sources
 
 _ORDER = {"error": 0, "warning": 1, "info": 2}
 
 
 class MessageBar(MessageList):
-    def __init__(
-        self, shell: Shell, show_selected: Callable[[], None], show_import: Callable[[], None]
-    ) -> None:
+    def __init__(self, shell: Shell, show_tab: Callable[[str], Any]) -> None:
         super().__init__(shell.theme, 84)
-        self._shell, self._show_selected, self._show_import = shell, show_selected, show_import
+        self._shell, self._show_tab = shell, show_tab
         self._inputs: object = None
         self._standing: list[Entry] = []
         self._hidden: set[tuple[object, Message]] = set()
@@ -65,6 +65,13 @@ class MessageBar(MessageList):
             actions["Undo"] = controller.history.undo
         if len(message.rows):
             actions["Show"] = partial(self._show_rows, message)
+        if message.code == "missing" and "unknown" in own_sources(controller.shown):
+            actions["Estimate from the curve"] = lambda: self._show_tab("Predict").show_unknowns()
+        if message.code == "saturated" and not controller.spec.penalised:
+            for model in ("ridge", "lasso"):
+                actions[f"Use {model}"] = partial(controller.change, model=model, lam="cv")
+        if message.code == "no-header":
+            actions["Name them"] = lambda: self._show_tab("Table").rename(0)
         if message.code == "excluded":
             actions["Restore all"] = partial(controller.change, excluded=())
         if controller.document and (
@@ -90,7 +97,7 @@ class MessageBar(MessageList):
         fit = self._shell.controller.shown
         table = fit.table if fit and message in fit.messages else None
         self._shell.focus.select(np.asarray(message.rows), of=table)
-        self._show_selected()
+        self._show_tab("Table").only_selected.setChecked(True)
 
     def _relink(self) -> None:
         if path := dialogs.ask_to_open(self, "Choose the data file"):
@@ -99,4 +106,4 @@ class MessageBar(MessageList):
     def _open_unusable(self) -> None:
         if document := self._shell.sources.unusable:
             self._shell.controller.commit(document)
-            self._show_import()
+            self._show_tab("Table").importing.setChecked(True)

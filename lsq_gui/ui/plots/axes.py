@@ -22,7 +22,8 @@ def tick_text(value: float, spacing: float) -> str:
     if abs(value) < spacing * 1e-6:
         return "0"
     if spacing >= 1e-4 and abs(value) < 1e7:
-        text = f"{value:.{max(0, math.ceil(-math.log10(spacing) - 1e-9))}f}"
+        grouping = "," * (abs(value) >= 10_000 or spacing >= 2000)  # but never in a year
+        text = f"{value:{grouping}.{max(0, math.ceil(-math.log10(spacing) - 1e-9))}f}"
     else:
         digits = max(0, math.floor(math.log10(abs(value))) - math.floor(math.log10(spacing) + 1e-9))
         mantissa, exponent = f"{value:.{min(digits, 12)}e}".split("e")
@@ -117,7 +118,7 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
         if not (0 < high - low < math.inf and size > 0):
             return [(1.0, [])]
         per_pixel = (high - low) / size
-        low, high = max(low, self.ticked[0]), min(high, self.ticked[1])
+        low, high = max(low, self.ticked[0]), min(high, self.ticked[1], axis.last_tick)
         if (size := (high - low) / per_pixel) <= 0:
             return [(1.0, [])]
         if axis.levels is not None:

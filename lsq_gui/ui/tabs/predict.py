@@ -104,6 +104,10 @@ class PredictTab(QWidget):
         self.shell.controller.report(None)
         self.shell.controller.refresh()
 
+    def show_unknowns(self) -> None:
+        self.modes.buttons[2].click()
+        self.rows.choose("unknown")
+
     def paste(self) -> bool:
         """Whether pasted cells are taken here, as rows to predict."""
         if self.rows.isVisible():

@@ -16,19 +16,18 @@ from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import button, column, label, row
 from lsq_gui.ui.widgets.frame_view import FrameView
 from lsq_gui.ui.widgets.inputs import Choice
-from lsq_gui.views.predicted_rows import Predicted, predicted_rows
+from lsq_gui.views.predicted_rows import Predicted, own_sources, predicted_rows
 
 
 class PredictedRows(Watcher):
     def __init__(self, shell: Shell) -> None:
-        super().__init__(
-            shell, lambda: partial(predicted_rows, source=self.source.value), self._show
-        )
-        self._own = {"empty": "Rows with no target", "all": "All rows"}
-        self.source, self.view = Choice(self._own), FrameView(shell.theme)
+        super().__init__(shell, lambda: partial(predicted_rows, source=self._chosen), self._show)
+        self._chosen: Table | str | None = None
+        self._other: dict[Table, str] = {}
+        self.source, self.view = Choice(own_sources(None)), FrameView(shell.theme)
         self.source.setAccessibleName("Rows to predict")
-        self.source.setMinimumWidth(170)
-        self.source.picked.connect(lambda _: shell.controller.refresh())
+        self.source.setMinimumWidth(210)
+        self.source.picked.connect(self.choose)
         self._status = label(role="quiet", wraps=True)
         self.predicted: Predicted | None = None
         self._outputs = [button("Copy", self._copy), button("Save…", self._save)]
@@ -48,11 +47,14 @@ class PredictedRows(Watcher):
         for output in self._outputs:
             output.setEnabled(self.predicted is not None and not self.shell.controller.stale)
 
+    def choose(self, source: Table | str) -> None:
+        self._chosen = source
+        self.shell.controller.refresh()
+
     def predict_for(self, read: Callable[[], Table]) -> None:
         def use(table: Table) -> None:
-            self.source.offer({**self._own, table: table.name})
-            self.source.show_value(table)
-            self.shell.controller.refresh()
+            self._other = {table: table.name}
+            self.choose(table)
 
         self.shell.controller.run("Reading", read, use)
 
@@ -64,6 +66,8 @@ class PredictedRows(Watcher):
         self.predict_for(partial(read_pasted, QGuiApplication.clipboard().text()))
 
     def _show(self, data: Predicted | Unavailable | None) -> None:
+        self.source.offer({**own_sources(self.shell.controller.shown), **self._other})
+        self.source.show_value(self._chosen)
         if isinstance(data, Predicted) and data is not self.predicted:
             self.view.frame_model.row_number = lambda place: int(data.row_numbers[place])
             self.view.show_columns(data.frame.get_columns())

@@ -29,6 +29,7 @@ class TableTab(QWidget):
         self.view.setAccessibleName("Data")
         self.view.state_of = self._state_of
         self.view.selectionModel().selectionChanged.connect(self._select)
+        self.view.horizontalHeader().sectionDoubleClicked.connect(self.rename)
         self.importer.options_changed.connect(shell.sources.reread)
         self._import_card = holding(column(self.importer, margin=8), "card")
         self._import_card.hide()
@@ -50,6 +51,13 @@ class TableTab(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._update()
+
+    def rename(self, place: int) -> None:
+        """Not a computed column, which has its name beside its expression."""
+        document = self._shell.controller.document
+        if document and document.table.reading and 0 <= place < document.table.frame.width:
+            self.importing.setChecked(True)
+            self.importer.start_renaming(place)
 
     def _update(self) -> None:
         controller, rows = self._shell.controller, self._shell.focus.rows
@@ -74,6 +82,8 @@ class TableTab(QWidget):
             self._summary.setText(
                 f"{counted(frame.height, 'row')}, {counted(frame.width, 'column')}. "
                 "Grey rows are not fitted."
+                + " Double-click a name to change it."
+                * bool(table.reading)
             )
             if table.reading:
                 self.importer.show_table(table)

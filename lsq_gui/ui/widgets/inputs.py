@@ -15,13 +15,22 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSlider,
     QStyle,
+    QStyledItemDelegate,
     QWidget,
 )
 
 from lsq_gui.controller.controller import Controller
 from lsq_gui.ui.widgets.basics import row, tip
 
-_SEARCHABLE_FROM = 25
+_SEARCHABLE_FROM, _MOST_LISTED = 25, 16
+
+
+def adopt_popup(completer: QCompleter, owner: QWidget) -> None:
+    """A completer's list has no parent, and so would miss the window's theme."""
+    if (popup := completer.popup()) and popup.parent() is not owner:
+        popup.setParent(owner, Qt.WindowType.Popup)
+        popup.setItemDelegate(QStyledItemDelegate(popup))
+        completer.setMaxVisibleItems(_MOST_LISTED)
 
 
 class Choice(QComboBox):
@@ -30,7 +39,7 @@ class Choice(QComboBox):
     picked = Signal(object)
 
     def __init__(self, options: Mapping[Any, str] | None = None, plain: bool = False) -> None:
-        super().__init__(maxVisibleItems=16)
+        super().__init__(maxVisibleItems=_MOST_LISTED)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._values: list[Any] = []
         self._titles = QStringListModel(self)
@@ -63,6 +72,7 @@ class Choice(QComboBox):
         if (completer := self.completer()) and (edit := self.lineEdit()):
             completer.setFilterMode(Qt.MatchFlag.MatchContains)
             completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+            adopt_popup(completer, self)
             edit.installEventFilter(self)
             edit.editingFinished.connect(
                 self._drop_unknown_text, Qt.ConnectionType.UniqueConnection

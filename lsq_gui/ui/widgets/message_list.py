@@ -6,13 +6,14 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QLabel, QScrollArea, QSizePolicy
+from PySide6.QtWidgets import QBoxLayout, QLabel, QScrollArea, QSizePolicy
 
 from lsq_gui.messages import Message
 from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import button, column, holding, label, row
 
 _SCROLL_BAR = 10  # pixels that are kept free for it
+_SPACING, _MARGIN = 3, 2
 _LOOKS = {
     "info": ("information-outline", "muted"),
     "warning": ("alert-outline", "warning"),
@@ -33,6 +34,7 @@ class MessageList(QScrollArea):
         super().__init__()
         self.setVisible(False)
         self._theme, self._most_height = theme, most_height
+        self._lines: list[QBoxLayout] = []
         self.entries: Sequence[Entry] = ()
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -48,7 +50,7 @@ class MessageList(QScrollArea):
             self._build()
 
     def _build(self) -> None:
-        lines = []
+        self._lines = lines = []
         for place, entry in enumerate(self.entries):
             icon = QLabel(alignment=Qt.AlignmentFlag.AlignTop)
             icon.setPixmap(
@@ -66,7 +68,7 @@ class MessageList(QScrollArea):
         if old := self.takeWidget():
             old.deleteLater()  # one of its buttons may be running
             old.setParent(self)
-        self.setWidget(holding(column(*lines, spacing=3, margin=2)))
+        self.setWidget(holding(column(*lines, spacing=_SPACING, margin=_MARGIN)))
         self.setVisible(bool(lines))
         self._fit_height()
 
@@ -82,4 +84,12 @@ class MessageList(QScrollArea):
             width = self.width() - _SCROLL_BAR
             height = max(0, content.heightForWidth(width))
             content.setFixedSize(max(width, 0), height)
-            self.setFixedHeight(min(height, self._most_height))
+            self.setFixedHeight(height if height <= self._most_height else self._whole_lines())
+
+    def _whole_lines(self) -> int:
+        """The height of the messages that fit, so that none is shown cut in half."""
+        bottom, best = _MARGIN, 0
+        for line in self._lines:
+            bottom += line.heightForWidth(self.width() - _SCROLL_BAR - 2 * _MARGIN) + _SPACING
+            best = bottom if bottom <= self._most_height + _SPACING else best
+        return best or self._most_height

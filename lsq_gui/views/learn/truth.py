@@ -106,10 +106,10 @@ def error_figure(context: Context) -> Figure:
         if name in colours and np.isfinite(error):
             layers.append(bar(0, min(error, top), place, colours[name]))
         # The numbers have a column of their own, beyond the longest bar.
-        layers.append(Text(1.45 * top, place, texts[name] + ", off the scale" * (error > top)))
+        layers.append(Text(1.3 * top, place, texts[name] + ", off the scale" * (error > top)))
     return Figure(
         "Mean squared error",
-        Axis("", (0, 1.9 * top)),
+        Axis("", (0, 1.6 * top), last_tick=top),
         Axis("", (-0.55, len(errors) - 0.45), levels=[*reversed(errors)]),
         layers,
         "" if sandbox else "The true error is not known; validation estimates it",
