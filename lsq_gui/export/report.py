@@ -193,7 +193,7 @@ def make_report(context: Context, feature: str | None = None) -> Report:
     assert remarks is not None
     (figures, excuses), (tests, statistics) = _figures(context, feature), _f_tests(context)
     told = {*REASONS, "test_rows"}
-    exact = equation_text(fit)
+    exact, stands_out = equation_text(fit), [found.message.text for found in remarks.findings]
     values = {
         "title": f"{fit.title} for {fit.dataset.target_name}",
         "source": fit.table.name,
@@ -211,7 +211,7 @@ def make_report(context: Context, feature: str | None = None) -> Report:
         "unknowns": _unknowns(context),
         "tests": tests,
         "statistics": statistics,
-        "findings": [*(found.message.text for found in remarks.findings), remarks.conditioning],
+        "findings": [*(stands_out or ["Nothing stands out."]), remarks.conditioning],
         "excuses": excuses,
         "headline": equation(fit) if fit.terms_in_use <= _MOST_HEADLINE_TERMS else None,
         "equation": exact if len(exact) <= _LONGEST_EQUATION else None,

@@ -37,10 +37,10 @@ def _row_numbers(table: Table) -> Ints:
     return np.arange(1, table.frame.height + 1) if table.file_rows is None else table.file_rows
 
 
-def _led_by(names: list[str], found: pl.DataFrame, table: Table) -> pl.DataFrame:
-    """The results beside the table, after the columns that tell its rows apart."""
-    frame = beside(found, table.frame)
-    leading = [name for name in names if name in table.frame and name not in found]
+def _led_by(names: list[str], found: pl.DataFrame, data: pl.DataFrame) -> pl.DataFrame:
+    """The results beside the data, after the columns that tell the rows apart."""
+    frame = beside(found, data)
+    leading = [name for name in names if name in data and name not in found]
     return pl.DataFrame([frame.get_column(n) for n in dict.fromkeys([*leading, *frame.columns])])
 
 
@@ -52,7 +52,7 @@ def _summary(notes: list[str], frame: pl.DataFrame) -> str:
 def _predict(fit: Fit, source: Table | str) -> Predicted:
     table = source if isinstance(source, Table) else fit.table
     found, features = predict_table(fit, table), list(fit.dataset.encoding.features)
-    frame = _led_by(features if len(features) <= 2 else [], found, table)
+    frame = _led_by(features if len(features) <= 2 else [], found, table.frame)
     numbers = _row_numbers(table)
     notes = [message.text for message in table.messages] if isinstance(source, Table) else []
     if source == "empty":
@@ -81,8 +81,9 @@ def _invert(fit: Fit, source: Table | str) -> Predicted:
         table = Table(
             frame, fit.table.name, file_rows=_row_numbers(fit.table)[rows].astype(np.int64)
         )
-    labels = [series.name for series in table.frame if series.dtype == pl.String]
-    frame = _led_by([*labels[:1], target], invert_table(fit, table), table)
+    others = pl.DataFrame([series for series in table.frame if series.name != feature])
+    labels = [series.name for series in others if series.dtype == pl.String]
+    frame = _led_by([*labels[:1], target], invert_table(fit, table), others)
     notes.append(
         f"{counted(frame.height, 'row')}; the estimate is the {feature} at which the curve has the "
         f"row's {target}. At {fit.spec.level * 100:g}%, low and high bound it for a single reading."
