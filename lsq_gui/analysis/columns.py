@@ -98,7 +98,11 @@ class Columns:
             if series.has_nulls() and MISSING_LEVEL not in levels:
                 levels.append(MISSING_LEVEL)
             missing = levels.index(MISSING_LEVEL) if series.has_nulls() else 0
-            codes = (series.rank("dense").cast(pl.Int64) - 1).fill_null(missing)
+            if series.dtype == pl.String:  # a look-up, which is much quicker than ranking texts
+                ranks = series.cast(pl.Enum(distinct)).to_physical()
+            else:
+                ranks = series.rank("dense") - 1
+            codes = ranks.cast(pl.Int64).fill_null(missing)
             self._levels[name] = tuple(levels), codes.to_numpy()
         return self._levels[name]
 

@@ -139,7 +139,9 @@ class Dataset:
         ranked = sorted(causes, key=lambda cause: -causes[cause])
         told = [f"{cause} in {counted(causes[cause], 'row')}" for cause in ranked]
         self._note(
-            "missing", wanted & ~complete, f"left out: {listed(told if len(told) > 1 else ranked)}"
+            "missing",
+            wanted & ~complete,
+            f"left out: {listed(told if len(told) > 1 else ranked, 3)}",
         )
         return complete
 

@@ -20,9 +20,7 @@ def described(spec: Spec) -> str:
     model = spec.solver
     words = ["relaxed"] * model.relaxed + ["adaptive"] * model.adaptive
     parts = [" ".join([*words, MODELS[model.name].title]).capitalize()]
-    bases = {spec.basis_of(f) for f in spec.features or ()} if spec.bases else {spec.basis}
-    if bases := bases - {LINEAR}:
-        parts.append(bases.pop() if len(bases) == 1 else "mixed bases")
+    parts += filter(None, [_bases_in_words(spec)])
     if len(spec.joint_features) > 1:
         parts.append("joint bumps")
     if spec.all_interactions or spec.interactions:
@@ -34,6 +32,16 @@ def described(spec: Spec) -> str:
     elif spec.penalised and spec.lam != "cv":
         parts.append("1-SE" if spec.lam == "1se" else str(spec.lam))
     return ", ".join(parts)
+
+
+def _bases_in_words(spec: Spec) -> str:
+    features, own = spec.features or (), dict(spec.bases)
+    bent = {name: basis for name in features if (basis := own.get(name, spec.basis)) != LINEAR}
+    bases = {*bent.values()} if own else {spec.basis} - {LINEAR}
+    if len(bases) != 1:
+        return "mixed bases" * bool(bases)
+    which = next(iter(bent)) if len(bent) == 1 else f"{len(bent):,} features"
+    return bases.pop() + f" on {which}" * (bool(own) and len(bent) < len(features))
 
 
 def unused_name(wanted: str, pins: Sequence[Pinned]) -> str:

@@ -93,6 +93,8 @@ class Problem:
         for block, span in self.scaling.design.placed() if self.scaling.centred else ():
             if block.sums_to_one and used[span].any() and (used[span] == self.varies[span]).all():
                 rank -= 1
+            elif block.most_rank < len(block.names):
+                rank -= max(int(used[span].sum()) - block.most_rank, 0)
         return min(rank, self.summary.count - self.free_rank)
 
     @property

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QGuiApplication, QImage
 
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.export import equations, result_tables, scripts, spreadsheet
@@ -112,8 +112,14 @@ class Exports:
         if not (path := self._ask("report", {kind: kind.lower()})):
             return
 
+        images: list[QImage] = []
+
         def draw(report: Report) -> None:
-            images = [Picture(figure, size=PLOT_SIZE).image() for figure in report.figures]
-            self._save(path, partial(save_report, report, images, path))
+            """One picture at a time, with a turn of the window and of Cancel in between."""
+            if len(images) == len(report.figures):
+                self._save(path, partial(save_report, report, images, path))
+                return
+            images.append(Picture(report.figures[len(images)], size=PLOT_SIZE).image())
+            controller.run("Making the report", lambda: report, draw)
 
         controller.run("Making the report", partial(make_report, context, feature), draw)

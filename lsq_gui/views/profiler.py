@@ -122,6 +122,15 @@ def _nearest_allowed(analysis: Analysis, feature: str, reach: Limits, x: float) 
     return to_whole_days(analysis, feature, x) if feature in encoding.dates else x
 
 
+def _heights(centre: Floats, bands: dict[str, Floats]) -> Limits:
+    """One level that the data say nothing of must not flatten every curve with its band."""
+    if not bands:
+        return limits(centre)
+    widest = next(iter(bands.values()))
+    most = 2 * np.median(widest[1] - widest[0]) + np.ptp(centre)
+    return limits(centre, np.clip(widest, centre - most, centre + most))
+
+
 def profiles(context: Context, values: Values, page: int) -> Profiles:
     fit, analysis, spec = context.fit, context.fit.analysis, context.fit.spec
     encoding, ranked = fit.dataset.encoding, common.features_by_importance(analysis)
@@ -148,7 +157,7 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
         if reach is not None
     }
     centre = in_target_units(centre, spec.transform)
-    y_axis = Axis(str(spec.target), limits(centre, *bands.values()), steady=True)
+    y_axis = Axis(str(spec.target), _heights(centre, bands), steady=True)
     found = []
     for k, (name, x) in enumerate(zip(features, sweeps.x, strict=True)):
         part, value = slice(sweeps.cuts[k], sweeps.cuts[k] + len(x)), sweeps.at[name]

@@ -47,3 +47,14 @@ def test_many_short_columns_keep_their_gaps_and_dates():
     expected = np.linalg.lstsq(complete, np.delete(y, [3, 8, 9]))[0][:-1]
     assert found["rows_used"] == 57
     assert weights_of(found) == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("rare", [False, True])
+def test_the_rank_of_penalised_interactions_is_that_of_least_squares(rare):
+    rng = np.random.default_rng(0)
+    a, b = rng.choice(list("pqr"), 200), rng.choice(list("stuv"), 200)
+    b[a == "p"] = "s" if rare else b[a == "p"]
+    data = {"a": a, "b": b, "x": rng.normal(size=200), "y": rng.normal(size=200)}
+    ridge = fitted(data, model="ridge", interactions="all", lam=0)
+    assert ridge["rank"] == 18 - 3 * rare
+    assert ridge["mse"] == pytest.approx(fitted(data, interactions="all")["mse"], rel=1e-12)

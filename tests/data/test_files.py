@@ -1,9 +1,11 @@
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
 from dataclasses import asdict
 from datetime import date
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -85,7 +87,12 @@ def test_parquet_keeps_its_types(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("write", "name"), [(pyreadstat.write_sav, "t.sav"), (pyreadstat.write_dta, "t.dta")]
+    ("write", "name"),
+    [
+        (pyreadstat.write_sav, "t.sav"),
+        (partial(pyreadstat.write_sav, compress=True), "t.zsav"),
+        (pyreadstat.write_dta, "t.dta"),
+    ],
 )
 def test_value_labels_become_ordered_levels(tmp_path, write, name):
     frame = pl.DataFrame({"size": [2, 1, 3], "y": [0.5, None, 1.5]})
@@ -186,3 +193,14 @@ def test_any_text_gives_a_table_or_a_refusal(text, options):
         return
     assert table.frame.height > 0
     assert all(table.frame.columns)
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+@pytest.mark.parametrize("suffix", ["xls", "ods"])
+def test_workbooks_that_calc_saves(tmp_path, suffix):
+    (tmp_path / "t.csv").write_text("kind,x,y\na,1,0.5\nb,2,\na,4,1.5\n")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", suffix, "t.csv"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    expected = {"kind": ["a", "b", "a"], "x": [1, 2, 4], "y": [0.5, None, 1.5]}
+    assert cells(read_table(tmp_path / f"t.{suffix}")) == expected

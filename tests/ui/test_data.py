@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPushButton, QWidget
 
 import lsq_gui
 from lsq_gui.analysis.equation import number
@@ -247,6 +247,13 @@ def test_unknown_samples_are_read_off_the_curve(explore):
     QApplication.clipboard().setText("signal\n0.25\n0.45")
     click_link(rows, "Paste")
     assert rows.predicted.frame["estimate"].to_list() == pytest.approx([2.5, 4.5], abs=0.02)
+
+
+def test_arrow_keys_choose_the_model(explore):
+    window = explore()
+    ridge = next(b for b in window.model.findChildren(QPushButton) if b.text() == "Ridge")
+    QTest.keyClick(ridge, Qt.Key.Key_Right)
+    assert settle(window).controller.shown.title == "Lasso"
 
 
 def test_more_terms_than_rows_offers_a_penalty(explore):

@@ -64,6 +64,11 @@ class Block(ABC):
         """Fill `out`, which has a row for each column of the block."""
 
     @property
+    def most_rank(self) -> int:
+        """Of the centred columns."""
+        return len(self.names) - self.sums_to_one
+
+    @property
     def owners(self) -> list[str]:
         """For each column, the feature or combination of features that it belongs to."""
         return [":".join(self.features)] * len(self.names)

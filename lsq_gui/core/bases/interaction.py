@@ -45,6 +45,10 @@ class Interaction(Block):
         self.features = left.block.features + right.block.features
         self.names = [f"{a}:{b}" for a in left.block.names for b in right.block.names]
 
+    @property
+    def most_rank(self) -> int:
+        return self.left.block.most_rank * self.right.block.most_rank
+
     def write(self, inputs: Inputs, out: Floats) -> None:
         products = self.left.columns(inputs)[:, None] * self.right.columns(inputs)
         out[:] = products.reshape(out.shape)

@@ -159,7 +159,7 @@ class _Cell(QStyledItemDelegate):
 
 def _in_two(name: str) -> list[str]:
     """Broken at the most natural place near its middle."""
-    for marks in (":", "[", "(", " _.-"):
+    for marks in (":", "[", "(", " _.-", "^"):
         if places := [k for k in range(2, len(name) - 1) if name[k] in marks]:
             cut = min(places, key=lambda k: abs(2 * k - len(name)))
             return [name[:cut], name[cut:].lstrip()]

@@ -22,7 +22,7 @@ def tick_text(value: float, spacing: float) -> str:
     if abs(value) < spacing * 1e-6:
         return "0"
     if spacing >= 1e-4 and abs(value) < 1e7:
-        grouping = "," * (abs(value) >= 10_000 or spacing >= 2000)  # but never in a year
+        grouping = "," * (abs(value) >= 10_000 or spacing >= 500)  # but never in a year
         text = f"{value:{grouping}.{max(0, math.ceil(-math.log10(spacing) - 1e-9))}f}"
     else:
         digits = max(0, math.floor(math.log10(abs(value))) - math.floor(math.log10(spacing) + 1e-9))
@@ -166,9 +166,12 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
             return [
                 (1.0, [math.log10(v) for v in values if v > 0 and low <= math.log10(v) <= high])
             ]
-        return [
-            _multiples(low, high, max(least, 1.0) if axis.log or axis.whole else least, axis.log)
-        ]
+        finest = float(axis.log or axis.whole)
+        spacing, values = _multiples(low, high, max(least, finest), axis.log)
+        if len(values) < 2 and not axis.log:  # one tick gives no scale; take the outer finer ones
+            spacing, values = _multiples(low, high, max((high - low) / 8, finest))
+            values = values[:: max(len(values) - 1, 1)]
+        return [(spacing, values)]
 
     def _level_width(self) -> int:
         """Few levels are all named, if only in part; of many, a few are named in full."""

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QStringListModel, Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractSlider,
-    QButtonGroup,
     QCheckBox,
     QComboBox,
     QCompleter,
@@ -23,6 +22,7 @@ from lsq_gui.controller.controller import Controller
 from lsq_gui.ui.widgets.basics import row, tip
 
 _SEARCHABLE_FROM, _MOST_LISTED = 25, 16
+_ARROWS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
 def adopt_popup(completer: QCompleter, owner: QWidget) -> None:
@@ -135,12 +135,11 @@ class Segments(QWidget):
     def __init__(self, options: Mapping[Any, str], tips: Mapping[Any, str] | None = None) -> None:
         super().__init__()
         self.buttons: dict[Any, QPushButton] = {}
-        self._group = QButtonGroup(self, exclusive=False)
         for value, title in options.items():
             self.buttons[value] = segment = QPushButton(title)
             segment.setCheckable(True)
             segment.setToolTip(tip((tips or {}).get(value, "")))
-            self._group.addButton(segment)
+            segment.installEventFilter(self)
             segment.clicked.connect(lambda _=False, value=value: self._pick(value))
         self.setLayout(row(*self.buttons.values(), spacing=0))
         self._offered: list[Any] = []
@@ -156,6 +155,18 @@ class Segments(QWidget):
                 "segment", {values[0]: "first", values[-1]: "last"}.get(value, "middle")
             )
             segment.style().polish(segment)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The arrow keys choose, as among radio buttons."""
+        step = _ARROWS.get(event.key()) if isinstance(event, QKeyEvent) else None
+        if step is None or event.type() != QEvent.Type.KeyPress:
+            return False
+        shown = [self.buttons[value] for value in self._offered]
+        place = next(k for k, segment in enumerate(shown) if segment is watched) + step
+        if 0 <= place < len(shown):
+            shown[place].setFocus()
+            shown[place].click()
+        return True
 
     def _pick(self, value: object) -> None:
         self.show_value(value)
