@@ -1,8 +1,10 @@
 """A seeded random walk over every control. LSQ_WALK_STEPS and LSQ_WALK_SEED give other walks."""
 
+import ctypes
 import gc
 import os
 import random
+import sys
 import time
 import traceback
 from types import SimpleNamespace
@@ -64,6 +66,7 @@ def awkward_files(folder):
         "wide": {f"x{j}": rng.normal(size=9) for j in range(14)},
         "two": {"x": [1.0, 2.0], "y": [3.0, 5.0]},
         "one": {"x": [1.0], "y": [3.0]},
+        "standards": {"x": [1.0, 2, 3, 4, np.nan], "y": [2.1, 3.9, 6.2, 7.9, 5]},
         "level": {"x": x, "y": np.zeros(40)},
     }
     for name, columns in frames.items():
@@ -206,7 +209,10 @@ def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch)
         if chance.random() < 0.03:
             QTest.qWait(300)  # time for background work
         if STEPS > 1000 and step % 1000 == 0:
-            print(f"step {step}: {resident_megabytes()} MB", flush=True)
+            resident = resident_megabytes()
+            ctypes.CDLL(None).malloc_trim(0)  # glibc keeps freed memory, which is no leak
+            held = f"{resident_megabytes()} MB held, {sys.getallocatedblocks():,} objects"
+            print(f"step {step}: {resident} MB resident, {held}", flush=True)
     reports = {
         "".join(traceback.format_exception(error)[-4:]): document for error, document in faults
     }
