@@ -8,7 +8,13 @@ import polars as pl
 
 from lsq_gui.analysis.columns import Columns
 from lsq_gui.analysis.fit import Fit
-from lsq_gui.analysis.prediction import predict_inputs, row_notes, row_weights
+from lsq_gui.analysis.prediction import (
+    assumed_weights,
+    predict_inputs,
+    row_notes,
+    row_weights,
+    with_weights,
+)
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.data import Table, conform
@@ -46,11 +52,10 @@ def invert_table(fit: Fit, table: Table) -> pl.DataFrame:
     columns = fit.dataset.columns if table is fit.table else Columns(conform(table, fit.table))
     if columns.kinds.get(target) != "number":
         raise InputError(f"{table.name} needs a column of numbers called {target}.")
-    readings = columns.number(target)
+    readings, weights = columns.number(target), row_weights(fit, with_weights(fit, columns))
     with np.errstate(all="ignore"):
         heights = {"log": np.log, "sqrt": np.sqrt}.get(fit.spec.transform, np.asarray)(readings)
-        curve = _Curve(fit, feature, heights, row_weights(fit, columns))
-        found, crossings = curve.read()
+        found, crossings = _Curve(fit, feature, heights, weights).read()
     start, end = fit.dataset.range_of(feature)
     estimate, low, high = found
     notes = {
@@ -59,6 +64,7 @@ def invert_table(fit: Fit, table: Table) -> pl.DataFrame:
         "the curve has this value more than once": crossings > 1,
         f"extrapolated in {feature}": (estimate < start) | (estimate > end),
         "the data do not bound the interval": (crossings == 1) & np.isnan(low + high),
+        **assumed_weights(fit, weights),
     }
     names = ("estimate", "low", "high")
     series = [

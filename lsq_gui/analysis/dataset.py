@@ -1,5 +1,6 @@
 """Which rows are fitted, tested and left out, and why."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from lsq_gui.analysis.columns import Columns
 from lsq_gui.analysis.encoding import Encoding, categories_among, inputs_at
 from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.weighting import PowerLaw, power_law
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.design import Design, DesignRows
@@ -95,6 +97,17 @@ class Dataset:
         """Σ ln vᵢ, which likelihoods gain half of."""
         weights = self.training.weights
         return 0.0 if weights is None else float(np.log(weights).sum())
+
+    @lazy
+    def weight_law(self) -> PowerLaw | None:
+        rows = self.training
+        if rows.weights is None:
+            return None
+        return power_law(rows.inputs, rows.weights, self.encoding.numeric)
+
+    def new_weights(self, values: Inputs | Mapping[str, Floats]) -> Floats | float:
+        """For rows that bring none: what the training weights' law gives, or else their mean."""
+        return self.weight_law.at(values) if self.weight_law else 1.0
 
     def range_of(self, feature: str) -> tuple[float, float]:
         """Of a numeric feature, over the training rows."""

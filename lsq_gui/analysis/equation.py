@@ -1,8 +1,11 @@
 """The fitted model, written out for reading."""
 
+import math
+
 import numpy as np
 
 from lsq_gui.analysis.fit import Fit
+from lsq_gui.core.bases.polynomial import Polynomial
 
 
 def number(value: float | None, digits: int = 4) -> str:
@@ -18,9 +21,22 @@ def number(value: float | None, digits: int = 4) -> str:
     return text.replace("-", "−")
 
 
-def equation(fit: Fit, digits: int = 4, most: int | None = None) -> str:
+def _digits_needed(fit: Fit) -> int:
+    """Terms that cancel, as powers of a year do, must keep the digits that their sum is made of.
+
+    The intercept shows how large they are: it has to cancel them too.
+    """
+    powers = (len(block.names) for block in fit.design.blocks if isinstance(block, Polynomial))
+    spread = math.sqrt(fit.analysis.total_squares / fit.analysis.total.weight)
+    parts = abs(float(fit.coefficients[0])) * 2 ** max(powers, default=1)
+    if not (spread and 0 < parts / spread < math.inf):
+        return 4
+    return min(max(math.ceil(math.log10(parts / spread)) + 2, 4), 15)
+
+
+def equation(fit: Fit, most: int | None = None) -> str:
     """The terms in use, or the first `most` of them."""
-    names, values = fit.design.report.names, fit.coefficients
+    names, values, digits = fit.design.report.names, fit.coefficients, _digits_needed(fit)
     used = np.flatnonzero(values[1:]) + 1
     parts = [number(values[0], digits)] if values[0] or not len(used) else []
     for term in used[:most]:

@@ -1,5 +1,6 @@
 """Predictions, with intervals and warnings, for rows that are matched by column name."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,9 +23,9 @@ from lsq_gui.parallel import each
 _MOST_NOTED_FEATURES = 3
 
 
-def predict_inputs(fit: Fit, inputs: Inputs, weights: Floats | None = None) -> dict[str, Floats]:
+def predict_inputs(fit: Fit, inputs: Inputs, own_weights: Floats) -> dict[str, Floats]:
     """`prediction` and whichever intervals the model has, on the fitted scale."""
-    weights = np.ones(inputs.count) if weights is None else weights
+    weights = np.where(np.isnan(own_weights), fit.dataset.new_weights(inputs), own_weights)
     if fit.spec.sparse:
         centre = fit.predict(inputs)
         reach = fit.memo("held-out reach", lambda: inference.held_out_reach(fit))
@@ -68,9 +69,10 @@ def predict_table(fit: Fit, table: Table) -> pl.DataFrame:
             warned[f"extrapolated in {name}"] = beyond
 
     usable = np.flatnonzero(~np.any([np.zeros(columns.count, bool), *blocked.values()], axis=0))
-    weights = row_weights(fit, columns)[usable]
-    with np.errstate(over="ignore", invalid="ignore"):
-        found = predict_inputs(fit, inputs_at(values, usable, columns.count), weights)
+    weights = row_weights(fit, columns)
+    warned |= assumed_weights(fit, weights)
+    with np.errstate(all="ignore"):
+        found = predict_inputs(fit, inputs_at(values, usable, columns.count), weights[usable])
     if "low" not in found:
         warned["too few rows for an interval"] = np.ones(columns.count, bool)
     if spec.transform == "sqrt":
@@ -87,12 +89,19 @@ def predict_table(fit: Fit, table: Table) -> pl.DataFrame:
 
 
 def row_weights(fit: Fit, columns: Columns) -> Floats:
-    """On the fitted scale, and 1 for a row that brings none."""
+    """On the fitted scale, and NaN for a row that brings none."""
     name = fit.spec.weights
     if name is None or columns.kinds.get(name) != "number":
-        return np.ones(columns.count)
+        return np.full(columns.count, np.nan)
     own = columns.number(name) / fit.dataset.weight_unit
-    return np.where(own > 0, own, 1.0)
+    return np.where(own > 0, own, np.nan)
+
+
+def assumed_weights(fit: Fit, weights: Floats) -> dict[str, Bools]:
+    """The note for rows whose weight nothing tells."""
+    if fit.spec.weights is None or fit.dataset.weight_law:
+        return {}
+    return {f"no {fit.spec.weights}: the interval is for the mean weight": np.isnan(weights)}
 
 
 def row_notes(flags: dict[str, Bools], count: int) -> pl.Series:
@@ -114,6 +123,7 @@ def _matched(fit: Fit, table: Table) -> Columns:
         table = replace(table, frame=only.to_frame(), reading=None)
     table = conform(table, fit.table)
     columns = Columns(table, needed_expressions(fit, set(table.frame.columns)))
+    columns = with_weights(fit, columns)
     if absent := [name for name in encoding.features if name not in columns.kinds]:
         raise InputError(f"{table.name} lacks {listed(absent)}, which the model needs.")
     for name in encoding.numeric:
@@ -122,13 +132,25 @@ def _matched(fit: Fit, table: Table) -> Columns:
     return columns
 
 
-def needed_expressions(fit: Fit, given: set[str]) -> Pairs:
-    """The computed columns that the features rest on, other than those that are given."""
+def with_weights(fit: Fit, columns: Columns) -> Columns:
+    """With the weights too, if they are computed from columns that are there."""
+    name = fit.spec.weights
+    if name is None or name in columns.kinds or name not in dict(fit.spec.computed):
+        return columns
+    table = replace(columns.table, frame=columns.frame)
+    try:
+        return Columns(table, needed_expressions(fit, set(columns.kinds), [name]))
+    except InputError:  # they rest on something else, such as the target
+        return columns
+
+
+def needed_expressions(fit: Fit, given: set[str], names: Sequence[str] = ()) -> Pairs:
+    """The computed columns that `names`, or else the features, rest on; less the given ones."""
     if not fit.spec.computed:
         return ()
     from lsq_gui.data.expressions import columns_used
 
-    wanted, needed = set(fit.dataset.encoding.features) - given, []
+    wanted, needed = set(names or fit.dataset.encoding.features) - given, []
     for name, expression in reversed(fit.spec.computed):
         if name in wanted:
             needed.append((name, expression))

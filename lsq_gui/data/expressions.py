@@ -69,6 +69,10 @@ def columns_used(expression: str) -> list[str]:
     return list(dict.fromkeys(_parse(expression).meta.root_names()))
 
 
+def in_quotes(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def with_names(expression: str, names: Mapping[str, str]) -> str:
     """The same expression, for columns that now go by other names."""
     try:
@@ -81,7 +85,7 @@ def with_names(expression: str, names: Mapping[str, str]) -> str:
         name = text[1:-1].replace('""', '"') if text[0] in '"`' else text
         if name not in used or names.get(name, name) == name:
             return text
-        return '"' + names[name].replace('"', '""') + '"'
+        return in_quotes(names[name])
 
     return _TEXT_OR_NAME.sub(moved, expression)
 
@@ -103,7 +107,7 @@ def _parse(expression: str) -> pl.Expr:
     try:
         parsed = pl.sql_expr(expression)
     except _FAILURES as error:
-        hint = next((hint for sign, hint in _HINTS.items() if re.search(sign, bare)), _QUOTING)
+        hint = " ".join([*(h for sign, h in _HINTS.items() if re.search(sign, bare)), _QUOTING])
         raise InputError(
             f"{quoted(expression)} cannot be understood: {_cause(error)}. {hint}"
         ) from error

@@ -34,6 +34,7 @@ def renamed(table: Table, column_names: NamePairs) -> Table:
         table,
         frame=frame_of({names[column.name]: column for column in table.frame}),
         row_names=table.row_names and names[table.row_names],
+        messages=tuple(m for m in table.messages if not (applied and m.code == "no-header")),
         reading=reading,
         alternatives={
             code: replace(other, options=replace(other.options, column_names=column_names))

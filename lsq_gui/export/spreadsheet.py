@@ -14,7 +14,7 @@ from xlsxwriter.utility import xl_col_to_name
 from lsq_gui.analysis.columns import MISSING_LEVEL
 from lsq_gui.analysis.dataset import in_target_units as undo_transform
 from lsq_gui.analysis.fit import Fit
-from lsq_gui.core.bases.formulas import Formula, Named, features_in
+from lsq_gui.core.bases.formulas import Feature, Formula, Named, Sum, features_in, weighted
 from lsq_gui.export.equations import fitted_formula, in_target_units
 from lsq_gui.export.notation import ATOM, Notation, one_line
 from lsq_gui.export.tables import worksheet
@@ -101,33 +101,71 @@ def _guards(fit: Fit, sheet: _Sheet) -> list[str]:
     return guards
 
 
-def _for_row(fit: Fit, formula: Formula, row: int) -> SheetFormula:
+def _sheet_for(fit: Fit, formula: Formula, row: int) -> _Sheet:
     used = set(features_in(formula))
-    sheet = _Sheet([name for name in fit.dataset.encoding.features if name in used], row)
-    body, guards = sheet.write(in_target_units(formula, fit.spec.transform)), _guards(fit, sheet)
-    text = f"=IF({'*'.join(guards)},{body},NA())" if guards else f"={body}"
+    return _Sheet([name for name in fit.dataset.encoding.features if name in used], row)
+
+
+def _whole(fit: Fit, sheet: _Sheet, formula: Formula, guards: list[str]) -> str:
+    body = sheet.write(in_target_units(formula, fit.spec.transform))
+    return f"=IF({'*'.join(guards)},{body},NA())" if guards else f"={body}"
+
+
+def _checked(text: str, remedy: str) -> str:
     if len(text) > LONGEST_FORMULA:
         raise InputError(
             f"The formula has {len(text):,} characters, and a spreadsheet allows "
-            f"{LONGEST_FORMULA:,}. Use fewer terms, or export a script."
+            f"{LONGEST_FORMULA:,}. {remedy}"
         )
-    return SheetFormula(text, sheet.cells)
+    return text
 
 
 def sheet_formula(fit: Fit) -> SheetFormula:
     """For the features in row 2, from column A on."""
-    return _for_row(fit, fitted_formula(fit), 2)
+    sheet = _sheet_for(fit, formula := fitted_formula(fit), 2)
+    text = _whole(fit, sheet, formula, _guards(fit, sheet))
+    return SheetFormula(_checked(text, "Export the workbook, which splits it."), sheet.cells)
+
+
+def _packed(pieces: list[str], sign: str) -> list[str]:
+    """Joined by `sign` into as few formulas as can hold them."""
+    texts: list[str] = []
+    for piece in pieces:
+        if texts and len(texts[-1]) + len(piece) < LONGEST_FORMULA:
+            texts[-1] += sign + piece
+        else:
+            texts.append(f"={piece}")
+    return texts
+
+
+def _row_formulas(fit: Fit, formula: Formula, row: int) -> list[str]:
+    """The prediction; and, if that is too long for one cell, its parts in the cells after it."""
+    sheet = _sheet_for(fit, formula, row)
+    guards, remedy = _guards(fit, sheet), "Use fewer terms, or export a script."
+    whole = _whole(fit, sheet, formula, guards)
+    if len(whole) <= LONGEST_FORMULA:
+        return [whole]
+    terms = formula.terms if isinstance(formula, Sum) else ((1.0, formula),)
+    sums = _packed([sheet.write(weighted([term])) for term in terms], "+")
+    checks = _packed(guards, "*")
+    first = len(sheet.cells) + 1
+    cells = [f"{xl_col_to_name(first + k)}{row}" for k in range(len(sums) + len(checks))]
+    sheet.cells = {cell: cell for cell in cells}
+    total = weighted((1, Feature(cell)) for cell in cells[: len(sums)])
+    parts = [_whole(fit, sheet, total, cells[len(sums) :]), *sums, *checks]
+    return [_checked(part, remedy) for part in parts]
 
 
 def save_calculator(fit: Fit, path: Path) -> None:
     """A workbook with the first training rows, and beside each the formula that predicts it."""
     formula, dataset = fitted_formula(fit), fit.dataset
     rows = dataset.training.at(np.arange(min(fit.count, _EXAMPLE_ROWS)))
-    formulas = [_for_row(fit, formula, row + 2) for row in range(len(rows))]
+    formulas = [_row_formulas(fit, formula, row + 2) for row in range(len(rows))]
+    features = list(_sheet_for(fit, formula, 2).cells)
     # Stored with the formulas, for viewers that do not calculate.
     predicted = undo_transform(fit.predict(rows.inputs), fit.spec.transform)
     columns = []
-    for name in formulas[0].cells:
+    for name in features:
         if name in dataset.encoding.levels:
             levels, codes = dataset.columns.levels(name)
             columns.append([levels[code] for code in codes[rows.positions]])
@@ -135,9 +173,11 @@ def save_calculator(fit: Fit, path: Path) -> None:
             series = dataset.columns.series(name).gather(rows.positions)
             is_known = pl.Series(dataset.columns.number(name)[rows.positions]).is_not_nan()
             columns.append(series.set(~is_known, None).to_list())
-    names = [*formulas[0].cells, f"predicted {fit.spec.target}"]
-    has_times = any(dataset.columns.series(name).dtype == pl.Datetime for name in names[:-1])
+    parts = [f"part {k}" for k in range(1, max(map(len, formulas)))]
+    names = [*features, f"predicted {fit.spec.target}", *parts]
+    has_times = any(dataset.columns.series(name).dtype == pl.Datetime for name in features)
     with worksheet(path, names, has_times) as sheet:
         for row, (own, value, *cells) in enumerate(zip(formulas, predicted, *columns, strict=True)):
             sheet.write_row(row + 1, 0, cells)
-            sheet.write_formula(row + 1, len(cells), own.text, None, value)
+            for place, text in enumerate(own):
+                sheet.write_formula(row + 1, len(cells) + place, text, None, "" if place else value)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +11,7 @@ import polars as pl
 from PySide6.QtGui import QGuiApplication, QImage
 
 from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.pinned import described
 from lsq_gui.export import equations, result_tables, scripts, spreadsheet
 from lsq_gui.export.files import save_bytes
 from lsq_gui.export.report import Report, make_report
@@ -56,7 +58,10 @@ class Exports:
             self._tell("not_exported", f"There is no plot to export. {plot.excuse}")
             return None
         frame = plot.frame()
-        return Picture(plot.figure, (frame.across, frame.up) if plot.is_zoomed else None)
+        figure = plot.figure
+        if figure.title == "Fit":  # on a slide, nothing else says what was fitted
+            figure = replace(figure, title=described(self._fit.spec))
+        return Picture(figure, (frame.across, frame.up) if plot.is_zoomed else None)
 
     def copy_plot(self, plot: Plot) -> None:
         if picture := self._picture(plot):

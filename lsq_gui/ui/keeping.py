@@ -15,7 +15,7 @@ from lsq_gui.controller.piece import Piece
 from lsq_gui.controller.projects import Projects
 from lsq_gui.data import FILE_SUFFIXES
 from lsq_gui.export.opening import PROJECT_SUFFIX
-from lsq_gui.messages import Message
+from lsq_gui.messages import Message, listed
 from lsq_gui.ui import dialogs
 from lsq_gui.ui.widgets.message_list import Entry
 
@@ -96,8 +96,10 @@ class Keeping(QObject):
                 "Discard": partial(projects.abandon, shelter),
             }
             entries.append(Entry(Message("recoverable", text, "warning"), actions))
-        for piece in projects.left[-_MOST_OFFERS:]:
-            text = f"Your changes to {piece.name} are not saved."
+        for piece in projects.left[-1:]:  # more would crowd out the messages on the fit
+            others = [other.name for other in projects.left[:-1]]
+            text = f"Your changes to {piece.name} are not saved"
+            text += f", nor those to {listed(others, 3)}." if others else "."
             actions = {
                 "Go back": partial(projects.go_back, piece),
                 "Save": partial(self.save, piece),

@@ -108,19 +108,28 @@ def _clouds(cut: Slice) -> list[_Cloud]:
     return clouds
 
 
+def _new_weights(cut: Slice) -> Floats:
+    """Along the cut. Partial residuals mix every value of the other features, and so of weights."""
+    law = cut.analysis.dataset.weight_law
+    if law is None or law.feature != cut.feature:
+        return np.ones(len(cut.x))
+    return law.at({cut.feature: cut.x}).clip(1e-300)
+
+
 def _bands(context: Context, cut: Slice, curves: Floats, extras: Extras) -> Iterator[Layer]:
     fit = context.fit
     percent = f"{fit.spec.level * 100:g}%"
     mean: Floats | None = None
-    new: Floats | float | None = None
+    new: Floats | None = None
+    weights = fit.analysis.memo((cut, "weights"), lambda: _new_weights(cut))
     if fit.spec.sparse:
-        new = held_out_reach(context) if extras.prediction_band else None
+        new = held_out_reach(context, weights) if extras.prediction_band else None
     elif extras.mean_band or extras.prediction_band or extras.draws:
         path = inference.decomposed(fit)
         at = fit.analysis.memo(
             (cut, path), lambda: uncertainty.functions(path, cut.design_columns())
         )
-        if reaches := inference.interval_reach(fit, at):
+        if reaches := inference.interval_reach(fit, at, np.tile(weights, len(curves))):
             mean = reaches[0].reshape(curves.shape) if extras.mean_band else None
             new = reaches[1].reshape(curves.shape) if extras.prediction_band else None
         if extras.draws and fit.spec.penalised:

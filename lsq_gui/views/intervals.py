@@ -1,10 +1,18 @@
 """A sparse model's prediction interval, quickly enough for a drag."""
 
+import numpy as np
+
 from lsq_gui.analysis import inference
+from lsq_gui.core.arrays import Floats
 from lsq_gui.views.context import Context
 
 
-def held_out_reach(context: Context) -> float | None:
+def held_out_reach(context: Context, weights: Floats) -> Floats | None:
+    reach = _for_weight_one(context)
+    return None if reach is None else reach / np.sqrt(weights)
+
+
+def _for_weight_one(context: Context) -> float | None:
     """Read off the grid while λ moves, and exact once it rests."""
     fit, level = context.fit, context.fit.spec.level
     on_grid = context.later(

@@ -7,6 +7,7 @@ import polars as pl
 
 from lsq_gui.analysis.calibration import calibrated_feature, invert_table, unknown_rows
 from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.forecast import next_rows
 from lsq_gui.analysis.prediction import predict_table
 from lsq_gui.core.arrays import Ints
 from lsq_gui.data import Table
@@ -49,8 +50,13 @@ def _summary(notes: list[str], frame: pl.DataFrame) -> str:
     return " ".join(notes + [f"See the note on {counted(marked, 'row')}."] * bool(marked))
 
 
+def _next_rows(fit: Fit) -> Table | None:
+    return fit.analysis.memo("next rows", lambda: next_rows(fit.dataset))
+
+
 def _predict(fit: Fit, source: Table | str) -> Predicted:
-    table = source if isinstance(source, Table) else fit.table
+    ahead = _next_rows(fit) if source == "ahead" else None
+    table = source if isinstance(source, Table) else ahead or fit.table
     found, features = predict_table(fit, table), list(fit.dataset.encoding.features)
     frame = _led_by(features if len(features) <= 2 else [], found, table.frame)
     numbers = _row_numbers(table)
@@ -68,6 +74,8 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
             f", and mean_low and mean_high the {what[:-1]}" if "mean_low" in found.columns else ""
         )
         notes.append(f"At {fit.spec.level * 100:g}%, low and high bound a new row{both}.")
+    if ahead:
+        notes.append("If Diagnose finds neighbouring residuals alike, they are too narrow.")
     return Predicted(frame, numbers, _summary(notes, frame))
 
 
@@ -102,10 +110,16 @@ def _asks_for_the_feature(fit: Fit, source: Table | str) -> bool:
     return not frame.get_column(feature).count() if feature in frame else not is_computed
 
 
+def has_unknowns(fit: Fit | None) -> bool:
+    return bool(fit and fit.analysis.memo("unknowns", lambda: len(unknown_rows(fit))))
+
+
 def own_sources(fit: Fit | None) -> dict[str, str]:
     """The choices among the fitted table's own rows, the likeliest first."""
     sources = {"empty": "Rows with no target", "all": "All rows"}
-    if fit and fit.analysis.memo("has unknowns", lambda: bool(len(unknown_rows(fit)))):
+    if fit and _next_rows(fit):
+        sources["ahead"] = "Forecast: the next steps"
+    if fit and has_unknowns(fit):
         return {"unknown": f"Rows with no {calibrated_feature(fit)}", **sources}
     return sources
 

@@ -98,13 +98,17 @@ class _Sweeps:
     def __init__(self, analysis: Analysis, values: Values, features: list[str]) -> None:
         self.at, self.x = point(analysis, values), []
         blocks = [design_at(analysis, self.at)]
+        point_values = {name: np.array([float(value)]) for name, value in self.at.items()}
+        weights = [np.broadcast_to(analysis.dataset.new_weights(point_values), 1)]
         for name in features:
             curved = analysis.design.part([name])[0].width > 1
             count = len(slice_for(analysis, Choice(name, "")).x) // 2 if curved else 25
             x, along = common.feature_grid(analysis, name, count, self.at[name])
             self.x.append(x)
             blocks.append(_columns(analysis, blocks[0], self.at, {name: along}))
-        self.columns = np.hstack(blocks)
+            swept = analysis.dataset.new_weights(point_values | {name: along})
+            weights.append(np.broadcast_to(swept, len(along)))
+        self.columns, self.weights = np.hstack(blocks), np.concatenate(weights).clip(1e-300)
         self.cuts = np.cumsum([block.shape[1] for block in blocks])[:-1]
         self.outside = []
         for name, _ in values:
@@ -142,15 +146,15 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
     )
     centre = fit.dense[1:] @ sweeps.columns + fit.dense[0]
     mean: Floats | None = None
-    new: Floats | float | None = None
+    new: Floats | None = None
     if spec.sparse:
-        new = held_out_reach(context)
+        new = held_out_reach(context, sweeps.weights)
     else:
         path = inference.decomposed(fit)
         at = analysis.memo.latest(
             "swept", (sweeps, path), lambda: uncertainty.functions(path, sweeps.columns)
         )
-        mean, new = inference.interval_reach(fit, at) or (None, None)
+        mean, new = inference.interval_reach(fit, at, sweeps.weights) or (None, None)
     bands = {
         name: in_target_units(np.array([centre - reach, centre + reach]), spec.transform)
         for name, reach in (("new", new), ("mean", mean))
@@ -191,6 +195,8 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
         if parts
         else "No interval is available."
     )
+    if "new" in bands and spec.weights and not fit.dataset.weight_law:
+        detail += " The row has the mean weight."
     if sweeps.outside:
         detail += f" Extrapolated in {listed(sweeps.outside)}."
     name = f"{spec.target}" if what == "mean" else f"Median {spec.target}"

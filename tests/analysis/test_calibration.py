@@ -98,3 +98,27 @@ def test_a_category_beside_its_code_is_not_taken_for_a_label():
     code = np.arange(40) % 5
     data = {"kind": np.array(list("abcde"))[code], "code": code * 10, "y": np.sin(range(40))}
     assert lsq_gui.fit(data).to_dict()["features"] == ["kind", "code"]
+
+
+@pytest.mark.parametrize("given", ["computed", "typed"])
+def test_weights_of_one_over_x_squared_carry_over_to_new_rows(given):
+    x, noise = X[3:], NOISE[3:]
+    data = {"x": x, "y": 2 + 30 * x + x * noise}
+    if given == "typed":
+        result = lsq_gui.fit({"w": 7 / x**2, **data}, weights="w")
+    else:
+        result = lsq_gui.fit(data, weights="w", computed={"w": "1 / POWER(x, 2)"})
+    peer = sm.WLS(data["y"], np.vander(x, 2), x**-2).fit()
+    at = np.array([0.6, 3.0, 7.5])
+    band = peer.get_prediction(np.vander(at, 2), weights=at**-2).summary_frame()
+    assert result.predict({"x": at})["high"].to_numpy() == pytest.approx(band["obs_ci_upper"])
+    assert result.invert({"y": band["obs_ci_upper"]})["low"].to_numpy() == pytest.approx(at)
+    assert result.invert({"y": band["obs_ci_lower"]})["high"].to_numpy() == pytest.approx(at)
+
+
+def test_other_weights_are_computed_for_new_rows_or_said_to_be_missing():
+    data = {"x": X, "y": X + NOISE}
+    computed = lsq_gui.fit(data, weights="w", computed={"w": "1 / (1 + x)"}).predict({"x": [7.0]})
+    typed = lsq_gui.fit({"w": 1 / (1 + X), **data}, weights="w")
+    assert computed.row(0) == pytest.approx(typed.predict({"x": [7.0], "w": [1 / 8]}).row(0))
+    assert typed.predict({"x": [7.0]})["note"][0] == "no w: the interval is for the mean weight"

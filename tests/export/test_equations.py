@@ -22,6 +22,12 @@ needs_calc = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice
 _EXAMPLES = ["filled", "dates", "codes", "ols, hostile"]
 
 
+def _long_fit():
+    x = np.linspace(0, 1, 40)
+    data = {"x": x, "g": list("ab") * 20, "y": 1 + x**2 + np.arange(40) % 2}
+    return lsq_gui.fit(data, basis="gaussian:150", model="ridge", lam=0.1, transform="log").fit
+
+
 def _forget_results(path):
     """Without the stored results, Calc has to work out every formula."""
     with zipfile.ZipFile(path) as book:
@@ -58,6 +64,7 @@ def calculated(tmp_path_factory):
         _paste(book.add_worksheet("gaps"), fit_of("log"), pl.DataFrame(gaps))
     for number, case in enumerate(_EXAMPLES):
         save_calculator(fit_of(case), folder / f"example{number}.xlsx")
+    save_calculator(_long_fit(), folder / "long.xlsx")
     save_table(row_table(fit_of("ols, hostile")), folder / "rows.xlsx")
     for path in (books := sorted(folder.glob("*.xlsx"))):
         _forget_results(path)
@@ -108,10 +115,15 @@ def test_formula_says_which_cell_holds_what():
 
 
 def test_too_long_a_formula_is_refused_with_its_remedy():
-    x = np.linspace(0, 1, 300)
-    fit = lsq_gui.fit({"x": x, "y": x**2}, basis="gaussian:150", model="ridge", lam=0.1).fit
-    with pytest.raises(lsq_gui.InputError, match=r"allows 8,192\. Use fewer terms"):
-        sheet_formula(fit)
+    with pytest.raises(lsq_gui.InputError, match=r"allows 8,192\. Export the workbook"):
+        sheet_formula(_long_fit())
+
+
+@needs_calc
+def test_workbook_splits_a_long_formula(calculated):
+    header, *rows = calculated("long-Sheet1")
+    assert header[:4] == ["x", "g", "predicted y", "part 1"]
+    assert_predicts(_long_fit(), [float(row[2]) for row in rows], slice(None), 1e-9)
 
 
 def test_plain_equation_has_the_weights_of_the_table():

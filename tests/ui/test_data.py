@@ -5,11 +5,13 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPushButton, QToolButton, QWidget
 
 import lsq_gui
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.samples import FOLDER
+from lsq_gui.result import Result
+from lsq_gui.views.figure import Band
 from tests.analysis.test_calibration import standards
 from tests.core.test_published import PROSTATE_ERRORS, PROSTATE_WEIGHTS, standardised_prostate
 from tests.support import correlated, table
@@ -20,6 +22,7 @@ from tests.ui.driving import (
     click_link,
     enter,
     headlines,
+    layers,
     message_codes,
     settle,
     table_text,
@@ -247,6 +250,34 @@ def test_unknown_samples_are_read_off_the_curve(explore):
     QApplication.clipboard().setText("signal\n0.25\n0.45")
     click_link(rows, "Paste")
     assert rows.predicted.frame["estimate"].to_list() == pytest.approx([2.5, 4.5], abs=0.02)
+
+
+def test_a_calibration_is_weighted_in_one_choice_and_its_bands_follow(explore):
+    window = explore(standards())
+    click(window.data.fold.findChild(QToolButton))
+    choose(control(window, "weights"), "1/amount²")
+    assert (control(window, "weights").currentText(), window.controller.shown.count) == (
+        "1/amount²",
+        18,
+    )
+    window.tab("Explore").extras["prediction_band"].setChecked(True)
+    tab = settle(window).tab("Explore")
+    drawn = [layers(tab.fit, Band)[0]]
+    tab = window.show_tab("Predict")
+    drawn.append(layers(settle(window) and tab.cards[0], Band)[0])
+    for band in drawn:
+        expected = Result(window.controller.shown).predict({"amount": band.x})
+        assert band.high == pytest.approx(expected["high"].to_numpy())
+
+
+def test_a_series_is_forecast_and_other_data_forget_that(explore):
+    window = explore({"year": np.arange(1990, 2020), "y": 2.0 * np.arange(30)})
+    tab = window.show_tab("Predict")
+    click(tab.modes.buttons[2])
+    choose(tab.rows.source, "Forecast: the next steps")
+    assert [tab.rows.view.model().index(0, c).data() for c in range(2)] == ["2020", "60"]
+    window.open_file(ENGEL)
+    assert (settle(window) and tab.rows.source.currentText()) == "Rows with no target"
 
 
 def test_arrow_keys_choose_the_model(explore):

@@ -99,7 +99,7 @@ def test_svg_is_a_vector_that_keeps_the_zoom_and_hostile_names(explore, tmp_path
     plot.box.setXRange(2.01, 2.09, padding=0)
     plot.box.sigRangeChangedManually.emit([True, False])
     pick(window, plot_menu(plot), "Save as SVG", tmp_path / "fit")
-    assert {"<b>x</b>", 'a"b', "2.05", plot.figure.title} <= set(svg_texts(tmp_path / "fit.svg"))
+    assert {"<b>x</b>", 'a"b', "2.05", "Least squares"} <= set(svg_texts(tmp_path / "fit.svg"))
     assert "<image" not in (tmp_path / "fit.svg").read_text(encoding="utf-8")
     fonts = [text.get("font-family") for text in ElementTree.parse(tmp_path / "fit.svg").iter()]
     assert {font.rsplit(", ")[-1] for font in fonts if font} == {"sans-serif"}

@@ -26,6 +26,8 @@ def test_overfitting():
     fit, sandbox = context_of(document).fit, document.sandbox
     assert (len(fit.coefficients), fit.count) == (11, 14)
     assert 3 * fit.mse < sandbox.noise_variance < truth.regret(fit, sandbox) / 3
+    errors = [context_of(document, basis=f"poly:{k}").fit.validated.error for k in range(1, 11)]
+    assert np.argmin(errors) + 1 == 3
     for more in range(5):
         other = redrawn(document, replace(sandbox, seed=sandbox.seed + more))
         wild, calm = (context_of(other, basis=basis).fit for basis in ("poly:10", "poly:3"))

@@ -11,7 +11,7 @@ from lsq_gui.core.bases import KINDS, LINEAR, format_bases, parse_bases
 from lsq_gui.core.bases.block import Basis, BasisKind
 from lsq_gui.core.bases.polynomial import POLYNOMIAL
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import IconButton, label, row, tip
+from lsq_gui.ui.widgets.basics import button, label, row, tip
 from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.form import Form
 from lsq_gui.ui.widgets.inputs import Choice, Slider, Switch
@@ -25,6 +25,11 @@ _TRENDS = {"poly:1": "Linear", "poly:2": "Quadratic", "poly:3": "Cubic", "spline
 
 def _toggled(names: tuple[str, ...], name: str, on: bool) -> tuple[str, ...]:
     return tuple(other for other in names if other != name) + (name,) * on
+
+
+def _in_words(bases: tuple[Basis, ...]) -> str:
+    kinds = ((KINDS[basis.kind], basis.size) for basis in bases)
+    return " + ".join(f"{kind.title} ({kind.size_name.lower()} {size})" for kind, size in kinds)
 
 
 class BasisEditor(Form):
@@ -144,9 +149,7 @@ class BasisEditor(Form):
         self.trend.picked.connect(
             lambda trend: self._set_bases((*parse_bases(trend), self._bases()[-1]))
         )
-        self.find_period = IconButton(
-            self._shell.theme, "auto-fix", "Find the strongest period", self._find_period
-        )
+        self.find_period = button("Find", self._find_period, "Find the strongest period", "link")
 
         def is_periodic(_: Spec) -> object:
             return (kind := self._kind()) and kind.periodic
@@ -275,5 +278,7 @@ class BasisEditor(Form):
             self.quantile.show_value(basis.quantile)
         if kind.periodic:
             self.period.show_value(basis.parameter)
-            self.trend.offer({trend: trend, **_TRENDS} if trend not in _TRENDS else _TRENDS)
+            self.trend.offer(
+                {trend: _in_words(bases[:-1]), **_TRENDS} if trend not in _TRENDS else _TRENDS
+            )
             self.trend.show_value(trend)

@@ -71,7 +71,8 @@ class ComputedColumns(QWidget):
             if controller.document and controller.document.table is document.table:
                 controller.change(computed=computed)
                 self.entry.setText("")
-                controller.report(Message("computed", f"Added {name}. Tick it to fit on it."))
+                text = f"Added {name}. It can now be a feature, the target or the weights."
+                controller.report(Message("computed", text))
 
         # Tried first, so that a typing error leaves the text to mend and the model as it was.
         controller.run(

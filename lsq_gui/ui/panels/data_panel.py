@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from lsq_gui.analysis.spec import DATE_UNITS, TRANSFORMS, Spec
 from lsq_gui.controller.outcome import Inventory
+from lsq_gui.data.expressions import in_quotes
 from lsq_gui.ui.panels.computed_columns import ComputedColumns
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import Fold, IconButton, ShortLabel, column, heading, label, row, tip
@@ -74,7 +75,7 @@ class DataPanel(QWidget):
             form.bind("test_value", Choice()),
         )
         self._weights.setObjectName("weights")
-        self._weights.picked.connect(lambda name: self._set_role("weights", name))
+        self._weights.picked.connect(self._set_weights)
         self._test_column.setObjectName("test_column")
         self._test_column.picked.connect(
             lambda name: self._set_role("test_column", name, test_value=None)
@@ -96,9 +97,13 @@ class DataPanel(QWidget):
             "The unit of dates, and of their periods.",
             self._has_dates,
         )
+        self.filling = Switch("Fill gaps with the median")
+        self.filling.picked.connect(
+            lambda on: controller.change(fill_missing=on, features=self._own_features())
+        )
         form.add(
             "",
-            form.bind("fill_missing", Switch("Fill gaps with the median")),
+            self.filling,
             "Keep rows with a missing number, using the training rows' median in its place.",
         )
         self.computed = ComputedColumns(self._shell)
@@ -111,16 +116,26 @@ class DataPanel(QWidget):
 
     def _set_target(self, target: str) -> None:
         controller = self._shell.controller
-        spec, inventory = controller.spec, controller.inventory
-        if inventory is None or target == spec.target:
-            return
-        usual = [
-            name for name in inventory.names if name != spec.target and name not in inventory.doubts
-        ]
-        others = tuple(name for name in spec.features or () if name != target)
-        # Features that were left at their defaults follow the new target.
-        features = None if list(spec.features or ()) == usual or not others else others
-        controller.set_spec(spec.rescaled(target=target, features=features, transform="none"))
+        if controller.inventory and target != controller.spec.target:
+            others = tuple(name for name in self._own_features() or () if name != target)
+            controller.set_spec(
+                controller.spec.rescaled(target=target, features=others or None, transform="none")
+            )
+
+    def _own_features(self) -> tuple[str, ...] | None:
+        """None if they were left at their defaults, and so should follow a change."""
+        spec, inventory = self._shell.controller.spec, self._shell.controller.inventory
+        names, doubts = (inventory.names, inventory.doubts) if inventory else ([], {})
+        usual = tuple(name for name in names if name != spec.target and name not in doubts)
+        return None if spec.features == usual else spec.features
+
+    def _set_weights(self, choice: str | tuple[str, str] | None) -> None:
+        """A pair is the name and the expression of a column that is yet to be computed."""
+        if isinstance(choice, tuple):
+            computed = (*self._shell.controller.spec.computed, choice)
+            self._set_role("weights", choice[0], computed=computed)
+        else:
+            self._set_role("weights", choice)
 
     def _set_role(self, role: str, name: str | None, **others: Any) -> None:
         """A column that is given a role stops being a feature."""
@@ -149,11 +164,12 @@ class DataPanel(QWidget):
         if spec.features is not None:
             names = [name for name in inventory.names if name != spec.target]
             self.features.show_names(names, spec.features, _details(inventory, spec))
-        self._weights.offer_names(inventory.numeric, _NONE)
+        self._weights.offer_names(inventory.numeric, {**_NONE, **_usual_weights(inventory, spec)})
         self._weights.show_value(spec.weights)
         self._test_column.offer_names(inventory.names, _NONE)
         self._test_column.show_value(spec.test_column)
         self.transform.show_value(spec.transform)
+        self.filling.show_value(spec.fill_missing)
         self._options.show_spec(spec)
         self.computed.show_spec(spec)
         in_use = {
@@ -174,6 +190,16 @@ class DataPanel(QWidget):
         if name is not None:
             self._test_value.offer_names(columns.levels(name)[0][:_MOST_TEST_LEVELS])
             self._test_value.show_value(fit.dataset.test_value)
+
+
+def _usual_weights(inventory: Inventory, spec: Spec) -> dict[tuple[str, str], str]:
+    """1/x and 1/x², for a calibration whose noise grows with its one feature."""
+    kinds, features = inventory.columns.kinds, spec.features or ()
+    if len(features) != 1 or kinds.get(features[0]) != "number":
+        return {}
+    x = in_quotes(features[0])
+    columns = {f"1/{features[0]}": f"1 / ABS({x})", f"1/{features[0]}²": f"1 / POWER({x}, 2)"}
+    return {(name, text): name for name, text in columns.items() if name not in kinds}
 
 
 def _details(inventory: Inventory, spec: Spec) -> dict[str, str]:

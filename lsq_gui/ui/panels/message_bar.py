@@ -10,7 +10,7 @@ from lsq_gui.messages import Message
 from lsq_gui.ui import dialogs
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
-from lsq_gui.views.predicted_rows import own_sources
+from lsq_gui.views.predicted_rows import has_unknowns
 
 _ORDER = {"error": 0, "warning": 1, "info": 2}
 
@@ -48,9 +48,9 @@ class MessageBar(MessageList):
             )
             entries = [Entry(messages[k], self._actions(messages[k])) for k in order]
             first = bool(controller.notice) + bool(controller.error)
-            pressing = [entry for entry in self._standing if entry.message.level != "info"]
-            calm = [entry for entry in self._standing if entry.message.level == "info"]
-            self.show_entries([*entries[:first], *pressing, *entries[first:], *calm])
+            standing = [*self._standing, *entries[first:]]
+            standing.sort(key=lambda entry: _ORDER[entry.message.level])
+            self.show_entries([*entries[:first], *standing])
 
     def _actions(self, message: Message) -> dict[str, Callable[[], object]]:
         controller, sources = self._shell.controller, self._shell.sources
@@ -65,7 +65,7 @@ class MessageBar(MessageList):
             actions["Undo"] = controller.history.undo
         if len(message.rows):
             actions["Show"] = partial(self._show_rows, message)
-        if message.code == "missing" and "unknown" in own_sources(controller.shown):
+        if message.code == "missing" and has_unknowns(controller.shown):
             actions["Estimate from the curve"] = lambda: self._show_tab("Predict").show_unknowns()
         if message.code == "saturated" and not controller.spec.penalised:
             for model in ("ridge", "lasso"):

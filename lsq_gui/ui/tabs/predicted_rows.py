@@ -21,8 +21,9 @@ from lsq_gui.views.predicted_rows import Predicted, own_sources, predicted_rows
 
 class PredictedRows(Watcher):
     def __init__(self, shell: Shell) -> None:
-        super().__init__(shell, lambda: partial(predicted_rows, source=self._chosen), self._show)
+        super().__init__(shell, lambda: partial(predicted_rows, source=self._source()), self._show)
         self._chosen: Table | str | None = None
+        self._origin: object = None
         self._other: dict[Table, str] = {}
         self.source, self.view = Choice(own_sources(None)), FrameView(shell.theme)
         self.source.setAccessibleName("Rows to predict")
@@ -47,14 +48,22 @@ class PredictedRows(Watcher):
         for output in self._outputs:
             output.setEnabled(self.predicted is not None and not self.shell.controller.stale)
 
+    def _source(self) -> Table | str | None:
+        """What was chosen for other data has no meaning for these."""
+        document = self.shell.controller.document
+        if document and document.origin is not self._origin:
+            self._origin, self._chosen, self._other = document.origin, None, {}
+        return self._chosen
+
     def choose(self, source: Table | str) -> None:
+        self._source()
         self._chosen = source
         self.shell.controller.refresh()
 
     def predict_for(self, read: Callable[[], Table]) -> None:
         def use(table: Table) -> None:
-            self._other = {table: table.name}
             self.choose(table)
+            self._other = {table: table.name}
 
         self.shell.controller.run("Reading", read, use)
 
