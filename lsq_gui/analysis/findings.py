@@ -114,10 +114,9 @@ def _cycles(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
         if share > 0.3 and p < _CHANCE and span > fewest * period:
             year = encoding.year_of(name)
             period = roundest(period, span, year)
-            length = (
-                "year" if period == year else number(period) + f" {spec.date_unit}s" * bool(year)
-            )
-            text = f"The residuals repeat every {length} along {name}: the model misses a cycle."
+            length = number(period) + f" {spec.date_unit}s" * bool(year)
+            text = f"The residuals repeat along {name}, with a period of "
+            text += f"{'a year' if period == year else length}: the model misses a cycle."
             basis = format_bases((*bases, Basis("fourier", 2, period)))
             yield _finding("cycle", text, "Add the cycle", spec.with_basis(name, basis))
 

@@ -316,7 +316,7 @@ def test_a_missed_season_is_found_and_a_drift_is_not_taken_for_one():
     y = days / 900 + np.sin(2 * np.pi * days / 365.25) + rng.normal(size=len(days)) / 2
     data = {"day": days.astype("datetime64[D]"), "y": y}
     finding = found_in(data)["cycle"]
-    assert "every year along day" in finding.message.text
+    assert "along day, with a period of a year" in finding.message.text
     assert finding.remedy.basis_of("day") == "fourier:2:365.25"
     assert not found_in(data, basis="fourier:2:365.25")
     walks = rng.normal(size=(40, 300)).cumsum(axis=1)
