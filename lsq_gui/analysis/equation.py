@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 
+from lsq_gui.analysis.analysis import Analysis
 from lsq_gui.analysis.fit import Fit
+from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.polynomial import Polynomial
 
 
@@ -21,17 +23,25 @@ def number(value: float | None, digits: int = 4) -> str:
     return text.replace("-", "−")
 
 
-def _digits_needed(fit: Fit) -> int:
-    """Terms that cancel, as powers of a year do, must keep the digits that their sum is made of.
+def _reaches(analysis: Analysis) -> Floats:
+    """How large each power gets; and 2 for the intercept, which other large terms must cancel."""
+    report, powers = analysis.design.report, dict[tuple[str, str], float]()
+    for block in analysis.design.blocks:
+        if isinstance(block, Polynomial):
+            (feature,) = block.features
+            far = np.abs(analysis.dataset.range_of(feature)).max()
+            powers |= {(feature, name): far**k for k, name in enumerate(block.names, 1)}
+    keys = zip(report.owners[1:], report.names[1:], strict=True)
+    return np.array([2.0, *(powers.get(key, 0.0) for key in keys)])
 
-    The intercept shows how large they are: it has to cancel them too.
-    """
-    powers = (len(block.names) for block in fit.design.blocks if isinstance(block, Polynomial))
-    spread = math.sqrt(fit.analysis.total_squares / fit.analysis.total.weight)
-    parts = abs(float(fit.coefficients[0])) * 2 ** max(powers, default=1)
-    if not (spread and 0 < parts / spread < math.inf):
-        return 4
-    return min(max(math.ceil(math.log10(parts / spread)) + 2, 4), 15)
+
+def _digits_needed(fit: Fit) -> int:
+    """Terms that cancel, as powers of a year do, must keep the digits that their sum is made of."""
+    analysis = fit.analysis
+    with np.errstate(all="ignore"):
+        parts = np.abs(fit.coefficients) @ analysis.memo("reaches", lambda: _reaches(analysis))
+        excess = np.log10(parts / np.sqrt(analysis.total_squares / analysis.total.weight))
+    return min(max(math.ceil(excess) + 2, 4), 15) if math.isfinite(excess) else 4
 
 
 def equation(fit: Fit, most: int | None = None) -> str:

@@ -17,8 +17,8 @@ class _Step(QUndoCommand):
         self, before: Document, after: Document, gesture: object, show: Callable[[Document], None]
     ) -> None:
         super().__init__()
-        self.before, self.after, self._gesture = before, after, gesture
-        # Weak, since PySide never frees some steps, and they would keep a closed window's data.
+        self.before, self.after, self.gesture = before, after, gesture
+        # Weak, since the collector cannot see a cycle that runs through Qt's stack.
         self._shower = WeakMethod(show)
 
     def _show(self, document: Document) -> None:
@@ -31,16 +31,6 @@ class _Step(QUndoCommand):
     def redo(self) -> None:
         self._show(self.after)
 
-    def id(self) -> int:
-        return 1
-
-    def mergeWith(self, other: QUndoCommand) -> bool:
-        if self._gesture is None or not isinstance(other, _Step) or other._gesture != self._gesture:
-            return False
-        self.after = other.after
-        self.setObsolete(self.before == self.after)
-        return True
-
 
 class History(QUndoStack):
     def __init__(self, parent: QObject, show: Callable[[Document], None]) -> None:
@@ -50,7 +40,16 @@ class History(QUndoStack):
 
     def record(self, before: Document, after: Document, gesture: object = None) -> None:
         """Steps of one gesture, such as a drag, merge into one."""
-        self.push(_Step(before, after, gesture, self._show))
+        last = self.command(self.index() - 1) if self.canUndo() and not self.canRedo() else None
+        # Not by Qt's own merging: PySide never frees the steps that it drops, nor their tables.
+        if gesture is not None and isinstance(last, _Step) and last.gesture == gesture:
+            last.after = after
+            if last.before == after:
+                last.setObsolete(True)
+                self.undo()  # which only removes it
+            self._show(after)
+        else:
+            self.push(_Step(before, after, gesture, self._show))
         if after.table is not before.table:
             self._kept_bytes += 8 * before.table.frame.height * before.table.frame.width
             if self._kept_bytes > _MOST_BYTES:

@@ -43,10 +43,10 @@ def test_replicates_and_scattered_values_are_no_series():
     assert ahead(np.random.default_rng(0).uniform(size=50)) is None
 
 
-@pytest.mark.parametrize("degree", [1, 2, 4])
-def test_the_rounded_equation_of_a_trend_in_years_can_be_used(degree):
-    years = np.arange(1960.0, 2025)
-    fit = lsq_gui.fit({"t": years, "y": np.exp(years / 30 - 60)}, basis=f"poly:{degree}").fit
+@pytest.mark.parametrize(("start", "degree"), [(1960, 1), (1960, 2), (1960, 4), (0, 12)])
+def test_a_rounded_equation_whose_terms_cancel_can_be_used(start, degree):
+    years, y = start + np.arange(65.0), np.exp(np.arange(65) / 30) + np.sin(np.arange(65) / 2)
+    fit = lsq_gui.fit({"t": years, "y": y}, basis=f"poly:{degree}").fit
     text = equation(fit).replace("−", "-").replace(",", "").replace("- ", "-")
     weights = [float(w) for w in re.findall(r"(?<![\^\d])-?\d[\d.]*(?:e-?\d+)?", text)]
     truth = fit.predict(fit.dataset.training.inputs)

@@ -1,5 +1,8 @@
 """Getting data in and shaping it, through the widgets."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -278,6 +281,16 @@ def test_a_series_is_forecast_and_other_data_forget_that(explore):
     assert [tab.rows.view.model().index(0, c).data() for c in range(2)] == ["2020", "60"]
     window.open_file(ENGEL)
     assert (settle(window) and tab.rows.source.currentText()) == "Rows with no target"
+
+
+def test_a_drag_does_not_keep_its_documents(explore):
+    window, seen = explore(), []
+    for value in range(100, 130):
+        window.parameters.slider.setValue(value)
+        seen.append(weakref.ref(settle(window).controller.document))
+    gc.collect()
+    assert sum(document() is not None for document in seen) <= 2
+    assert window.controller.history.count() == 1
 
 
 def test_arrow_keys_choose_the_model(explore):

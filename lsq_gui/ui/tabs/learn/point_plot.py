@@ -24,6 +24,7 @@ class PointPlot(LivePlot):
     def __init__(self, shell: Shell) -> None:
         self._held: int | None = None  # the row under the hand
         self._marked: int | None = None  # the row that the keys act on
+        self._has_deleted = False
         super().__init__(shell)
         self._controller = shell.controller
         self._grip = QPointF()
@@ -63,7 +64,7 @@ class PointPlot(LivePlot):
             return
         row = self.row_near(pixel)
         if event.button() == Qt.MouseButton.RightButton and row is not None:
-            self._marked = None
+            self._marked, self._has_deleted = None, True
             self._controller.commit(without_point(document, row))
         elif event.button() == Qt.MouseButton.LeftButton:
             self._controller.begin_gesture()
@@ -76,8 +77,9 @@ class PointPlot(LivePlot):
                 self._grip = QPointF(float(frame.x(x)), float(frame.y(y))) - pixel
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        """The right button deletes points here, so only the Menu key opens the plot's menu."""
-        event.setAccepted(bool(self._editable()) and event.reason() == event.Reason.Mouse)
+        """A right click that deleted a point does not open the plot's menu as well."""
+        event.setAccepted(self._has_deleted and event.reason() == event.Reason.Mouse)
+        self._has_deleted = False
 
     @guarded
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
