@@ -59,8 +59,8 @@ def invert_table(fit: Fit, table: Table) -> pl.DataFrame:
     start, end = fit.dataset.range_of(feature)
     estimate, low, high = found
     notes = {
-        f"{target} is empty": np.isnan(readings),
-        "the curve does not reach this value": ~np.isnan(readings) & (crossings == 0),
+        f"{target} is not a number": np.isnan(readings),
+        "off the curve, or too far beyond the data": ~np.isnan(readings) & (crossings == 0),
         "the curve has this value more than once": crossings > 1,
         f"extrapolated in {feature}": (estimate < start) | (estimate > end),
         "the data do not bound the interval": (crossings == 1) & np.isnan(low + high),

@@ -26,9 +26,10 @@ class Document:
 def carried_over(spec: Spec, old: Table, columns: Columns) -> Spec:
     """The settings, for the same file read again: whatever still has a meaning stays."""
     new = columns.table
-    if names := _new_names(old, new):
+    computed = dict(spec.computed)
+    if names := {was: now for was, now in _new_names(old, new).items() if was not in computed}:
         spec = _under_new_names(spec, names)
-    known = {*columns.kinds, *dict(spec.computed)}
+    known = {*columns.kinds, *computed}
     for name in {*old.frame.columns, *(spec.features or ())} - known:
         spec = spec.without_column(name)
     if columns.kinds.get(spec.target or "", "number") != "number":

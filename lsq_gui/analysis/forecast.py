@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.dataset import Dataset
+from lsq_gui.core.arrays import Floats
 from lsq_gui.data import Table
 
 _FEWEST_STEPS, _MOST_STEPS = 12, 400
 _LATEST = 2000  # rows that the step is taken from
 _UNEVENNESS = 0.12  # of a step; months differ by a tenth
-_DAYS_A_MONTH = 365.25 / 12
+_DAYS_A_MONTH, _MILLISECONDS_A_DAY = 365.25 / 12, 86_400_000
 
 
 def next_rows(dataset: Dataset) -> Table | None:
@@ -25,16 +26,29 @@ def next_rows(dataset: Dataset) -> Table | None:
     if not len(gaps) or not (usual := float(np.median(gaps))):
         return None
     even = gaps[np.abs(gaps - usual) <= _UNEVENNESS * usual]
-    if len(even) < 0.8 * len(gaps):
+    if len(even) < 0.7 * len(gaps):
         return None
-    step, last = float(even.mean()), dataset.columns.series(name)[int(positions[x.argmax()])]
-    ahead = np.arange(1, min(max(len(rows) // 10, _FEWEST_STEPS), _MOST_STEPS) + 1)
-    if name not in encoding.dates:
-        return Table(pl.Series(name, last + step * ahead).to_frame(), "The next steps")
-    months = round(step / _DAYS_A_MONTH)
-    is_monthly = abs(step - months * _DAYS_A_MONTH) < 0.5 and months > 0 and np.ptp(even) > 0
-    offsets = [
-        f"{k * months}mo" if is_monthly else f"{round(k * usual * 86_400_000)}ms" for k in ahead
-    ]
-    dates = pl.Series([last] * len(ahead)).dt.offset_by(pl.Series(offsets))
-    return Table(dates.alias(name).to_frame(), "The next steps")
+    series = dataset.columns.series(name).gather(positions[np.argsort(x)[-_LATEST:]])
+    count = min(max(len(rows) // 10, _FEWEST_STEPS), _MOST_STEPS)
+    if name in encoding.dates:
+        ahead = _next_dates(series.alias(""), even, count)
+    else:
+        ahead = pl.Series(series[-1] + float(even.mean()) * np.arange(1, count + 1))
+    return Table(ahead.alias(name).to_frame(), "The next steps")
+
+
+def _next_dates(dates: pl.Series, gaps: Floats, count: int) -> pl.Series:
+    """By the calendar: months have their own lengths, and a series may skip weekends."""
+
+    def stepped(step: float, unit: str, steps: int) -> pl.Series:
+        offsets = pl.Series([f"{round((k + 1) * step)}{unit}" for k in range(steps)])
+        return dates.tail(1).new_from_index(0, steps).dt.offset_by(offsets)
+
+    months = round(gaps.mean() / _DAYS_A_MONTH)
+    if months and np.ptp(gaps) and abs(gaps.mean() - months * _DAYS_A_MONTH) < 0.5:
+        ahead = stepped(months, "mo", count)
+        return ahead.dt.month_end() if (dates == dates.dt.month_end()).all() else ahead
+    ahead = stepped(float(np.median(gaps)) * _MILLISECONDS_A_DAY, "ms", 2 * count)
+    if np.median(gaps) == 1:
+        ahead = ahead.filter(ahead.dt.weekday().is_in(dates.dt.weekday().unique().to_list()))
+    return ahead.head(count)

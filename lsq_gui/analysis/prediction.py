@@ -115,17 +115,22 @@ def row_notes(flags: dict[str, Bools], count: int) -> pl.Series:
     return texts.gather(codes)
 
 
+def is_one_unnamed_column(table: Table) -> bool:
+    is_unnamed = table.reading is not None and table.reading.taken.header_row == NO_HEADER
+    return is_unnamed and table.frame.width == 1
+
+
 def _matched(fit: Fit, table: Table) -> Columns:
     trained, encoding = fit.dataset.columns, fit.dataset.encoding
-    is_unnamed = table.reading is not None and table.reading.taken.header_row == NO_HEADER
-    if is_unnamed and table.frame.width == len(encoding.features) == 1:  # can mean only one thing
+    if is_one_unnamed_column(table) and len(encoding.features) == 1:
         only = table.frame.to_series().alias(encoding.features[0])
         table = replace(table, frame=only.to_frame(), reading=None)
     table = conform(table, fit.table)
     columns = Columns(table, needed_expressions(fit, set(table.frame.columns)))
     columns = with_weights(fit, columns)
     if absent := [name for name in encoding.features if name not in columns.kinds]:
-        raise InputError(f"{table.name} lacks {listed(absent)}, which the model needs.")
+        has = f"It has {listed(table.frame.columns)}."
+        raise InputError(f"{table.name} lacks {listed(absent)}, which the model needs. {has}")
     for name in encoding.numeric:
         if columns.kinds[name] != trained.kinds[name] and columns.series(name).count():
             raise InputError(f"In {table.name}, {name} must hold {trained.kinds[name]}s.")

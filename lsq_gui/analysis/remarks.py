@@ -74,8 +74,12 @@ def _on_rank(analysis: Analysis) -> list[Message]:
     if analysis.rank >= rows:
         text = (
             f"With {counted(terms, 'weight')} for {counted(rows, 'row')}, the fit passes through "
-            "every row and has no standard errors. Use fewer terms, or ridge or lasso."
+            "every row and has no standard errors. "
         )
+        if analysis.spec.penalised:
+            text += "At λ = 0 every model is least squares with the smallest weights. Raise λ."
+        else:
+            text += "Use fewer terms, or ridge or lasso."
         return [Message("saturated", text, "warning")]
     if not (names := dependent_terms(analysis)):
         return []

@@ -112,7 +112,9 @@ class Sources(QObject):
             if file:
                 table = read_table(file, asked)
             elif only_renames:
-                table = renamed(old, asked.column_names)
+                specs = [document.spec, *(pin.spec for pin in document.pinned)]
+                computed = {name for spec in specs for name, _ in spec.computed}
+                table = renamed(old, asked.column_names, computed)
             else:
                 table = replace(reread(old, asked), name=old.name)
             if options is None and _is_unchanged(table, old):

@@ -19,9 +19,9 @@ def conform(table: Table, like: Table) -> Table:
         return table
     habits = like.reading.taken if like.reading else ReadOptions()
     table = _with_habits(table, habits)
-    # A table may go by the user's names or by the file's, but not by some of each.
-    if habits.column_names and _goes_by_the_file(table, habits):
-        table = renamed(table, habits.column_names)
+    if to_rename := tuple(pair for pair in habits.column_names if pair[1] not in table.frame):
+        given = table.reading.taken.column_names if table.reading else ()
+        table = renamed(table, (*given, *to_rename))
     wanted = dict(zip(like.frame.columns, map(kind_of, like.frame.dtypes), strict=True))
     columns = {column.name: column for column in table.frame}
     differing = {
@@ -40,11 +40,6 @@ def conform(table: Table, like: Table) -> Table:
         if column.count() or not columns[name].count():
             columns[name] = column
     return replace(table, frame=frame_of(columns), messages=(*table.messages, *notes.messages))
-
-
-def _goes_by_the_file(table: Table, habits: ReadOptions) -> bool:
-    in_file, own = map(set, zip(*habits.column_names, strict=True))
-    return not any(name in table.frame for name in own - in_file)
 
 
 def _with_habits(table: Table, habits: ReadOptions) -> Table:

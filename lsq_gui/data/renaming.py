@@ -1,5 +1,6 @@
 """Columns under the user's own names, in place of those in the file."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from lsq_gui.data.frames import frame_of
@@ -15,15 +16,16 @@ def names_in_file(table: Table) -> dict[str, str]:
     return {own: original.get(own, own) for own in table.frame.columns}
 
 
-def renamed(table: Table, column_names: NamePairs) -> Table:
+def renamed(table: Table, column_names: NamePairs, reserved: Collection[str] = ()) -> Table:
     """With these names in place of any given before. One for an absent column has no effect."""
     wanted, in_file = dict(column_names), names_in_file(table)
     names = {own: wanted.get(name, name) for own, name in in_file.items()}
-    taken: set[str] = set()
-    for name in names.values():
-        if name in taken:
-            raise InputError(f"There is already a column called {name}. Choose another name.")
-        taken.add(name)
+    # The file's names stay taken, or another file to predict for could be read in two ways.
+    taken = {*in_file.values(), *reserved}
+    for name in in_file.values():
+        if (own := wanted.get(name, name)) != name and own in taken:
+            raise InputError(f"There is already a column called {own}. Choose another name.")
+        taken.add(own)
     applied = tuple((name, wanted[name]) for name in in_file.values() if name in wanted)
     reading = table.reading and replace(
         table.reading,

@@ -8,7 +8,7 @@ import polars as pl
 from lsq_gui.analysis.calibration import calibrated_feature, invert_table, unknown_rows
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.forecast import next_rows
-from lsq_gui.analysis.prediction import predict_table
+from lsq_gui.analysis.prediction import is_one_unnamed_column, predict_table
 from lsq_gui.core.arrays import Ints
 from lsq_gui.data import Table
 from lsq_gui.messages import counted
@@ -61,6 +61,11 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
     frame = _led_by(features if len(features) <= 2 else [], found, table.frame)
     numbers = _row_numbers(table)
     notes = [message.text for message in table.messages] if isinstance(source, Table) else []
+    if isinstance(source, Table) and is_one_unnamed_column(source):
+        notes = [f"The column has no name, and was taken for {features[0]}."]
+        notes += [f"If it holds {fit.spec.target}, put that name above it."] * bool(
+            calibrated_feature(fit)
+        )
     if source == "empty":
         empty = np.flatnonzero(np.isnan(fit.dataset.columns.number(str(fit.spec.target))))
         if len(empty):
@@ -89,7 +94,9 @@ def _invert(fit: Fit, source: Table | str) -> Predicted:
         table = Table(
             frame, fit.table.name, file_rows=_row_numbers(fit.table)[rows].astype(np.int64)
         )
-    others = pl.DataFrame([series for series in table.frame if series.name != feature])
+    others = pl.DataFrame(
+        [series for series in table.frame if series.count() or series.name == target]
+    )
     labels = [series.name for series in others if series.dtype == pl.String]
     frame = _led_by([*labels[:1], target], invert_table(fit, table), others)
     notes.append(

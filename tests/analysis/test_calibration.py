@@ -53,9 +53,9 @@ def test_readings_without_one_answer_say_why():
     result = lsq_gui.fit({"x": X, "y": (X - 2) ** 2 + NOISE / 100}, basis="poly:2")
     found = result.invert({"y": [1.0, 9.0, -5.0, None, 1e6]})
     assert found["estimate"].to_list() == [None, pytest.approx(5, abs=0.01), None, None, None]
-    assert [note and note.split()[2] for note in found["note"]] == [
-        *("has", None, "does", "empty", "does")
-    ]
+    off = "off the curve, or too far beyond the data"
+    twice = "the curve has this value more than once"
+    assert found["note"].to_list() == [twice, None, off, "y is not a number", off]
     vague = lsq_gui.fit({"x": X, "y": X / 50 + NOISE}).invert(
         {"y": [float(np.mean(X / 50 + NOISE))]}
     )
@@ -66,7 +66,7 @@ def test_readings_without_one_answer_say_why():
         "the data do not bound the interval",
     )
     flat = lsq_gui.fit({"x": X, "y": X}, model="lasso", lam=1e9).invert({"y": [1.0]})
-    assert flat.row(0) == (None, None, None, "the curve does not reach this value")
+    assert flat.row(0) == (None, None, None, off)
 
 
 def test_what_cannot_be_inverted_is_refused():

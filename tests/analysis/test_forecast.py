@@ -32,6 +32,14 @@ def test_dates_go_on_in_their_own_step(step, first, last):
     assert (found[0], found[-1]) == (first, last)
 
 
+def test_month_ends_and_working_days_stay_so():
+    months = pl.date_range(date(2020, 1, 1), date(2023, 2, 1), "1mo", eager=True)
+    assert ahead(months.dt.month_end())[:2] == [date(2023, 3, 31), date(2023, 4, 30)]
+    days = pl.date_range(date(2023, 1, 2), date(2023, 6, 16), eager=True)
+    working = ahead(days.filter((days.dt.weekday() <= 5) & (days.dt.day() != 10)))
+    assert [day.day for day in working[:6]] == [19, 20, 21, 22, 23, 26]
+
+
 def test_hours_and_numbers_go_on_past_a_gap():
     hours = pl.datetime_range(datetime(2024, 1, 1), datetime(2024, 1, 2), "1h", eager=True)
     assert ahead(hours)[0] == datetime(2024, 1, 2, 1)

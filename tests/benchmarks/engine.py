@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -132,13 +133,27 @@ def elastic_net():
     print_table("Elastic net with 10-fold CV", header, elastic_net_rows())
 
 
+def reading_rows(folder):
+    numbers = frame(*correlated(1_000_000, 19))
+    commas = {"separator": ";", "decimal_comma": True}
+    for name, data, dialect, goal in (
+        ("1,000,000 × 20", numbers, {}, "2×"),
+        ("200 × 20,000", frame(*arrays("wide")), {}, ""),
+        ("1,000,000 × 20, decimal commas", numbers, commas, ""),
+    ):
+        data.write_csv(path := folder / "data.csv", float_precision=5, **dialect)
+        ours = seconds(partial(lsq_gui.read, path))
+        peer = seconds(partial(pl.read_csv, path, **dialect))
+        yield name, duration(ours), duration(peer), f"{ours / peer:.1f}×", goal
+    numbers.head(50_000).write_excel(path := folder / "data.xlsx")
+    ours, peer = seconds(partial(lsq_gui.read, path)), seconds(partial(pl.read_excel, path))
+    yield "50,000 × 20, workbook", duration(ours), duration(peer), f"{ours / peer:.1f}×", ""
+
+
 def reading():
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "clean.csv")
-        frame(*correlated(1_000_000, 19)).write_csv(path, float_precision=5)
-        ours, peer = seconds(lambda: lsq_gui.read(path)), seconds(lambda: pl.read_csv(path))
-    row = "1,000,000 × 20", duration(ours), duration(peer), f"{ours / peer:.1f}×", "2×"
-    print_table("Reading", ["clean CSV", "lsq-gui", "polars.read_csv", "ratio", "goal"], [row])
+        header = ["file", "lsq-gui", "Polars, told the dialect", "ratio", "goal"]
+        print_table("Reading", header, reading_rows(Path(folder)))
 
 
 def memory():

@@ -49,9 +49,12 @@ def test_every_setting_follows_a_renamed_column(explore, bare):
 
 
 def test_a_name_in_use_is_refused_and_a_type_stays_with_its_column(explore, bare):
-    window = explore(bare)
-    rename(window, 1, "Column 1")
-    assert "already a column called Column 1" in window.messages.entries[0].message.text
+    window = explore(bare, computed={"r": 'SIN("Column 1")'})
+    rename(window, 0, "time")
+    for taken in ("time", "Column 1", "r"):
+        rename(window, 1, taken)
+        assert f"already a column called {taken}" in window.messages.entries[0].message.text
+        assert list(table_text(window))[1:] == ["time", "Column 2", "r"]
     rename(window, 1, "group")
     choose(window.tab("Table").importer.column_type, "Text")
     assert "group[3]" in table_text(window)

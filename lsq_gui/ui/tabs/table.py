@@ -6,7 +6,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from lsq_gui.core.arrays import Ints
-from lsq_gui.messages import counted
+from lsq_gui.messages import Message, counted
 from lsq_gui.ui.panels.import_panel import ImportPanel
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import ShortLabel, column, holding, row
@@ -53,9 +53,11 @@ class TableTab(QWidget):
         self._update()
 
     def rename(self, place: int) -> None:
-        """Not a computed column, which has its name beside its expression."""
         document = self._shell.controller.document
-        if document and document.table.reading and 0 <= place < document.table.frame.width:
+        if document and place >= document.table.frame.width:
+            text = "A computed column is named where it is defined, under Rows and columns."
+            self._shell.controller.report(Message("computed", text))
+        elif document and document.table.reading and place >= 0:
             self.importing.setChecked(True)
             self.importer.start_renaming(place)
 
