@@ -192,6 +192,10 @@ class Controller(QObject):
     def watch(self, view: View) -> None:
         self._views.append(view)
 
+    def give_way(self) -> None:
+        """Background work pauses for a moment, so that the window can draw what is new."""
+        self._background.give_way()
+
     def _show(self, document: Document) -> None:
         self.document, self.notice = document, None
         self._background.give_way()

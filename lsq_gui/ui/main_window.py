@@ -109,6 +109,7 @@ class MainWindow(QMainWindow):
         self._holders = {title: column() for title in TABS}
         for title, layout in self._holders.items():
             self.tabs.addTab(holding(layout), title)
+        self.tabs.currentChanged.connect(self.controller.give_way)
         self.tabs.currentChanged.connect(lambda index: self.tab(self.tabs.tabText(index)))
         self.tab("Explore")
         self.note = NoteBar(self.shell)

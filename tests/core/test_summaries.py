@@ -21,6 +21,15 @@ def test_compiled_cross_products_equal_numpys(rows, cells):
     assert (found == found.T).all()
 
 
+def test_long_tables_give_the_same_with_and_without_the_kernels(monkeypatch):
+    compilation.load()
+    data = table(*correlated(9000, 6), v=np.linspace(1, 2, 9000))
+    compiled = fitted(data, model="ridge", weights="v")
+    monkeypatch.setattr(compilation, "_compiled", {})
+    plain = fitted(data, model="ridge", weights="v")
+    assert compiled["cv"]["error"] == pytest.approx(plain["cv"]["error"], rel=1e-12)
+
+
 @pytest.mark.parametrize("model", ["lasso", "elastic-net", "ridge"])
 @pytest.mark.parametrize("fold_count", [3, 24])
 @pytest.mark.parametrize("trouble", ["none", "huge cell", "far from zero", "tiny unit"])

@@ -63,7 +63,7 @@ def awkward_files(folder):
             "twice": 2 * x,
             "y": np.exp(x),
         },
-        "wide": {f"x{j}": rng.normal(size=9) for j in range(14)},
+        "wide": {f"x{j}": rng.normal(size=9) for j in range(30)},
         "two": {"x": [1.0, 2.0], "y": [3.0, 5.0]},
         "one": {"x": [1.0], "y": [3.0]},
         "standards": {"x": [1.0, 2, 3, 4, np.nan], "y": [2.1, 3.9, 6.2, 7.9, 5]},

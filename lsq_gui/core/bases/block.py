@@ -9,7 +9,19 @@ import numpy as np
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.formulas import Formula, Symbols, Terms
 from lsq_gui.core.double_double import DoubleDouble
+from lsq_gui.core.kernels import compilation, products
 from lsq_gui.messages import InputError
+
+_WORTH_A_KERNEL = 4000  # rows
+
+
+def gather(values: Floats, rows: Ints, out: Floats) -> None:
+    """out[:] = values[rows], for rows that are known to be in range."""
+    is_long = len(rows) >= _WORTH_A_KERNEL and out.flags.c_contiguous
+    if is_long and (kernel := compilation.if_ready(products.gather)):
+        kernel(values, np.ascontiguousarray(rows, np.intp), out)
+    else:
+        values.take(rows, out=out, mode="wrap")  # "raise" would buffer
 
 
 @dataclass(frozen=True)
@@ -29,7 +41,7 @@ class Inputs:
         if self.rows is None:
             out[:] = self.values[feature]
         else:
-            self.values[feature].take(self.rows, out=out, mode="wrap")  # "raise" would buffer
+            gather(self.values[feature], self.rows, out)
         if feature in self.fills:
             out[np.isnan(out)] = self.fills[feature]
 

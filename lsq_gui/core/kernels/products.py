@@ -1,12 +1,20 @@
-"""Cross-products of a few long rows, where BLAS spends most of its time repacking them."""
+"""The pass over the rows, for narrow designs: quicker forms of NumPy's `take` and `B @ B.T`."""
 
 from collections.abc import Callable
 from typing import Any
 
-from lsq_gui.core.arrays import Floats
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, Ints
 
 _Four = tuple[float, float, float, float]
 _STRETCH = 1024  # cells of each row at a time, so that all the rows stay in the cache
+
+
+def gather(values: Floats, rows: Ints, out: Floats) -> None:
+    last = np.uint64(len(values) - 1)  # unsigned, which spares the test for a negative place
+    for k in range(len(out)):
+        out[k] = values[min(np.uint64(rows[k]), last)]
 
 
 def _plus(sums: _Four, multiple: float, values: _Four) -> _Four:
@@ -33,7 +41,10 @@ def _four_rows(
 
 
 def cross_products(block: Floats, start: int, stop: int, out: Floats) -> None:
-    """Add B·Bᵀ to the symmetric `out`, for B = block[:, start:stop], in tiles of four by four."""
+    """Add B·Bᵀ to the symmetric `out`, for B = block[:, start:stop], in tiles of four by four.
+
+    With few rows, BLAS spends most of its time repacking them.
+    """
     size = len(block)
     for low in range(start, stop, _STRETCH):
         high = min(low + _STRETCH, stop)
@@ -56,4 +67,7 @@ def cross_products(block: Floats, start: int, stop: int, out: Floats) -> None:
 
 
 HELPERS = (_plus, _four_rows)
-SIGNATURES: dict[Callable[..., Any], str] = {cross_products: "(f8[:, ::1], i8, i8, f8[:, ::1])"}
+SIGNATURES: dict[Callable[..., Any], str] = {
+    gather: "(Array(f8, 1, 'A', readonly=True), intp[::1], f8[::1])",
+    cross_products: "(f8[:, ::1], i8, i8, f8[:, ::1])",
+}

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QStringListModel, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractSlider,
     QCheckBox,
@@ -28,6 +28,7 @@ _ARROWS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 def adopt_popup(completer: QCompleter, owner: QWidget) -> None:
     """A completer's list has no parent, and so would miss the window's theme."""
     if (popup := completer.popup()) and popup.parent() is not owner:
+        popup.setProperty("uniformItemSizes", True)
         popup.setParent(owner, Qt.WindowType.Popup)
         popup.setItemDelegate(QStyledItemDelegate(popup))
         completer.setMaxVisibleItems(_MOST_LISTED)
@@ -72,7 +73,6 @@ class Choice(QComboBox):
         if (completer := self.completer()) and (edit := self.lineEdit()):
             completer.setFilterMode(Qt.MatchFlag.MatchContains)
             completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
-            adopt_popup(completer, self)
             edit.installEventFilter(self)
             edit.editingFinished.connect(
                 self._drop_unknown_text, Qt.ConnectionType.UniqueConnection
@@ -94,6 +94,11 @@ class Choice(QComboBox):
             completer.setCompletionPrefix("")
             completer.complete()
         return False
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if completer := self.completer():  # no sooner, since a list of 20,000 takes a while
+            adopt_popup(completer, self)
+        super().focusInEvent(event)
 
     def _drop_unknown_text(self) -> None:
         """Enter takes the first name that contains the text."""
