@@ -223,7 +223,10 @@ class Controller(QObject):
         self._fitting = None
         self.error = outcome.error if outcome else describe(error or RuntimeError("no result"))
         if outcome is not None:
+            before = self.shown and self.shown.analysis
             self._take(outcome)
+            if outcome.fit and outcome.fit.analysis is not before:
+                self.give_way()
         if self._again:
             self.refresh()
         self._background.want(outcome.chores if outcome and outcome.fit else [])
