@@ -16,7 +16,7 @@ from lsq_gui.core.design import DesignRows, Weights
 from lsq_gui.core.folds import FoldSummaries
 from lsq_gui.core.leave_one_out import ByLeverage
 from lsq_gui.core.problem import Problem, Scaling
-from lsq_gui.core.solvers import Model
+from lsq_gui.core.solvers import MODELS, Model
 from lsq_gui.core.solvers.least_squares import LeastSquares
 from lsq_gui.core.solvers.path import Path, Solutions
 from lsq_gui.core.solvers.ridge import Ridge
@@ -82,7 +82,8 @@ class Analysis:
         validator = self.validator(self.spec.solver)
         grid = self.path.grid()
         # With its knots known, the lasso at any λ is an interpolation.
-        with alongside(self.path.knots, self.spec.sparse * self.source.solving_cost):
+        cost = self.spec.sparse * MODELS[self.spec.model].effort * self.source.solving_cost
+        with alongside(self.path.knots, cost):
             return validate(validator, self.path, grid) if validator else None
 
     @lazy
@@ -106,7 +107,7 @@ class Analysis:
             assert isinstance(path, Ridge)
             return ByLeverage(self.source, path, path_for)
         check_fold_count(folds.count)
-        return KFold(self._summaries, path_for)
+        return KFold(self._summaries, path_for, effort=MODELS[model.name].effort)
 
     def _place(self, model: Model, training: Ints) -> tuple[DesignRows, PathFor]:
         rows = self.dataset.training

@@ -182,7 +182,7 @@ class DesignRows:
     def __init__(self, design: Design, inputs: Inputs, target: Floats, weights: Floats | None):
         self.design, self.inputs, self.target, self.weights = design, inputs, target, weights
         self.count, self.width = inputs.count, design.width
-        self.solving_cost = min(self.count, self.width) ** 2 * self.width / 10
+        self.solving_cost = min(self.count, self.width) ** 2 * self.width
         self._whole: Floats | None = None
         if self.count <= max(500, self.width):  # few rows are read many times over
             self._whole = np.empty((self.width + 1, self.count))

@@ -10,7 +10,7 @@ import numpy as np
 from lsq_gui.core.arrays import Floats, Ints, lazy
 from lsq_gui.core.design import DesignRows
 from lsq_gui.core.summary import FewRows, Merged, RowSummary, Summary, summarise_groups
-from lsq_gui.core.wide_summary import RowsLeft, WideMerged
+from lsq_gui.core.wide_summary import Part, RowsLeft, WideMerged
 
 _FAN_OUT = 16  # summaries kept at once on each level, however many folds there are
 _kept = threading.local()
@@ -61,8 +61,8 @@ class FoldSummaries:
         self.source, self._rows = source, np.arange(source.count)
         self._folds = folds or Folds(np.zeros(source.count, np.uint8), 1)
         self.count = self._folds.count
-        is_wide = source.count <= source.width
-        self.total = FewRows(source, self._rows) if is_wide else Merged(self._top[1])
+        self._wide = FewRows(source, self._rows) if source.count <= source.width else None
+        self.total = self._wide or Merged(self._top[1])
 
     @lazy
     def _top(self) -> tuple[Ints, list[RowSummary]]:
@@ -71,15 +71,18 @@ class FoldSummaries:
     def _bundle(self, rows: Ints, labels: Ints, count: int) -> tuple[Ints, list[RowSummary]]:
         """Fold f goes in bundle f mod 16."""
         bundles = labels if count <= _FAN_OUT else (labels % _FAN_OUT).astype(np.uint8)
-        return bundles, summarise_groups(self.source, rows, bundles, min(count, _FAN_OUT))
+        count = min(count, _FAN_OUT)
+        if self._wide:
+            return bundles, [Part(self._wide, rows[bundles == k]) for k in range(count)]
+        return bundles, summarise_groups(self.source, rows, bundles, count)
 
     def splits(self) -> Iterator[Split]:
         """One for each fold, starting with fold 0; see `_bundle` for the order of the rest."""
         return self._descend(self._rows, self._folds.labels, self.count, [], self._top)
 
     def _split(self, training: list[Summary], held_out: RowSummary) -> tuple[Summary, RowSummary]:
-        if isinstance(self.total, FewRows):
-            return RowsLeft(training, self.total, held_out), held_out
+        if self._wide:
+            return RowsLeft(training, self._wide, held_out), held_out
         return Merged(training), held_out
 
     def _descend(
@@ -102,5 +105,5 @@ class FoldSummaries:
                 labels[bundles == bundle] // _FAN_OUT,
             )
             inner = self._bundle(inner_rows, inner_labels, inner_count)
-            rest = WideMerged(others) if isinstance(self.total, FewRows) else Merged(others)
+            rest = WideMerged(others) if self._wide else Merged(others)
             yield from self._descend(inner_rows, inner_labels, inner_count, [rest], inner)

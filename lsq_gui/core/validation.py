@@ -115,13 +115,15 @@ def residuals(source: DesignRows, rows: Ints, fits: Weights) -> Floats:
 class Validator(ABC):
     count: int  # of trials
     source: DesignRows
+    effort = 1.0  # the model's
 
     @abstractmethod
     def trials(self) -> Iterator[Callable[[], Trial]]:
         """Each is built on a worker, when its turn comes."""
 
     def over_trials(self, function: Callable[[Trial], T]) -> Iterator[T]:
-        return each(lambda build: function(build()), self.trials(), self.source.solving_cost)
+        cost = self.effort * self.source.solving_cost
+        return each(lambda build: function(build()), self.trials(), cost)
 
     def curve(self, lambdas: Floats) -> Curve:
         return curve_of(lambdas, self.over_trials(lambda trial: trial.score(lambdas)), self.count)
@@ -140,10 +142,12 @@ class Validator(ABC):
 
 
 class KFold(Validator):
-    def __init__(self, summaries: FoldSummaries, path_for: PathFor, skipped: int = 0) -> None:
+    def __init__(
+        self, summaries: FoldSummaries, path_for: PathFor, skipped: int = 0, effort: float = 1.0
+    ) -> None:
         """The first `skipped` folds are only ever trained on."""
         self._summaries, self._path_for, self._skipped = summaries, path_for, skipped
-        self.source, self.count = summaries.source, summaries.count - skipped
+        self.source, self.count, self.effort = summaries.source, summaries.count - skipped, effort
 
     def trials(self) -> Iterator[Callable[[], Trial]]:
         def build(split: Split) -> Trial:

@@ -22,26 +22,41 @@ class WideMerged(Merged):
         return sum((part.with_target for part in self._parts), between)
 
 
-class RowsLeft(WideMerged):
+class _SomeRows(RowSummary):
+    """Goes back to the table for its cells, and so keeps no copy of them."""
+
+    def _choose(self, total: FewRows, rows: Ints) -> None:
+        self._total, self.source, self.rows = total, total.source, lambda: rows
+
+    def _make_root(self) -> Floats:
+        return FewRows(self.source, self.rows()).root
+
+    @lazy
+    def wide_root(self) -> WideRoot:
+        return _RootOfRows(self._total, self.rows())
+
+    def _spread(self, columns: Ints, values: Floats) -> Floats:
+        return self._exact_spread(columns, values)
+
+
+class Part(_SomeRows):
+    def __init__(self, total: FewRows, rows: Ints) -> None:
+        self._choose(total, rows)
+        own = FewRows(total.source, rows)
+        self.count, self.weight, self.mean = own.count, own.weight, own.mean
+        self.__dict__.update(squares=own.squares, with_target=own.with_target)
+
+
+class RowsLeft(_SomeRows, WideMerged):
     """All the rows of `total` but those held out, which is what `parts` must add up to."""
 
     def __init__(self, parts: Sequence[Summary], total: FewRows, held_out: RowSummary) -> None:
         super().__init__(parts)
-        self._total, self._rows = total, np.delete(total.rows(), held_out.rows())
+        self._choose(total, np.delete(total.rows(), held_out.rows()))
 
     @lazy
     def gram(self) -> Floats:
         return self.root.T @ self.root
-
-    def _make_root(self) -> Floats:
-        return FewRows(self._total.source, self._rows).root
-
-    @lazy
-    def wide_root(self) -> WideRoot:
-        return _RootOfRows(self._total, self._rows)
-
-    def _spread(self, columns: Ints, values: Floats) -> Floats:
-        return self._exact_spread(columns, values)
 
 
 class _RootOfRows(WideRoot):

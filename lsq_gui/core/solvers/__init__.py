@@ -31,6 +31,7 @@ class ModelKind:
     path: Callable[[Problem, Model], Path]
     penalty: str = ""  # as a report writes it
     sparse: bool = False
+    effort: float = 1.0  # of one fold beside a decomposition, to judge when threads pay
 
     @property
     def penalised(self) -> bool:
@@ -63,6 +64,7 @@ MODELS = {
         "Penalises absolute weights. Sets some to exactly zero, which selects terms.",
         _lasso,
         penalty="λ Σ |wⱼ|",
+        effort=0.1,
         sparse=True,
     ),
     "elastic-net": ModelKind(
