@@ -81,9 +81,10 @@ def reasons_against(columns: Columns, spec: Spec, names: list[str]) -> dict[str,
             reasons[name] = f"is {lost / rows:.0%} empty"
         elif numbers[name][0].is_integer() and _is_running(columns, name):
             reasons[name] = _RUNNING
+    measures = [spec.target, *numeric, *(n for n, _ in spec.bases if n in columns.kinds)]
     for name in names:
         is_category = name not in numbers and name not in reasons
-        if is_category and (labelled := _labelled_by(columns, name, [spec.target, *numeric])):
+        if is_category and (labelled := _labelled_by(columns, name, measures)):
             reasons[name] = f"only labels {labelled}"
             if "% empty" in reasons.get(labelled, ""):  # the gaps are the unknown samples
                 del reasons[labelled]

@@ -63,9 +63,8 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
     notes = [message.text for message in table.messages] if isinstance(source, Table) else []
     if isinstance(source, Table) and is_one_unnamed_column(source):
         notes = [f"The column has no name, and was taken for {features[0]}."]
-        notes += [f"If it holds {fit.spec.target}, put that name above it."] * bool(
-            calibrated_feature(fit)
-        )
+        if calibrated_feature(fit):
+            notes.append(f"If it holds {fit.spec.target}, put that name above it.")
     if source == "empty":
         empty = np.flatnonzero(np.isnan(fit.dataset.columns.number(str(fit.spec.target))))
         if len(empty):

@@ -89,6 +89,7 @@ def standards(replicates=3):
 def test_standards_with_unknowns_need_no_options(replicates, tmp_path, capsys):
     pl.DataFrame(standards(replicates)).write_csv(path := tmp_path / "run.csv")
     assert lsq_gui.fit(path).to_dict()["features"] == ["amount"]
+    assert lsq_gui.fit(path, basis={"amount": "poly:2"}).to_dict()["features"] == ["amount"]
     assert main(["fit", str(path), "--invert", str(path)]) == 0
     printed = pl.read_csv(io.StringIO(capsys.readouterr().out))
     assert printed["estimate"][-3:].to_list() == pytest.approx([3, 5, 7], abs=0.05)
