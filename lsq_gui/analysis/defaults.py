@@ -92,7 +92,10 @@ def reasons_against(columns: Columns, spec: Spec, names: list[str]) -> dict[str,
 
 
 def _labelled_by(columns: Columns, name: str, candidates: list[str]) -> str | None:
-    """The numeric column that labels such as "Std 1" and "Std 2" stand for, one to one."""
+    """The numeric column that labels such as "Std 1" and "Std 2" stand for.
+
+    A few values may have two labels, since one may be mistyped.
+    """
     if not columns.series(name).head(1000).cast(pl.String).str.contains(r"\d").any():
         return None
     levels, codes = columns.levels(name)
@@ -108,7 +111,7 @@ def _labelled_by(columns: Columns, name: str, candidates: list[str]) -> str | No
         standing_for[codes[present]] = values[present]
         used = np.flatnonzero(~np.isnan(standing_for))
         if (
-            len(np.unique(standing_for[used])) == len(used) >= _FEWEST_LABELS
+            len(np.unique(standing_for[used])) >= max(_FEWEST_LABELS, 0.75 * len(used))
             and 2 * sum(bool(_DIGIT.search(levels[code])) for code in used) > len(used)
             and (standing_for[codes[present]] == values[present]).all()
         ):

@@ -95,6 +95,12 @@ def test_standards_with_unknowns_need_no_options(replicates, tmp_path, capsys):
     assert printed["estimate"][-3:].to_list() == pytest.approx([3, 5, 7], abs=0.05)
 
 
+def test_one_mistyped_label_is_still_a_label():
+    data = standards()
+    data["sample"][4] = data["sample"][4].upper()
+    assert lsq_gui.fit(data).to_dict()["features"] == ["amount"]
+
+
 def test_a_category_beside_its_code_is_not_taken_for_a_label():
     code = np.arange(40) % 5
     data = {"kind": np.array(list("abcde"))[code], "code": code * 10, "y": np.sin(range(40))}
