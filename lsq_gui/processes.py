@@ -1,5 +1,6 @@
 """Runs a function of this package in another Python, for work that would hold the GIL."""
 
+import atexit
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ from lsq_gui.progress import checkpoint
 def run_elsewhere(
     module: str, function: str, *arguments: str, output: IO[bytes] | None = None
 ) -> int:
-    """Its exit status. It is ended if the job is cancelled."""
+    """Its exit status. It is ended if the job is cancelled, or this program ends."""
     with subprocess.Popen(
         [sys.executable, "-c", f"from {module} import {function}; {function}()", *arguments],
         cwd=Path(__file__).parents[1],  # so that it is this copy of the package
@@ -19,6 +20,12 @@ def run_elsewhere(
         stdout=output or subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     ) as process:
+
+        def end() -> None:
+            process.kill()
+            process.wait()
+
+        atexit.register(end)  # a daemon thread is stopped without reaching `finally`
         try:
             while True:
                 checkpoint()
@@ -27,4 +34,5 @@ def run_elsewhere(
                 except subprocess.TimeoutExpired:
                     continue
         finally:
-            process.kill()
+            end()
+            atexit.unregister(end)
