@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.columns import Columns
+from lsq_gui.analysis.dataset import on_fitted_scale
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.prediction import (
     assumed_weights,
@@ -54,7 +55,7 @@ def invert_table(fit: Fit, table: Table) -> pl.DataFrame:
         raise InputError(f"{table.name} needs a column of numbers called {target}.")
     readings, weights = columns.number(target), row_weights(fit, with_weights(fit, columns))
     with np.errstate(all="ignore"):
-        heights = {"log": np.log, "sqrt": np.sqrt}.get(fit.spec.transform, np.asarray)(readings)
+        heights = on_fitted_scale(readings, fit.spec.transform)
         found, crossings = _Curve(fit, feature, heights, weights).read()
     start, end = fit.dataset.range_of(feature)
     estimate, low, high = found

@@ -116,6 +116,10 @@ class Dataset:
             self._ranges[feature] = float(np.fmin.reduce(x)), float(np.fmax.reduce(x))
         return self._ranges[feature]
 
+    def reach(self, feature: str, origin: float = 0.0) -> float:
+        """How far a numeric feature's training values lie from `origin` at most."""
+        return float(np.abs(np.subtract(self.range_of(feature), origin)).max())
+
     def _note(self, code: str, rows: Bools, what: str) -> None:
         if rows.any():
             positions = np.flatnonzero(rows)
@@ -219,8 +223,13 @@ def _transformed(columns: Columns, spec: Spec, target: str, usable: Bools) -> Fl
             f"it has no {'log' if is_log else 'square root'}. "
             "Filter those rows out, or fit it as it is."
         )
-    values = np.where(allowed, values, np.nan)
-    return np.log(values) if is_log else np.sqrt(values)
+    return on_fitted_scale(np.where(allowed, values, np.nan), spec.transform)
+
+
+def on_fitted_scale(values: Floats, transform: str) -> Floats:
+    if transform == "log":
+        return np.log(values)
+    return np.sqrt(values) if transform == "sqrt" else values
 
 
 def in_target_units(values: Floats, transform: str) -> Floats:

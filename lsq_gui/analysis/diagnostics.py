@@ -8,6 +8,7 @@ from lsq_gui.analysis import inference
 from lsq_gui.analysis.analysis import Analysis
 from lsq_gui.analysis.dataset import Rows
 from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.geometry import penalty_shares
 from lsq_gui.analysis.remarks import dependent_terms
 from lsq_gui.core import uncertainty
 from lsq_gui.core.arrays import Floats, Ints
@@ -31,9 +32,8 @@ def smoother(fit: Fit) -> tuple[Ridge, float]:
     """The ridge fit whose hat matrix is this fit's: for a sparse model, on the terms in use."""
     if not (fit.spec.sparse and fit.lam):
         return inference.decomposed(fit), fit.lam
-    problem, model = fit.analysis.problem, fit.spec.solver
+    problem, share = fit.analysis.problem, penalty_shares(fit.analysis)[1]
     in_use = fit.dense[1:][problem.columns] != 0
-    share = (1 - model.l1_ratio) / problem.target_scale if model.name == "elastic-net" else 0.0
     return Ridge(problem.rescaled(in_use.astype(np.float64))), fit.lam * share
 
 

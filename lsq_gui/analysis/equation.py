@@ -29,7 +29,7 @@ def _reaches(analysis: Analysis) -> Floats:
     for block in analysis.design.blocks:
         if isinstance(block, Polynomial):
             (feature,) = block.features
-            far = np.abs(analysis.dataset.range_of(feature)).max()
+            far = np.float64(analysis.dataset.reach(feature))  # overflows to infinity
             powers |= {(feature, name): far**k for k, name in enumerate(block.names, 1)}
     keys = zip(report.owners[1:], report.names[1:], strict=True)
     return np.array([2.0, *(powers.get(key, 0.0) for key in keys)])

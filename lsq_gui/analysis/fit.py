@@ -10,7 +10,6 @@ from lsq_gui.analysis.remarks import on_evidence, remarks_on
 from lsq_gui.analysis.spec import Spec
 from lsq_gui.core.arrays import EPSILON, Floats, chunks, lazy
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.core.solvers import MODELS
 from lsq_gui.core.validation import Validator
 from lsq_gui.messages import Message
 from lsq_gui.progress import checkpoint
@@ -52,9 +51,7 @@ class Fit:
 
     @property
     def title(self) -> str:
-        model = self.spec.solver
-        words = ["relaxed"] * model.relaxed + ["adaptive"] * model.adaptive
-        return " ".join([*words, MODELS[model.name].title]).capitalize()
+        return self.spec.solver.title
 
     @property
     def r2_label(self) -> str:

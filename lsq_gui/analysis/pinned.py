@@ -6,7 +6,6 @@ from itertools import count
 
 from lsq_gui.analysis.spec import Spec
 from lsq_gui.core.bases import LINEAR
-from lsq_gui.core.solvers import MODELS
 
 
 @dataclass(frozen=True)
@@ -17,10 +16,7 @@ class Pinned:
 
 def described(spec: Spec) -> str:
     """Such as "Ridge, spline:4, λ = 0.1"."""
-    model = spec.solver
-    words = ["relaxed"] * model.relaxed + ["adaptive"] * model.adaptive
-    parts = [" ".join([*words, MODELS[model.name].title]).capitalize()]
-    parts += filter(None, [_bases_in_words(spec)])
+    parts = [spec.solver.title, *filter(None, [_bases_in_words(spec)])]
     if len(spec.joint_features) > 1:
         parts.append("joint bumps")
     if spec.all_interactions or spec.interactions:

@@ -198,7 +198,7 @@ class Controller(QObject):
 
     def _show(self, document: Document) -> None:
         self.document, self.notice = document, None
-        self._background.give_way()
+        self.give_way()
         self.refresh()
         self.document_changed.emit()
 

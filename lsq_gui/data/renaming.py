@@ -22,8 +22,8 @@ def renamed(table: Table, column_names: NamePairs, reserved: Collection[str] = (
     names = {own: wanted.get(name, name) for own, name in in_file.items()}
     # The file's names stay taken, or another file to predict for could be read in two ways.
     taken = {*in_file.values(), *reserved}
-    for name in in_file.values():
-        if (own := wanted.get(name, name)) != name and own in taken:
+    for name, own in zip(in_file.values(), names.values(), strict=True):
+        if own != name and own in taken:
             raise InputError(f"There is already a column called {own}. Choose another name.")
         taken.add(own)
     applied = tuple((name, wanted[name]) for name in in_file.values() if name in wanted)

@@ -28,6 +28,12 @@ class Table:
     reading: Reading | None = None  # None for a frame that was handed in
     alternatives: Mapping[str, Alternative] = field(default_factory=dict)  # by message code
 
+    def row_numbers(self) -> npt.NDArray[np.int64]:
+        """`row_number` for every row."""
+        if self.file_rows is None:
+            return np.arange(1, self.frame.height + 1, dtype=np.int64)
+        return self.file_rows
+
     def row_number(self, position: int) -> int:
         """What the user calls this row: its place among the file's data rows, from 1."""
         return position + 1 if self.file_rows is None else int(self.file_rows[position])

@@ -16,7 +16,7 @@ from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.export.equations import equation_text
 from lsq_gui.export.method import feature_rows, method
-from lsq_gui.export.result_tables import REASONS, coefficient_table, row_numbers
+from lsq_gui.export.result_tables import REASONS, coefficient_table
 from lsq_gui.export.templates import render
 from lsq_gui.messages import InputError, counted, listed
 from lsq_gui.progress import checkpoint
@@ -118,7 +118,7 @@ def _unknowns(context: Context) -> list[tuple[str, Grid]]:
 
 def _row_account(fit: Fit) -> list[tuple[str, str, str]]:
     """What became of every row: how many, why, and which."""
-    numbers, dataset = row_numbers(fit), fit.dataset
+    numbers, dataset = fit.table.row_numbers(), fit.dataset
 
     def which(positions: Any) -> str:
         shown = numbers[np.asarray(positions[:_MOST_ROW_NUMBERS])].tolist()

@@ -22,11 +22,6 @@ REASONS = {
 }
 
 
-def row_numbers(fit: Fit) -> Ints:
-    table = fit.table
-    return np.arange(1, table.frame.height + 1) if table.file_rows is None else table.file_rows
-
-
 def coefficient_table(fit: Fit) -> pl.DataFrame:
     """In the data's own units, with what the model has of errors, tests and intervals."""
     columns = {"weight": fit.coefficients}
@@ -88,7 +83,7 @@ def row_table(fit: Fit) -> pl.DataFrame:
     }
     ours = pl.DataFrame(
         [
-            pl.Series("row", row_numbers(fit)),
+            pl.Series("row", fit.table.row_numbers()),
             pl.Series("use", ["training", "test", *REASONS.values()]).gather(uses),
             *predicted.drop("note"),
             *pl.DataFrame(measures).fill_nan(None),

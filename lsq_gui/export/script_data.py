@@ -11,7 +11,6 @@ import polars as pl
 from lsq_gui.analysis.dataset import in_target_units
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.export.notation import one_line
-from lsq_gui.export.result_tables import row_numbers
 
 OWN_COLUMNS = ("row", "use", "lsq_gui")
 _R_WORDS = {"function", "next", "repeat", "TRUE", "FALSE", "NULL", "Inf", "NaN", "NA"}
@@ -68,7 +67,7 @@ class ScriptData:
         predicted = np.concatenate([fit.predict(rows.inputs) for rows in parts])
         is_test = np.arange(len(positions)) >= fit.count
         found = {
-            "row": pl.Series(row_numbers(fit)[positions]),
+            "row": pl.Series(fit.table.row_numbers()[positions]),
             "use": pl.Series(["training", "test"]).gather(is_test.astype(np.intp)),
         }
         for name, own in self.names.items():

@@ -34,9 +34,7 @@ class FitSymbols(Symbols):
         return [Level(feature, level) for level in self._encoding.levels[feature]]
 
     def reach(self, feature: str, origin: float = 0.0) -> float:
-        if feature in self._encoding.levels:
-            return 1.0
-        return float(np.abs(np.subtract(self._dataset.range_of(feature), origin)).max())
+        return 1.0 if feature in self._encoding.levels else self._dataset.reach(feature, origin)
 
     def cancels(self, powers: Polynomial, weights: Floats, size: float) -> bool:
         """Whether a sum of these powers has parts that dwarf the `size` of its result."""

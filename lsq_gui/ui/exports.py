@@ -21,6 +21,7 @@ from lsq_gui.ui.dialogs import TABLE_FILES, ask_to_save
 from lsq_gui.ui.pictures import Picture, png_bytes
 from lsq_gui.ui.plots.plot import Plot
 from lsq_gui.ui.report_pages import PLOT_SIZE, save_report
+from lsq_gui.views import fit_figure
 from lsq_gui.views.context import Context
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class Exports:
             return None
         frame = plot.frame()
         figure = plot.figure
-        if figure.title == "Fit":  # on a slide, nothing else says what was fitted
+        if figure.title == fit_figure.TITLE:  # on a slide, nothing else says what was fitted
             figure = replace(figure, title=described(self._fit.spec))
         return Picture(figure, (frame.across, frame.up) if plot.is_zoomed else None)
 

@@ -34,10 +34,6 @@ def beside(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _row_numbers(table: Table) -> Ints:
-    return np.arange(1, table.frame.height + 1) if table.file_rows is None else table.file_rows
-
-
 def _led_by(names: list[str], found: pl.DataFrame, data: pl.DataFrame) -> pl.DataFrame:
     """The results beside the data, after the columns that tell the rows apart."""
     frame = beside(found, data)
@@ -59,7 +55,7 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
     table = source if isinstance(source, Table) else ahead or fit.table
     found, features = predict_table(fit, table), list(fit.dataset.encoding.features)
     frame = _led_by(features if len(features) <= 2 else [], found, table.frame)
-    numbers = _row_numbers(table)
+    numbers = table.row_numbers()
     notes = [message.text for message in table.messages] if isinstance(source, Table) else []
     if isinstance(source, Table) and is_one_unnamed_column(source):
         notes = [f"The column has no name, and was taken for {features[0]}."]
@@ -90,9 +86,7 @@ def _invert(fit: Fit, source: Table | str) -> Predicted:
     else:
         rows, notes = unknown_rows(fit), []
         frame = fit.dataset.columns.frame[rows]
-        table = Table(
-            frame, fit.table.name, file_rows=_row_numbers(fit.table)[rows].astype(np.int64)
-        )
+        table = Table(frame, fit.table.name, file_rows=fit.table.row_numbers()[rows])
     others = pl.DataFrame(
         [series for series in table.frame if series.count() or series.name == target]
     )
@@ -102,7 +96,7 @@ def _invert(fit: Fit, source: Table | str) -> Predicted:
         f"{counted(frame.height, 'row')}; the estimate is the {feature} at which the curve has the "
         f"row's {target}. At {fit.spec.level * 100:g}%, low and high bound it for a single reading."
     )
-    return Predicted(frame, _row_numbers(table), _summary(notes, frame))
+    return Predicted(frame, table.row_numbers(), _summary(notes, frame))
 
 
 def _asks_for_the_feature(fit: Fit, source: Table | str) -> bool:

@@ -20,6 +20,11 @@ class Model:
     relaxed: bool = False
     adaptive: bool = False
 
+    @property
+    def title(self) -> str:
+        words = ["relaxed"] * self.relaxed + ["adaptive"] * self.adaptive
+        return " ".join([*words, MODELS[self.name].title]).capitalize()
+
     def path(self, problem: Problem) -> Path:
         return MODELS[self.name].path(problem, self)
 
