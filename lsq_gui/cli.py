@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from lsq_gui.messages import InputError
@@ -117,20 +118,22 @@ def _fit(file: str, given: dict[str, Any]) -> None:
     interpret_small_problems(calls=40)
     as_json, new_file, readings = map(given.pop, ("json", "predict", "invert"))
     result = api.fit(file, **_options(given))
-    predictions = None if new_file is None else result.predict(new_file)
-    if readings is not None:
-        predictions = result.invert(readings)
+    predictions, told = None, list[str]()
+    if (rows := readings if new_file is None else new_file) is not None:
+        predictions, messages = result.answer(rows, backwards=new_file is None)
+        told = [f"{Path(rows).name}: {message.text}" for message in messages]
     if as_json:
         found = result.to_dict()
         if predictions is not None:
             found["predictions"] = predictions.to_dicts()
+        found["messages"] += told
         print(json.dumps(found, indent=2, allow_nan=False))
     elif predictions is not None:
-        for message in result.fit.messages:
-            print(f"Note: {message.text}", file=sys.stderr)
+        for text in (*result.messages, *told):
+            print(f"Note: {text}", file=sys.stderr)
         print(as_cells(predictions, ","), end="")
     else:
-        print(result)
+        print(repr(result))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

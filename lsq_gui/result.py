@@ -1,18 +1,27 @@
 """What `lsq_gui.fit` returns."""
 
 import math
-from collections.abc import Iterable
+import sys
+import warnings
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import polars as pl
+from anyascii import anyascii
 
 from lsq_gui.analysis import inference
-from lsq_gui.analysis.calibration import invert_table
+from lsq_gui.analysis.calibration import invert_rows, rows_to_invert
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.fit import Fit
-from lsq_gui.analysis.prediction import predict_table
+from lsq_gui.analysis.prediction import for_each_line, predict_rows, rows_to_predict
 from lsq_gui.analysis.spec import RULES
 from lsq_gui.export.opening import document_from
+from lsq_gui.messages import Message, shortened
+
+_IN_ASCII = str.maketrans(
+    {"λ": "lambda", "σ": "sigma", "ρ": "rho", "−": "-", "–": "-", "²": "^2", "…": "...", "×": "x"}
+    | {"“": '"', "”": '"'}
+)
 
 
 def _plain(value: float | None) -> float | None:
@@ -23,17 +32,37 @@ def _named(names: list[str], values: Iterable[float]) -> dict[str, float | None]
     return dict(zip(names, map(_plain, values), strict=True))
 
 
+def _warning_of(found: pl.DataFrame, messages: list[Message]) -> pl.DataFrame:
+    """A doubt about the whole file has no row whose note could tell it."""
+    for message in messages:
+        if message.level == "warning" and message.code != "stray-cells":
+            warnings.warn(message.text, stacklevel=3)
+    return found
+
+
 class Result:
     def __init__(self, fit: Fit) -> None:
         self.fit = fit
 
     def predict(self, data: object) -> pl.DataFrame:
         """A row for each row of `data`: `prediction`, the model's intervals, and a `note`."""
-        return predict_table(self.fit, document_from(data).table)
+        return _warning_of(*self.answer(data))
 
     def invert(self, data: object) -> pl.DataFrame:
         """For a model of one numeric feature: its `estimate` at each row's value of the target."""
-        return invert_table(self.fit, document_from(data).table)
+        return _warning_of(*self.answer(data, backwards=True))
+
+    def answer(self, data: object, backwards: bool = False) -> tuple[pl.DataFrame, list[Message]]:
+        """What `predict` or `invert` gives, and what the reader had to say about `data`."""
+        table = document_from(data, untyped=True).table
+        rows = (rows_to_invert if backwards else rows_to_predict)(self.fit, table)
+        found = (invert_rows if backwards else predict_rows)(self.fit, rows)
+        return for_each_line(found, rows.table), list(rows.table.messages)
+
+    @property
+    def messages(self) -> list[str]:
+        """Everything that the window would say about the fit."""
+        return [message.text for message in (*inference.caveats(self.fit), *self.fit.messages)]
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON. Whatever is undefined is None."""
@@ -68,7 +97,7 @@ class Result:
             }
         if fit.test_error is not None:
             found |= {"test_rows": len(fit.dataset.test), "test_mse": fit.test_error}
-        return found | {"messages": [message.text for message in fit.messages]}
+        return found | {"messages": self.messages}
 
     def _least_squares(self, names: list[str]) -> dict[str, Any]:
         fit = self.fit
@@ -84,7 +113,7 @@ class Result:
         found["f_tests"] = {
             test.name: {
                 "f": _plain(test.statistic),
-                "df": [test.terms, test.freedom],
+                "df": [test.terms, test.freedom if math.isfinite(test.freedom) else None],
                 "p": _plain(test.p),
             }
             for test in inference.f_tests(fit)
@@ -92,7 +121,28 @@ class Result:
         return found | inference.statistics(fit)
 
     def __repr__(self) -> str:
-        return "\n".join([*self._headline(), "", *self._table(), *self._notes()])
+        return self._text(str)
+
+    def __str__(self) -> str:
+        """With our own signs spelled out, and any letter that the console lacks, so it prints."""
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+
+        def spelled(text: str) -> str:
+            letters = text.translate(_IN_ASCII)
+            return "".join(c if c.encode(encoding, "ignore") else anyascii(c) for c in letters)
+
+        return self._text(spelled)
+
+    def _text(self, spelled: Callable[[str], str]) -> str:
+        rows = [list(map(spelled, row)) for row in self._table()]
+        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+        table = [
+            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
+            for row in rows
+        ]
+        return "\n".join(
+            [*map(spelled, self._headline()), "", *table, *map(spelled, self._notes())]
+        )
 
     def _headline(self) -> list[str]:
         fit, spec = self.fit, self.fit.spec
@@ -116,7 +166,7 @@ class Result:
             figures.append(f"test RMSE {number(math.sqrt(fit.test_error))}")
         return [*lines, ", ".join(figures)]
 
-    def _table(self) -> list[str]:
+    def _table(self) -> list[list[str]]:
         fit = self.fit
         columns = {"weight": fit.coefficients}
         if tests := inference.coefficient_tests(fit):
@@ -126,19 +176,15 @@ class Result:
             if fit.coefficients[term] or (term and not fit.spec.sparse):
                 rows.append(
                     [
-                        name,
+                        shortened(name),
                         *(
                             number(c[term], 6 if i < 2 else 3)
                             for i, c in enumerate(columns.values())
                         ),
                     ]
                 )
-        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-        return [
-            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
-            for row in rows
-        ]
+        return rows
 
     def _notes(self) -> list[str]:
-        notes = [f"Note: {message.text}" for message in self.fit.messages]
+        notes = [f"Note: {text}" for text in self.messages]
         return ["", *notes] if notes else []

@@ -1,5 +1,7 @@
 import io
 import json
+import os
+import re
 import subprocess
 import sys
 
@@ -69,3 +71,43 @@ from lsq_gui.cli import main
 main(["fit", {PENGUINS!r}, "--model", "lasso"])
 sys.exit(bool({{"PySide6", "pyqtgraph", "numba"}} & set(sys.modules)))"""
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def test_a_lasso_says_why_it_has_no_p_values(capsys):
+    assert main(["fit", str(FOLDER / "diabetes.csv"), "--model", "lasso"]) == 0
+    assert "Note: No p-values: the same data chose these terms" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("model", ["ols", "ridge", "lasso"])
+@pytest.mark.parametrize(("name", "is_console"), [("größe", False), ("温度 größe", True)])
+def test_a_result_prints_to_a_stream_that_lacks_its_letters(model, name, is_console, monkeypatch):
+    result = lsq_gui.fit({name: [1, 2, 3, 5], "y": [-1, -2, -4, -4]}, model=model)
+    stream = io.TextIOWrapper(io.BytesIO(), "cp1252")
+    if is_console:
+        monkeypatch.setattr(sys, "stdout", stream)
+    print(result, file=stream, flush=True)
+    assert re.search(r"größe +-0\.\d", stream.buffer.getvalue().decode("cp1252"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "content"), [("*.nbi", b""), ("*.nbc", b""), ("*", b"\x80rot")]
+)
+def test_a_damaged_cache_of_the_solvers_is_made_again(tmp_path, pattern, content):
+    """With a kernel that compiles in an instant, in place of the real ones."""
+    (tmp_path / "trial.py").write_text(
+        "from lsq_gui.core.kernels import compilation, paths, products\n"
+        "def twice(x):\n    return 2 * x\n"
+        "paths.SIGNATURES, products.SIGNATURES = {twice: 'f8(f8)'}, {}\n"
+        "kernel = compilation.kernel_for(twice, 100)\n"
+        "print(kernel(2), len(kernel.stats.cache_hits))"
+    )
+
+    def run():
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        return subprocess.check_output([sys.executable, tmp_path / "trial.py"], env=environment)
+
+    run()
+    for path in (damaged := list(tmp_path.glob(f"cache/*/{pattern}"))):
+        path.write_bytes(content)
+    assert damaged
+    assert [run().split(), run().split()] == [[b"4.0", b"0"], [b"4.0", b"1"]]

@@ -60,7 +60,7 @@ def refits_each_row(spec: Spec, source: DesignRows) -> bool:
     return spec.sparse or (source.count <= 500 and source.width <= 60)
 
 
-def _path_for(model: Model, scaling: Scaling, summary: Summary) -> Path:
+def path_for(model: Model, scaling: Scaling, summary: Summary) -> Path:
     return model.path(Problem(summary, scaling))
 
 
@@ -74,7 +74,6 @@ class Analysis:
         self.scaling = scaling_of(self.design, spec)
         self.problem = Problem(self.total, self.scaling)
         self.path = spec.solver.path(self.problem)
-        self.path_for: PathFor = partial(_path_for, spec.solver, self.scaling)
         self.memo = Memo()
 
     @lazy
@@ -96,23 +95,24 @@ class Analysis:
 
     def validator(self, model: Model) -> Validator | None:
         folds, method = self.splitting.folds, self.splitting.method
-        path_for = partial(_path_for, model, self.scaling)
+        solver = partial(path_for, model, self.scaling)
         if folds is None:
             return None
         if method in ("holdout", "forward"):
             kind = HeldOutSet if method == "holdout" else Forward
-            return kind(self.source, folds, partial(self._place, model))
+            return kind(self.source, folds, partial(self.placed_on, model))
         if method == "loo" and self._summaries.count == 1:
             path = self.least_squares if model == LEAST_SQUARES else self.path
             assert isinstance(path, Ridge)
-            return ByLeverage(self.source, path, path_for)
+            return ByLeverage(self.source, path, solver)
         check_fold_count(folds.count)
-        return KFold(self._summaries, path_for, effort=MODELS[model.name].effort)
+        return KFold(self._summaries, solver, effort=MODELS[model.name].effort)
 
-    def _place(self, model: Model, training: Ints) -> tuple[DesignRows, PathFor]:
+    def placed_on(self, model: Model, training: Ints) -> tuple[DesignRows, PathFor]:
+        """All the rows, in a design whose knots and centres are learned from these alone."""
         rows = self.dataset.training
         design = place(self.dataset, self.spec, rows.at(training))
-        return rows.source(design), partial(_path_for, model, scaling_of(design, self.spec))
+        return rows.source(design), partial(path_for, model, scaling_of(design, self.spec))
 
     def choose_lambda(self, lam: float | str, sigma: float | None = None) -> float:
         if not self.spec.penalised:

@@ -6,19 +6,21 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from lsq_gui.analysis.columns import Columns
 from lsq_gui.analysis.dataset import on_fitted_scale
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.prediction import (
+    UNDETERMINED,
+    NewRows,
+    any_of,
     assumed_weights,
+    new_rows,
     predict_inputs,
     row_notes,
     row_weights,
-    with_weights,
 )
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.data import Table, conform
+from lsq_gui.data import Table
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 
@@ -41,30 +43,34 @@ def unknown_rows(fit: Fit) -> Ints:
     return rows[~np.isnan(columns.number(str(fit.spec.target))[rows])]
 
 
-def invert_table(fit: Fit, table: Table) -> pl.DataFrame:
+def rows_to_invert(fit: Fit, table: Table) -> NewRows:
+    if calibrated_feature(fit) is None:
+        raise InputError("Only a model with one numeric feature can be read backwards.")
+    return new_rows(fit, table, [str(fit.spec.target)])
+
+
+def invert_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
     """A row for each of the table's: `estimate`, `low`, `high` and a `note`.
 
     The interval holds the values around the estimate whose prediction interval holds the reading.
     For a straight line that is Fieller's interval.
     """
-    feature, target = calibrated_feature(fit), str(fit.spec.target)
-    if feature is None:
-        raise InputError("Only a model with one numeric feature can be read backwards.")
-    columns = fit.dataset.columns if table is fit.table else Columns(conform(table, fit.table))
-    if columns.kinds.get(target) != "number":
-        raise InputError(f"{table.name} needs a column of numbers called {target}.")
-    readings, weights = columns.number(target), row_weights(fit, with_weights(fit, columns))
+    feature, target, columns = str(calibrated_feature(fit)), str(fit.spec.target), rows.columns
+    readings, weights = columns.number(target), row_weights(fit, columns)
     with np.errstate(all="ignore"):
         heights = on_fitted_scale(readings, fit.spec.transform)
         found, crossings = _Curve(fit, feature, heights, weights).read()
     start, end = fit.dataset.range_of(feature)
     estimate, low, high = found
     notes = {
-        f"{target} is not a number": np.isnan(readings),
+        **rows.blocked,
+        f"{target} is not a number": np.isnan(readings) & ~any_of(rows.blocked, columns),
+        UNDETERMINED: (crossings == 1) & np.isnan(estimate),
         "off the curve, or too far beyond the data": ~np.isnan(readings) & (crossings == 0),
         "the curve has this value more than once": crossings > 1,
         f"extrapolated in {feature}": (estimate < start) | (estimate > end),
-        "the data do not bound the interval": (crossings == 1) & np.isnan(low + high),
+        "the data do not bound the interval": ~np.isnan(estimate) & np.isnan(low + high),
+        **rows.warned,
         **assumed_weights(fit, weights),
     }
     names = ("estimate", "low", "high")

@@ -2,14 +2,15 @@
 
 import difflib
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import compress
 
 import numpy as np
 import polars as pl
 
-from lsq_gui.analysis.spec import Pairs
-from lsq_gui.core.arrays import Bools, Floats, Ints, squared_norms
+from lsq_gui.core.arrays import Bools, Floats, Ints, lazy, squared_norms
+from lsq_gui.data.expressions import Node, columns_in
+from lsq_gui.data.frames import SHORT_FLOATS, as_written, columns_by_name
 from lsq_gui.data.table import Table, kind_of
 from lsq_gui.messages import InputError, listed
 from lsq_gui.parallel import WORKERS, each, single_threaded_blas
@@ -20,14 +21,15 @@ _MICROSECONDS_A_DAY = 86_400e6
 
 
 class Columns:
-    """The table with its computed columns."""
+    """The table with its computed columns, and the learned expressions that gave those."""
 
-    def __init__(self, table: Table, computed: Pairs = ()) -> None:
+    def __init__(
+        self, table: Table, computed: Mapping[str, tuple[Node, pl.Series]] | None = None
+    ) -> None:
         self.table, self.frame = table, table.frame
+        self.expressions = {name: tree for name, (tree, _) in (computed or {}).items()}
         if computed:
-            from lsq_gui.data.expressions import with_computed
-
-            self.frame = with_computed(table.frame, computed)
+            self.frame = table.frame.hstack([c.alias(name) for name, (_, c) in computed.items()])
         self.count = self.frame.height
         self.kinds = dict(zip(self.frame.columns, map(kind_of, self.frame.dtypes), strict=True))
         self._numbers: dict[str, Floats] = {}
@@ -35,7 +37,32 @@ class Columns:
         self._levels: dict[str, tuple[tuple[str, ...], Ints]] = {}
 
     def series(self, name: str) -> pl.Series:
-        return self.frame.get_column(name)
+        return self.frame.get_column(name).alias("")  # as in `columns_by_name`
+
+    @lazy
+    def cells(self) -> dict[str, pl.Series]:
+        return columns_by_name(self.frame)
+
+    def sources(self, names: Iterable[str], given: Container[str] = ()) -> list[str]:
+        """The table's own columns that these rest on, or else the `given` computed ones."""
+        wanted = dict.fromkeys(names)
+        for name, tree in reversed(self.expressions.items()):
+            if name in wanted and name not in given:
+                del wanted[name]
+                wanted |= dict.fromkeys(columns_in(tree))
+        return list(wanted)
+
+    @lazy
+    def precisions(self) -> dict[str, float]:
+        """For the columns that rest on short floats: their rounding, as a share of a value."""
+        if SHORT_FLOATS.keys().isdisjoint(map(type, self.frame.dtypes)):
+            return {}
+        stored = {
+            name: SHORT_FLOATS.get(type(kind), 0.0) for name, kind in self.frame.schema.items()
+        }
+        for name, tree in self.expressions.items():
+            stored[name] = max((stored[source] for source in columns_in(tree)), default=0.0)
+        return {name: precision for name, precision in stored.items() if precision}
 
     def require(self, names: Sequence[str | None]) -> None:
         for name in names:
@@ -70,9 +97,9 @@ class Columns:
 
     def _convert_each(self, names: list[str]) -> None:
         for name in names:
-            series = self.series(name)
+            series = self.frame.get_column(name)
             if self.kinds[name] == "date":
-                values = series.dt.epoch("us").to_numpy() / _MICROSECONDS_A_DAY
+                values = series.alias("").dt.epoch("us").to_numpy() / _MICROSECONDS_A_DAY
             else:
                 values = series.to_numpy().astype(np.float64, copy=False)
             if not math.isfinite(values.dot(values)) and (gaps := ~np.isfinite(values)).any():
@@ -89,7 +116,7 @@ class Columns:
         if name not in self._levels:
             series = self.series(name)
             if series.dtype.is_float():
-                series = series.fill_nan(None)
+                series = as_written(series).fill_nan(None)
             distinct = series.drop_nulls().unique().sort()
             labels = distinct.cast(pl.String)
             if series.dtype.is_float():

@@ -13,6 +13,7 @@ from lsq_gui.analysis import inference
 from lsq_gui.analysis.analysis import Analysis
 from lsq_gui.analysis.fit import Fit, Score
 from lsq_gui.analysis.spec import Spec
+from lsq_gui.data.expressions import in_quotes
 
 # What decides the rows, the target's scale and the folds, as opposed to the model.
 _SHARED_SETTINGS = (
@@ -127,7 +128,18 @@ def aligned(spec: Spec, current: Spec) -> Spec:
         spec = spec.rescaled(transform=current.transform)
     computed = tuple({**dict(spec.computed), **dict(current.computed)}.items())
     shared = {name: getattr(current, name) for name in _SHARED_SETTINGS}
-    return replace(spec, computed=computed, **shared)
+    return on_clustered_rows(replace(spec, computed=computed, **shared), current)
+
+
+def on_clustered_rows(spec: Spec, current: Spec) -> Spec:
+    """Clustered errors leave out the rows that have no cluster, and so must a rival."""
+    if spec.clusters == current.clusters:
+        return spec
+    if current.clusters is None or not spec.penalised:
+        return replace(spec, se=current.se, cluster_column=current.cluster_column)
+    conditions = [f"({spec.row_filter})"] if spec.row_filter.strip() else []
+    conditions.append(f"{in_quotes(current.clusters)} IS NOT NULL")
+    return replace(spec, row_filter=" AND ".join(conditions))
 
 
 def one_error_limit(standings: Sequence[Standing]) -> float:

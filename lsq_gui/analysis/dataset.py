@@ -6,16 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.analysis.columns import Columns
+from lsq_gui.analysis.computed import filtered_in, rests_on, test_rows
 from lsq_gui.analysis.encoding import Encoding, categories_among, inputs_at
 from lsq_gui.analysis.spec import Spec
-from lsq_gui.analysis.weighting import PowerLaw, power_law
+from lsq_gui.analysis.weighting import PowerLaw, covering_weight, power_law
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.design import Design, DesignRows
 from lsq_gui.messages import InputError, Message, counted, listed
-
-_YES = {"1", "t", "true", "y", "yes"}
-_NO = {"0", "f", "false", "n", "no"}
 
 
 @dataclass(frozen=True)
@@ -41,14 +39,15 @@ class Dataset:
         assert spec.target is not None
         assert spec.features is not None
         self.columns, self.messages = columns, list[Message]()
-        self.test_value: str | None = None
+        self._typical_weights: dict[float, float] = {}
         self._ranges: dict[str, tuple[float, float]] = {}
         self.target_name = (
             spec.target if spec.transform == "none" else f"{spec.transform}({spec.target})"
         )
         _check_roles(columns, spec, spec.target, spec.features)
 
-        wanted = self._filter(spec)
+        marked, self.test_value = test_rows(columns, spec)
+        wanted = self._filter(spec, ~marked)
         usable = self._complete(spec, spec.target, wanted)
         raw_weights = self._weights(spec, usable)
         excluded = np.zeros(columns.count, bool)
@@ -57,7 +56,9 @@ class Dataset:
         self._note("excluded", excluded, "excluded by hand")
         usable &= ~excluded
         target = _transformed(columns, spec, spec.target, usable)
-        testing = usable & self._test_rows(spec)
+        why = f"set aside for testing, where {spec.test_column} is {self.test_value}"
+        self._note("test_rows", marked, why)
+        testing = usable & marked
         training = np.flatnonzero(usable & ~testing)
         if not len(training):
             raise InputError(
@@ -105,9 +106,16 @@ class Dataset:
             return None
         return power_law(rows.inputs, rows.weights, self.encoding.numeric)
 
-    def new_weights(self, values: Inputs | Mapping[str, Floats]) -> Floats | float:
-        """For rows that bring none: what the training weights' law gives, or else their mean."""
-        return self.weight_law.at(values) if self.weight_law else 1.0
+    def new_weights(self, values: Inputs | Mapping[str, Floats], level: float) -> Floats | float:
+        """For rows that bring none: by the training weights' law, or else like a training row."""
+        return self.weight_law.at(values) if self.weight_law else self.typical_weight(level)
+
+    def typical_weight(self, level: float) -> float:
+        if (weights := self.training.weights) is None:
+            return 1.0
+        if level not in self._typical_weights:
+            self._typical_weights[level] = covering_weight(weights, level)
+        return self._typical_weights[level]
 
     def range_of(self, feature: str) -> tuple[float, float]:
         """Of a numeric feature, over the training rows."""
@@ -126,12 +134,10 @@ class Dataset:
             text = f"{counted(len(positions), 'row')} {what}."
             self.messages.append(Message(code, text, rows=positions))
 
-    def _filter(self, spec: Spec) -> Bools:
+    def _filter(self, spec: Spec, known: Bools) -> Bools:
         if not spec.row_filter.strip():
             return np.ones(self.columns.count, bool)
-        from lsq_gui.data.expressions import filter_mask
-
-        wanted = filter_mask(self.columns.frame, spec.row_filter)
+        wanted = filtered_in(self.columns, spec, known)
         self._note("filtered", ~wanted, "left out by the filter")
         return wanted
 
@@ -141,10 +147,11 @@ class Dataset:
             [] if spec.fill_missing else [n for n in spec.features or () if n not in categories]
         )
         gaps = columns.gaps([target, *numeric, *filter(None, [spec.weights])])
-        if (split := spec.split_column) and columns.kinds[split] == "text":
-            gaps[split] = columns.series(split).is_null().to_numpy()
-        elif split:
-            gaps |= columns.gaps([split])
+        for name in filter(None, [spec.split_column, spec.clusters]):
+            if columns.kinds[name] == "text":
+                gaps[name] = columns.series(name).is_null().to_numpy()
+            else:
+                gaps |= columns.gaps([name])
         complete, causes = wanted.copy(), dict[str, int]()
         for name, rows in gaps.items():
             if lost := int((rows & wanted).sum()):
@@ -176,30 +183,6 @@ class Dataset:
         usable &= weights != 0
         return weights
 
-    def _test_rows(self, spec: Spec) -> Bools:
-        if spec.test_column is None:
-            return np.zeros(self.columns.count, bool)
-        levels, codes = self.columns.levels(spec.test_column)
-        self.test_value = value = spec.test_value or likely_test_value(
-            self.columns, spec.test_column
-        )
-        if value not in levels:
-            raise InputError(f"{spec.test_column} is never “{value}”. It is {listed(levels)}.")
-        testing: Bools = codes == levels.index(value)
-        self._note(
-            "test_rows", testing, f"set aside for testing, where {spec.test_column} is {value}"
-        )
-        return testing
-
-
-def likely_test_value(columns: Columns, name: str) -> str:
-    levels, codes = columns.levels(name)
-    for words in ({"test", "testing"}, _NO if "train" in name.lower() else _YES):
-        for level in levels:
-            if level.lower() in words:
-                return level
-    return levels[int(np.bincount(codes).argmin())]
-
 
 def _check_roles(columns: Columns, spec: Spec, target: str, features: tuple[str, ...]) -> None:
     columns.require([*features, *spec.categorical])
@@ -209,6 +192,11 @@ def _check_roles(columns: Columns, spec: Spec, target: str, features: tuple[str,
             raise InputError(f"The {role} must hold numbers, but {name} holds {held}.")
     if target in features:
         raise InputError(f"{target} is the target, so it cannot be a feature too.")
+    for name in rests_on(spec, target, through_groups=True).intersection(features):
+        raise InputError(
+            f"{name} pools {target} over rows that validation holds out, which would flatter the "
+            "model. Use the group itself as a feature, or LAG for earlier rows."
+        )
 
 
 def _transformed(columns: Columns, spec: Spec, target: str, usable: Bools) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.columns import Columns
+from lsq_gui.analysis.computed import rests_on
 from lsq_gui.analysis.spec import Spec
 from lsq_gui.messages import InputError, Message, listed
 
@@ -16,7 +17,7 @@ _MOST_LEVELS = 100
 _IDENTIFIER = re.compile(r"(^|[\W_])(id|no|nr|index|idx|row|rowid|obs)\W*$|^#$|^unnamed", re.I)
 _VARIABLE = re.compile(r"^(x\d*|t|time|day|week|month|year|age|dose|step|period|trial)$", re.I)
 _DIGIT, _FEWEST_LABELS = re.compile(r"\d"), 4
-_RUNNING = "is a running number"
+_RUNNING, _LEAKING = "is a running number", "is computed from the target"
 
 
 def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
@@ -37,7 +38,11 @@ def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
     candidates = [name for name in columns.kinds if name != spec.target and name not in roles]
     reasons = reasons_against(columns, spec, [n for n in candidates if n not in asked_for])
     if len(reasons) == len(candidates):  # better a doubtful feature than none
-        usable = [name for name in candidates if _is_last_resort(columns, name)]
+        usable = [
+            name
+            for name in candidates
+            if reasons[name] != _LEAKING and _is_last_resort(columns, name)
+        ]
         measured = [n for n in usable if columns.kinds[n] != "text" and "% empty" in reasons[n]]
         usable = measured or usable
         reasons = {name: reason for name, reason in reasons.items() if name not in usable}
@@ -67,11 +72,13 @@ def reasons_against(columns: Columns, spec: Spec, names: list[str]) -> dict[str,
     if columns.kinds[spec.target] != "text":
         has_target &= ~columns.gaps([spec.target]).get(spec.target, np.False_)
     rows = int(has_target.sum())
-    reasons = {}
+    reasons, leaking = {}, rests_on(spec, spec.target)
     for name in names:
         lost = int((gaps[name] & has_target).sum()) if name in gaps else 0
         if name == columns.table.row_names:
             reasons[name] = "holds the row names"
+        elif name in leaking:
+            reasons[name] = _LEAKING
         elif name not in numbers:
             if reason := _against_text(columns, name):
                 reasons[name] = reason

@@ -8,6 +8,7 @@ from lsq_gui.analysis.analysis import Analysis
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.polynomial import Polynomial
+from lsq_gui.messages import shortened
 
 
 def number(value: float | None, digits: int = 4) -> str:
@@ -52,7 +53,7 @@ def equation(fit: Fit, most: int | None = None) -> str:
     for term in used[:most]:
         sign = "−" if values[term] < 0 else "+"
         lead = f"{sign} " if parts else sign.strip("+")
-        parts.append(f"{lead}{number(abs(values[term]), digits)}·{names[term]}")
+        parts.append(f"{lead}{number(abs(values[term]), digits)}·{shortened(names[term])}")
     if most is not None and len(used) > most:
         parts.append(f"+ … ({len(used) - most:,} more)")
-    return f"{fit.dataset.target_name} = {' '.join(parts)}"
+    return f"{shortened(fit.dataset.target_name)} = {' '.join(parts)}"

@@ -4,32 +4,27 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.dataset import Dataset
+from lsq_gui.analysis.series import LATEST, MIN_STEPS, even_gaps
 from lsq_gui.core.arrays import Floats
 from lsq_gui.data import Table
 
-_FEWEST_STEPS, _MOST_STEPS = 12, 400
-_LATEST = 2000  # rows that the step is taken from
-_UNEVENNESS = 0.12  # of a step; months differ by a tenth
+_MOST_STEPS = 400
 _DAYS_A_MONTH, _MILLISECONDS_A_DAY = 365.25 / 12, 86_400_000
 
 
 def next_rows(dataset: Dataset) -> Table | None:
     """A tenth as many as there are. None unless each step has one row, as in a time series."""
     encoding, rows = dataset.encoding, dataset.training
-    if len(encoding.features) != 1 or encoding.levels or len(rows) < _FEWEST_STEPS:
+    if len(encoding.features) != 1 or encoding.levels:
         return None
     (name,) = encoding.features
     x = dataset.columns.number(name)[rows.positions]
     positions = rows.positions[~np.isnan(x)]
     x = x[~np.isnan(x)]
-    gaps = np.diff(np.sort(x)[-_LATEST:])
-    if not len(gaps) or not (usual := float(np.median(gaps))):
+    if (even := even_gaps(np.sort(x))) is None:
         return None
-    even = gaps[np.abs(gaps - usual) <= _UNEVENNESS * usual]
-    if len(even) < 0.7 * len(gaps):
-        return None
-    series = dataset.columns.series(name).gather(positions[np.argsort(x)[-_LATEST:]])
-    count = min(max(len(rows) // 10, _FEWEST_STEPS), _MOST_STEPS)
+    series = dataset.columns.series(name).gather(positions[np.argsort(x)[-LATEST:]])
+    count = min(max(len(rows) // 10, MIN_STEPS), _MOST_STEPS)
     if name in encoding.dates:
         ahead = _next_dates(series.alias(""), even, count)
     else:

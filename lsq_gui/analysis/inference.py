@@ -1,17 +1,22 @@
 """Standard errors, tests and intervals, each by the method that is honest for its model."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from lsq_gui.analysis.analysis import Analysis
+from lsq_gui.analysis.analysis import Analysis, path_for
 from lsq_gui.analysis.fit import Fit
-from lsq_gui.core import bayes, uncertainty
-from lsq_gui.core.arrays import Floats
+from lsq_gui.analysis.series import dependence_in_time
+from lsq_gui.core import bayes, resampling, uncertainty
+from lsq_gui.core.arrays import Bools, Floats
+from lsq_gui.core.design import made_unique
+from lsq_gui.core.sandwich import sandwich
 from lsq_gui.core.solvers.ridge import Ridge
-from lsq_gui.core.uncertainty import Covariance, Functions, Posterior
-from lsq_gui.messages import InputError
+from lsq_gui.core.uncertainty import Covariance, Functions, Posterior, Spread, t_quantile
+from lsq_gui.messages import InputError, Message, listed
 
 WHY_NO_P_VALUES = (
     "No p-values: the same data chose these terms and shrank their weights, so the usual tests "
@@ -35,7 +40,7 @@ class FTest:
     name: str
     statistic: float
     terms: int
-    freedom: int
+    freedom: float
     p: float
 
 
@@ -45,27 +50,40 @@ def covariance(fit: Fit) -> Covariance | None:
     spare = 0 if spec.penalised else fit.count - analysis.rank
     if spare <= 0:
         return None
-    path = analysis.least_squares
-    if spec.se == "classic":
-        return Covariance(path, math.sqrt(fit.squared_error / spare), spare)
-    column = spec.cluster_column if spec.se == "cluster" else None
+    classic = Covariance(analysis.least_squares, math.sqrt(fit.squared_error / spare), spare)
+    if spec.se == "classic" or not analysis.rank:
+        return classic
 
     def robust() -> Covariance:
         clusters = None
-        if column is not None:
-            codes = fit.dataset.columns.levels(column)[1][fit.dataset.training.positions]
+        if spec.clusters is not None:
+            codes = fit.dataset.columns.levels(spec.clusters)[1][fit.dataset.training.positions]
             clusters = np.unique(codes, return_inverse=True)[1]
             if not clusters.any():
-                raise InputError(f"{column} has one value only. Clustering needs at least two.")
-        return uncertainty.sandwich(analysis.source, path, fit.weights, clusters)
+                raise InputError(
+                    f"{spec.clusters} has one value only. Clustering needs two or more."
+                )
+        return sandwich(analysis.source, classic, fit.weights, clusters)
 
-    return analysis.memo(("covariance", column), robust)
+    return analysis.memo(("covariance", spec.clusters), robust)
 
 
-def critical_value(level: float, freedom: float) -> float:
-    from scipy import special
+def _is_posterior(fit: Fit) -> bool:
+    """Whether the intervals are those of a prior that the user has set."""
+    return fit.spec.penalised and not fit.spec.sparse and not isinstance(fit.spec.lam, str)
 
-    return float(special.stdtrit(freedom, (1 + level) / 2))
+
+def band_name(fit: Fit) -> str:
+    return "posterior" if _is_posterior(fit) else "confidence"
+
+
+def _assumes_too_much(fit: Fit) -> bool:
+    """Whether tests and intervals for the mean take rows for independent that plainly are not."""
+    return not (fit.spec.clusters or _is_posterior(fit)) and dependence_in_time(fit) is not None
+
+
+def _freedom(fit: Fit, cover: Covariance, of: Functions) -> Floats | float:
+    return np.nan if _assumes_too_much(fit) else cover.freedom(of, exact=True)
 
 
 def reported_functions(fit: Fit, path: Ridge) -> Functions:
@@ -91,14 +109,21 @@ def coefficient_errors(fit: Fit) -> Floats:
 
 
 def coefficient_tests(fit: Fit) -> CoefficientTests | None:
+    return fit.memo("tests", lambda: _coefficient_tests(fit))
+
+
+def _coefficient_tests(fit: Fit) -> CoefficientTests | None:
     from scipy import special
 
     if (cover := covariance(fit)) is None:
         return None
     errors, values = coefficient_errors(fit), fit.coefficients
+    freedom: Floats | float = np.nan
+    if not np.isnan(errors).all():
+        freedom = _freedom(fit, cover, reported_functions(fit, cover.path))
     t = np.divide(values, errors, out=np.full_like(values, np.nan), where=errors > 0)
-    reach = critical_value(fit.spec.level, cover.freedom) * errors
-    p = 2 * special.stdtr(cover.freedom, -np.abs(t))
+    reach = t_quantile((1 + fit.spec.level) / 2, freedom) * errors
+    p = np.asarray(2 * special.stdtr(freedom, -np.abs(t)), np.float64)
     return CoefficientTests(errors, t, p, values - reach, values + reach)
 
 
@@ -108,12 +133,17 @@ def standardised_reach(fit: Fit) -> Floats:
     if cover is None or fit.analysis.problem.is_wide:
         return np.full(width, np.nan)
     to_readable = fit.design.readable.weights(np.eye(width))
-    errors = cover.deviations(uncertainty.functions(cover.path, to_readable, np.zeros(width)))
-    return errors * fit.analysis.readable_spreads * critical_value(fit.spec.level, cover.freedom)
+    of = uncertainty.functions(cover.path, to_readable, np.zeros(width))
+    multiple = t_quantile((1 + fit.spec.level) / 2, _freedom(fit, cover, of))
+    return cover.deviations(of) * fit.analysis.readable_spreads * multiple
 
 
 def f_tests(fit: Fit) -> list[FTest]:
     """The model against its intercept alone, then each feature's terms together, given the rest."""
+    return fit.memo("f tests", lambda: _f_tests(fit))
+
+
+def _f_tests(fit: Fit) -> list[FTest]:
     from scipy import special
 
     cover, analysis = covariance(fit), fit.analysis
@@ -124,24 +154,25 @@ def f_tests(fit: Fit) -> list[FTest]:
         if owner and analysis.problem.varies[column]:
             groups.setdefault(owner, []).append(column)
 
-    def wald(columns: list[int]) -> float:
+    def wald(columns: list[int]) -> tuple[float, float]:
         picks = np.zeros((fit.design.width, len(columns)))
         picks[columns, np.arange(len(columns))] = 1
         picked = uncertainty.functions(cover.path, picks, np.zeros(len(columns)))
-        return cover.wald(picked, fit.dense[1:][columns])
+        return cover.joint_test(picked, fit.dense[1:][columns])
 
-    def test(name: str, statistic: float, terms: int) -> FTest:
-        p = float(special.fdtrc(terms, cover.freedom, statistic))
-        return FTest(name, statistic, terms, cover.freedom, p)
+    def test(name: str, terms: int, statistic: float, freedom: float) -> FTest:
+        p = np.nan if _assumes_too_much(fit) else float(special.fdtrc(terms, freedom, statistic))
+        return FTest(name, statistic, terms, freedom, p)
 
     terms = analysis.rank - (fit.spec.intercept != "none")
     if fit.spec.se == "classic" and terms and fit.squared_error:  # holds at any rank
         explained = max(analysis.total_squares - fit.squared_error, 0.0)
-        whole = explained / terms / (fit.squared_error / cover.freedom)
+        whole = explained / terms / cover.sigma**2, cover.noise_freedom
     else:
         whole = wald([column for columns in groups.values() for column in columns])
-    by_feature = [test(name, wald(columns), len(columns)) for name, columns in groups.items()]
-    return [test("(model)", whole, terms), *by_feature]
+    names = made_unique(["(model)", *groups])
+    by_feature = zip(names[1:], groups.values(), strict=True)
+    return [test(names[0], terms, *whole), *(test(n, len(c), *wald(c)) for n, c in by_feature)]
 
 
 def statistics(fit: Fit) -> dict[str, float | None]:
@@ -181,27 +212,102 @@ def decomposed(fit: Fit) -> Ridge:
 
 
 def posterior(fit: Fit) -> Posterior:
-    return Posterior(decomposed(fit), fit.lam, fit.memo("noise", lambda: noise(fit)))
+    """At the fit's own λ."""
+    path = decomposed(fit)
+    freedom = bayes.slack(path, fit.lam)[1] if fit.spec.sigma is None else math.inf
+    return Posterior(path, fit.memo("noise", lambda: noise(fit)), freedom, fit.lam)
+
+
+def spread(fit: Fit) -> Spread | None:
+    """For least squares and ridge, if there are rows enough to tell."""
+    if not fit.spec.penalised:
+        return covariance(fit)
+    found: Spread = fit.memo(
+        "spread",
+        lambda: (
+            posterior(fit)
+            if _is_posterior(fit)
+            else bayes.posterior_over_lambda(fit.analysis.ridge, fit.lam, fit.spec.sigma)
+        ),
+    )
+    return found if found.noise_freedom > 0 else None
 
 
 def interval_reach(
     fit: Fit, at: Functions, weights: Floats | float = 1.0
 ) -> tuple[Floats, Floats] | None:
-    """Half-widths for the mean and for a new row, for least squares and ridge."""
-    if fit.spec.penalised:
-        belief = posterior(fit)
-        deviations, sigma = belief.deviations(at), belief.sigma
-        freedom = bayes.slack(belief.path, fit.lam)[1]
-        if fit.spec.sigma is not None:
-            freedom = math.inf
-    elif (cover := covariance(fit)) is not None:
-        deviations, sigma, freedom = cover.deviations(at), noise(fit), cover.freedom
-    else:
+    """Half-widths for the mean and for a new row, for least squares and ridge; NaN if withheld."""
+    if (found := spread(fit)) is None:
         return None
-    if freedom <= 0:
-        return None
-    multiple = critical_value(fit.spec.level, freedom)
-    return multiple * deviations, multiple * np.sqrt(deviations**2 + sigma**2 / weights)
+    mean, new = found.half_widths(at, fit.spec.level, weights)
+    return np.full_like(mean, np.nan) if _assumes_too_much(fit) else mean, new
+
+
+def is_unique(fit: Fit) -> bool:
+    """Whether the data, with the penalty if there is one, settle the prediction for any row."""
+    return bool(fit.lam) or fit.analysis.least_squares.spectrum.rank == fit.design.width
+
+
+def determined(fit: Fit, columns: Floats) -> Bools:
+    """For rows given as design columns: whether all the best fits agree on the prediction."""
+    if is_unique(fit):
+        return np.ones(columns.shape[1], bool)
+    return uncertainty.functions(fit.analysis.least_squares, columns).estimable
+
+
+def caveats(fit: Fit) -> list[Message]:
+    """Why a test or an interval is withheld, or what an interval means where that is unusual."""
+    spec = fit.spec
+    if spec.sparse:
+        return [Message("no_p_values", WHY_NO_P_VALUES)]
+    if _is_posterior(fit):
+        text = (
+            "The intervals are posterior: they hold if the prior that this λ stands for is right."
+        )
+        return [Message("posterior", text)]
+    if _assumes_too_much(fit):
+        text = (
+            f"No p-values or intervals for the mean: neighbouring residuals are alike (correlation "
+            f"{dependence_in_time(fit):.2f}), so the standard errors are too small. Add the last "
+            f"{spec.target} as a feature with LAG, or cluster by long periods."
+        )
+        return [Message("not_independent", text)]
+    if spec.penalised or spec.se == "classic" or not (tests := coefficient_tests(fit)):
+        return []
+    classic = coefficient_errors(Fit(fit.analysis, replace(spec, se="classic")))
+    lacking = np.flatnonzero(np.isnan(tests.errors) & ~np.isnan(classic))
+    unit, found = "cluster" if spec.clusters else "row", []
+    if names := [fit.design.report.names[term] for term in lacking]:
+        text = (
+            f"No standard error for {listed(names, 3)}: it rests on a {unit} that the fit matches "
+            "whatever its target is, so no residual shows its noise."
+        )
+        found.append(Message("no_robust_error", text))
+    if names := [test.name for test in f_tests(fit) if math.isnan(test.freedom)]:
+        text = f"No F test for {listed(names, 3)}: too few {unit}s tell how its terms vary."
+        found.append(Message("no_robust_test", text))
+    return found
+
+
+def selection(analysis: Analysis) -> Iterator[tuple[Floats, Floats]]:
+    """Falling λ values, and at each how often each column's feature is selected; ever better.
+
+    The last λ is the least at which noise is kept out. A smaller one would select it as often.
+    """
+    assert analysis.curve is not None
+    model = replace(analysis.spec.solver, relaxed=False, adaptive=False)
+    places: dict[str, int] = {}
+    owners = np.array([places.setdefault(owner, len(places)) for owner in analysis.design.owners])
+    problem, sigma = analysis.problem, math.sqrt(analysis.curve.error.min())
+    threshold = resampling.noise_correlation(problem, owners[problem.columns], sigma)
+    share = model.l1_ratio if model.name == "elastic-net" else 1.0
+    least = max(2 * threshold / share, float(analysis.grid[-1]))
+    lambdas = np.append(analysis.grid[analysis.grid > least], least)
+    solver = partial(path_for, model, analysis.scaling)
+    steps = resampling.selection_shares(
+        analysis.source, solver, owners, lambdas, analysis.spec.seed
+    )
+    return ((lambdas, shares[:, owners]) for shares in steps)
 
 
 def _quantile(sorted_sizes: Floats, level: float) -> Floats | None:

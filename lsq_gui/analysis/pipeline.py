@@ -13,10 +13,11 @@ from cachetools import LRUCache
 
 from lsq_gui.analysis.analysis import Analysis, refits_each_row
 from lsq_gui.analysis.columns import Columns
+from lsq_gui.analysis.computed import columns_of, computing_settings
 from lsq_gui.analysis.dataset import Dataset
 from lsq_gui.analysis.defaults import unticked_message, with_defaults
 from lsq_gui.analysis.fit import Fit
-from lsq_gui.analysis.spec import Pairs, Spec, row_settings, term_settings, validation_settings
+from lsq_gui.analysis.spec import Spec, row_settings, term_settings, validation_settings
 from lsq_gui.analysis.splitting import check_fold_count, split
 from lsq_gui.analysis.terms import place
 from lsq_gui.core.design import DesignRows
@@ -49,23 +50,23 @@ class Pipeline:
         value: T = entry[0]
         return value
 
-    def columns(self, table: Table, computed: Pairs = ()) -> Columns:
+    def columns(self, table: Table, spec: Spec) -> Columns:
         size = 8 * table.frame.height * table.frame.width
-        return self.cached((table, computed), lambda: Columns(table, computed), size)
+        return self.cached((table, computing_settings(spec)), lambda: columns_of(table, spec), size)
 
     def fit(self, table: Table, spec: Spec, notes: tuple[Message, ...] = ()) -> Fit:
         spec.check()
         # The sparse models' work is spread over the cores by fold, so BLAS threads only compete.
         with single_threaded_blas() if spec.sparse else nullcontext():
-            spec, reasons = with_defaults(self.columns(table, spec.computed), spec)
+            spec, reasons = with_defaults(self.columns(table, spec), spec)
             reasons.pop(table.row_names or "", None)  # the reader has said so already
             notes += (unticked_message(reasons),) if reasons else ()
             return Fit(self.analyse(table, spec), spec, notes)
 
     def dataset(self, table: Table, spec: Spec) -> Dataset:
         """The spec must name its target and features."""
-        columns = self.columns(table, spec.computed)
-        key = (columns, row_settings(spec), spec.split_column)
+        columns = self.columns(table, spec)
+        key = (columns, row_settings(spec), spec.split_column, spec.clusters)
         return self.cached(key, lambda: Dataset(columns, spec), 32 * columns.count)
 
     def analyse(self, table: Table, spec: Spec) -> Analysis:

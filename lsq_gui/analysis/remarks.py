@@ -5,6 +5,7 @@ import numpy as np
 from lsq_gui.analysis.analysis import Analysis
 from lsq_gui.core.arrays import squared_norms
 from lsq_gui.core.bases import parse_bases
+from lsq_gui.core.bases.fourier import Fourier
 from lsq_gui.core.bases.linear import Linear
 from lsq_gui.messages import Message, counted, listed
 
@@ -20,7 +21,8 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
         flat := [o for o in dict.fromkeys(design.owners) if o not in varying]
     ):
         verb = "is constant and has" if len(flat) == 1 else "are constant and have"
-        found.append(Message("constant", f"{listed(flat)} {verb} no weight."))
+        other = " Rows with another value get no prediction." if unpenalised else ""
+        found.append(Message("constant", f"{listed(flat)} {verb} no weight." + other))
     if parse_bases(spec.basis):
         own = dict(spec.bases)
         plain = [
@@ -31,6 +33,7 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
                 f"A feature with only two values needs no basis and stays linear: {listed(plain)}."
             )
             found.append(Message("two_values", text))
+    found += _on_periods(analysis)
     if spec.transform != "none":
         text = (
             f"Errors and weights are those of {analysis.dataset.target_name}. Predictions are "
@@ -40,6 +43,17 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
     if unpenalised:
         found += _on_rank(analysis)
     return found
+
+
+def _on_periods(analysis: Analysis) -> list[Message]:
+    """The periods that nobody chose. That of a date is a year, as anyone would expect."""
+    spec, dates, guessed = analysis.spec, analysis.dataset.encoding.dates, []
+    for block in analysis.design.blocks:
+        if isinstance(block, Fourier) and (name := block.features[0]) not in dates:
+            given = {basis.parameter for basis in parse_bases(spec.basis_of(name))}
+            guessed += [] if block.period in given else [f"{block.period:.6g} for {name}"]
+    text = f"The Fourier period is {listed(guessed)}, so that the values make one whole cycle."
+    return [Message("period", text)] if guessed else []
 
 
 def on_evidence(analysis: Analysis, lam: float) -> list[Message]:
@@ -54,9 +68,14 @@ def dependent_terms(analysis: Analysis) -> list[str]:
     """The terms that have a part in some combination of columns that adds up to nothing."""
     path, design = analysis.least_squares, analysis.design
     varies = path.problem.varies[:-1]
-    if path.spectrum.rank == varies.sum():
+    if path.spectrum.rank == design.width:
         return []
-    involved = np.flatnonzero(varies & (squared_norms(path.spectrum.vectors.T) < 1 - 1e-9))
+    # A constant term of a feature that varies, such as a power too many, depends on the rest.
+    varying = {design.owners[j] for j in np.flatnonzero(varies)}
+    is_idle = ~varies & np.array([owner in varying for owner in design.owners])
+    involved = np.flatnonzero(
+        is_idle | varies & (squared_norms(path.spectrum.vectors.T) < 1 - 1e-9)
+    )
     owners = [design.owners[j] or design.names[j] for j in involved]
     return list(dict.fromkeys(owners))
 
@@ -71,11 +90,13 @@ def worth_dropping(analysis: Analysis, names: list[str]) -> tuple[str, ...]:
 
 def _on_rank(analysis: Analysis) -> list[Message]:
     rows, terms = analysis.total.count, analysis.design.width + analysis.scaling.centred
+    is_unique = analysis.least_squares.spectrum.rank == analysis.design.width
     if analysis.rank >= rows:
         text = (
             f"With {counted(terms, 'weight')} for {counted(rows, 'row')}, the fit passes through "
-            "every row and has no standard errors. "
+            "every row and has no standard errors"
         )
+        text += ". " if is_unique else ", and other rows get no prediction. "
         if analysis.spec.penalised:
             text += "At λ = 0 every model is least squares with the smallest weights. Raise λ."
         else:
@@ -83,9 +104,32 @@ def _on_rank(analysis: Analysis) -> list[Message]:
         return [Message("saturated", text, "warning")]
     if not (names := dependent_terms(analysis)):
         return []
-    subject = listed(names) if len(names) > 1 else f"The terms of {names[0]}"
+    cause, rows_left, remedy = _dependence_in_words(analysis, names)
     text = (
-        f"{subject} depend on each other, so their weights are not unique: the smallest are shown, "
-        "without standard errors. Predictions are not affected."
+        f"{cause}, so the weights are not unique: the smallest are shown, without standard "
+        f"errors, and {rows_left} get no prediction. {remedy}, or use ridge."
     )
     return [Message("dependent", text, "warning", features=worth_dropping(analysis, names))]
+
+
+def _dependence_in_words(analysis: Analysis, names: list[str]) -> tuple[str, str, str]:
+    """The likeliest cause, the rows that it leaves undetermined, and the remedy."""
+    dataset, design = analysis.dataset, analysis.design
+    levels, inputs = dataset.encoding.levels, design.filled(dataset.training.inputs)
+    for block in design.blocks:
+        if isinstance(block, Linear) or not block.features or block.owners[0] not in names:
+            continue
+        first, last = block.features[0], block.features[-1]
+        if first != last and first in levels and last in levels:
+            met = len(np.unique(inputs[first] * len(levels[last]) + inputs[last]))
+            if met < len(levels[first]) * len(levels[last]):
+                cause = f"Some combinations of {first} and {last} have no rows"
+                return cause, "those combinations", "Remove their interaction"
+        elif first == last and first not in levels:
+            values, terms = len(np.unique(inputs[first])), design.owners.count(first)
+            if values <= terms:
+                cause = f"{first} has {counted(values, 'value')}, too few for {terms:,} terms"
+                return cause, "other values", f"Give it at most {counted(values - 1, 'term')}"
+    subject = listed(names) if len(names) > 1 else f"The terms of {names[0]}"
+    remedy = "Untick one" if len(names) > 1 else "Use fewer terms"
+    return f"{subject} depend on each other", "rows that break the dependence", remedy

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from lsq_gui.analysis.comparison import on_clustered_rows
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.spec import Spec
 from lsq_gui.core.bases import LINEAR
@@ -50,6 +51,8 @@ def search_from(fit: Fit) -> Search:
         for spec, terms in designs
         for model in _models(fit, terms, is_expansion=spec not in (plain, own))
     ]
+    if start.clusters and fit.dataset.columns.series(start.clusters).has_nulls():
+        specs = [on_clustered_rows(spec, start) for spec in specs]
     skipped = [name for name, (_, terms) in expansions.items() if terms > most]
     # The starting model is among them, so that one click leads back to it.
     first = start if start.penalised else replace(own, model=start.model)

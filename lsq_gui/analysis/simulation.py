@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq_gui.analysis.analysis import Analysis
-from lsq_gui.analysis.columns import Columns
+from lsq_gui.analysis.computed import columns_of
 from lsq_gui.analysis.dataset import Dataset
 from lsq_gui.analysis.sandbox import Sandbox
 from lsq_gui.analysis.spec import Spec
@@ -75,7 +75,7 @@ def fresh_fits(sandbox: Sandbox, spec: Spec, lambdas: Floats, count: int) -> Ite
     for sample in range(count):
         checkpoint("Fitting fresh samples", sample / count)
         table = sandbox.table(np.random.default_rng([sandbox.seed, 1 + sample]))
-        dataset = Dataset(Columns(table, spec.computed), spec)
+        dataset = Dataset(columns_of(table, spec), spec)
         rows = dataset.training
         design = place(dataset, spec, rows)
         summary = summarise(rows.source(design), np.arange(len(rows)))

@@ -14,7 +14,7 @@ Pairs = tuple[tuple[str, str], ...]
 RULES = {"cv": "CV minimum", "1se": "1-SE rule", "evidence": "evidence maximum"}
 INTERCEPTS = {"free": "Free", "penalized": "Penalised", "none": "None"}
 TRANSFORMS = {"none": "As it is", "log": "Log", "sqrt": "Square root"}
-STANDARD_ERRORS = {"classic": "Classic", "hc3": "Robust (HC3)", "cluster": "Clustered"}
+STANDARD_ERRORS = {"classic": "Classic", "hc3": "Robust (HC3)", "cluster": "Clustered (CR2)"}
 DATE_UNITS = {"day": 1.0, "year": 365.25}
 VALIDATIONS = {
     "kfold": "K-fold",
@@ -98,6 +98,11 @@ class Spec:
     def split_column(self) -> str | None:
         return {"column": self.fold_column, "forward": self.time_column}.get(self.validation)
 
+    @property
+    def clusters(self) -> str | None:
+        """The column that the standard errors are clustered by, if they are."""
+        return self.cluster_column if self.se == "cluster" and not self.penalised else None
+
     def basis_of(self, feature: str) -> str:
         return dict(self.bases).get(feature, self.basis)
 
@@ -142,7 +147,8 @@ class Spec:
 
     def same_analysis(self, other: "Spec") -> bool:
         """Whether the two differ in the last stage at most."""
-        return bool(_before_last_stage(self) == _before_last_stage(other))
+        same_rows = self.clusters == other.clusters
+        return same_rows and _before_last_stage(self) == _before_last_stage(other)
 
     def check(self) -> None:
         """Refuse what is wrong whatever the data."""

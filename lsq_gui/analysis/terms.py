@@ -9,13 +9,13 @@ from lsq_gui.analysis.dataset import Dataset, Rows
 from lsq_gui.analysis.spec import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, parse_bases
-from lsq_gui.core.bases.block import Basis, Block, Conventions, Training
+from lsq_gui.core.bases.block import Basis, Block, Conventions, Inputs, Training
 from lsq_gui.core.bases.categories import code_category
-from lsq_gui.core.bases.fourier import Fourier
+from lsq_gui.core.bases.fourier import Fourier, default_period
 from lsq_gui.core.bases.interaction import Factor, Interaction
 from lsq_gui.core.bases.joint import JointGaussian
 from lsq_gui.core.bases.linear import Constant, Linear
-from lsq_gui.core.design import Design
+from lsq_gui.core.design import Design, made_unique
 from lsq_gui.core.problem import Scaling
 from lsq_gui.messages import InputError, listed
 from lsq_gui.progress import checkpoint
@@ -23,6 +23,7 @@ from lsq_gui.progress import checkpoint
 MOST_TERMS = 100_000
 MOST_TERMS_AND_ROWS = 5_000  # the smaller of the two; one matrix of this size is 200 MB
 MOST_WIDE_CELLS = 100_000_000
+_ROWS_FOR_ROUNDING = 64
 
 
 def check_size(rows: int, terms: int) -> None:
@@ -91,7 +92,20 @@ class _Builder:
             blocks.append(JointGaussian(joint, self._joint_basis(), self.inputs))
         factors = {name: self._factor(name) for name in {name for pair in pairs for name in pair}}
         blocks += [Interaction(factors[a], factors[b]) for a, b in pairs]
-        return Design(blocks, self.fills)
+        combined = [b for b in blocks if isinstance(b, Interaction | JointGaussian)]
+        if combined:  # a column may be called a:b too
+            owners = made_unique([*features, *(block.owners[0] for block in combined)])
+            for block, owner in zip(combined, owners[len(features) :], strict=True):
+                block.owner = owner
+        return Design(blocks, self.fills, self._coarse())
+
+    def _coarse(self) -> tuple[Inputs, dict[str, float]] | None:
+        stored = self.dataset.columns.precisions
+        precisions = {n: stored[n] for n in self.encoding.numeric if n in stored} if stored else {}
+        if not precisions:
+            return None
+        some = np.arange(0, len(self.rows), -(-len(self.rows) // _ROWS_FOR_ROUNDING))
+        return self.inputs.at(some), precisions
 
     def _bases(self, feature: str) -> tuple[Basis, ...]:
         return parse_bases(self.own_bases.get(feature, self.spec.basis))
@@ -118,8 +132,13 @@ class _Builder:
         x = self.inputs[feature]
         if feature not in self.own_bases and has_two_values(x):
             return []  # a line fits two values exactly
-        year = self.encoding.year_of(feature)
-        training = Training(feature, x, self.rows.weights, self.conventions, year)
+
+        def cycle() -> float:
+            """From all the training rows, since a part of them may end within a cycle."""
+            year = self.encoding.year_of(feature)
+            return year or default_period(self.dataset.training.inputs[feature])
+
+        training = Training(feature, x, self.rows.weights, self.conventions, cycle)
         blocks = [KINDS[basis.kind].place(training, basis) for basis in bases]
         waves = [block for block in blocks if isinstance(block, Fourier)]
         for wave in waves if len(waves) > 1 else ():  # told apart by their periods

@@ -9,6 +9,7 @@ from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 
 _ROUNDING = 0.02  # of a weight, as typed into a spreadsheet
+_QUANTILES = 1000
 _FIRST_LOOK = 200  # rows, which rule out most features
 
 
@@ -48,3 +49,18 @@ def _fitted(feature: str, inputs: Inputs, logs: Floats) -> PowerLaw | None:
         misses = np.abs(logs - logs.mean() - power * centred)
     is_law = misses.max() < _ROUNDING
     return PowerLaw(feature, float(logs.mean() - power * x.mean()), power) if is_law else None
+
+
+def covering_weight(weights: Floats, level: float) -> float:
+    """The weight whose interval holds `level` of the rows, if theirs vary as these do."""
+    from scipy import optimize, special
+
+    some = np.quantile(weights, (np.arange(_QUANTILES) + 0.5) / _QUANTILES, method="inverted_cdf")
+    if some[0] == some[-1]:
+        return float(some[0])
+    multiple = special.erfinv(level)
+
+    def excess(log_weight: float) -> float:
+        return float(special.erf(multiple * np.sqrt(some / np.exp(log_weight))).mean() - level)
+
+    return float(np.exp(optimize.brentq(excess, np.log(some[0]) - 1, np.log(some[-1]) + 1)))

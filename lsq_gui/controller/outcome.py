@@ -74,11 +74,10 @@ def work_out(
         if last and before and before.table is document.table and before.spec.same_analysis(spec):
             outcome.inventory = last.inventory
             spec.check()
-            pipeline.columns(document.table, spec.computed).require([spec.cluster_column])
             with single_threaded_blas():
                 fit = before if before.spec == spec else Fit(before.analysis, spec)
         else:
-            columns = pipeline.columns(document.table, spec.computed)
+            columns = pipeline.columns(document.table, spec)
             spec = with_defaults(columns, spec)[0]
             outcome.document = document = replace(document, spec=spec)
             key = (columns, "inventory", spec.target, spec.fill_missing)
@@ -86,7 +85,7 @@ def work_out(
             fit = pipeline.fit(document.table, spec)
         with single_threaded_blas():
             fit.messages  # noqa: B018  (validates, so that a failure there fails the whole model)
-            if spec.se == "cluster":
+            if spec.clusters:
                 covariance(fit)  # as for the messages
             context = Context(fit, document, pipeline, chores=outcome.chores)
             outcome.shown = {view: _ask(query, context) for view, query in queries.items()}

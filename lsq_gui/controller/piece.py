@@ -1,13 +1,32 @@
 """One piece of work, that is, every document of one origin: where it is saved, and whether."""
 
+import time
 import weakref
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.spec import Spec
 from lsq_gui.controller.recovery import Shelter
 from lsq_gui.data import Table
+from lsq_gui.export.files import stamp_of
+from lsq_gui.messages import counted, listed, shortened
+
+
+@dataclass(frozen=True)
+class ProjectFile:
+    """A project on disk, as this window last opened or saved it."""
+
+    path: Path
+    stamp: object
+
+    @staticmethod
+    def as_it_is(path: Path) -> "ProjectFile":
+        return ProjectFile(path, stamp_of(path))
+
+    @property
+    def was_changed_elsewhere(self) -> bool:
+        return stamp_of(self.path) not in (None, self.stamp)
 
 
 class Baseline:
@@ -23,7 +42,7 @@ class Baseline:
         same_table = self._table() is document.table or (
             follows_file and self._source is not None and self._source == _source(document.table)
         )
-        if not same_table:
+        if not same_table or (follows_file and document.losses):
             return False
         self._spec = _filled(self._spec, document.spec)
         return (
@@ -46,16 +65,35 @@ def _filled(spec: Spec, other: Spec) -> Spec:
 
 
 class Piece:
-    def __init__(self, document: Document, path: Path | None = None, is_sample: bool = False):
-        self.path, self.is_sample, self._table_name = path, is_sample, document.table.name
-        self.baseline: Baseline | None = Baseline(document)  # None for recovered work
+    def __init__(
+        self, document: Document, file: ProjectFile | None = None, is_sample: bool = False
+    ):
+        self.file, self.is_sample, self._table_name = file, is_sample, document.table.name
+        # None for work that is on no disk: recovered work, and pasted data.
+        self.baseline: Baseline | None = Baseline(document)
+        self._details = ""
+        if (reading := document.table.reading) and reading.pasted is not None and not file:
+            frame, self.baseline = document.table.frame, None
+            names = shortened(listed(frame.columns, 3), 40)
+            self._details = (
+                f" ({counted(frame.height, 'row')} of {names}, at {time.strftime('%X')})"
+            )
         self.unsaved: Document | None = None  # its latest document, if that is not the baseline
         self.shelter: Shelter | None = None
         self.sheltered: Document | None = None  # what was last sent there
 
     @property
+    def path(self) -> Path | None:
+        return self.file.path if self.file else None
+
+    @property
     def name(self) -> str:
         return self.path.name if self.path else self._table_name
+
+    @property
+    def label(self) -> str:
+        """Its name, with what tells one paste from another."""
+        return self.name if self.path else self.name + self._details
 
     def note_latest(self, document: Document) -> None:
         is_kept = self.baseline and self.baseline.matches(document, self.path is None)

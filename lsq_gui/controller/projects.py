@@ -1,5 +1,6 @@
 """Saves projects, knows what is unsaved, and autosaves that against a crash."""
 
+from collections.abc import Collection
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
@@ -10,7 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from lsq_gui.analysis.document import Document
 from lsq_gui.controller.controller import Controller
 from lsq_gui.controller.outcome import describe
-from lsq_gui.controller.piece import Baseline, Piece
+from lsq_gui.controller.piece import Baseline, Piece, ProjectFile
 from lsq_gui.controller.recovery import Shelter
 from lsq_gui.controller.sources import Sources
 from lsq_gui.controller.writer import Writer
@@ -28,7 +29,7 @@ class Projects(QObject):
         super().__init__(controller)
         self._controller, self._recovery, self.writer = controller, recovery, Writer(self)
         self._pieces: dict[object, Piece] = {}
-        self._saves: list[Future[None]] = []
+        self._saves: dict[Future[None], Document] = {}
         self._closed = self._warned = False
         self.current: Piece | None = None
         self.last_tried: Piece | None = None
@@ -58,7 +59,7 @@ class Projects(QObject):
     def left(self) -> list[Piece]:
         return [p for p in self._pieces.values() if p.unsaved and p is not self.current]
 
-    def _expect(self, document: Document, project: Path | None) -> None:
+    def _expect(self, document: Document, project: ProjectFile | None) -> None:
         self._pieces[document.origin] = Piece(document, project)
 
     def _follow(self) -> None:
@@ -86,26 +87,33 @@ class Projects(QObject):
             return
         stored = document if page is None else replace(document, page=page)
 
+        written: list[ProjectFile] = []
+
+        def work() -> None:
+            save_project(stored, path)
+            written.append(ProjectFile.as_it_is(path))
+
         def then(error: Exception | None) -> None:
-            self._saves.remove(future)
+            del self._saves[future]
             self.last_tried = piece if error else None
             self.problem = replace(describe(error), code="not_saved") if error else None
             if not error:
-                self._mark_saved(piece, path, document)
+                self._mark_saved(piece, written[0], document)
             self.changed.emit()
 
-        self._saves.append(future := self.writer.submit(partial(save_project, stored, path), then))
+        future = self.writer.submit(work, then)
+        self._saves[future] = document
         self.changed.emit()
 
-    def _mark_saved(self, piece: Piece, path: Path, document: Document) -> None:
+    def _mark_saved(self, piece: Piece, file: ProjectFile, document: Document) -> None:
         for other in self._pieces.values():
-            if other is not piece and other.path == path:  # that file no longer holds its work
-                other.path = other.baseline = None
-        piece.path, piece.baseline = path, Baseline(document)
+            if other is not piece and other.path == file.path:  # that file no longer holds its work
+                other.file = other.baseline = None
+        piece.file, piece.baseline = file, Baseline(document)
         if latest := self._controller.document if piece is self.current else piece.unsaved:
             piece.note_latest(latest)  # it may have changed while the file was written
         self.autosave()
-        self.saved.emit(path)
+        self.saved.emit(file.path)
 
     def go_back(self, piece: Piece) -> None:
         if piece.unsaved:
@@ -126,7 +134,7 @@ class Projects(QObject):
         for piece in () if self._closed else self._pieces.values():
             if piece.unsaved and piece.unsaved is not piece.sheltered:
                 piece.shelter = piece.shelter or Shelter.new(self._recovery)
-                work = partial(piece.shelter.write, piece.unsaved, piece.name)
+                work = partial(piece.shelter.write, piece.unsaved, piece.label)
                 self.writer.submit(work, self._autosaved)
             elif piece.shelter and not piece.unsaved:
                 self.writer.submit(piece.shelter.clear)
@@ -154,22 +162,25 @@ class Projects(QObject):
         self.writer.submit(shelter.clear)
         self.changed.emit()
 
-    def close(self) -> None:
-        """Returns at once. Saves still finish, and if one fails the work stays recoverable."""
+    def close(self, given_up: Collection[Piece] = ()) -> None:
+        """Returns at once, though saves still finish. Other unsaved work stays recoverable."""
         if self._closed:
             return
-        if self.saving:
-            self.autosave()
-        self._closed, saves = True, list(self._saves)
+        for piece in given_up:
+            piece.unsaved = None
+        self.autosave()
+        self._closed, saves = True, dict(self._saves)
         for shelter in self.recoverable:
             shelter.release()
         for piece in self._pieces.values():
             if piece.shelter:
-                self.writer.submit(partial(_leave, piece.shelter, saves))
+                own = [save for save, document in saves.items() if document == piece.unsaved]
+                self.writer.submit(partial(_leave, piece.shelter, own))
 
 
 def _leave(shelter: Shelter, saves: list[Future[None]]) -> None:
-    if any(save.exception() for save in saves):  # all done: the writer takes them in order
-        shelter.release()
-    else:
+    """`saves` are of the very work that the shelter holds. The writer has finished them."""
+    if any(not save.exception() for save in saves):
         shelter.clear()
+    else:
+        shelter.release()

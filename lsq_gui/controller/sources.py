@@ -7,12 +7,14 @@ from typing import Any
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
-from lsq_gui.analysis.columns import Columns
 from lsq_gui.analysis.defaults import with_defaults
-from lsq_gui.analysis.document import Document, carried_over
+from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.options import check_names, spec_from
+from lsq_gui.analysis.reloading import carried_over
 from lsq_gui.controller.controller import Controller
+from lsq_gui.controller.piece import ProjectFile
 from lsq_gui.data import ReadOptions, Table, read_pasted, read_table, renamed, reread
+from lsq_gui.export.files import stamp_of
 from lsq_gui.export.opening import document_from, overridden, project_path
 from lsq_gui.messages import InputError, Message
 
@@ -21,7 +23,7 @@ _SETTLING_MS = 400  # programs save in several writes
 
 class Sources(QObject):
     opened = Signal(object)  # the Path of a file that was read
-    arriving = Signal(object, object)  # a Document about to be shown, and its project's Path
+    arriving = Signal(object, object)  # a Document about to be shown, and its ProjectFile
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
@@ -64,6 +66,7 @@ class Sources(QObject):
 
     def _open(self, read: Callable[[], Document], project: Path | None = None) -> None:
         pipeline = self._controller.pipeline
+        file = project and ProjectFile.as_it_is(project)  # before it is read, to miss no change
 
         def work() -> tuple[Document, str | None]:
             document = read()
@@ -71,7 +74,7 @@ class Sources(QObject):
                 return document, None
             try:
                 spec = with_defaults(
-                    pipeline.columns(document.table, document.spec.computed), document.spec
+                    pipeline.columns(document.table, document.spec), document.spec
                 )[0]
             except InputError as error:
                 return replace(document, spec=spec_from({})), str(error)
@@ -79,7 +82,7 @@ class Sources(QObject):
 
         def then(result: tuple[Document, str | None]) -> None:
             document, problem = result
-            self.arriving.emit(document, project)
+            self.arriving.emit(document, file)
             if problem:
                 self.unusable = document
                 self._controller.report(Message("unusable", problem, "error"))
@@ -108,7 +111,7 @@ class Sources(QObject):
             controller.report(Message("no_source", text, "warning"))
             return
 
-        def work() -> tuple[Table, Columns]:
+        def work() -> tuple[Table, Document | None]:
             if file:
                 table = read_table(file, asked)
             elif only_renames:
@@ -118,19 +121,14 @@ class Sources(QObject):
             else:
                 table = replace(reread(old, asked), name=old.name)
             if options is None and _is_unchanged(table, old):
-                table = old  # so that there is no undo step, and nothing new to save
-            try:
-                return table, controller.pipeline.columns(table, document.spec.computed)
-            except InputError:  # the fit will report the expression that no longer works
-                return table, controller.pipeline.columns(table)
+                return old, None  # so that there is no undo step, and nothing new to save
+            return table, carried_over(document, table)
 
-        def then(result: tuple[Table, Columns]) -> None:
-            current = controller.document  # settings may have changed while the file was read
-            if current and current.table is old and result[0] is not old:
-                table, columns = result
-                spec = carried_over(current.spec, old, columns)
-                pins = [replace(p, spec=carried_over(p.spec, old, columns)) for p in current.pinned]
-                controller.commit(replace(current, table=table, spec=spec, pinned=tuple(pins)))
+        def then(result: tuple[Table, Document | None]) -> None:
+            (table, carried), current = result, controller.document
+            if carried and current and current.table is old:
+                # Settings may have changed while the file was read.
+                controller.commit(carried if current == document else carried_over(current, table))
 
         controller.load("Reading again", work, then)
 
@@ -145,7 +143,7 @@ class Sources(QObject):
             return
         if watched := self._watcher.files() + self._watcher.directories():
             self._watcher.removePaths(watched)
-        self._watched = (path, _stamp(path)) if path else None
+        self._watched = (path, stamp_of(path)) if path else None
         if path and path.exists():
             # The folder too, since many programs save by replacing the file.
             self._watcher.addPaths([str(path), str(path.parent)])
@@ -154,7 +152,7 @@ class Sources(QObject):
         if self._watched is None:
             return
         path, known = self._watched
-        if (stamp := _stamp(path)) in (None, known):
+        if (stamp := stamp_of(path)) in (None, known):
             return
         if self._controller.busy:  # a reload must not cancel what the user is opening
             self._settle.start()
@@ -167,11 +165,3 @@ class Sources(QObject):
 def _is_unchanged(new: Table, old: Table) -> bool:
     same_reading = (new.path, new.reading, new.messages) == (old.path, old.reading, old.messages)
     return same_reading and new.frame.schema == old.frame.schema and new.frame.equals(old.frame)
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size

@@ -10,6 +10,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats, squared_norms
 from lsq_gui.core.solvers.ridge import Ridge
+from lsq_gui.core.uncertainty import PosteriorOverLambda
 
 
 def lambda_from_prior(sparse: bool, sigma: float, scale: float, count: int) -> float:
@@ -37,6 +38,18 @@ def slack(path: Ridge, lam: float) -> tuple[float, float]:
     return total, total**2 / squares if squares else 0.0
 
 
+def _dimensions(path: Ridge) -> int:
+    return max(path.problem.summary.count - path.problem.free_rank, 1)
+
+
+def _evident_variances(path: Ridge, lambdas: Floats) -> Floats:
+    """The σ² with the most evidence at each λ."""
+    solutions = path.solve(lambdas)
+    objective = path.training_errors(solutions) + lambdas * squared_norms(solutions.values)
+    variances = path.problem.summary.weight * objective / _dimensions(path)
+    return np.asarray(np.maximum(variances, np.finfo(float).tiny))
+
+
 def log_evidence(
     path: Ridge, lambdas: Floats, log_weights: float = 0.0, sigma: float | None = None
 ) -> Floats:
@@ -46,14 +59,33 @@ def log_evidence(
     form is n times the ridge objective at its minimum. `log_weights` is Σ ln vᵢ. Unless σ is
     given, the density is maximised over it.
     """
-    summary, solutions = path.problem.summary, path.solve(lambdas)
-    dimensions = max(summary.count - path.problem.free_rank, 1)
-    objective = path.training_errors(solutions) + lambdas * squared_norms(solutions.values)
-    variances = np.maximum(summary.weight * objective / dimensions, np.finfo(float).tiny)
+    dimensions, variances = _dimensions(path), _evident_variances(path, lambdas)
     volume = np.log1p(path.spectrum.eigenvalues / lambdas[:, None]).sum(axis=1)
     assumed = variances if sigma is None else np.full_like(variances, sigma**2)
     twice = log_weights - volume - dimensions * (np.log(2 * np.pi * assumed) + variances / assumed)
     return np.asarray(twice / 2, np.float64)
+
+
+def posterior_over_lambda(path: Ridge, fitted: float, sigma: float | None) -> PosteriorOverLambda:
+    """For the fit at the λ `fitted`, under a prior that is even over the degrees of freedom."""
+    problem, spectrum, lambdas = path.problem, path.spectrum, path.grid()
+    sums = spectrum.eigenvalues + lambdas[:, None]
+    prior = (spectrum.eigenvalues * lambdas[:, None] / sums**2).sum(axis=1)  # −d(df)/d(ln λ)
+    evidence = log_evidence(path, lambdas, sigma=sigma)
+    chances = np.exp(evidence - evidence.max()) * (prior if spectrum.rank else 1)
+    likely = chances > 1e-6 * chances.max()
+    lambdas, sums, chances = lambdas[likely], sums[likely], chances[likely] / chances[likely].sum()
+    variances = _evident_variances(path, lambdas) if sigma is None else sigma**2
+    per_row = chances * variances / problem.summary.weight
+    return PosteriorOverLambda(
+        path,
+        math.sqrt((chances * variances).sum()),
+        math.inf if sigma else float(chances @ [slack(path, lam)[1] for lam in lambdas]),
+        per_row @ (1 / sums),
+        float(per_row @ (1 / lambdas)),
+        chances,
+        spectrum.correlations * (1 / sums - 1 / (spectrum.eigenvalues + fitted)),
+    )
 
 
 def most_evident_lambda(path: Ridge, sigma: float | None) -> float:

@@ -12,6 +12,8 @@ from lsq_gui.core.bases.block import Block, Inputs
 from lsq_gui.core.bases.linear import INTERCEPT, Linear
 from lsq_gui.core.double_double import DoubleDouble
 
+_ROUNDINGS = 8  # that a stored value may have gone through, as a share of a sum has
+
 
 @dataclass(frozen=True)
 class Weights:
@@ -35,19 +37,38 @@ class Weights:
 class Design:
     """Has learned its placement, and so gives the same columns for the same x ever after."""
 
-    def __init__(self, blocks: Sequence[Block], fills: Mapping[str, float]) -> None:
-        self.blocks, self.fills = tuple(blocks), fills
+    def __init__(
+        self,
+        blocks: Sequence[Block],
+        fills: Mapping[str, float],
+        coarse: tuple[Inputs, Mapping[str, float]] | None = None,
+    ) -> None:
+        """`coarse` gives a few training rows, and the precision of features stored in few bits."""
+        self.blocks, self.fills, self._coarse = tuple(blocks), fills, coarse
         ends = list(accumulate((len(block.names) for block in blocks), initial=0))
         self.spans = [slice(start, stop) for start, stop in pairwise(ends)]
         self.width = ends[-1]
 
     @lazy
     def names(self) -> list[str]:
-        return _made_unique([name for block in self.blocks for name in block.names])
+        return made_unique([name for block in self.blocks for name in block.names])
 
     @lazy
     def owners(self) -> list[str]:
         return [owner for block in self.blocks for owner in block.owners]
+
+    @lazy
+    def rounding(self) -> Floats | None:
+        """E with EᵀE about the covariance of the error that stored rounding puts in the columns."""
+        if self._coarse is None:
+            return None
+        (inputs, precisions), generator = self._coarse, np.random.default_rng(0)
+        moved = {name: self.filled(inputs)[name] for name in inputs.values}
+        for name in sorted(precisions):
+            signs = generator.choice([-1.0, 1.0], inputs.count) * (moved[name] % 1 != 0)
+            moved[name] *= 1 + _ROUNDINGS * precisions[name] * signs
+        errors = self.columns(Inputs(moved, inputs.count)) - self.columns(inputs)
+        return errors.T / math.sqrt(inputs.count)
 
     def placed(self) -> list[tuple[Block, slice]]:
         return list(zip(self.blocks, self.spans, strict=True))
@@ -137,7 +158,7 @@ class Report:
             targets.append(rows)
             sources.append(1 + span.start + columns)
         self.owners = [owner for owner, _ in place]
-        self.names = _made_unique([name for _, name in place])
+        self.names = made_unique([name for _, name in place])
         self._targets, self._sources = np.concatenate(targets), np.concatenate(sources)
         self._factors = DoubleDouble(
             np.concatenate([f.high for f in factors]), np.concatenate([f.low for f in factors])
@@ -162,7 +183,7 @@ class Report:
         return dense
 
 
-def _made_unique(names: list[str]) -> list[str]:
+def made_unique(names: list[str]) -> list[str]:
     """A column called `x^2` may stand beside the square of `x`."""
     if len(set(names)) == len(names):
         return names

@@ -1,5 +1,6 @@
 """One decomposition of a problem, from which least squares and every ridge fit follow."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,10 +18,17 @@ class Spectrum:
     eigenvalues: Floats
     vectors: Floats  # rank × columns
     correlations: Floats  # V·c
+    dropped: float = 0.0  # the longest direction that was taken for rounding, after scaling
 
     @property
     def rank(self) -> int:
         return len(self.eigenvalues)
+
+    @property
+    def tolerance(self) -> float:
+        """How far a row may stray from these directions, as a share of its length, by rounding."""
+        shortest = math.sqrt(self.eigenvalues[-1]) if self.rank else 1.0
+        return max(min(1e-7, shortest / 1000), 1e-13) + 100 * self.dropped
 
     @property
     def condition(self) -> float:
@@ -66,7 +74,11 @@ def _from_root(problem: Problem, most_rank: int) -> Spectrum:
     # A column far from zero carries rounding in proportion to its size, not to its spread.
     rounding = (problem.factors * problem.sizes)[columns] / scales
     floor = np.maximum(NEGLIGIBLE * lengths[0], 1e-14 * np.sqrt(squared_norms(right * rounding)))
+    if (stored := problem.scaling.design.rounding) is not None:
+        errors = right @ (stored[:, columns] * problem.factors[columns] / scales).T
+        floor = np.maximum(floor, np.sqrt(squared_norms(errors)))
     real = np.flatnonzero(lengths > floor)[:most_rank]
+    dropped = float(np.delete(lengths, real).max(initial=0))
     lengths, right, target = lengths[real], right[real], left[:, real].T @ root[:, -1]
     if len(real) and np.abs(scales - 1).max() > 1e-12:
         # With its longest columns first, a graded matrix keeps its small singular values.
@@ -77,4 +89,4 @@ def _from_root(problem: Problem, most_rank: int) -> Spectrum:
         right = sorted_right.T[:, np.argsort(order)]
         target = left @ (rotation.T @ target)
     positive = lengths**2 > 0
-    return Spectrum(lengths[positive] ** 2, right[positive], (lengths * target)[positive])
+    return Spectrum(lengths[positive] ** 2, right[positive], (lengths * target)[positive], dropped)

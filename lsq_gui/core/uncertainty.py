@@ -4,15 +4,13 @@ All are quadratic forms in the eigenvectors of G, so each function is first put 
 coordinates. That does not depend on λ, and what remains for each λ is small.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.core.arrays import Bools, Floats, Ints, squared_norms, triangle
-from lsq_gui.core.design import DesignRows, Weights
+from lsq_gui.core.arrays import Bools, Floats, squared_norms
 from lsq_gui.core.solvers.ridge import Ridge
-from lsq_gui.core.validation import residuals
-from lsq_gui.parallel import each
 
 DRAWS = 12
 
@@ -41,7 +39,8 @@ def functions(path: Ridge, columns: Floats, constants: Floats | None = None) -> 
         rest = scaled - vectors.T @ along
         outside = squared_norms(rest.T)
         draws = np.random.default_rng(1).standard_normal((DRAWS, len(rest))) @ rest
-        estimable = outside <= 1e-14 * squared_norms(scaled.T)
+        sizes = squared_norms(scaled.T) + (1.0 if constants is None else constants**2)
+        estimable = outside <= path.spectrum.tolerance**2 * sizes
         fixed = np.flatnonzero(~problem.varies[:-1])
         expected = np.outer(
             problem.origin[fixed], np.ones(count) if constants is None else constants
@@ -61,67 +60,72 @@ def leverages(path: Ridge, of: Functions, weights: Floats, lam: float = 0.0) -> 
     return np.minimum(weights * squared_norms(whitened(path, of, lam).T), 1.0)
 
 
+def t_quantile(share: float, freedom: Floats | float) -> Floats:
+    """NaN where there are no degrees of freedom."""
+    from scipy import special
+
+    return np.asarray(special.stdtrit(freedom, share))
+
+
 @dataclass(frozen=True)
-class Covariance:
-    """Of least-squares weights: σ²(ΦᵀVΦ)⁺, or a sandwich of it."""
+class Spread(ABC):
+    """How unsure the functions of a least-squares or ridge fit are."""
 
     path: Ridge
-    filling: Floats | float  # σ, or a root of the sandwich's filling in whitened coordinates
-    freedom: int
+    sigma: float  # the noise of a row of weight 1
+    noise_freedom: float  # the degrees of freedom of its estimate
+
+    @abstractmethod
+    def deviations(self, of: Functions) -> Floats:
+        """Standard errors; NaN for a function that has none."""
+
+    def freedom(self, of: Functions, exact: bool = False) -> Floats | float:
+        """The degrees of freedom of those errors. Unless `exact`, a quick lower bound will do."""
+        return self.noise_freedom
+
+    def half_widths(
+        self, of: Functions, level: float, weights: Floats | float
+    ) -> tuple[Floats, Floats]:
+        """Of the intervals for the mean, and for a new row of these weights."""
+        variances, freedom = self.deviations(of) ** 2, self.freedom(of)
+        total = variances + self.sigma**2 / weights
+        mixed: Floats | float = self.noise_freedom
+        if np.ndim(freedom):  # each of the two variances brings its own
+            share = np.divide(variances, total, out=np.zeros_like(total), where=total > 0)
+            mixed = 1 / (share / freedom + (1 - share) / self.noise_freedom)
+        upper = (1 + level) / 2
+        return t_quantile(upper, freedom) * np.sqrt(variances), t_quantile(
+            upper, mixed
+        ) * total**0.5
+
+
+@dataclass(frozen=True)
+class Covariance(Spread):
+    """Of least-squares weights, if the rows are independent and equally noisy: σ²(ΦᵀVΦ)⁺."""
 
     def factor(self, of: Functions) -> Floats:
         """F with FᵀF the covariance of the functions."""
-        return np.asarray(np.dot(self.filling, whitened(self.path, of)), np.float64)
+        return self.sigma * whitened(self.path, of)
 
     def deviations(self, of: Functions) -> Floats:
-        """NaN for a function that the data do not determine."""
         return np.where(of.estimable, np.sqrt(squared_norms(self.factor(of).T)), np.nan)
 
-    def wald(self, of: Functions, values: Floats) -> float:
-        """The F statistic for all the functions being zero; NaN if that cannot be tested."""
+    def joint_test(self, of: Functions, values: Floats) -> tuple[float, float]:
+        """F for all the functions being zero, and its second degrees of freedom; or NaN."""
         factor = self.factor(of)
         lengths = np.sqrt(squared_norms(factor.T))
         if not (of.estimable.all() and lengths.all()) or not len(values):
-            return np.nan
+            return np.nan, self.noise_freedom
         solution, _, rank, _ = np.linalg.lstsq((factor / lengths).T, values / lengths, rcond=1e-11)
-        return float(solution @ solution) / len(values) if rank == len(values) else np.nan
-
-
-def sandwich(source: DesignRows, path: Ridge, fit: Weights, clusters: Ints | None) -> Covariance:
-    """HC3; or with clusters, CR1 with its factor G/(G − 1) · (n − 1)/(n − rank)."""
-    rank = path.spectrum.rank + path.problem.free_rank
-
-    def scores(rows: Ints) -> Floats:
-        weights, of = source.weights_at(rows), functions(path, source.block(rows)[:-1])
-        errors = residuals(source, rows, fit)[0] * weights
-        if clusters is None:
-            slack = 1 - leverages(path, of, weights)
-            # A row that is fitted exactly whatever its y has no residual to learn from.
-            errors = np.divide(errors, slack, out=np.zeros_like(errors), where=slack > 1e-10)
-        return np.asarray(whitened(path, of) * errors, np.float64).T
-
-    batches = source.batches()
-    cost = (len(batches) > 1) * 1e6
-    if clusters is None:
-        root: Floats = np.empty((0, rank))
-        for part in each(lambda rows: triangle(scores(rows)), batches, cost):
-            root = triangle(np.vstack([root, part]))
-        return Covariance(path, root, source.count - rank)
-    groups = int(clusters.max()) + 1
-    sums = np.zeros((groups, rank))
-    for rows, part in zip(batches, each(scores, batches, cost), strict=True):
-        np.add.at(sums, clusters[rows], part)
-    correction = groups / (groups - 1) * (source.count - 1) / (source.count - rank)
-    return Covariance(path, triangle(sums) * np.sqrt(correction), groups - 1)
+        statistic = float(solution @ solution) / len(values) if rank == len(values) else np.nan
+        return statistic, self.noise_freedom
 
 
 @dataclass(frozen=True)
-class Posterior:
+class Posterior(Spread):
     """Of ridge's weights under w ~ N(0, σ²/(nλ) I), with a flat prior on what is not penalised."""
 
-    path: Ridge
     lam: float
-    sigma: float
 
     def deviations(self, of: Functions) -> Floats:
         variances = squared_norms(whitened(self.path, of, self.lam).T)
@@ -137,3 +141,34 @@ class Posterior:
         if self.lam > 0:
             draws += of.outside_draws / np.sqrt(self.lam * self.path.problem.summary.weight)
         return self.sigma * draws
+
+
+@dataclass(frozen=True)
+class PosteriorOverLambda(Spread):
+    """The error of a ridge fit whose λ a rule chose, averaged over every λ that the data allow.
+
+    The posterior at the chosen λ would take that λ for known, and its shrinkage for right.
+    """
+
+    along_variances: Floats  # along each eigenvector
+    outside_variance: float
+    chances: Floats  # of each λ
+    shifts: Floats  # λ × eigenvectors: that λ's weights less the fitted ones
+
+    def deviations(self, of: Functions) -> Floats:
+        free = self.sigma**2 / self.path.problem.summary.weight * squared_norms(of.free.T)
+        within = free + self.along_variances @ of.along**2 + self.outside_variance * of.outside
+        return np.asarray(np.sqrt(within + self.chances @ (self.shifts @ of.along) ** 2))
+
+    def half_widths(
+        self, of: Functions, level: float, weights: Floats | float
+    ) -> tuple[Floats, Floats]:
+        # At a low level, a multiple of the whole error could fall short of the bias alone.
+        bias = np.abs(self.chances @ self.shifts @ of.along)
+        variances = np.maximum(self.deviations(of) ** 2 - bias**2, 0)
+        one_sided = t_quantile(level, self.noise_freedom)
+        mean, new = super().half_widths(of, level, weights)
+        return (
+            np.maximum(mean, bias + one_sided * np.sqrt(variances)),
+            np.maximum(new, bias + one_sided * np.sqrt(variances + self.sigma**2 / weights)),
+        )

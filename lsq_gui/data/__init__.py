@@ -1,6 +1,6 @@
 """Files, pasted text and frames as typed tables."""
 
-from lsq_gui.data.conform import conform
+from lsq_gui.data.conform import Conformed, conform
 from lsq_gui.data.options import (
     NO_HEADER,
     SEPARATOR_NAMES,
@@ -22,6 +22,7 @@ __all__ = [
     "SEPARATOR_NAMES",
     "SPACES",
     "Alternative",
+    "Conformed",
     "Kind",
     "ReadOptions",
     "Reading",

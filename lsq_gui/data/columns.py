@@ -6,13 +6,14 @@ from datetime import datetime
 import polars as pl
 
 from lsq_gui.data.dates import date_columns, without_midnight
+from lsq_gui.data.frames import as_written
 from lsq_gui.data.levels import text_columns
 from lsq_gui.data.notes import Notes, quoted
 from lsq_gui.data.number_columns import number_columns
 from lsq_gui.data.numbers import parse_numbers
 from lsq_gui.data.options import Kind
 from lsq_gui.data.strays import tell_markers, tell_strays
-from lsq_gui.data.table import kind_of
+from lsq_gui.data.table import DIGITS, YEARS, kind_of
 from lsq_gui.messages import listed
 from lsq_gui.progress import checkpoint
 
@@ -30,6 +31,8 @@ def typed_columns(
     typed = {name: coded.remove(name, column) for name, column in columns.items()}
     for name in asked.keys() & typed.keys():
         if kind_of(typed[name].dtype) != asked[name]:
+            if asked[name] == "date" and (form := _date_as_number(typed[name])):
+                notes.units[name] = form
             typed[name] = _towards(typed[name], asked[name])
     texts = {name: column for name, column in typed.items() if column.dtype == pl.String}
     has_floats = notes.taken.separator is not None and any(
@@ -59,9 +62,15 @@ def typed_columns(
 
 def as_text(column: pl.Series) -> pl.Series:
     """The code 3 is the level "3", whether it was stored as 3 or as 3.0."""
-    if column.dtype == pl.Float64:
-        return column.alias("").fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if column.dtype.is_float():
+        return as_written(column).alias("").fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     return column.cast(pl.String)
+
+
+def _date_as_number(column: pl.Series) -> str | None:
+    start = as_text(column.drop_nulls().head(20).alias(""))
+    shapes = {YEARS: r"^[12]\d{3}$", DIGITS: r"^\d{8}$"}
+    return next((form for form, shape in shapes.items() if start.str.contains(shape).all()), None)
 
 
 def _towards(column: pl.Series, kind: Kind) -> pl.Series:
@@ -115,7 +124,7 @@ class _MissingCodes:
             return column
         column = column.alias("")
         if column.dtype.is_numeric():
-            coded = column.cast(pl.Float64).is_in(self._numbers)
+            coded = as_written(column).cast(pl.Float64).is_in(self._numbers)
         else:
             coded = column.cast(pl.String).str.strip_chars().is_in(self._codes)
         if not coded.any():

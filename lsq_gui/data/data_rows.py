@@ -35,6 +35,8 @@ def data_rows(body: pl.DataFrame, notes: Notes) -> pl.DataFrame:
             f"{_shown(body, total)}.",
         )
     count = int(keep.sum())
+    if notes.untyped and not remarks and total is None:
+        notes.blank_rows_below = int(keep[::-1].argmax()) if count else 0
     if keep[:count].all():
         return body if count == body.height else body.head(count)
     notes.file_rows = np.flatnonzero(keep) + 1

@@ -62,6 +62,8 @@ def date_columns(
     day_first = notes.asked.day_first
     if day_first is None and len(shown) == 1:
         day_first = shown.pop()
+    elif day_first is None and notes.habits and notes.habits.day_first is not None:
+        day_first = notes.habits.day_first
     elif day_first is None and ambiguous:
         day_first = _guess_order(ambiguous, texts[ambiguous[0]], found[ambiguous[0]], notes)
     notes.take(day_first=day_first)

@@ -1,8 +1,9 @@
 """Delimited and space-aligned text."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Sequence
-from itertools import islice, zip_longest
+from itertools import islice, takewhile, zip_longest
 from pathlib import Path
 
 import polars as pl
@@ -52,7 +53,11 @@ def read_delimited(source: TextSource, notes: Notes) -> dict[str, pl.Series]:
         body = _stack(aligned[layout.first_line - 1 :], layout.width)
     else:
         body = _read_body(source, separator, lines, records, layout, notes)
-    return named_columns(body, layout, notes)
+    columns = named_columns(body, layout, notes)
+    if notes.blank_rows_below:  # empty lines at the end are no rows, unlike lines of empty cells
+        last = reversed(deque(source.lines(), notes.blank_rows_below))
+        notes.blank_rows_below -= len(list(takewhile(lambda line: not line.strip(" \n"), last)))
+    return columns
 
 
 def _head(source: TextSource, header_row: int) -> list[str]:
@@ -98,7 +103,7 @@ def _read_body(
     if separator.isascii() and not any(re.search(irregular, line) for line in suspects):
         content = source.for_polars()
         attempts: list[list[type[pl.DataType]]] = [[pl.String] * layout.width]
-        if source.size > TYPED_READ_BYTES:
+        if source.size > TYPED_READ_BYTES and not notes.untyped:
             attempts.insert(0, _sampled_types(records, layout, notes))
         for types in attempts:
             checkpoint()

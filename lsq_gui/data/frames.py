@@ -8,9 +8,12 @@ import polars as pl
 
 from lsq_gui.data.names import unique_names
 from lsq_gui.data.notes import Notes
+from lsq_gui.data.table import DURATION
 from lsq_gui.messages import InputError, listed
 
-_FINAL = frozenset({pl.Float64, pl.Int64, pl.String, pl.Date, pl.Enum})
+# The gap between neighbouring values, as a share of their size, in floats of under 64 bits.
+SHORT_FLOATS: dict[object, float] = {pl.Float32: 2.0**-23, pl.Float16: 2.0**-10}
+_FINAL = frozenset({pl.Float64, pl.Int64, pl.String, pl.Date, pl.Enum, *SHORT_FLOATS})
 
 
 def is_normal(frame: pl.DataFrame) -> bool:
@@ -24,13 +27,27 @@ def is_written_out(column: pl.Series) -> bool:
     """Whether a text column looks like numbers or ISO dates, and not like a few codes."""
     if column.dtype != pl.String:
         return False
-    start = column.head(200).drop_nulls().alias("").str.strip_chars()
+    start = column.alias("").head(200).drop_nulls().str.strip_chars()
     is_amount = start.cast(pl.Float64, strict=False).is_not_null()
     has_amounts = (
         start.filter(is_amount).n_unique() > 10 or start.str.contains(r"^-?\d*\.\d+$").any()
     )
     matches = is_amount if has_amounts else start.str.contains(r"^\d{4}-\d\d-\d\d")
     return 2 * int(matches.sum()) > len(start)
+
+
+def as_written(column: pl.Series) -> pl.Series:
+    """A short float as the decimal that it stands for: 0.2, where widening gives 0.200000003."""
+    if column.dtype not in SHORT_FLOATS:
+        return column
+    distinct = column.alias("").unique().drop_nulls()
+    decimals = pl.Series(distinct.to_numpy().astype(str)).cast(pl.Float64)
+    return column.alias("").replace_strict(distinct, decimals, return_dtype=pl.Float64)
+
+
+def columns_by_name(frame: pl.DataFrame) -> dict[str, pl.Series]:
+    """The series lose their names, since Polars takes one such as * or ^a$ for a pattern."""
+    return {column.name: column.alias("") for column in frame}
 
 
 def frame_of(columns: Mapping[str, pl.Series]) -> pl.DataFrame:
@@ -40,7 +57,7 @@ def frame_of(columns: Mapping[str, pl.Series]) -> pl.DataFrame:
 def normal_columns(data: Any, notes: Notes) -> dict[str, pl.Series]:
     """The columns of a Polars frame, a pandas frame or a dict of arrays."""
     if isinstance(data, pl.DataFrame):
-        pairs = [(column.name, column) for column in data]
+        pairs = list(columns_by_name(data).items())
     elif isinstance(data, Mapping) or (hasattr(data, "columns") and hasattr(data, "iloc")):
         pairs = [(str(name), _series(str(name), values)) for name, values in data.items()]
     else:
@@ -57,6 +74,9 @@ def normal_columns(data: Any, notes: Notes) -> dict[str, pl.Series]:
     names = [name for name, _ in pairs]
     if "" in names or len(set(names)) < len(names):
         names = unique_names(names, notes)
+    notes.units |= {
+        n: DURATION for n, (_, c) in zip(names, pairs, strict=True) if c.dtype == pl.Duration
+    }
     normal = {name: normalised(column) for name, (_, column) in zip(names, pairs, strict=True)}
     if nested := [name for name, column in normal.items() if column is None]:
         notes.warn(
@@ -71,7 +91,6 @@ def normalised(column: pl.Series) -> pl.Series | None:
     dtype = column.dtype
     if type(dtype) in _FINAL:
         return column
-    column = column.alias("")  # Polars takes a name such as ^a$ for a pattern
     if dtype.is_integer():
         small = column.cast(pl.Int64, strict=False)
         return small if small.null_count() == column.null_count() else column.cast(pl.Float64)
@@ -88,7 +107,7 @@ def normalised(column: pl.Series) -> pl.Series | None:
 
 def _series(name: str, values: Any) -> pl.Series:
     if isinstance(values, pl.Series):
-        return values
+        return values.alias("")
     if hasattr(values, "iloc") and values.ndim == 1:
         return _from_pandas(values)
     if isinstance(values, np.ma.MaskedArray):
@@ -106,7 +125,8 @@ def _from_array(array: np.ndarray) -> pl.Series:
         whole_days = array.dtype.kind == "M" and np.datetime_data(array.dtype)[0] in "YMWD"
         array = array.astype(f"{array.dtype.kind}8[{'D' if whole_days else 'us'}]")
     if array.dtype.kind == "f":
-        return pl.Series(array.astype(np.float64, copy=False), nan_to_null=True)
+        native = np.dtype(f"f{min(array.itemsize, 8)}")
+        return pl.Series(array.astype(native, copy=False), nan_to_null=True)
     if array.dtype.kind in "iubmM":
         return pl.Series(array.astype(array.dtype.newbyteorder("="), copy=False))
     return _from_objects((array.astype(str) if array.dtype.kind == "S" else array).tolist())
@@ -123,6 +143,8 @@ def _from_pandas(values: Any) -> pl.Series:
         values = values.dt.to_timestamp()
     if isinstance(values.dtype, np.dtype) and values.dtype.kind != "O":
         return _from_array(values.to_numpy())
+    if values.dtype.kind == "f":  # a type that allows NA, of whatever precision
+        return _from_array(values.to_numpy(values.dtype.numpy_dtype, na_value=np.nan))
     return _from_objects(values.astype(object).where(values.notna(), None).tolist())
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+import polars as pl
 
 from lsq_gui.data.options import Alternative, ReadOptions
 from lsq_gui.messages import Message, listed
@@ -16,8 +17,14 @@ MOST_NAMED = 6
 class Notes:
     """Passed through every step of a reading, which adds its guesses."""
 
-    def __init__(self, asked: ReadOptions) -> None:
+    def __init__(self, asked: ReadOptions, untyped: bool = False) -> None:
         self.asked = asked
+        self.untyped = untyped  # leave the cells as they are written, for `conform` to read
+        self.habits: ReadOptions | None = None  # of a fitted file; they settle what is in doubt
+        self.units: dict[str, str] = {}
+        self.cell_units: dict[str, pl.Series] = {}  # with `habits`, where each cell keeps its own
+        self.strays: dict[str, Sequence[int]] = {}
+        self.blank_rows_below = 0
         self.taken = ReadOptions(column_types=asked.column_types, missing_codes=asked.missing_codes)
         self.messages: list[Message] = []
         self.alternatives: dict[str, Alternative] = {}

@@ -41,8 +41,9 @@ def number_columns(
         for name, numbers in plain.items()
         if numbers is not None and numbers.dtype == pl.Float64
     }
+    habit = notes.habits and notes.habits.decimal
     if (
-        notes.asked.decimal == ","
+        "," in (notes.asked.decimal, habit)
         or notes.taken.separator == ";"
         or any(found.mark == "," or found.ambiguous for found in candidates.values())
     ):
@@ -55,6 +56,8 @@ def number_columns(
     ambiguous = [name for name, found in candidates.items() if found.ambiguous]
     guessed = bool(ambiguous) and notes.asked.decimal is None and len(marks) != 1
     mark = notes.asked.decimal or ("," if marks == {","} else ".")
+    if guessed and habit:
+        mark, guessed = habit, False
     if guessed and not marks and notes.taken.separator == ";" and ambiguous[0] not in floats:
         mark = ","  # semicolons are used where the comma is the decimal mark
     if candidates or has_floats:
@@ -62,7 +65,12 @@ def number_columns(
 
     parsed = {name: Parsed(numbers) for name, numbers in plain.items() if numbers is not None}
     for name, found in candidates.items():
-        values = _values(found.numbers, found.mark or mark)
+        if notes.habits and name in forced:
+            values = found.numbers.under(found.mark or mark)
+            notes.cell_units[name] = found.numbers.unit
+        else:
+            values, unit = _in_usual_unit(found.numbers, found.mark or mark)
+            notes.units |= {name: unit} if unit else {}
         strays = np.flatnonzero(np.isnan(values) & ~found.numbers.blank)
         parsed[name] = Parsed(_series(values), strays.tolist())
     if guessed:
@@ -104,7 +112,7 @@ def _candidates(
     mixed = []
     for name, numbers in _each_parsed(texts):
         found = _weigh_marks(numbers)
-        values = _values(numbers, found.mark or ".")
+        values, _ = _in_usual_unit(numbers, found.mark or ".")
         valid = ~np.isnan(values)
         good, bad = int(valid.sum()), int((~valid & ~numbers.blank).sum())
         if name in forced or _is_numeric(values[valid], bad, texts[name]):
@@ -136,19 +144,19 @@ def _is_numeric(good: npt.NDArray[np.float64], bad: int, cells: pl.Series) -> bo
     return censored > 0 and is_mostly(len(good) + censored, bad - censored)
 
 
-def _values(numbers: Numbers, mark: str) -> npt.NDArray[np.float64]:
-    """The numbers in the column's usual unit; 5 kg among grams is a stray cell."""
-    values = numbers.point if mark == "." else numbers.comma
+def _in_usual_unit(numbers: Numbers, mark: str) -> tuple[npt.NDArray[np.float64], str | None]:
+    """The numbers that have the column's usual unit, and that unit: 5 kg among grams is stray."""
+    values = numbers.under(mark)
     if numbers.unit.null_count() == len(values):
-        return values
+        return values, None
     usual = numbers.unit.drop_nulls().mode().sort()[0]
     fits = numbers.unit.eq_missing(usual).to_numpy()
     bare = numbers.unit.is_null().to_numpy() & ~np.isnan(values)
     if is_sign(usual) and (usual != "%" or fits.sum() >= bare.sum()):
         fits = fits | bare
     elif fits.sum() <= bare.sum():
-        fits = bare
-    return np.where(fits, values, np.nan)
+        fits, usual = bare, None
+    return np.where(fits, values, np.nan), usual
 
 
 def _series(values: npt.NDArray[np.float64]) -> pl.Series:

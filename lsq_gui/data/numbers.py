@@ -35,6 +35,9 @@ class Numbers:
     blank: npt.NDArray[np.bool_]  # empty, or a way of saying "no value"
     unit: pl.Series  # the currency, percent sign or unit beside the number, or null
 
+    def under(self, mark: str) -> npt.NDArray[np.float64]:
+        return self.point if mark == "." else self.comma
+
     def slice(self, start: int, length: int) -> "Numbers":
         part = slice(start, start + length)
         unit = self.unit.slice(start, length)

@@ -30,10 +30,13 @@ _SHOWN_LINES, _SHOWN_CHARACTERS = 200, 1000
 _COMPRESSED = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
 
 
-def read_table(path: str | os.PathLike[str], options: ReadOptions = DETECT) -> Table:
+def read_table(
+    path: str | os.PathLike[str], options: ReadOptions = DETECT, untyped: bool = False
+) -> Table:
+    """With `untyped` the cells stay as they are written, until `conform` reads them."""
     file = _local_file(os.fspath(path))
     checkpoint(f"Reading {file.name}")
-    notes = Notes(options)
+    notes = Notes(options, untyped)
     try:
         check_bytes(file.stat().st_size, MOST_FILE_BYTES, f"{file.name} is")
         form, columns = _read_by_content(file, notes)
@@ -47,11 +50,11 @@ def read_table(path: str | os.PathLike[str], options: ReadOptions = DETECT) -> T
     return _finish(columns, notes, form, file.name, path=file)
 
 
-def read_pasted(text: str, options: ReadOptions = DETECT) -> Table:
+def read_pasted(text: str, options: ReadOptions = DETECT, untyped: bool = False) -> Table:
     if not text.strip():
         raise InputError("There is no text to paste. Copy the cells, with their names, first.")
     check_bytes(len(text), MOST_FILE_BYTES, "The pasted text is")
-    notes = Notes(options)
+    notes = Notes(options, untyped)
     columns = read_delimited(TextSource(text.encode(errors="replace")), notes)
     return _finish(columns, notes, "text", "Pasted data", pasted=text)
 
@@ -65,24 +68,25 @@ def reread(table: Table, options: ReadOptions) -> Table:
     return read_table(table.path, options)
 
 
-def table_from(data: object) -> Table:
+def table_from(data: object, untyped: bool = False) -> Table:
     """A table from a table, a path, a Polars or pandas frame, or a dict of arrays."""
     if isinstance(data, Table):
         return data
     if isinstance(data, pl.DataFrame) and is_normal(data):
         return Table(data, "Data")
     if isinstance(data, str | os.PathLike):
-        return read_table(data)
+        return read_table(data, untyped=untyped)
     notes = Notes(DETECT)
     columns = normal_columns(data, notes)
-    if written := {name: column for name, column in columns.items() if is_written_out(column)}:
+    written = {name: column for name, column in columns.items() if is_written_out(column)}
+    if written and not untyped:
         columns |= typed_columns(written, notes, detect=True)
         if parsed := [name for name in written if columns[name].dtype != pl.String]:
             notes.tell(
                 "text-parsed", f"Read as numbers or dates, though given as text: {listed(parsed)}."
             )
     frame = frame_of(columns)
-    return Table(frame, "Data", messages=tuple(notes.messages))
+    return Table(frame, "Data", messages=tuple(notes.messages), units=notes.units)
 
 
 def _local_file(name: str) -> Path:
@@ -122,7 +126,7 @@ def _finish(
     path: Path | None = None,
     pasted: str | None = None,
 ) -> Table:
-    frame = frame_of(typed_columns(columns, notes, detect=form != "typed"))
+    frame = frame_of(columns if notes.untyped else typed_columns(columns, notes, form != "typed"))
     if frame.is_empty():
         raise InputError(f"{name} has no rows of data. Save or export the table again.")
     shown = tuple(line[:_SHOWN_CHARACTERS].rstrip("\n") for line in notes.raw_lines[:_SHOWN_LINES])
@@ -135,5 +139,7 @@ def _finish(
         tuple(notes.messages),
         Reading(form, notes.asked, notes.taken, notes.sheets, shown, pasted),
         notes.alternatives,
+        notes.units,
+        notes.blank_rows_below,
     )
     return renamed(table, notes.asked.column_names) if notes.asked.column_names else table

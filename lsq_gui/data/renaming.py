@@ -38,6 +38,7 @@ def renamed(table: Table, column_names: NamePairs, reserved: Collection[str] = (
         row_names=table.row_names and names[table.row_names],
         messages=tuple(m for m in table.messages if not (applied and m.code == "no-header")),
         reading=reading,
+        units={names[name]: unit for name, unit in table.units.items() if name in names},
         alternatives={
             code: replace(other, options=replace(other.options, column_names=column_names))
             for code, other in table.alternatives.items()

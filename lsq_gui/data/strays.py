@@ -24,6 +24,7 @@ def is_mostly(good: int, bad: int) -> bool:
 
 def tell_strays(parsed: Mapping[str, Parsed], texts: Mapping[str, pl.Series], notes: Notes) -> None:
     names = [name for name, column in parsed.items() if column.strays]
+    notes.strays |= {name: parsed[name].strays for name in names}
     if not names:
         return
     places = []

@@ -11,12 +11,16 @@ import polars as pl
 from lsq_gui.data.options import Alternative, Kind, Reading
 from lsq_gui.messages import Message
 
+# In place of a unit: what a spreadsheet holds for a column that was read as something else.
+DURATION = "[duration]"  # days there, and seconds here
+YEARS, DIGITS = "[year]", "[yyyymmdd]"  # a number there, and a date here
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns are numbers (Int64, Float64), dates (Date, naive Datetime) or text (String, Enum).
+    """Columns are numbers (Int64, a float), dates (Date, naive Datetime) or text (String, Enum).
 
-    A missing cell is null. A Float64 column may also hold NaN or infinities.
+    A missing cell is null. A column of floats may also hold NaN or infinities.
     """
 
     frame: pl.DataFrame
@@ -27,6 +31,8 @@ class Table:
     messages: tuple[Message, ...] = ()
     reading: Reading | None = None  # None for a frame that was handed in
     alternatives: Mapping[str, Alternative] = field(default_factory=dict)  # by message code
+    units: Mapping[str, str] = field(default_factory=dict)  # written beside a column's numbers
+    blank_rows_below: int = 0  # rows of empty cells after the last row, in a file to predict for
 
     def row_numbers(self) -> npt.NDArray[np.int64]:
         """`row_number` for every row."""

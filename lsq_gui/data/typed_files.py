@@ -52,6 +52,9 @@ def read_statistics_file(
         checkpoint()
         values, about = read(file, output_format="dict")
     columns = normal_columns(values, notes)
+    for name, kind in about.readstat_variable_types.items():
+        if kind == "float" and columns[name].dtype == pl.Float64:  # Stata's default, of 32 bits
+            columns[name] = columns[name].cast(pl.Float32)
     as_codes = {name for name, kind in notes.asked.column_types if kind == "number"}
     labelled, partly = [], []
     for name, labels in about.variable_value_labels.items():

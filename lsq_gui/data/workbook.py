@@ -12,6 +12,7 @@ from lsq_gui.data.limits import MOST_SHEET_CELLS, MOST_UNPACKED_BYTES, check_byt
 from lsq_gui.data.notes import Notes, quoted
 from lsq_gui.data.sheets import Sheets
 from lsq_gui.data.source import BLOCK
+from lsq_gui.data.table import DURATION
 from lsq_gui.data.typed_files import refusing_damage
 from lsq_gui.messages import InputError, listed
 from lsq_gui.progress import checkpoint
@@ -44,7 +45,10 @@ def read_workbook(file: Path, notes: Notes) -> dict[str, pl.Series]:
         ]
         texts = cells.slice(skipped).drop([column.name for column in exact])
         body = _in_full_precision(texts, book, sheet, skipped).hstack(list(map(_narrowed, exact)))
-    return named_columns(body.select(cells.columns), layout, notes)
+    columns = named_columns(body.select(cells.columns), layout, notes)
+    durations = {column.name for column in exact if column.dtype == pl.Duration}
+    notes.units |= {name: DURATION for name, cells in columns.items() if cells.name in durations}
+    return columns
 
 
 def _choose_sheet(book: Sheets, notes: Notes) -> tuple[str, pl.DataFrame]:

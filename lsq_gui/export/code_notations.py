@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
-from lsq_gui.export.notation import Notation, one_line
+from lsq_gui.export.notation import CALENDAR, COMPARISONS, PLAIN_FUNCTIONS, Notation
 from lsq_gui.export.script_data import ScriptData
+from lsq_gui.messages import one_line
+
+_IN_CODE = {sign: {"=": "==", "<>": "!="}.get(sign, sign) for sign in COMPARISONS}
 
 
 class Code(Notation):
@@ -24,6 +27,9 @@ class Code(Notation):
         )
         return f'"{"".join(escaped)}"'
 
+    def own_symbol(self, name: str) -> None:
+        return None
+
     def numbers(self, values: Iterable[float]) -> str:
         return ", ".join(map(self.number, values))
 
@@ -34,10 +40,19 @@ class Code(Notation):
 class Python(Code):
     template = "script.py.jinja"
     functions: ClassVar[Mapping[str, str]] = {
+        **{name: f"np.{name}({{}})" for name in (*PLAIN_FUNCTIONS, "log2", "round")},
+        **{name: f"np.arc{name[1:]}({{}})" for name in ("asin", "acos", "atan")},
+        **{name: f"(1.0 * ({{}} {sign} {{}}))" for name, sign in _IN_CODE.items()},
+        **{
+            part: f'(1.0 * pd.to_datetime(np.asarray({{}}), unit="D").{part}.to_numpy())'
+            for part in CALENDAR
+        },
+        "and": "np.minimum({}, {})",
+        "or": "np.maximum({}, {})",
+        "not": "(1 - {})",
+        "if": "np.where({}, {}, {})",
+        "ln": "np.log({})",
         "pi": "np.pi",
-        "exp": "np.exp({})",
-        "sin": "np.sin({})",
-        "cos": "np.cos({})",
         "min": "np.minimum({}, {})",
         "max": "np.maximum({}, {})",
         "clip": "np.clip({}, {}, {})",
@@ -53,14 +68,24 @@ class Python(Code):
     def level(self, name: str, level: str) -> str:
         return f"{super().level(name, level)}.astype(float)"
 
-    def power(self, base: str, exponent: int) -> str:
+    def power(self, base: str, exponent: str) -> str:
         return f"{base}**{exponent}"
 
 
 class R(Code):
     template = "script.R.jinja"
     functions: ClassVar[Mapping[str, str]] = {
-        **{name: Notation.functions[name] for name in ("pi", "exp", "sin", "cos")},
+        **{name: Notation.functions[name] for name in (*PLAIN_FUNCTIONS, "pi", "log2", "round")},
+        **{name: f"({{}} {sign} {{}})" for name, sign in _IN_CODE.items()},
+        **{
+            part: f'as.numeric(format(as.Date("1970-01-01") + floor({{}}), "%{code}"))'
+            for part, code in zip(CALENDAR, "Ymd", strict=True)
+        },
+        "and": "({} & {})",
+        "or": "({} | {})",
+        "not": "(!{})",
+        "if": "ifelse({}, {}, {})",
+        "ln": "log({})",
         "min": "pmin({}, {})",
         "max": "pmax({}, {})",
         "clip": "pmin(pmax({}, {}), {})",

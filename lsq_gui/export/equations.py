@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.inference import is_unique
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Block
 from lsq_gui.core.bases.categories import Contrasts, Indicators
@@ -28,22 +29,25 @@ from lsq_gui.progress import checkpoint
 
 _MULTIPLIED_OUT = Constant | Linear | Indicators | Contrasts | Polynomial | Interaction
 _LONGEST_LINE = 88
+_NOT_UNIQUE = "(Some terms depend on others. This holds only for rows where they do so too.)"
 
 
 class _Model:
-    def __init__(self, fit: Fit) -> None:
+    """Any weights on a fit's design, the intercept first. `size` is that of their usual sum."""
+
+    def __init__(self, fit: Fit, dense: Floats, reported: Floats, size: float) -> None:
         self._fit, self._symbols = fit, FitSymbols(fit)
-        self._size = float(fit.analysis.problem.sizes[-1])  # the target's root mean square
+        self._dense, self._reported, self._size = dense, reported, size
 
     def terms(self) -> Terms:
         """With the weights of the table of terms, unless those cancel too much to be used."""
         fit, terms = self._fit, self._as_reported()
         is_reported = terms is not None
-        terms = terms or [(fit.dense[0], None)]
+        terms = terms or [(self._dense[0], None)]
         for block, span in fit.design.placed():
             checkpoint()
             if not (is_reported and isinstance(block, _MULTIPLIED_OUT)):
-                terms += self._as_fitted(block, fit.dense[1:][span])
+                terms += self._as_fitted(block, self._dense[1:][span])
         constant = math.fsum(weight for weight, term in terms if term is None)
         return [(constant, None), *(pair for pair in terms if pair[1] is not None)]
 
@@ -57,7 +61,7 @@ class _Model:
             own = self._plain(block) if isinstance(block, _MULTIPLIED_OUT) else [None] * len(keys)
             for key, term in zip(keys, own, strict=True):
                 found.setdefault(key, term)
-        pairs = zip(self._fit.coefficients.tolist(), found.values(), strict=True)
+        pairs = zip(self._reported.tolist(), found.values(), strict=True)
         used = [(weight, *term) for weight, term in pairs if term and weight]
         if not sum(abs(w) * reach for w, _, reach in used) <= MOST_CANCELLATION * self._size:
             return None
@@ -114,7 +118,27 @@ class _Model:
 
 def fitted_formula(fit: Fit) -> Formula:
     """On the fitted scale."""
-    return weighted(_Model(fit).terms())
+    size = float(fit.analysis.problem.sizes[-1])  # the target's root mean square
+    return weighted(_Model(fit, fit.dense, fit.coefficients, size).terms())
+
+
+def departure_formula(fit: Fit) -> Formula | None:
+    """Below 1 in size for the rows that the data determine; None if they determine every row.
+
+    It is a random one of the combinations of terms that are 0 in every training row.
+    """
+    if is_unique(fit):
+        return None
+    problem, spectrum = fit.analysis.least_squares.problem, fit.analysis.least_squares.spectrum
+    direction = np.random.default_rng(0).standard_normal(fit.design.width)
+    direction -= spectrum.vectors @ direction @ spectrum.vectors
+    direction[np.abs(direction) < spectrum.tolerance / 100] = 0
+    # A constant column has no spread to measure by.
+    units = np.where(problem.varies, problem.factors, 1 / np.where(problem.sizes, problem.sizes, 1))
+    size = 0.01 / spectrum.tolerance / math.sqrt(fit.design.width)
+    weights = direction * units[:-1] * size
+    dense = np.append(-weights @ problem.origin[:-1], weights)
+    return weighted(_Model(fit, dense, fit.design.report(dense), size).terms())
 
 
 def in_target_units(fitted: Formula, transform: str) -> Formula:
@@ -142,7 +166,8 @@ def _statements(fit: Fit, notation: Notation, longest: int) -> list[tuple[str, l
 def equation_text(fit: Fit) -> str:
     statements = _statements(fit, Notation(_names(fit)), _LONGEST_LINE)
     first, *rest = [f"{left} = " + "\n   ".join(lines) for left, lines in statements]
-    return "\n".join([first, "where", *rest] if rest else [first])
+    lines = [first, "where", *rest] if rest else [first]
+    return "\n".join(lines if is_unique(fit) else [*lines, _NOT_UNIQUE])
 
 
 def equation_latex(fit: Fit) -> str:
@@ -151,8 +176,9 @@ def equation_latex(fit: Fit) -> str:
         f"{left} &= " + " \\\\\n  &\\quad".join(lines)
         for left, lines in _statements(fit, Latex(_names(fit)), _LONGEST_LINE)
     ]
+    rows += [] if is_unique(fit) else [rf"&\text{{{_NOT_UNIQUE}}}"]
     return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}"
 
 
 def _names(fit: Fit) -> list[str]:
-    return [str(fit.spec.target), *fit.dataset.encoding.features]
+    return list(fit.dataset.columns.kinds)

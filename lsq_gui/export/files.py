@@ -12,11 +12,30 @@ from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 
 
+def stamp_of(path: Path) -> tuple[int, int, int] | None:
+    """Changes whenever the file is written or replaced; None if there is no file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def is_read_only(path: Path) -> bool:
+    """By its mode too, which the system does not hold an administrator to."""
+    try:
+        return not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+    except OSError:
+        return False
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream to a neighbouring file, which takes the place of `path` once it is on disk."""
     target = path.resolve()  # a link stays a link
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.tmp")
+    if is_read_only(target):  # renaming over it would succeed
+        raise InputError(f"{path.name} is read-only. Save under another name.")
     try:
         try:
             with draft.open("xb") as stream:

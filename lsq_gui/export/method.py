@@ -8,7 +8,7 @@ from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.spec import RULES, STANDARD_ERRORS
 from lsq_gui.core.bases.interaction import Interaction
 from lsq_gui.core.solvers import MODELS
-from lsq_gui.messages import listed
+from lsq_gui.messages import listed, shortened
 
 _INTERCEPTS = {"free": "Not penalised", "penalized": "Penalised like any weight", "none": "None"}
 
@@ -47,9 +47,9 @@ def method(fit: Fit) -> list[tuple[str, str]]:
     if not spec.penalised:
         by = f" by {spec.cluster_column}" * (spec.se == "cluster")
         found["Standard errors"] = STANDARD_ERRORS[spec.se] + by
-    elif spec.sparse:
-        found["Tests"] = inference.WHY_NO_P_VALUES
-    return list(found.items())
+    if caveats := inference.caveats(fit):
+        found["Tests and intervals"] = " ".join(message.text for message in caveats)
+    return [(name, shortened(text, 2000)) for name, text in found.items()]
 
 
 def feature_rows(fit: Fit, most: int) -> list[tuple[str, str, str]]:
@@ -71,5 +71,5 @@ def feature_rows(fit: Fit, most: int) -> list[tuple[str, str, str]]:
             values = " to ".join(
                 encoding.format(name, x) if math.isfinite(x) else "–" for x in ends
             )
-        rows.append((name, values, " and ".join(terms.get(name, ["straight line"]))))
+        rows.append((shortened(name), values, " and ".join(terms.get(name, ["straight line"]))))
     return rows

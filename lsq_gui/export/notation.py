@@ -15,14 +15,17 @@ from lsq_gui.core.bases.formulas import (
     Ratio,
     Sum,
 )
+from lsq_gui.messages import one_line
 
 # How tightly a formula binds. It is bracketed where its place asks for more.
 SUM, PRODUCT, POWER, ATOM = range(4)
-
-
-def one_line(text: str) -> str:
-    """With line breaks and other unprintable characters spelled out."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+# Functions that go by the same name nearly everywhere, and those of a date in days since 1970.
+PLAIN_FUNCTIONS = (
+    *("exp", "sin", "cos", "tan", "tanh", "asin", "acos", "atan"),
+    *("abs", "sign", "sqrt", "log10", "floor"),
+)
+CALENDAR = ("year", "month", "day")
+COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
 
 
 class Notation:
@@ -30,10 +33,13 @@ class Notation:
 
     plus, minus, times, brackets = " + ", " - ", "*", "({})"
     functions: ClassVar[Mapping[str, str]] = {
+        **{name: f"{name}({{}})" for name in (*PLAIN_FUNCTIONS, *CALENDAR, "ln", "log2", "round")},
+        **{sign: f"[{{}} {sign} {{}}]" for sign in COMPARISONS},
+        "and": "[{} and {}]",
+        "or": "[{} or {}]",
+        "not": "[not {}]",
+        "if": "({1} if {0}, else {2})",
         "pi": "pi",
-        "exp": "exp({})",
-        "sin": "sin({})",
-        "cos": "cos({})",
         "min": "min({}, {})",
         "max": "max({}, {})",
         "mod": "mod({}, {})",
@@ -80,7 +86,7 @@ class Notation:
             case Ratio(above, below):
                 return self.ratio(above, below), PRODUCT
             case Power(base, exponent):
-                return self.power(self.write(base, ATOM), exponent), POWER
+                return self.power(self.write(base, ATOM), self.write(exponent, ATOM)), POWER
             case Call(function, arguments):
                 return self.apply(function, arguments), ATOM
             case Named():
@@ -103,11 +109,15 @@ class Notation:
     def ratio(self, above: Formula, below: Formula) -> str:
         return f"{self.write(above, PRODUCT)}/{self.write(below, POWER)}"
 
-    def power(self, base: str, exponent: int) -> str:
+    def power(self, base: str, exponent: str) -> str:
         return f"{base}^{exponent}"
 
     def symbol(self, letter: str, count: int) -> str:
         return f"{letter}{count}"
+
+    def own_symbol(self, name: str) -> str | None:
+        """What a computed column is called, where the notation can use the user's name."""
+        return self.feature(name)
 
     def named(self, part: Named) -> str:
         if part not in self._symbols:
@@ -115,7 +125,8 @@ class Notation:
             while f"{part.letter}{count}" in self._taken:
                 count += 1
             self._taken.add(f"{part.letter}{count}")
-            self._symbols[part] = self.symbol(part.letter, count)
+            own = part.name and self.own_symbol(part.name)
+            self._symbols[part] = own or self.symbol(part.letter, count)
             self.definitions.append((self._symbols[part], meaning))
         return self._symbols[part]
 
@@ -136,8 +147,23 @@ _LATEX_ESCAPES = str.maketrans(
 class Latex(Notation):
     times, brackets = r" \cdot ", r"\left({}\right)"
     functions: ClassVar[Mapping[str, str]] = {
+        **{
+            name: rf"\operatorname{{{{{name}}}}}\left({{}}\right)"
+            for name in (*PLAIN_FUNCTIONS, *CALENDAR, "log2", "round")
+        },
+        **{name: rf"\{name}\left({{}}\right)" for name in ("exp", "ln", "sin", "cos", "tan")},
+        **{
+            name: rf"\mathbf{{{{1}}}}\left[{{}} {sign} {{}}\right]"
+            for name, sign in zip(
+                (*COMPARISONS, "and", "or"),
+                ("=", r"\ne", "<", r"\le", ">", r"\ge", r"\land", r"\lor"),
+                strict=True,
+            )
+        },
+        "not": r"\left(1 - {}\right)",
+        "if": r"\left({1}\text{{ if }}{0}\text{{, else }}{2}\right)",
+        "sqrt": r"\sqrt{{{}}}",
         "pi": r"\pi",
-        **{name: rf"\{name}\left({{}}\right)" for name in ("exp", "sin", "cos")},
         "min": r"\min\left({}, {}\right)",
         "max": r"\max\left({}, {}\right)",
         "mod": r"\left({} \bmod {}\right)",
@@ -159,7 +185,7 @@ class Latex(Notation):
     def ratio(self, above: Formula, below: Formula) -> str:
         return rf"\frac{{{self.write(above)}}}{{{self.write(below)}}}"
 
-    def power(self, base: str, exponent: int) -> str:
+    def power(self, base: str, exponent: str) -> str:
         return f"{{{base}}}^{{{exponent}}}"
 
     def symbol(self, letter: str, count: int) -> str:

@@ -33,9 +33,9 @@ def project_path(data: object) -> Path | None:
     return path if start[:2] == b"PK" and start[_FIRST_ENTRY] == b"project.json" else None
 
 
-def document_from(data: object) -> Document:
+def document_from(data: object, untyped: bool = False) -> Document:
     if (path := project_path(data)) is None:
-        return Document(table_from(data), _DEFAULTS)
+        return Document(table_from(data, untyped), _DEFAULTS)
     from lsq_gui.export.project import load_project
 
     return load_project(path)

@@ -11,12 +11,21 @@ from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.pinned import Pinned
 from lsq_gui.analysis.sandbox import Sandbox
 from lsq_gui.analysis.spec import Spec
-from lsq_gui.data import Alternative, Reading, Table
+from lsq_gui.data import Alternative, Reading, Table, read_pasted
 from lsq_gui.export.plain import MismatchError, to_plain
-from lsq_gui.messages import Message
+from lsq_gui.messages import InputError, Message
 
-FORMAT, VERSION = "lsq-gui project", 2
-_COLUMN_TYPES = (pl.Float64, pl.Int64, pl.String, pl.Enum, pl.Date, pl.Datetime)
+FORMAT, VERSION = "lsq-gui project", 3
+_COLUMN_TYPES = (
+    pl.Float64,
+    pl.Float32,
+    pl.Float16,
+    pl.Int64,
+    pl.String,
+    pl.Enum,
+    pl.Date,
+    pl.Datetime,
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,7 @@ class StoredTable:
     messages: tuple[StoredMessage, ...] = ()
     reading: Reading | None = None
     alternatives: Mapping[str, Alternative] = field(default_factory=dict)
+    units: Mapping[str, str] | None = None  # None before format 3
 
     @staticmethod
     def of(table: Table) -> "StoredTable":
@@ -48,6 +58,7 @@ class StoredTable:
             tuple(StoredMessage(m.code, m.text, m.level, tuple(m.rows)) for m in table.messages),
             table.reading and replace(table.reading, pasted=None),  # which has its own entry
             table.alternatives,
+            table.units,
         )
 
     def table(self, frame: pl.DataFrame, numbers: pl.DataFrame | None, pasted: str | None) -> Table:
@@ -70,7 +81,19 @@ class StoredTable:
             tuple(Message(m.code, m.text, m.level, m.rows) for m in self.messages),
             self.reading and replace(self.reading, pasted=pasted),
             self.alternatives,
+            _units_in(self.reading) if self.units is None else self.units,
         )
+
+
+def _units_in(reading: Reading | None) -> Mapping[str, str]:
+    """Formats 1 and 2 stored no units, but the first lines that they kept still show them."""
+    if reading is None or reading.format == "typed":
+        return {}
+    options = replace(reading.taken, separator=reading.taken.separator or "\t")
+    try:
+        return read_pasted("\n".join(reading.raw_lines), options).units
+    except InputError:
+        return {}
 
 
 @dataclass(frozen=True)

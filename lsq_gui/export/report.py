@@ -18,7 +18,7 @@ from lsq_gui.export.equations import equation_text
 from lsq_gui.export.method import feature_rows, method
 from lsq_gui.export.result_tables import REASONS, coefficient_table
 from lsq_gui.export.templates import render
-from lsq_gui.messages import InputError, counted, listed
+from lsq_gui.messages import InputError, counted, listed, shortened
 from lsq_gui.progress import checkpoint
 from lsq_gui.views import diagnose
 from lsq_gui.views.basis_figure import basis_figure
@@ -82,7 +82,10 @@ def _coefficients(context: Context) -> Grid:
     if table.height > _MOST_TABLE_ROWS:
         notes.append(f"Only the first {_MOST_TABLE_ROWS} of {table.height:,} are listed.")
     titles = table.columns[1:]
-    rows = [[name, *map(_cell, titles, cells)] for name, *cells in table[:_MOST_TABLE_ROWS].rows()]
+    rows = [
+        [shortened(name), *map(_cell, titles, cells)]
+        for name, *cells in table[:_MOST_TABLE_ROWS].rows()
+    ]
     return Grid(table.columns, rows, " ".join(notes))
 
 
@@ -94,11 +97,14 @@ def _listing(context: Context, source: str, titles: list[str], footnote: str) ->
     frame = found.frame[[*leading, *(name for name in titles if name in names), "note"]]
     cells = zip(found.row_numbers.tolist(), frame.iter_rows(), strict=True)
     rows = [
-        [str(row), *(number(v) if isinstance(v, int | float) else str(v or "") for v in values)]
+        [
+            str(row),
+            *(number(v) if isinstance(v, int | float) else shortened(str(v or "")) for v in values),
+        ]
         for row, values in islice(cells, _MOST_UNKNOWNS)
     ]
     more = f" Only the first {len(rows)} are listed." * (len(rows) < frame.height)
-    return Grid(["row", *frame.columns], rows, footnote + more)
+    return Grid(["row", *map(shortened, frame.columns)], rows, footnote + more)
 
 
 def _unknowns(context: Context) -> list[tuple[str, Grid]]:
@@ -168,7 +174,7 @@ def _f_tests(context: Context) -> tuple[Grid | None, list[tuple[str, str]]]:
     found = summary(context, "tests")
     columns = found.terms.columns
     rows = [
-        [name, *(_cell(column.title, column.values[k]) for column in columns)]
+        [shortened(name), *(_cell(column.title, column.values[k]) for column in columns)]
         for k, name in enumerate(found.terms.names[:_MOST_TABLE_ROWS])
     ]
     grid = Grid(["feature", "terms", "F", "p"], rows) if rows else None
@@ -195,7 +201,7 @@ def make_report(context: Context, feature: str | None = None) -> Report:
     told = {*REASONS, "test_rows"}
     exact, stands_out = equation_text(fit), [found.message.text for found in remarks.findings]
     values = {
-        "title": f"{fit.title} for {fit.dataset.target_name}",
+        "title": shortened(f"{fit.title} for {fit.dataset.target_name}"),
         "source": fit.table.name,
         "today": date.today().isoformat(),
         "size": f"{counted(fit.table.frame.height, 'row')}, "

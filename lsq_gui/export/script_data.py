@@ -2,17 +2,19 @@
 
 import keyword
 import re
-import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
+from anyascii import anyascii
 
 from lsq_gui.analysis.dataset import in_target_units
 from lsq_gui.analysis.fit import Fit
-from lsq_gui.export.notation import one_line
+from lsq_gui.export.symbols import FitSymbols
+from lsq_gui.messages import one_line
 
 OWN_COLUMNS = ("row", "use", "lsq_gui")
+_LONGEST_LABEL = 200
 _R_WORDS = {"function", "next", "repeat", "TRUE", "FALSE", "NULL", "Inf", "NaN", "NA"}
 _R_WORDS |= {f"NA_{kind}_" for kind in ("integer", "real", "character", "complex")}
 
@@ -30,7 +32,7 @@ def distinct(texts: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
 
 
 def _identifier(name: str) -> str:
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    plain = anyascii(re.sub("[µμ](?![α-ω])", "u", name[:200]))  # as a prefix, it is not "m"
     word = re.sub(r"\W+", "_", plain).strip("_")[:60]
     if not word[:1].isalpha():
         return f"x{word}"
@@ -40,7 +42,7 @@ def _identifier(name: str) -> str:
 def _label(level: str) -> str:
     """On one line, and nothing that a spreadsheet would run."""
     starts_formula = level.startswith(tuple("=+-@")) and not re.fullmatch(r"-[\d.]+", level)
-    return "'" * starts_formula + (one_line(level) or "(empty)")
+    return "'" * starts_formula + (one_line(level[:_LONGEST_LABEL]) or "(empty)")
 
 
 class ScriptData:
@@ -48,15 +50,17 @@ class ScriptData:
 
     def __init__(self, fit: Fit) -> None:
         self._fit, spec, encoding = fit, fit.spec, fit.dataset.encoding
-        self.cluster = spec.cluster_column if spec.se == "cluster" and not spec.penalised else None
-        wanted = [spec.target, *encoding.features, spec.weights, self.cluster]
+        self.cluster = spec.clusters
+        inputs, kinds = FitSymbols(fit).inputs(encoding.features), fit.dataset.columns.kinds
+        wanted = [spec.target, *inputs, spec.weights, self.cluster]
+        self.dates = [n for n in inputs if kinds[n] == "date" and n not in encoding.levels]
         names = list(dict.fromkeys(filter(None, wanted)))
         names.sort(key=lambda name: _identifier(name) != name)  # valid names are served first
         given = dict(zip(names, distinct(map(_identifier, names), OWN_COLUMNS), strict=True))
         self.names = {name: given[name] for name in filter(None, wanted)}
         self.labels: dict[str, dict[str, str]] = {}  # for each column of levels
         for name in self.names:
-            if name in encoding.levels or fit.dataset.columns.kinds[name] == "text":
+            if name in encoding.levels or kinds[name] == "text":
                 levels = fit.dataset.columns.levels(name)[0]
                 self.labels[name] = dict(zip(levels, distinct(map(_label, levels)), strict=True))
 

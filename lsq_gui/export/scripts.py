@@ -18,11 +18,10 @@ from lsq_gui.core.solvers.lasso import first_stage_lambda
 from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.export.code_notations import Code, Python, R
 from lsq_gui.export.files import replacing
-from lsq_gui.export.notation import one_line
 from lsq_gui.export.script_data import ScriptData, distinct
 from lsq_gui.export.symbols import FitSymbols
 from lsq_gui.export.templates import render
-from lsq_gui.messages import InputError
+from lsq_gui.messages import InputError, all_shortened, one_line
 
 LANGUAGES: dict[str, type[Code]] = {"Python": Python, "R": R}
 _IN_TEMPLATES = ("ridge", "lasso", "elastic-net")
@@ -69,13 +68,13 @@ def _parts(fit: Fit, code: Code, data: ScriptData) -> list[_Part]:
     titles = []
     for block in blocks:
         if isinstance(block, Linear):
-            titles += [data.names[feature] for feature in block.features]
+            titles += [data.names.get(feature, feature) for feature in block.features]
         elif isinstance(block, Polynomial) and (block.nodes.any() or (block.scales != 1).any()):
             # Not powers of the feature itself, so not named as if they were.
             titles += [f"poly{k + 1}({block.features[0]})" for k in range(len(block.names))]
         else:
             titles += block.names
-    literals = list(map(code.text, distinct(map(one_line, titles), _CBIND_WORDS)))
+    literals = list(map(code.text, distinct(map(one_line, all_shortened(titles)), _CBIND_WORDS)))
     for block, span in zip(blocks, fit.design.spans, strict=True):
         names = literals[span]
         if isinstance(block, Spline):
@@ -97,7 +96,7 @@ def _remarks(fit: Fit, data: ScriptData) -> list[str]:
     remarks += [message.text for message in fit.dataset.messages]
     remarks += [f"{name} was computed as {text}." for name, text in fit.spec.computed]
     remarks += [f"{own} is the column “{name}”." for name, own in data.names.items() if own != name]
-    return [line for remark in remarks for line in textwrap.wrap(one_line(remark), 96)]
+    return [line for remark in remarks for line in textwrap.wrap(one_line(remark[:2000]), 96)]
 
 
 def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
@@ -116,7 +115,7 @@ def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
         calls={name for name in ("days", "expit", "filled") if f"{name}(" in body},
         has_splines=any(part.kind == "spline" for part in parts),
         texts=[data.names[name] for name in data.labels],
-        dates=[data.names[name] for name in sorted(fit.dataset.encoding.dates)],
+        dates=[data.names[name] for name in data.dates],
         target=data.names[str(spec.target)],
         weights=spec.weights and data.names[spec.weights],
         cluster=data.cluster and data.names[data.cluster],
@@ -128,6 +127,7 @@ def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
         constant=np.flatnonzero(~analysis.problem.varies[:-1]),
         kept=analysis.scaling.kept if fit.lam else analysis.scaling.kept[:0],
         rank=None if fit.lam else analysis.least_squares.spectrum.rank,
+        tolerance=None if fit.lam else f"{analysis.least_squares.spectrum.tolerance:.1e}",
         width=analysis.problem.width,
         is_flat=not analysis.problem.varies[-1],
         is_wide=fit.design.width >= fit.count,

@@ -1,7 +1,6 @@
 """The fitted model as a spreadsheet formula, alone or at work in a workbook."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -11,12 +10,21 @@ import numpy as np
 import polars as pl
 from xlsxwriter.utility import xl_col_to_name
 
-from lsq_gui.analysis.columns import MISSING_LEVEL
 from lsq_gui.analysis.dataset import in_target_units as undo_transform
 from lsq_gui.analysis.fit import Fit
-from lsq_gui.core.bases.formulas import Feature, Formula, Named, Sum, features_in, weighted
-from lsq_gui.export.equations import fitted_formula, in_target_units
-from lsq_gui.export.notation import ATOM, Notation, one_line
+from lsq_gui.core.bases.formulas import (
+    Feature,
+    Formula,
+    Named,
+    Product,
+    Sum,
+    features_in,
+    weighted,
+)
+from lsq_gui.export.equations import departure_formula, fitted_formula, in_target_units
+from lsq_gui.export.notation import ATOM, CALENDAR, COMPARISONS, PLAIN_FUNCTIONS, Notation
+from lsq_gui.export.sheet_cells import SourceCells, numeral
+from lsq_gui.export.symbols import FitSymbols
 from lsq_gui.export.tables import worksheet
 from lsq_gui.messages import InputError, listed
 
@@ -24,56 +32,55 @@ LONGEST_FORMULA = 8192  # Excel's limit, in characters
 _EXAMPLE_ROWS = 200
 
 
-def _text(text: str) -> str:
-    """Excel allows 255 characters between quotes, and a pasted line break would end the cell."""
-    pieces = [
-        f"CHAR({ord(piece)})" if piece < " " else '"' + piece.replace('"', '""') + '"'
-        for piece in re.findall(r"[\x00-\x1f]|[^\x00-\x1f]{1,120}", text)
-    ]
-    return "&".join(pieces) or '""'
-
-
 class _Sheet(Notation):
     plus, minus = "+", "-"
     functions: ClassVar[Mapping[str, str]] = {
+        **{name: f"{name.upper()}({{}})" for name in (*PLAIN_FUNCTIONS, "ln", "not")},
+        **{name: f"{name.upper()}({{}},{{}})" for name in ("min", "max", "mod", "and", "or")},
+        **{sign: f"({{}}{sign}{{}})" for sign in COMPARISONS},
+        # 400 years on, the calendar is the same and within a spreadsheet's range.
+        **{part: f"{part.upper()}({{}}+DATE(2370,1,1))" for part in CALENDAR},
+        "year": "(YEAR({}+DATE(2370,1,1))-400)",
         "pi": "PI()",
-        "exp": "EXP({})",
-        "sin": "SIN({})",
-        "cos": "COS({})",
-        "min": "MIN({},{})",
-        "max": "MAX({},{})",
-        "mod": "MOD({},{})",
+        "log2": "LOG({},2)",
+        "floor": "INT({})",
+        "round": "IF(MOD({0},1)=0.5,2*ROUND(({0})/2,0),ROUND({0},0))",  # halves go to even
+        "if": "IF({},{},{})",
         "clip": "MEDIAN({},{},{})",
         "logistic": "(1/(1+EXP(-MAX({},-700))))",  # beyond that, EXP is an error
-        "days": "({}-DATE(1970,1,1))",
+        "days": "{}",
     }
 
-    def __init__(self, features: Sequence[str], row: int) -> None:
+    def __init__(self, sources: Mapping[str, SourceCells], row: int) -> None:
         super().__init__()
-        self.cells = {name: f"{xl_col_to_name(k)}{row}" for k, name in enumerate(features)}
+        self._sources = sources
+        self.cells = {name: f"{xl_col_to_name(k)}{row}" for k, name in enumerate(sources)}
 
     def number(self, value: float) -> str:
-        return super().number(value).upper()
+        return numeral(value)
 
     def feature(self, name: str) -> str:
-        return self.cells[name]
+        """A name that is no column is a cell that holds a part of the formula."""
+        return self._sources[name].value(self.cells[name]) if name in self.cells else name
 
     def level(self, name: str, level: str) -> str:
-        # EXACT, since = takes no notice of case, and holds the code 1 different from "1".
-        cell = self.cells[name]
-        if "\r\n" in level:  # Calc drops the carriage return from a cell, and Excel keeps it
-            cell, level = f'SUBSTITUTE({cell},CHAR(13),"")', level.replace("\r", "")
-        test = f"EXACT({cell},{_text(level)})"
-        return f'OR({test},{cell}="")' if level == MISSING_LEVEL else test
+        return self._sources[name].is_level(self.cells[name], level)
 
     def named(self, part: Named) -> str:
         return self.write(part.meaning, ATOM)
 
+    def has_value(self, name: str) -> str:
+        return self._sources[name].has_value(self.cells[name])
+
     def apply(self, function: str, arguments: Sequence[Formula]) -> str:
+        if function in COMPARISONS:  # a spreadsheet ranks TRUE above every number
+            arguments = [
+                a if isinstance(a, float | Feature) else Product((1.0, a)) for a in arguments
+            ]
         if function != "filled":
             return super().apply(function, arguments)
-        cell = self.cells[next(features_in(arguments[0]))]
-        return "IF(ISNUMBER({}),{},{})".format(cell, *map(self.write, arguments))
+        has_value = self.has_value(next(features_in(arguments[0])))
+        return "IF({},{},{})".format(has_value, *map(self.write, arguments))
 
 
 @dataclass(frozen=True)
@@ -83,32 +90,81 @@ class SheetFormula:
 
     @property
     def legend(self) -> str:
-        places = [f"{one_line(name)} in {cell}" for name, cell in self.cells.items()]
+        places = [f"{name} in {cell}" for name, cell in self.cells.items()]
         return f"It reads {listed(places, 30)}." if places else "It reads no cell."
 
 
-def _guards(fit: Fit, sheet: _Sheet) -> list[str]:
-    """An empty cell would count as 0, and an unknown level as the reference."""
-    levels, guards = fit.dataset.encoding.levels, []
-    for is_needed, run in groupby(
-        sheet.cells, lambda n: not (n in levels or n in fit.design.fills)
-    ):
-        cells = [sheet.cells[name] for name in run]
-        if is_needed:
-            guards.append(f"(COUNT({cells[0]}:{cells[-1]})={len(cells)})")
-    for name in filter(levels.__contains__, sheet.cells):
-        guards.append(f"({'+'.join(sheet.level(name, level) for level in levels[name])})")
-    return guards
+class _Writer:
+    """Writes a fit's prediction for any row, with the tests that give #N/A where it has none."""
 
+    def __init__(self, fit: Fit) -> None:
+        self._fit, self._symbols = fit, FitSymbols(fit)
+        self._formula, self._departure = fitted_formula(fit), departure_formula(fit)
+        read = {*features_in(self._formula), *features_in(self._departure or 0.0)}
+        features, columns = fit.dataset.encoding.features, fit.dataset.columns
+        self._features = [
+            name for name in features if read.issuperset(self._symbols.inputs([name]))
+        ]
+        inputs = self._symbols.inputs(features)
+        self.sources = {name: SourceCells(columns, name) for name in inputs if name in read}
 
-def _sheet_for(fit: Fit, formula: Formula, row: int) -> _Sheet:
-    used = set(features_in(formula))
-    return _Sheet([name for name in fit.dataset.encoding.features if name in used], row)
+    def _guards(self, sheet: _Sheet) -> list[str]:
+        """An empty cell would count as 0, and an unknown level as the reference."""
+        levels, fills = self._fit.dataset.encoding.levels, self._fit.design.fills
+        kinds, guards = self._fit.dataset.columns.kinds, []
+        optional = {name for name in self.sources if name in levels or name in fills}
+        for name in self._features:
+            if name not in self.sources:  # written out, and then its own columns must be there
+                optional -= set(self._symbols.inputs([name]))
+            if name in levels:
+                tests = weighted((1, test) for test in self._symbols.levels(name))
+                guards.append(f"({sheet.write(tests)})")
 
+        def is_counted(name: str) -> bool:
+            return name not in optional and kinds[name] != "text" and self.sources[name].is_plain
 
-def _whole(fit: Fit, sheet: _Sheet, formula: Formula, guards: list[str]) -> str:
-    body = sheet.write(in_target_units(formula, fit.spec.transform))
-    return f"=IF({'*'.join(guards)},{body},NA())" if guards else f"={body}"
+        for counted, run in groupby(self.sources, is_counted):
+            names = list(run)
+            if counted:
+                guards.append(
+                    f"(COUNT({sheet.cells[names[0]]}:{sheet.cells[names[-1]]})={len(names)})"
+                )
+            else:
+                guards += [sheet.has_value(name) for name in names if name not in optional]
+        return guards
+
+    def _whole(
+        self, sheet: _Sheet, formula: Formula, departure: Formula | None, guards: list[str]
+    ) -> str:
+        body = sheet.write(in_target_units(formula, self._fit.spec.transform))
+        if departure is not None:
+            body = f"IF(ABS({sheet.write(departure)})<1,{body},NA())"
+        return f"=IF({'*'.join(guards)},{body},NA())" if guards else f"={body}"
+
+    def in_one_cell(self, row: int) -> SheetFormula:
+        sheet = _Sheet(self.sources, row)
+        text = self._whole(sheet, self._formula, self._departure, self._guards(sheet))
+        return SheetFormula(text, sheet.cells)
+
+    def in_cells(self, row: int) -> list[str]:
+        """The prediction; and, if that is too long for one cell, its parts in the cells after."""
+        if len(whole := self.in_one_cell(row).text) <= LONGEST_FORMULA:
+            return [whole]
+        sheet, parts = _Sheet(self.sources, row), list[str]()
+
+        def placed(pieces: Iterable[str], sign: str) -> list[str]:
+            first = len(self.sources) + 1 + len(parts)
+            parts.extend(texts := _packed(pieces, sign))
+            return [f"{xl_col_to_name(first + k)}{row}" for k in range(len(texts))]
+
+        def total(formula: Formula) -> Formula:
+            terms = formula.terms if isinstance(formula, Sum) else ((1.0, formula),)
+            cells = placed((sheet.write(weighted([term])) for term in terms), "+")
+            return weighted((1, Feature(cell)) for cell in cells)
+
+        sums = total(self._formula), None if self._departure is None else total(self._departure)
+        whole = self._whole(_Sheet({}, row), *sums, placed(self._guards(sheet), "*"))
+        return [_checked(part, "Use fewer terms, or export a script.") for part in (whole, *parts)]
 
 
 def _checked(text: str, remedy: str) -> str:
@@ -120,14 +176,7 @@ def _checked(text: str, remedy: str) -> str:
     return text
 
 
-def sheet_formula(fit: Fit) -> SheetFormula:
-    """For the features in row 2, from column A on."""
-    sheet = _sheet_for(fit, formula := fitted_formula(fit), 2)
-    text = _whole(fit, sheet, formula, _guards(fit, sheet))
-    return SheetFormula(_checked(text, "Export the workbook, which splits it."), sheet.cells)
-
-
-def _packed(pieces: list[str], sign: str) -> list[str]:
+def _packed(pieces: Iterable[str], sign: str) -> list[str]:
     """Joined by `sign` into as few formulas as can hold them."""
     texts: list[str] = []
     for piece in pieces:
@@ -138,46 +187,31 @@ def _packed(pieces: list[str], sign: str) -> list[str]:
     return texts
 
 
-def _row_formulas(fit: Fit, formula: Formula, row: int) -> list[str]:
-    """The prediction; and, if that is too long for one cell, its parts in the cells after it."""
-    sheet = _sheet_for(fit, formula, row)
-    guards, remedy = _guards(fit, sheet), "Use fewer terms, or export a script."
-    whole = _whole(fit, sheet, formula, guards)
-    if len(whole) <= LONGEST_FORMULA:
-        return [whole]
-    terms = formula.terms if isinstance(formula, Sum) else ((1.0, formula),)
-    sums = _packed([sheet.write(weighted([term])) for term in terms], "+")
-    checks = _packed(guards, "*")
-    first = len(sheet.cells) + 1
-    cells = [f"{xl_col_to_name(first + k)}{row}" for k in range(len(sums) + len(checks))]
-    sheet.cells = {cell: cell for cell in cells}
-    total = weighted((1, Feature(cell)) for cell in cells[: len(sums)])
-    parts = [_whole(fit, sheet, total, cells[len(sums) :]), *sums, *checks]
-    return [_checked(part, remedy) for part in parts]
+def sheet_formula(fit: Fit) -> SheetFormula:
+    """For the features in row 2, from column A on."""
+    found = _Writer(fit).in_one_cell(2)
+    _checked(found.text, "Export the workbook, which splits it.")
+    return found
 
 
 def save_calculator(fit: Fit, path: Path) -> None:
     """A workbook with the first training rows, and beside each the formula that predicts it."""
-    formula, dataset = fitted_formula(fit), fit.dataset
+    writer, dataset = _Writer(fit), fit.dataset
     rows = dataset.training.at(np.arange(min(fit.count, _EXAMPLE_ROWS)))
-    formulas = [_row_formulas(fit, formula, row + 2) for row in range(len(rows))]
-    features = list(_sheet_for(fit, formula, 2).cells)
+    formulas = [writer.in_cells(row + 2) for row in range(len(rows))]
     # Stored with the formulas, for viewers that do not calculate.
     predicted = undo_transform(fit.predict(rows.inputs), fit.spec.transform)
-    columns = []
-    for name in features:
-        if name in dataset.encoding.levels:
-            levels, codes = dataset.columns.levels(name)
-            columns.append([levels[code] for code in codes[rows.positions]])
-        else:
-            series = dataset.columns.series(name).gather(rows.positions)
-            is_known = pl.Series(dataset.columns.number(name)[rows.positions]).is_not_nan()
-            columns.append(series.set(~is_known, None).to_list())
+    columns = [
+        cells.examples(rows.positions, dataset.columns.kinds[name] == "text")
+        for name, cells in writer.sources.items()
+    ]
     parts = [f"part {k}" for k in range(1, max(map(len, formulas)))]
-    names = [*features, f"predicted {fit.spec.target}", *parts]
-    has_times = any(dataset.columns.series(name).dtype == pl.Datetime for name in features)
-    with worksheet(path, names, has_times) as sheet:
-        for row, (own, value, *cells) in enumerate(zip(formulas, predicted, *columns, strict=True)):
-            sheet.write_row(row + 1, 0, cells)
+    names = [*writer.sources, f"predicted {fit.spec.target}", *parts]
+    has_times = any(dataset.columns.series(name).dtype == pl.Datetime for name in writer.sources)
+    with worksheet(path, names, has_times, [style for _, style in columns]) as sheet:
+        for row, (own, value) in enumerate(zip(formulas, predicted, strict=True)):
+            sheet.write_row(row + 1, 0, [cells[row] for cells, _ in columns])
             for place, text in enumerate(own):
-                sheet.write_formula(row + 1, len(cells) + place, text, None, "" if place else value)
+                sheet.write_formula(
+                    row + 1, len(columns) + place, text, None, "" if place else value
+                )

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date, datetime
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,8 @@ from lsq_gui.progress import checkpoint
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _MOST_SHEET_ROWS, _MOST_SHEET_COLUMNS = 1_048_575, 16_384
+_LONGEST_CELL = 32_767
+FIRST_SHEET_DAY = date(1900, 3, 1)
 
 
 def _defused(frame: pl.DataFrame) -> pl.DataFrame:
@@ -20,7 +24,8 @@ def _defused(frame: pl.DataFrame) -> pl.DataFrame:
     columns, taken = [], set(frame.columns)
     for series in frame.get_columns():
         if not (series.dtype.is_numeric() or series.dtype.is_temporal()):
-            series = series.cast(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1")
+            texts = series.alias("").cast(pl.String)
+            series = texts.str.replace(r"^([=+\-@\t\r])", "'$1").alias(series.name)
         name = series.name
         while series.name.startswith(_FORMULA_STARTS) and name in taken:
             name = f"'{name}"
@@ -42,13 +47,15 @@ def save_table(frame: pl.DataFrame, path: Path) -> None:
     if frame.height > _MOST_SHEET_ROWS or frame.width > _MOST_SHEET_COLUMNS:
         raise InputError("This table is larger than a worksheet. Save it as CSV.")
     with worksheet(path, frame.columns, pl.Datetime in frame.dtypes) as sheet:
-        for place, cells in enumerate(frame.fill_nan(None).iter_rows(), 1):
+        for place, cells in enumerate(frame.iter_rows(), 1):
             checkpoint("Saving", place / frame.height)
-            sheet.write_row(place, 0, cells)
+            sheet.write_row(place, 0, [cell if cell == cell else None for cell in cells])
 
 
 @contextmanager
-def worksheet(path: Path, names: Sequence[str], has_times: bool) -> Iterator[Any]:
+def worksheet(
+    path: Path, names: Sequence[str], has_times: bool, formats: Sequence[str | None] = ()
+) -> Iterator[Any]:
     """The one sheet of a new workbook, under its header. Its rows must be written in order."""
     from xlsxwriter import Workbook
 
@@ -62,14 +69,26 @@ def worksheet(path: Path, names: Sequence[str], has_times: bool) -> Iterator[Any
     with replacing(path) as stream, Workbook(stream, options) as book:
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         sheet.add_write_handler(str, _write_text)
+        sheet.add_write_handler(date, _write_date)
+        sheet.add_write_handler(datetime, _write_date)
         sheet.freeze_panes(1, 0)
-        sheet.set_column(0, len(names) - 1, 19 if has_times else 16)
+        for place, shown in zip_longest(range(len(names)), formats):
+            style = book.add_format({"num_format": shown}) if shown else None
+            sheet.set_column(place, place, 19 if has_times else 16, style)
         sheet.write_row(0, 0, names, bold)
         yield sheet
 
 
+def _write_date(sheet: Any, row: int, column: int, day: date, style: Any = None) -> Any:
+    """An earlier date goes as text: Excel has none, or counts it a day apart from Calc."""
+    if day.toordinal() >= FIRST_SHEET_DAY.toordinal():
+        return sheet.write_datetime(row, column, day, style)
+    return sheet.write_string(row, column, str(day), style)
+
+
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> Any:
     """XlsxWriter's own `write` takes "{=…}" for a formula, and "<r>…</r>" for its own markup."""
+    text = text[:_LONGEST_CELL]  # at a longer one, it would drop the rest of the row
     if text.startswith("<r>") and text.endswith("</r>"):
         return sheet.write_rich_string(row, column, "<", "r", text[2:], *filter(None, [style]))
     return sheet.write_string(row, column, text, style)

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QGuiApplication, QIcon
 from PySide6.QtWidgets import QMessageBox
 
 from lsq_gui.controller.piece import Piece
 from lsq_gui.controller.projects import Projects
 from lsq_gui.data import FILE_SUFFIXES
+from lsq_gui.export.files import is_read_only
 from lsq_gui.export.opening import PROJECT_SUFFIX
 from lsq_gui.messages import Message, listed
 from lsq_gui.ui import dialogs
@@ -26,6 +27,7 @@ _PATTERNS = " ".join(f"*{suffix}" for suffix in (*FILE_SUFFIXES, PROJECT_SUFFIX)
 OPENABLE = f"Data and projects ({_PATTERNS});;Projects (*{PROJECT_SUFFIX});;All files (*)"
 _MOST_OFFERS = 2
 Button = QMessageBox.StandardButton
+Answers = dict[Button, tuple[str, Callable[[], bool]]]  # a name, and whether that settled it
 
 
 class Keeping(QObject):
@@ -35,21 +37,49 @@ class Keeping(QObject):
         recovery = Path(dialogs.settings().fileName()).parent / "recovery"
         self.projects = Projects(shell.controller, shell.sources, recovery)
         self.question: QMessageBox | None = None
-        self._leaving = False  # close as soon as the saves are done
+        self._leaving = False  # close as soon as the questions are answered and the saves done
         self._given_up: list[Piece] = []  # on the way out; kept, should the user stay after all
         self.projects.changed.connect(self._update)
         self.projects.saved.connect(lambda path: window.say(f"Saved {path.name}"))
+        if isinstance(application := QGuiApplication.instance(), QGuiApplication):
+            # Logging out may not wait for an answer, and exit() closes no window.
+            application.commitDataRequest.connect(self._autosave_now)
+            application.aboutToQuit.connect(self.close)
         self._update()
 
+    def _autosave_now(self) -> None:
+        self.projects.autosave()
+        self.projects.writer.submit(lambda: None).result()
+
+    def close(self) -> None:
+        self.projects.close(self._given_up)
+
     def save(self, piece: Piece | None = None, asks: bool = False) -> bool:
-        """False if the user chose no file."""
+        """False if nothing is saved yet: the user chose no file, or has a question to answer."""
         if (piece := piece or self.projects.current) is None:
             return False
-        path = None if asks else piece.path
-        if path := path or self._ask_for_path(piece):
+        if asks or piece.file is None:
+            return self._save_to(piece, self._ask_for_path(piece))
+        if is_read_only(piece.file.path):
+            self._ask_about_file(piece, "is read-only. Save your work under another name?", False)
+        elif piece.file.was_changed_elsewhere and not self.projects.saving:
+            text = "has been saved elsewhere since you opened it. Replacing it loses those changes."
+            self._ask_about_file(piece, text, True)
+        else:
+            return self._save_to(piece, piece.path)
+        return False
+
+    def _save_to(self, piece: Piece, path: Path | None) -> bool:
+        if path:
             page = self._window.page if piece is self.projects.current else None
             self.projects.save(piece, path, page)
         return path is not None
+
+    def _ask_about_file(self, piece: Piece, text: str, may_replace: bool) -> None:
+        answers: Answers = {Button.Save: ("Save as…", partial(self.save, piece, asks=True))}
+        if may_replace:
+            answers[Button.Discard] = "Replace", partial(self._save_to, piece, piece.path)
+        self._put_question("Save project", f"{piece.name} {text}", answers)
 
     def _ask_for_path(self, piece: Piece) -> Path | None:
         stem = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", re.sub(r"\.\w{1,7}$", "", piece.name))
@@ -72,7 +102,7 @@ class Keeping(QObject):
         elif projects.problem:
             window.status.clearMessage()
         window.messages.show_standing(self._entries())
-        if self._leaving and not projects.saving:
+        if self._leaving and not (projects.saving or self.question):
             self._leaving = False
             if projects.problem and projects.problem.code == "not_saved":
                 self._stay()
@@ -97,8 +127,8 @@ class Keeping(QObject):
             }
             entries.append(Entry(Message("recoverable", text, "warning"), actions))
         for piece in projects.left[-1:]:  # more would crowd out the messages on the fit
-            others = [other.name for other in projects.left[:-1]]
-            text = f"Your changes to {piece.name} are not saved"
+            others = [other.label for other in projects.left[:-1]]
+            text = f"Your changes to {piece.label} are not saved"
             text += f", nor those to {listed(others, 3)}." if others else "."
             actions = {
                 "Go back": partial(projects.go_back, piece),
@@ -117,43 +147,53 @@ class Keeping(QObject):
         """If not yet, it asks or waits, and closes the window itself when that is settled."""
         if self.question:
             return False
-        if self.projects.saving:
-            self._leaving = True
-            return False
         piece = next((p for p in self.projects.unsaved if p not in self._given_up), None)
-        if piece:
-            self._ask(piece)
-        return piece is None
+        self._leaving = self.projects.saving or piece is not None
+        if piece and not self.projects.saving:
+            self._ask_before_closing(piece)
+        return not self._leaving
 
     def _go_on_leaving(self) -> None:
         if self._window.isVisible():
             self.quit()
 
     def _stay(self) -> None:
-        self._given_up = []
+        self._leaving, self._given_up = False, []
 
-    def _ask(self, piece: Piece) -> None:
-        self.question = box = QMessageBox(self._window)
-        box.setWindowTitle("Unsaved work")
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(
-            f"Save your work on {piece.name} before closing?\n\n"
+    def _ask_before_closing(self, piece: Piece) -> None:
+        def give_up() -> bool:
+            self._given_up.append(piece)
+            return True
+
+        text = (
+            f"Save your work on {piece.label} before closing?\n\n"
             "A project keeps the data, the settings and the pinned models in one file."
         )
-        box.setStandardButtons(Button.Save | Button.Discard | Button.Cancel)
-        box.button(Button.Discard).setText("Don't save")
+        answers: Answers = {
+            Button.Save: ("Save", partial(self.save, piece)),
+            Button.Discard: ("Don't save", give_up),
+        }
+        self._put_question("Unsaved work", text, answers)
+
+    def _put_question(self, title: str, text: str, answers: Answers) -> None:
+        self.question = box = QMessageBox(self._window)
+        box.setWindowTitle(title)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(text)
+        for button, (name, _) in answers.items():
+            box.addButton(button).setText(name)
+        box.addButton(Button.Cancel)
         for choice in box.buttons():
             choice.setIcon(QIcon())  # no other button in the window has one
         box.setDefaultButton(Button.Save)
-        box.finished.connect(lambda _: self._answered(piece, box))
+        box.finished.connect(lambda _: self._answered(box, answers))
         box.open()
 
-    def _answered(self, piece: Piece, box: QMessageBox) -> None:
-        answer, self.question = box.standardButton(box.clickedButton()), None
+    def _answered(self, box: QMessageBox, answers: Answers) -> None:
+        answer, self.question = answers.get(box.standardButton(box.clickedButton())), None
         box.deleteLater()
-        if answer == Button.Discard:
-            self._given_up.append(piece)
-        elif answer != Button.Save or not self.save(piece):
+        is_settled = answer is not None and answer[1]()
+        if is_settled and self._leaving:
+            self.quit()
+        elif not is_settled and not self.question:
             self._stay()
-            return
-        self.quit()

@@ -46,6 +46,7 @@ def _rule() -> QFrame:
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
+        self._is_told_to_close = False
         self.setAcceptDrops(True)
         self.setWindowTitle("lsq-gui")
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "app.svg")))
@@ -201,12 +202,16 @@ class MainWindow(QMainWindow):
         )
         event.acceptProposedAction()
 
+    def close(self) -> bool:
+        """For scripts: closes without a question. The next window offers any unsaved work."""
+        self._is_told_to_close = True
+        return super().close()
+
     def closeEvent(self, event: QCloseEvent) -> None:
-        # Only the window manager's request is spontaneous; a script's close() is never held up.
-        if event.spontaneous() and not self.keeping.may_close():
+        if not (self._is_told_to_close or self.keeping.may_close()):
             event.ignore()
             return
-        self.keeping.projects.close()
+        self.keeping.close()
         stored = settings()
         stored.setValue("geometry", self.saveGeometry())
         stored.setValue("splitter", self._splitter.saveState())

@@ -48,7 +48,6 @@ class Picture:
         image.setDevicePixelRatio(ratio)
         with QPainter(image) as painter:
             self._paint(painter)
-        # Only now: Qt would scale the axes, which are recorded at the screen's resolution.
         image.setDevicePixelRatio(1)
         image.setDotsPerMeterX(round(DOTS_AN_INCH / 0.0254))
         image.setDotsPerMeterY(image.dotsPerMeterX())

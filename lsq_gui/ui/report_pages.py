@@ -26,14 +26,13 @@ def _pages(html: str, title: str) -> bytes:
     writer.setTitle(title)
     writer.setCreator("lsq-gui")
     document, font = QTextDocument(), QFont()
-    font.setPointSizeF(8.5)
+    font.setPixelSize(11)  # points would follow the screen's resolution
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     font.setFeature(QFont.Tag("calt"), 0)  # such glyphs, minus signs among them, copy as nothing
     document.setDefaultFont(font)
     document.setDocumentMargin(0)
     document.setIndentWidth(16)
     document.setUseDesignMetrics(True)
-    document.documentLayout().setPaintDevice(writer)
     document.setHtml(html)
     width, height = writer.width(), writer.height() - _FOOTER
     document.setPageSize(QSizeF(width, height))

@@ -7,9 +7,10 @@ import numpy as np
 from lsq_gui.analysis.analysis import Analysis
 from lsq_gui.analysis.dataset import Dataset, Rows
 from lsq_gui.analysis.fit import Fit
-from lsq_gui.core.arrays import Floats, Ints
-from lsq_gui.views.figure import Axis, Points, limits
+from lsq_gui.core.arrays import Bools, Floats, Ints
+from lsq_gui.views.figure import Axis, Colour, Layer, Points, limits, line
 
+DASHED = "Dashed: the minimum-norm fit, which the data do not determine"
 MOST_STILL_POINTS = 20_000
 _MOST_MOVING_POINTS = 1_200
 _MOST_MOVING_CELLS = 1_000_000
@@ -71,6 +72,18 @@ def with_excluded_at_edges(points: list[Points]) -> list[Points]:
         return points
     across, up = (limits(*(getattr(p, side) for p in kept), margin=0.6) for side in "xy")
     return [p if p in kept else replace(p, x=p.x.clip(*across), y=p.y.clip(*up)) for p in points]
+
+
+def curve_layers(
+    x: Floats, y: Floats, determined: Bools, colour: Colour, legend: str = ""
+) -> list[Layer]:
+    """Dashed where other fits, just as good, would run elsewhere."""
+    if determined.all():
+        return [line(x, y, colour, legend=legend)]
+    return [
+        line(x, y, colour, dashed=True, width=1.0),
+        line(x, np.where(determined, y, np.nan), colour, legend=legend),
+    ]
 
 
 def drawn_caption(drawn: int, count: int) -> str:

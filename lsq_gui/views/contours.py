@@ -21,7 +21,9 @@ def round_levels(low: float, high: float, most: int = 9) -> Floats:
 def contour_layers(x: Floats, y: Floats, surface: Floats) -> list[Layer]:
     generator = contour_generator(x, y, surface, line_type="Separate")
     ends, labels = [np.empty((0, 4))], []
-    for level in round_levels(float(surface.min()), float(surface.max())):
+    for level in round_levels(
+        float(np.fmin.reduce(surface, None)), float(np.fmax.reduce(surface, None))
+    ):
         pieces = [np.asarray(piece, np.float64) for piece in generator.lines(level)]
         ends += [np.hstack([piece[:-1], piece[1:]]) for piece in pieces]
         if pieces and len(longest := max(pieces, key=len)) > 8:

@@ -8,14 +8,28 @@ from typing import Literal
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.messages import all_shortened, shortened
 
 # A number picks a term's colour; the theme defines the named ones.
 Colour = int | Literal["ink", "muted", "faint", "points", "accent", "second", "danger"]
 Limits = tuple[float, float]
 
+_LONGEST_TEXTS = {"label": 120, "legend": 60, "text": 120, "title": 120, "caption": 400}
+
+
+class _Displayed:
+    """Its texts hold users' names and levels, which may be any length and hold any character."""
+
+    def __post_init__(self) -> None:
+        own = self.__dict__
+        for name in own.keys() & _LONGEST_TEXTS.keys():
+            own[name] = shortened(own[name], _LONGEST_TEXTS[name])
+        for name in own.keys() & {"levels", "names"}:
+            own[name] = own[name] and all_shortened(own[name])
+
 
 @dataclass(frozen=True)
-class Axis:
+class Axis(_Displayed):
     label: str
     limits: Limits
     log: bool = False  # coordinates are log₁₀ of what the ticks say
@@ -27,7 +41,7 @@ class Axis:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Layer:
+class Layer(_Displayed):
     # A still layer is drawn once, under the moving ones, and kept while it is the same object.
     still: bool = False
     opacity: float = 1.0
@@ -123,7 +137,7 @@ class Handle:
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class Figure(_Displayed):
     title: str
     x: Axis
     y: Axis

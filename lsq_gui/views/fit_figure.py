@@ -108,11 +108,11 @@ def _clouds(cut: Slice) -> list[_Cloud]:
     return clouds
 
 
-def _new_weights(cut: Slice) -> Floats:
+def _new_weights(cut: Slice, level: float) -> Floats:
     """Along the cut. Partial residuals mix every value of the other features, and so of weights."""
     law = cut.analysis.dataset.weight_law
     if law is None or law.feature != cut.feature:
-        return np.ones(len(cut.x))
+        return np.full(len(cut.x), cut.analysis.dataset.typical_weight(level))
     return law.at({cut.feature: cut.x}).clip(1e-300)
 
 
@@ -121,7 +121,9 @@ def _bands(context: Context, cut: Slice, curves: Floats, extras: Extras) -> Iter
     percent = f"{fit.spec.level * 100:g}%"
     mean: Floats | None = None
     new: Floats | None = None
-    weights = fit.analysis.memo((cut, "weights"), lambda: _new_weights(cut))
+    level, weights = fit.spec.level, np.ones(len(cut.x))
+    if extras.prediction_band:
+        weights = fit.analysis.memo((cut, "weights", level), lambda: _new_weights(cut, level))
     if fit.spec.sparse:
         new = held_out_reach(context, weights) if extras.prediction_band else None
     elif extras.mean_band or extras.prediction_band or extras.draws:
@@ -135,21 +137,21 @@ def _bands(context: Context, cut: Slice, curves: Floats, extras: Extras) -> Iter
         if extras.draws and fit.spec.penalised:
             draws = (curves.ravel() + inference.posterior(fit).draws(at)).reshape(-1, len(cut.x))
             yield Lines(cut.x, draws, _colours(cut) * uncertainty.DRAWS, opacity=0.4)
-    kind = "posterior" if fit.spec.penalised else "confidence"
+    kind = inference.band_name(fit)
     for reach, opacity, name in ((new, 0.09, "prediction"), (mean, 0.2, kind)):
-        if reach is not None:
-            for level, (low, high) in enumerate(zip(curves - reach, curves + reach, strict=True)):
-                legend = "" if level else f"{percent} {name}"
-                yield Band(cut.x, low, high, _colours(cut)[level], opacity=opacity, legend=legend)
+        if reach is not None and not np.isnan(reach).all():
+            for k, (low, high) in enumerate(zip(curves - reach, curves + reach, strict=True)):
+                legend = "" if k else f"{percent} {name}"
+                yield Band(cut.x, low, high, _colours(cut)[k], opacity=opacity, legend=legend)
 
 
 def _colours(cut: Slice) -> list[Colour]:
     return ["accent"] if cut.by is None else list(range(len(cut.levels)))
 
 
-def _caption(fit: Fit, points: list[Points], what: str = "") -> str:
+def _caption(fit: Fit, points: list[Points], *remarks: str) -> str:
     drawn = sum(len(layer.x) for layer in points if not layer.legend)
-    return "; ".join(filter(None, [what, common.drawn_caption(drawn, fit.count)]))
+    return "; ".join(filter(None, [*remarks, common.drawn_caption(drawn, fit.count)]))
 
 
 def fit_figure(context: Context, choice: Choice, extras: Extras) -> Figure:
@@ -160,9 +162,15 @@ def fit_figure(context: Context, choice: Choice, extras: Extras) -> Figure:
         "edged", (*points,), lambda: common.with_excluded_at_edges(points)
     )
     curves = cut.curves(fit)
+    determined = np.ones(curves.shape, bool)
+    if not inference.is_unique(fit):
+        determined = fit.memo(
+            (cut, "determined"), lambda: inference.determined(fit, cut.design_columns())
+        ).reshape(curves.shape)
     lines = [
-        line(cut.x, curve, colour, legend=level)
-        for curve, colour, level in zip(curves, _colours(cut), cut.levels, strict=True)
+        layer
+        for parts in zip(curves, determined, _colours(cut), cut.levels, strict=True)
+        for layer in common.curve_layers(cut.x, *parts)
     ]
 
     def rows_within(across: Limits, up: Limits) -> Ints:
@@ -183,16 +191,17 @@ def fit_figure(context: Context, choice: Choice, extras: Extras) -> Figure:
         x_axis = replace(x_axis, limits=limits(*cut.span, *(p.x for p in points), margin=0.03))
     heights = [p.y for p in points]
     if not fit.spec.penalised:  # room for the swings of an overfit, which no drag will change
-        heights.append(curves.clip(*limits(*heights, margin=0.5)))
+        heights.append(curves[determined].clip(*limits(*heights, margin=0.5)))
     label = dataset.target_name if cut.is_whole_model else f"{dataset.target_name}, adjusted"
     return Figure(
         TITLE,
         x_axis,
         Axis(label, limits(*heights, margin=0.1), steady=not cut.is_whole_model),
-        [*_bands(context, cut, curves, extras), *points, *lines],
+        [*_bands(context, cut, np.where(determined, curves, np.nan), extras), *points, *lines],
         _caption(
             fit,
             points,
+            "" if determined.all() else common.DASHED,
             "" if cut.is_whole_model else "Partial residuals",
         ),
         rows_within=rows_within,

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from lsq_gui.analysis import inference
 from lsq_gui.analysis.analysis import Analysis
 from lsq_gui.analysis.dataset import in_target_units
-from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.arrays import Bools, Floats, Ints, chunks
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.messages import InputError
 from lsq_gui.views import common
@@ -81,6 +82,20 @@ def map_figure(context: Context, values: Values, across: str | None, up: str | N
     )
     weights = fit.dense[1:]
     surface = weights[places] @ columns + weights @ base + fit.dense[0]
+    caption = f"Predicted {fit.spec.target}, with the other features as set in the profiler"
+    if not inference.is_unique(fit):
+
+        def determined(part: slice) -> Bools:
+            whole = np.repeat(base[:, None], part.stop - part.start, axis=1)
+            whole[places] = columns[:, part]
+            return inference.determined(fit, whole)
+
+        parts = chunks(len(surface), max(1, 400_000 // len(base)))
+        known = analysis.memo.latest(
+            "mapped", (values, names), lambda: np.concatenate(list(map(determined, parts)))
+        )
+        surface[~known] = np.nan
+        caption += "" if known.all() else "; blank where the data do not determine it"
     surface = in_target_units(surface, fit.spec.transform).reshape(_MAP_CELLS, _MAP_CELLS)
     low, high = limits(surface, margin=0)
     layers = [
@@ -88,5 +103,4 @@ def map_figure(context: Context, values: Values, across: str | None, up: str | N
         *marks,
         *contour_layers(grids[0], grids[1], surface),
     ]
-    caption = f"Predicted {fit.spec.target}, with the other features as set in the profiler"
     return Figure("Map", axes[0], axes[1], layers, caption)

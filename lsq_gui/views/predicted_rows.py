@@ -1,14 +1,27 @@
 """Predictions beside the rows that they are for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from lsq_gui.analysis.calibration import calibrated_feature, invert_table, unknown_rows
+from lsq_gui.analysis import inference
+from lsq_gui.analysis.calibration import (
+    calibrated_feature,
+    invert_rows,
+    rows_to_invert,
+    unknown_rows,
+)
+from lsq_gui.analysis.columns import Columns
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.analysis.forecast import next_rows
-from lsq_gui.analysis.prediction import is_one_unnamed_column, predict_table
+from lsq_gui.analysis.prediction import (
+    NewRows,
+    for_each_line,
+    is_one_unnamed_column,
+    predict_rows,
+    rows_to_predict,
+)
 from lsq_gui.core.arrays import Ints
 from lsq_gui.data import Table
 from lsq_gui.messages import counted
@@ -46,21 +59,29 @@ def _summary(notes: list[str], frame: pl.DataFrame) -> str:
     return " ".join(notes + [f"See the note on {counted(marked, 'row')}."] * bool(marked))
 
 
+def _lined_up(frame: pl.DataFrame, table: Table) -> tuple[pl.DataFrame, np.ndarray, list[str]]:
+    """For another file: a row for each of its own, their numbers, and what its reader said."""
+    frame = for_each_line(frame, table)
+    return frame, np.arange(1, frame.height + 1), [message.text for message in table.messages]
+
+
 def _next_rows(fit: Fit) -> Table | None:
     return fit.analysis.memo("next rows", lambda: next_rows(fit.dataset))
 
 
 def _predict(fit: Fit, source: Table | str) -> Predicted:
     ahead = _next_rows(fit) if source == "ahead" else None
-    table = source if isinstance(source, Table) else ahead or fit.table
-    found, features = predict_table(fit, table), list(fit.dataset.encoding.features)
+    rows = rows_to_predict(fit, source if isinstance(source, Table) else ahead or fit.table)
+    found, table = predict_rows(fit, rows), rows.table
+    features = fit.dataset.columns.sources(fit.dataset.encoding.features, table.frame.columns)
     frame = _led_by(features if len(features) <= 2 else [], found, table.frame)
-    numbers = table.row_numbers()
-    notes = [message.text for message in table.messages] if isinstance(source, Table) else []
-    if isinstance(source, Table) and is_one_unnamed_column(source):
-        notes = [f"The column has no name, and was taken for {features[0]}."]
-        if calibrated_feature(fit):
-            notes.append(f"If it holds {fit.spec.target}, put that name above it.")
+    numbers, notes = table.row_numbers(), list[str]()
+    if isinstance(source, Table):
+        frame, numbers, notes = _lined_up(frame, table)
+        if is_one_unnamed_column(source):
+            notes.insert(0, f"The column has no name, and was taken for {features[0]}.")
+            if calibrated_feature(fit):
+                notes.insert(1, f"If it holds {fit.spec.target}, put that name above it.")
     if source == "empty":
         empty = np.flatnonzero(np.isnan(fit.dataset.columns.number(str(fit.spec.target))))
         if len(empty):
@@ -74,29 +95,35 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
             f", and mean_low and mean_high the {what[:-1]}" if "mean_low" in found.columns else ""
         )
         notes.append(f"At {fit.spec.level * 100:g}%, low and high bound a new row{both}.")
-    if ahead:
-        notes.append("If Diagnose finds neighbouring residuals alike, they are too narrow.")
+    if inference.band_name(fit) == "posterior":
+        notes.append("They are posterior intervals, for the prior that this λ stands for.")
     return Predicted(frame, numbers, _summary(notes, frame))
 
 
 def _invert(fit: Fit, source: Table | str) -> Predicted:
     feature, target = calibrated_feature(fit), str(fit.spec.target)
     if isinstance(source, Table):
-        table, notes = source, [message.text for message in source.messages]
+        rows = rows_to_invert(fit, source)
     else:
-        rows, notes = unknown_rows(fit), []
-        frame = fit.dataset.columns.frame[rows]
-        table = Table(frame, fit.table.name, file_rows=fit.table.row_numbers()[rows])
+        own = unknown_rows(fit)
+        columns = Columns(Table(fit.dataset.columns.frame[own], fit.table.name))
+        rows = NewRows(
+            replace(columns.table, file_rows=fit.table.row_numbers()[own]), columns, {}, {}
+        )
+    table = rows.table
     others = pl.DataFrame(
         [series for series in table.frame if series.count() or series.name == target]
     )
     labels = [series.name for series in others if series.dtype == pl.String]
-    frame = _led_by([*labels[:1], target], invert_table(fit, table), others)
+    frame = _led_by([*labels[:1], target], invert_rows(fit, rows), others)
+    numbers, notes = table.row_numbers(), list[str]()
+    if isinstance(source, Table):
+        frame, numbers, notes = _lined_up(frame, table)
     notes.append(
         f"{counted(frame.height, 'row')}; the estimate is the {feature} at which the curve has the "
         f"row's {target}. At {fit.spec.level * 100:g}%, low and high bound it for a single reading."
     )
-    return Predicted(frame, table.row_numbers(), _summary(notes, frame))
+    return Predicted(frame, numbers, _summary(notes, frame))
 
 
 def _asks_for_the_feature(fit: Fit, source: Table | str) -> bool:
@@ -106,8 +133,9 @@ def _asks_for_the_feature(fit: Fit, source: Table | str) -> bool:
     feature, frame = calibrated_feature(fit), source.frame
     if feature is None or str(fit.spec.target) not in frame:
         return False
-    is_computed = feature in dict(fit.spec.computed)
-    return not frame.get_column(feature).count() if feature in frame else not is_computed
+    sources = fit.dataset.columns.sources([feature], frame.columns)
+    cells = (frame.get_column(name).alias("").cast(pl.String) for name in sources if name in frame)
+    return not any(column.str.contains(r"\d").any() for column in cells)
 
 
 def has_unknowns(fit: Fit | None) -> bool:

@@ -10,6 +10,9 @@ from lsq_gui.analysis import inference
 from lsq_gui.analysis.analysis import Analysis
 from lsq_gui.analysis.dataset import in_target_units
 from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.prediction import forecast_reach, is_forecast, with_forecast_errors
+from lsq_gui.analysis.series import clock_of
 from lsq_gui.core import uncertainty
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
@@ -25,7 +28,6 @@ from lsq_gui.views.figure import (
     Limits,
     Rule,
     limits,
-    line,
 )
 from lsq_gui.views.intervals import held_out_reach
 from lsq_gui.views.slices import Choice, slice_for
@@ -95,20 +97,29 @@ def design_at(analysis: Analysis, at: Mapping[str, float]) -> Floats:
 class _Sweeps:
     """The design at the chosen point, then along each feature of one page."""
 
-    def __init__(self, analysis: Analysis, values: Values, features: list[str]) -> None:
+    def __init__(self, fit: Fit, values: Values, features: list[str]) -> None:
+        analysis, law = fit.analysis, fit.dataset.weight_law
         self.at, self.x = point(analysis, values), []
-        blocks = [design_at(analysis, self.at)]
-        point_values = {name: np.array([float(value)]) for name, value in self.at.items()}
-        weights = [np.broadcast_to(analysis.dataset.new_weights(point_values), 1)]
+        blocks, sweeps = [design_at(analysis, self.at)], [dict[str, Floats]()]
         for name in features:
             curved = analysis.design.part([name])[0].width > 1
             count = len(slice_for(analysis, Choice(name, "")).x) // 2 if curved else 25
             x, along = common.feature_grid(analysis, name, count, self.at[name])
             self.x.append(x)
             blocks.append(_columns(analysis, blocks[0], self.at, {name: along}))
-            swept = analysis.dataset.new_weights(point_values | {name: along})
-            weights.append(np.broadcast_to(swept, len(along)))
-        self.columns, self.weights = np.hstack(blocks), np.concatenate(weights).clip(1e-300)
+            sweeps.append({name: along})
+        self.columns = np.hstack(blocks)
+        # The features that a new row's interval depends on, apart from the design.
+        followed = {
+            name: np.concatenate(
+                [
+                    sweep.get(name, np.full(block.shape[1], self.at[name]))
+                    for sweep, block in zip(sweeps, blocks, strict=True)
+                ]
+            )
+            for name in filter(None, [clock_of(fit), law.feature if law else None])
+        }
+        self.inputs = Inputs(followed, self.columns.shape[1])
         self.cuts = np.cumsum([block.shape[1] for block in blocks])[:-1]
         self.outside = []
         for name, _ in values:
@@ -128,11 +139,35 @@ def _nearest_allowed(analysis: Analysis, feature: str, reach: Limits, x: float) 
 
 def _heights(centre: Floats, bands: dict[str, Floats]) -> Limits:
     """One level that the data say nothing of must not flatten every curve with its band."""
-    if not bands:
+    low, high = next(iter(bands.values()), np.empty((2, 0)))
+    if not (known := np.isfinite(high - low)).any():
         return limits(centre)
-    widest = next(iter(bands.values()))
-    most = 2 * np.median(widest[1] - widest[0]) + np.ptp(centre)
-    return limits(centre, np.clip(widest, centre - most, centre + most))
+    most, middle = 2 * np.median((high - low)[known]) + np.ptp(centre), (low + high)[known] / 2
+    return limits(centre, np.clip([low[known], high[known]], middle - most, middle + most))
+
+
+def _reaches(context: Context, sweeps: _Sweeps) -> dict[str, Floats]:
+    """Half-widths for the `mean` and a `new` row, where the model has them."""
+    fit, found = context.fit, {}
+    weights = fit.dataset.new_weights(sweeps.inputs, fit.spec.level)
+    weights = np.broadcast_to(weights, sweeps.inputs.count).clip(1e-300)
+    if not fit.spec.sparse:
+        path = inference.decomposed(fit)
+        at = fit.analysis.memo.latest(
+            "swept", (sweeps, path), lambda: uncertainty.functions(path, sweeps.columns)
+        )
+        found = dict(
+            zip(("mean", "new"), inference.interval_reach(fit, at, weights) or (), strict=False)
+        )
+    elif (new := held_out_reach(context, weights)) is not None:
+        found = {"new": new}
+    if not (found and is_forecast(fit, sweeps.inputs)):
+        return found
+    tried = context.later(fit.memo, "forecasts", lambda: [forecast_reach(fit, sweeps.inputs)])
+    if tried is None:
+        return {}
+    ahead = forecast_reach(fit, sweeps.inputs)
+    return found if ahead is None else with_forecast_errors(found, ahead / np.sqrt(weights))
 
 
 def profiles(context: Context, values: Values, page: int) -> Profiles:
@@ -141,27 +176,24 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
     ordered = list(encoding.features) if len(ranked) <= PAGE_SIZE else ranked
     page = min(page, (len(ordered) - 1) // PAGE_SIZE)
     features = ordered[page * PAGE_SIZE :][:PAGE_SIZE]
-    sweeps = analysis.memo.latest(
-        "sweeps", (values, page), lambda: _Sweeps(analysis, values, features)
-    )
+    sweeps = analysis.memo.latest("sweeps", (values, page), lambda: _Sweeps(fit, values, features))
     centre = fit.dense[1:] @ sweeps.columns + fit.dense[0]
-    mean: Floats | None = None
-    new: Floats | None = None
-    if spec.sparse:
-        new = held_out_reach(context, sweeps.weights)
-    else:
-        path = inference.decomposed(fit)
-        at = analysis.memo.latest(
-            "swept", (sweeps, path), lambda: uncertainty.functions(path, sweeps.columns)
+    determined = inference.determined(fit, sweeps.columns)
+    reaches = _reaches(context, sweeps)
+    bands: dict[str, Floats] = {
+        kind: in_target_units(
+            np.where(determined, [centre - reaches[kind], centre + reaches[kind]], np.nan),
+            spec.transform,
         )
-        mean, new = inference.interval_reach(fit, at, sweeps.weights) or (None, None)
-    bands = {
-        name: in_target_units(np.array([centre - reach, centre + reach]), spec.transform)
-        for name, reach in (("new", new), ("mean", mean))
-        if reach is not None
+        for kind in ("new", "mean")
+        if kind in reaches
     }
     centre = in_target_units(centre, spec.transform)
-    y_axis = Axis(str(spec.target), _heights(centre, bands), steady=True)
+    y_axis = Axis(
+        str(spec.target),
+        _heights(centre[determined] if determined.any() else centre[:1], bands),
+        steady=True,
+    )
     found = []
     for k, (name, x) in enumerate(zip(features, sweeps.x, strict=True)):
         part, value = slice(sweeps.cuts[k], sweeps.cuts[k] + len(x)), sweeps.at[name]
@@ -169,7 +201,8 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
             Band(x, band[0, part], band[1, part], "accent", opacity=0.2 if kind == "mean" else 0.09)
             for kind, band in bands.items()
         ]
-        layers += [Rule(float(centre[0]), colour="faint"), line(x, centre[part], "accent")]
+        layers += [Rule(float(centre[0]), colour="faint")] if determined[0] else []
+        layers += common.curve_layers(x, centre[part], determined[part], "accent")
         low, high = common.feature_range(analysis, name)
         handle = Handle(
             value, partial(_nearest_allowed, analysis, name, (min(low, value), max(high, value)))
@@ -190,14 +223,16 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
         for kind, band in reversed(bands.items())
         if np.isfinite(band[:, 0]).all()
     ]
-    detail = (
-        f"{spec.level * 100:g}% interval for {'; for '.join(parts)}."
-        if parts
-        else "No interval is available."
-    )
-    if "new" in bands and spec.weights and not fit.dataset.weight_law:
-        detail += " The row has the mean weight."
-    if sweeps.outside:
-        detail += f" Extrapolated in {listed(sweeps.outside)}."
+    kind = " posterior" if inference.band_name(fit) == "posterior" else ""
+    details = [f"{spec.level * 100:g}%{kind} interval for {'; for '.join(parts)}."] if parts else []
+    if not determined[0]:
+        details.append("The data do not determine it. Use fewer terms, or ridge.")
+    elif not parts:
+        details.append("No interval is available.")
+    elif spec.weights and not fit.dataset.weight_law:
+        details.append("The row may have any weight of those fitted.")
+    details += [f"{common.DASHED}."] if not determined.all() else []
+    details += [f"Extrapolated in {listed(sweeps.outside)}."] if sweeps.outside else []
     name = f"{spec.target}" if what == "mean" else f"Median {spec.target}"
-    return Profiles(f"{name} = {number(centre[0], 5)}", detail, found, len(ordered))
+    headline = f"{name} = {number(centre[0], 5)}" if determined[0] else f"No prediction of {name}"
+    return Profiles(headline, " ".join(details), found, len(ordered))

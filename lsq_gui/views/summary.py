@@ -9,7 +9,7 @@ from lsq_gui.analysis.fit import Fit, Score
 from lsq_gui.analysis.nested import nested_score
 from lsq_gui.messages import InputError
 from lsq_gui.views.context import Context
-from lsq_gui.views.terms import Terms, f_test_table, term_table
+from lsq_gui.views.terms import NOISE_LEVEL, Terms, f_test_table, term_table
 
 _MOST_EQUATION_TERMS = 12
 
@@ -31,6 +31,7 @@ class Summary:
     equation: str
     terms: Terms
     statistics: list[tuple[str, str]]
+    caveat: str = ""  # why tests are withheld
 
 
 def summary(context: Context, page: str = "weights", nested: bool = False) -> Summary:
@@ -67,7 +68,10 @@ def summary(context: Context, page: str = "weights", nested: bool = False) -> Su
     listed = f_test_table(fit) if page == "tests" else term_table(context, page)
     statistics = _statistics(fit) if page == "tests" else []
     text = equation(fit, most=_MOST_EQUATION_TERMS)
-    return Summary(fit.title, figures, footnote, text, listed, statistics)
+    # The Fit plot's key says "posterior", without making the panel jump as a drag starts.
+    caveats = [message.text for message in inference.caveats(fit) if message.code != "posterior"]
+    caveat = " ".join([*caveats, NOISE_LEVEL] if fit.spec.sparse else caveats)
+    return Summary(fit.title, figures, footnote, text, listed, statistics, caveat)
 
 
 def _rmse(score: Score | None) -> str:

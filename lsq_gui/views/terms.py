@@ -7,10 +7,15 @@ import numpy as np
 from lsq_gui.analysis import inference
 from lsq_gui.analysis.fit import Fit
 from lsq_gui.core.arrays import Floats
-from lsq_gui.core.resampling import RESAMPLES, selection_shares
+from lsq_gui.core.resampling import NOISE_SHARE, RESAMPLES
 from lsq_gui.views.context import Context
 
 _MOST_POSTERIOR_TERMS = 500
+SELECTED = (
+    f"How often the term's feature is chosen, over {RESAMPLES} random halves of the rows. λ is "
+    f"raised if need be, so that noise reaches {NOISE_SHARE:.0%} in one table of twenty at most."
+)
+NOISE_LEVEL = f"Selected is by feature, and noise alone can reach {NOISE_SHARE:.0%}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +38,11 @@ def term_table(context: Context, page: str) -> Terms:
     fit, design = context.fit, context.fit.design
     sizes = fit.standardised / (np.abs(fit.standardised).max() or 1.0)
     shares = _selection(context) if fit.spec.sparse else None
-    selected = f"How often the term is chosen at this λ, over {RESAMPLES} random halves."
     if page == "standardised":
         tip = "The change in the target for one standard deviation of the term."
         columns = [Column("Weight", fit.standardised, tip)]
         if shares is not None:
-            columns.append(Column("Selected", shares, selected, "share"))
+            columns.append(Column("Selected", shares, SELECTED, "share"))
         return Terms(
             design.names,
             fit.analysis.memo("colours", lambda: list(range(design.width))),
@@ -64,7 +68,7 @@ def term_table(context: Context, page: str) -> Terms:
         )
     ]
     if shares is not None:
-        columns.append(Column("Selected", reported(shares), selected, "share"))
+        columns.append(Column("Selected", reported(shares), SELECTED, "share"))
     elif fit.spec.penalised and design.width <= _MOST_POSTERIOR_TERMS:
         columns.append(
             Column(
@@ -74,7 +78,7 @@ def term_table(context: Context, page: str) -> Terms:
                 "short",
             )
         )
-    elif tests := fit.memo("tests", lambda: inference.coefficient_tests(fit)):
+    elif tests := inference.coefficient_tests(fit):
         percent = f"{fit.spec.level * 100:g}%"
         if page == "intervals":
             columns = [
@@ -93,29 +97,24 @@ def term_table(context: Context, page: str) -> Terms:
 
 
 def _posterior_deviations(fit: Fit) -> Floats:
-    belief = inference.posterior(fit)
+    if (belief := inference.spread(fit)) is None:
+        return np.full(len(fit.coefficients), np.nan)
     return belief.deviations(inference.reported_functions(fit, belief.path))
 
 
 def _selection(context: Context) -> Floats:
-    fit, analysis = context.fit, context.fit.analysis
-    shares = None
+    fit, analysis, found = context.fit, context.fit.analysis, None
     if fit.count >= 8:
-        shares = context.gradually(
-            analysis.memo,
-            "selection",
-            lambda: selection_shares(
-                analysis.source, analysis.path_for, analysis.grid, fit.spec.seed
-            ),
-        )
-    if shares is None or fit.lam < analysis.grid[-1] * (1 - 1e-9):
+        found = context.gradually(analysis.memo, "selection", lambda: inference.selection(analysis))
+    if found is None:
         return np.full(fit.design.width, np.nan)
-    nearest: Floats = shares[np.abs(np.log(analysis.grid / fit.lam)).argmin()]
+    lambdas, shares = found
+    nearest: Floats = shares[np.abs(np.log(lambdas / max(fit.lam, lambdas[-1]))).argmin()]
     return nearest
 
 
 def f_test_table(fit: Fit) -> Terms:
-    tests = fit.memo("f tests", lambda: inference.f_tests(fit))
+    tests = inference.f_tests(fit)
     columns = [
         Column(
             "Terms",

@@ -72,7 +72,7 @@ def test_readings_without_one_answer_say_why():
 def test_what_cannot_be_inverted_is_refused():
     with pytest.raises(lsq_gui.InputError, match="one numeric feature"):
         lsq_gui.fit({"x": X, "u": NOISE, "y": X}).invert({"y": [1]})
-    with pytest.raises(lsq_gui.InputError, match="numbers called y"):
+    with pytest.raises(lsq_gui.InputError, match="lacks y"):
         lsq_gui.fit({"x": X, "y": X}).invert({"x": [1]})
 
 
@@ -128,4 +128,4 @@ def test_other_weights_are_computed_for_new_rows_or_said_to_be_missing():
     computed = lsq_gui.fit(data, weights="w", computed={"w": "1 / (1 + x)"}).predict({"x": [7.0]})
     typed = lsq_gui.fit({"w": 1 / (1 + X), **data}, weights="w")
     assert computed.row(0) == pytest.approx(typed.predict({"x": [7.0], "w": [1 / 8]}).row(0))
-    assert typed.predict({"x": [7.0]})["note"][0] == "no w: the interval is for the mean weight"
+    assert typed.predict({"x": [7.0]})["note"][0].startswith("no w: the interval is for any row")

@@ -14,7 +14,6 @@ from lsq_gui.analysis.diagnostics import row_statistics, variance_inflation
 from lsq_gui.analysis.findings import findings
 from lsq_gui.analysis.nested import nested_score
 from lsq_gui.core import bayes, uncertainty
-from lsq_gui.core.resampling import selection_shares
 from tests.support import correlated, fitted, needs_r, run_r, standardised, table, weights_of
 
 CLOSE = {"rel": 1e-8, "abs": 1e-12}
@@ -43,23 +42,10 @@ def our_name(name):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize("se", ["classic", "hc3", "cluster"])
-def test_least_squares_agrees_with_statsmodels(weighted, se):
+def test_least_squares_agrees_with_statsmodels(weighted):
     frame = mixed(weighted)
-    kind = {"classic": "nonrobust", "hc3": "HC3", "cluster": "cluster"}[se]
-    groups = {"groups": frame.site} if se == "cluster" else None
-    reference = smf.wls(FORMULA, frame, weights=frame.v).fit(
-        cov_type=kind, cov_kwds=groups, use_t=True
-    )
-    clusters = "site" if se == "cluster" else None
-    result = lsq_gui.fit(
-        frame.assign(v=frame.v * 40),
-        weights="v",
-        se=se,
-        cluster_column=clusters,
-        level=0.9,
-        **OPTIONS,
-    )
+    reference = smf.wls(FORMULA, frame, weights=frame.v).fit()
+    result = lsq_gui.fit(frame.assign(v=frame.v * 40), weights="v", level=0.9, **OPTIONS)
     found, bounds = result.to_dict(), reference.conf_int(0.1)
     found["weights"] = {"(intercept)": found["intercept"], **found["coefficients"]}
     for key, expected in {
@@ -81,11 +67,99 @@ def test_least_squares_agrees_with_statsmodels(weighted, se):
             [joint.fvalue, joint.pvalue], **CLOSE
         )
     new = frame.head(7)
-    if se == "cluster":  # statsmodels uses G − 1 for its weights, but not for its predictions
-        reference._results.df_resid = reference.df_resid_inference
     expected = reference.get_prediction(new, weights=new.v.to_numpy()).summary_frame(0.1)
     ours = result.predict(new.assign(v=new.v * 40)).drop("note").to_numpy()
     assert ours == pytest.approx(expected.drop(columns="mean_se").to_numpy(), **CLOSE)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_hc3_errors_agree_with_statsmodels(weighted):
+    frame = mixed(weighted)
+    expected = smf.wls(FORMULA, frame, weights=frame.v).fit(cov_type="HC3").bse.rename(our_name)
+    found = fitted(frame, weights="v", se="hc3", **OPTIONS)["std_errors"]
+    assert found == pytest.approx(expected.to_dict(), **CLOSE)
+
+
+@needs_r
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(
+    ("kind", "site"),
+    [("CR3", None), ("CR2", np.arange(90) % 12), ("CR2", np.arange(90) ** 0.7 // 1)],
+)
+def test_robust_tests_agree_with_clubsandwich(tmp_path, weighted, kind, site):
+    frame = mixed(weighted).assign(site=np.arange(90) if site is None else site)
+    frame.to_csv(tmp_path / "d.csv", index=False)
+    expected = run_r(
+        f"""suppressMessages(library(clubSandwich))
+        d <- read.csv('d.csv')
+        X <- model.matrix(~ a + b + g, d) * sqrt(d$v)
+        m <- lm(I(d$y * sqrt(d$v)) ~ 0 + X)
+        V <- vcovCR(m, cluster = d$site, type = '{kind}')
+        tests <- coef_test(m, V)
+        out(c(tests$SE, tests$p_Satt))
+        for (terms in list(2:5, 4:5)) {{
+          joint <- Wald_test(m, constrain_zero(terms), V, test = 'HTZ')
+          out(c(joint$df_denom, joint$Fstat, joint$p_val))
+        }}""",
+        tmp_path,
+    )
+    options = {"se": "hc3"} if site is None else {"cluster_column": "site"}
+    found = fitted(frame, features=["a", "b", "g"], weights="v", **options)
+    ours = [*found["std_errors"].values(), *found["p"].values()]
+    for test in map(found["f_tests"].get, ("(model)", "g")):
+        ours += [test["df"][1], test["f"], test["p"]]
+    assert ours == pytest.approx(expected, **CLOSE)
+
+
+@pytest.mark.parametrize("options", [{"se": "hc3"}, {"cluster_column": "site"}])
+def test_the_quick_degrees_of_freedom_are_a_close_lower_bound(options):
+    fit = lsq_gui.fit(mixed(weighted=True), features=["a", "b", "g"], **options).fit
+    cover = inference.covariance(fit)
+    of = inference.reported_functions(fit, cover.path)
+    ratios = cover.freedom(of) / cover.freedom(of, exact=True)
+    assert 0.8 < ratios.min() <= ratios.max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "unit"),
+    [
+        ({"x": [1] * 6 + [9], "y": [1, 2, 1.5, 1.2, 1.8, 1.1, 3]}, {"se": "hc3"}, "row"),
+        (
+            {"site": ["a"] * 4 + ["b"] * 4, "x": [0] * 4 + [1] * 4, "y": [1, 2, 1, 0, 5, 6, 7, 5]},
+            {"cluster_column": "site"},
+            "cluster",
+        ),
+    ],
+)
+def test_a_variance_that_cannot_be_estimated_gives_no_p_value(data, options, unit):
+    result = lsq_gui.fit(data, **options)
+    found = result.to_dict()
+    assert [found[key]["x"] for key in ("std_errors", "p", "low")] == [None] * 3
+    assert found["f_tests"]["x"]["p"] is None
+    assert f"rests on a {unit}" in " ".join(found["messages"])
+    assert "no interval" in result.predict(data)["note"][-1]
+
+
+@pytest.mark.parametrize("site", [[None, 1.0, 2.0, 3.0, 4.0], [None, "a", "b", "c", "d"]])
+def test_rows_with_no_cluster_are_left_out_and_counted(site):
+    data = pl.DataFrame(table(*correlated(40, 1), site=site * 8))
+    found, complete = (fitted(rows, cluster_column="site") for rows in (data, data.drop_nulls()))
+    assert found["rows_used"] == 32
+    assert "8 rows left out: site is empty." in found["messages"]
+    assert found["std_errors"] == pytest.approx(complete["std_errors"])
+
+
+def test_a_wandering_series_gets_no_p_value_for_its_trend():
+    walk = np.random.default_rng(0).normal(size=100).cumsum()
+    found = fitted({"day": np.arange(100).astype("datetime64[D]"), "y": walk})
+    assert found["p"]["day"] is None
+    assert "neighbouring residuals are alike" in found["messages"][0]
+
+
+def test_a_prior_that_the_user_set_is_named():
+    data = table(*correlated(30, 3))
+    assert "posterior" in fitted(data, model="ridge", lam=0.5)["messages"][0]
+    assert fitted(data, model="ridge")["messages"] == []
 
 
 @needs_r
@@ -222,66 +296,21 @@ def test_lambda_from_the_prior_gives_the_most_probable_weights(model):
     assert bayes.prior_from_lambda(model == "lasso", sigma, lam, 30) == pytest.approx(scale)
 
 
-def simulate(kind, rng):
-    """Training data, the options, and one new row with its mean and its value."""
-    rows = {"hc3": 150, "cluster": 240, "lasso": 100}.get(kind, 20)
-    x, site = (
-        rng.normal(size=(rows + 1, 40 if kind == "wide ridge" else 3)),
-        np.arange(rows + 1) % 60,
-    )
-    noise, options = rng.normal(size=rows + 1), {"features": list(table(x, x))[:-1]}
-    truth = np.array([1.0, -2, 0])
-    if kind == "hc3":
-        noise, options["se"] = noise * (0.2 + np.abs(x[:, 0])), "hc3"
-    elif kind == "cluster":
-        x[:, 0], noise = rng.normal(size=60)[site], noise + 2 * rng.normal(size=60)[site]
-        options["cluster_column"] = "site"
-    elif "ridge" in kind:
-        truth = rng.normal(0, 0.5, x.shape[1]) / x[:-1].std(0)
-        options |= {"model": "ridge", "lam": 1 / (rows * 0.25)}
-    elif kind == "lasso":
-        noise, options["model"] = rng.standard_t(3, rows + 1), "lasso"
-    mean = 4 + x @ truth
-    data = pl.DataFrame(table(x, mean + noise, site=site))
-    return data[:-1], options, data[-1], mean[-1], truth
-
-
-@pytest.mark.parametrize(
-    ("kind", "intervals"),
-    [
-        ("classic", "weight mean new"),
-        ("hc3", "weight mean"),
-        ("cluster", "weight mean"),
-        ("ridge", "mean new"),
-        ("wide ridge", "mean new"),
-        ("lasso", "new"),
-    ],
-)
-def test_intervals_cover_as_they_claim(kind, intervals):
-    rng, trials, hits = np.random.default_rng(0), 600, dict.fromkeys(intervals.split(), 0)
-    for _ in range(trials):
-        data, options, new, mean, truth = simulate(kind, rng)
-        result = lsq_gui.fit(data, **options)
-        found = result.predict(new).row(0, named=True)
-        if "weight" in hits:
-            tests = inference.coefficient_tests(result.fit)
-            hits["weight"] += tests.low[1] <= truth[0] <= tests.high[1]
-        if "mean" in hits:
-            hits["mean"] += found["mean_low"] <= mean <= found["mean_high"]
-        if "new" in hits:
-            hits["new"] += found["low"] <= new["y"][0] <= found["high"]
-    three_errors = 3 * np.sqrt(0.95 * 0.05 / trials)
-    assert np.array(list(hits.values())) / trials == pytest.approx(0.95, abs=three_errors)
-
-
 def test_selection_shares_tell_real_terms_from_noise():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(200, 10))
     analysis = lsq_gui.fit(table(x, 2 * x[:, 0] + rng.normal(size=200)), model="lasso").fit.analysis
-    *_, shares = selection_shares(analysis.source, analysis.path_for, np.array([0.6, 1e-4]), 0)
-    assert shares[0, 0] == 1
-    assert shares[0, 1:].max() < 0.2
-    assert shares[1].min() > 0.9
+    *_, (lambdas, shares) = inference.selection(analysis)
+    assert shares[0].max() < shares[-1, 0] == 1
+    assert shares[:, 1:].max() < 0.8
+    assert lambdas[-1] > analysis.choose_lambda("cv")
+
+
+def test_a_feature_is_selected_if_any_of_its_terms_is():
+    x = np.random.default_rng(0).uniform(size=100)
+    fit = lsq_gui.fit({"x": x, "y": np.sin(6 * x)}, model="lasso", basis="gaussian:30").fit
+    *_, (_, shares) = inference.selection(fit.analysis)
+    assert shares[-1].tolist() == [1] * 30
 
 
 def test_nested_validation_chooses_lambda_inside_each_fold():

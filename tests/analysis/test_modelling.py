@@ -11,8 +11,6 @@ from sklearn.model_selection import KFold, cross_val_predict
 
 import lsq_gui
 from lsq_gui import InputError
-from lsq_gui.analysis.columns import Columns
-from lsq_gui.analysis.document import carried_over
 from lsq_gui.analysis.pipeline import Pipeline
 from lsq_gui.analysis.samples import SAMPLES
 from lsq_gui.analysis.spec import Spec
@@ -302,7 +300,8 @@ def test_bad_options_name_their_cause(options, says):
 )
 def test_options_without_effect_are_named(options, idle):
     messages = fitted(table(*correlated(30, 2)), **options)["messages"]
-    assert [text.rpartition("no use for ")[2] for text in messages] == [f"{idle}."] * bool(idle)
+    named = [text.partition("no use for ")[2] for text in messages if "no use for" in text]
+    assert named == [f"{idle}."] * bool(idle)
 
 
 def test_numbers_and_dates_that_a_frame_holds_as_text_are_parsed_but_codes_are_not():
@@ -338,15 +337,6 @@ def test_moving_lambda_reads_no_rows(monkeypatch):
         assert moved.mse > first.mse
 
 
-def test_exclusions_follow_their_rows_when_lines_are_added_above():
-    old = table_from({"x": [1, 2, 2, 3], "gone": [0, 1, 1, 5], "y": [5, 6, 6, 7]})
-    new = table_from({"x": [9, 1, 2, 2, 3], "y": [9, 5, 6, 6, 7]})
-    spec = carried_over(
-        Spec(target="y", features=("x", "gone"), excluded=(0, 2)), old, Columns(new)
-    )
-    assert (spec.features, spec.excluded) == (("x",), (1, 3))
-
-
 def test_the_strongest_period_is_found_in_uneven_data():
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 300, 400)
@@ -361,3 +351,33 @@ def test_samples_fit_without_warnings(sample):
     fit = Pipeline().fit(document.table, document.spec)
     assert fit.r2 > 0.5
     assert {message.level for message in fit.messages} <= {"info"}
+
+
+def test_a_column_named_like_an_interaction_is_a_term_of_its_own():
+    a, b, c = np.random.default_rng(0).normal(size=(3, 30))
+    data = {"a": a, "b": b, "a:b": c, "(model)": a**2, "y": 2 * c + 5 * a * b}
+    found = fitted(data, interactions=[("a", "b")])
+    expected = {"a": 0, "b": 0, "a:b": 2, "(model)": 0, "a:b (2)": 5}
+    assert found["coefficients"] == pytest.approx(expected, abs=1e-9)
+    assert len(found["f_tests"]) == 6
+    kept = fitted(data, interactions=[("a", "b")], model="lasso", lam=1e3, keep=["a:b"])
+    assert kept["terms_in_use"] == 1
+
+
+@pytest.mark.parametrize(
+    ("x", "period"),
+    [
+        (np.arange(1, 13), 12),
+        (np.delete(np.arange(24), 5), 24),
+        (np.arange(48) / 2, 24),
+        (np.arange(0, 360, 30), 360),
+        (np.arange(0, 361, 30), 360),
+        (np.linspace(0, 2 * np.pi, 50), 2 * np.pi),
+        (np.array([0, 0.3, 1.1, 2, 2.4, 3.7]), 3.7),
+    ],
+)
+def test_the_default_period_is_one_whole_cycle_and_is_shown(x, period):
+    x = np.tile(x, 3)
+    found = fitted({"x": x, "y": np.sin(2 * np.pi * x / period)}, basis="fourier:1")
+    assert list(found["coefficients"].values()) == pytest.approx([0, 1, 0], abs=1e-9)
+    assert f"period is {period:.6g} for x" in " ".join(found["messages"])

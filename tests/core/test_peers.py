@@ -1,5 +1,8 @@
 """Each solver beside scikit-learn and R, under the mappings in docs/methods.md."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -90,21 +93,40 @@ def test_cross_validation_equals_lasso_cv():
 
 
 @needs_r
-@pytest.mark.parametrize(("model", "rho"), [("lasso", 1.0), ("elastic-net", 0.3), ("ridge", 0.0)])
-def test_weights_equal_glmnets(tmp_path, model, rho):
+@pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.parametrize("model", ["ridge", "lasso", "elastic-net"])
+def test_the_manuals_table_gives_our_weights_in_glmnet_and_scikit_learn(
+    tmp_path, model, standardize
+):
+    """R works the arguments out from the very text of the table."""
     x, y = correlated(80, 6)
     pl.DataFrame(table(x, y)).write_csv(tmp_path / "d.csv")
-    # glmnet divides y by s, which leaves its ridge term divided by s too.
-    l1, l2 = 0.2 * rho / 2, 0.2 * (1 - rho) * (y.std() if model == "ridge" else 1)
-    expected = run_r(
+    manual = (Path(__file__).parents[2] / "docs/methods.md").read_text(encoding="utf-8")
+    row = re.search(rf"^\| {model.replace('-', ' ').capitalize()} \|.*", manual, re.M)[0]
+    signs = str.maketrans({"λ": "L", "ρ": "R", "−": "-", "·": "*", "`": None})
+
+    def as_code(cell):
+        spaced = re.sub(r"(?<=[λρ)]|\bn)(?=[λρ(]|s\b|t\b)", "*", cell)
+        return spaced.translate(signs).replace(",", ";")
+
+    for_sklearn, for_glmnet = map(as_code, row.split("|")[3:5])
+    alpha, ratio, *expected = run_r(
         f"""d <- read.csv('d.csv')
-        m <- glmnet::glmnet(as.matrix(d[1:6]), d$y, alpha={l1 / (l1 + l2)},
-                            lambda={l1 + l2}, thresh=1e-22)
+        n <- 80; L <- 0.2; R <- 0.3; t <- {y.std()}; s <- {y.std() if standardize else 1}
+        l1_ratio <- 1; {for_sklearn}; out(c(alpha, l1_ratio))
+        {for_glmnet}
+        m <- glmnet::glmnet(as.matrix(d[1:6]), d$y, alpha=alpha, lambda=lambda, thresh=1e-22,
+                            standardize={str(standardize).upper()})
         out(as.numeric(coef(m)))""",
         tmp_path,
     )
-    found = fitted(table(x, y), model=model, lam=0.2, l1_ratio=rho or 0.5)
+    found = fitted(table(x, y), model=model, lam=0.2, l1_ratio=0.3, standardize=standardize)
     assert [found["intercept"], *weights_of(found)] == pytest.approx(expected, abs=1e-8)
+    z, spread = standardised(x) if standardize else (x, 1)
+    peer = linear_model.ElasticNet(alpha, l1_ratio=ratio, tol=1e-14)
+    if model == "ridge":
+        peer = linear_model.Ridge(alpha)
+    assert weights_of(found) == pytest.approx(peer.fit(z, y).coef_ / spread, abs=1e-8)
 
 
 @needs_r

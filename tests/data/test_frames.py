@@ -32,7 +32,7 @@ def test_polars_types_are_normalised():
     table = table_from(frame)
     assert table.frame.columns[:2] == ["^a$", "Column 2"]
     assert table.frame.row(0) == (1, 0.5, "true", 1.25, datetime(2020, 1, 1, 12))
-    assert table.frame.dtypes[:4] == [pl.Int64, pl.Float64, pl.String, pl.Float64]
+    assert table.frame.dtypes[:4] == [pl.Int64, pl.Float32, pl.String, pl.Float64]
 
 
 def test_pandas_frames():
@@ -70,17 +70,19 @@ def test_conform_gives_shared_columns_the_fitted_kind():
         {"code": ["007", "A1"], "x": [1, 2], "d": [date(2020, 1, 1)] * 2, "w": [1, 2]}
     )
     new = {"code": [7.0, 8.0], "x": ["1.5", "?"], "d": ["2021-02-03", None], "w": ["a", "b"]}
-    assert cells(conform(table_from(new), like)) == {
+    assert cells(conform(table_from(new), like).table) == {
         "code": ["007", "8"],
         "x": [1.5, None],
         "d": [date(2021, 2, 3), None],
-        "w": ["a", "b"],
+        "w": [None, None],
     }
-    assert conform(like, like) is like
+    assert conform(like, like).table is like
+    with pytest.raises(InputError, match="w must hold numbers"):
+        conform(table_from(new), like, needed=["w"])
 
 
 def test_conform_settles_doubts_as_the_fitted_file_did():
     like = read_pasted("d\tx\n31/01/2020\t0,5\n")
-    new = conform(read_pasted("d\tx\n03/04/2020\t1,234\n"), like)
+    new = conform(read_pasted("d\tx\n03/04/2020\t1,234\n", untyped=True), like).table
     assert new.frame.row(0) == (date(2020, 4, 3), 1.234)
     assert "ambiguous-dates" not in codes(new)

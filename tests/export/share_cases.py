@@ -57,6 +57,17 @@ _DATA = {"mixed": _mixed, "hostile": _hostile, "wide": lambda: table(*correlated
 _RICH = {"features": ["x", "u", "g", "two"], "basis": {"x": "spline:4"}, "weights": "v"}
 _RICH |= {"interactions": [("u", "g"), ("g", "two")]}
 _BASES = ["linear", "poly:4", "gaussian:6", "sigmoid:5:0.3:quantile", "spline:5", "fourier:2:6"]
+_EXPRESSIONS = {
+    "arithmetic": "-(x - AVG(x))^2 / STDDEV(u) / 3 - (u - 1) * 2^-u + skewed^0.5 + 1/86400",
+    "functions": "LN(skewed) * SIN(x) + LOG10(skewed) * ABS(u) + LOG(skewed, 3) + CBRT(ATAN(x))",
+    "rounding": "ROUND(year / 2) + ROUND(u, 1) + CEIL(u) + TRUNC(u) + code % 4 + GREATEST(u, x, 2)",
+    "levels": "CASE WHEN x > 5 AND g <> 'a' THEN 'far' WHEN g IN ('b', 'z') THEN 'b' ELSE 'c' END",
+    "condition": "NOT (u BETWEEN -0.5 AND 0.5) OR two = 'yes'",
+    "choice": "CASE WHEN (u > 0) + (x > 5) >= 1 THEN x ELSE -u END",
+    "dates": "(time - '1965-06-01') / 365.25 * MONTH(time) + YEAR(time) - DAY(time)",
+    "groups": "x - AVG(x) OVER (PARTITION BY g, code)",
+    "as an input": "COALESCE(gappy, 0) * LENGTH(two)",
+}
 _EACH_MODEL = {
     **{basis: {"features": ["x"], "basis": basis} for basis in _BASES},
     **{
@@ -100,6 +111,17 @@ CASES = {
     "codes": {"features": ["code", "g"], "categorical": ["code"], "references": {"g": "b"}},
     "filled": {"features": ["gappy", "day"], "basis": "poly:2", "fill_missing": True},
     "dates": {"features": ["day", "time"], "basis": {"day": "fourier:2"}, "date_unit": "year"},
+    **{
+        f"computed {name}": {"computed": {"c": text}, "features": ["u", "c"]}
+        for name, text in _EXPRESSIONS.items()
+    },
+    "computed, with a basis": {"computed": {"z": "x / MAX(x)", "c": "z^2 + u"}, "features": ["c"]}
+    | {"basis": "spline:3", "model": "ridge"},
+    "computed codes": {
+        "computed": {"c": "FLOOR(u > 0) * 2.5"},
+        "features": ["c"],
+        "categorical": ["c"],
+    },
     "left out": {"features": ["gappy", "w"], "computed": {"w": "x * u"}, "row_filter": "x > 2"}
     | {"excluded": (1, 2, 3), "weights": "v"},
 }
@@ -124,4 +146,7 @@ def assert_predicts(fit, found, positions, tolerance):
     """To within this share of the target's standard deviation, or of a far-out prediction."""
     ours = predict_table(fit, fit.table)["prediction"].to_numpy()[positions]
     spread = fit.table.frame[fit.spec.target].std()
-    np.testing.assert_allclose(found, ours, tolerance, tolerance * spread, equal_nan=False)
+    assert not np.isnan(
+        ours[np.isin(np.arange(fit.table.frame.height)[positions], fit.dataset.training.positions)]
+    ).any()
+    np.testing.assert_allclose(found, ours, tolerance, tolerance * spread)

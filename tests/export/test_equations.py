@@ -28,7 +28,7 @@ def _long_fit():
     return lsq_gui.fit(data, basis="gaussian:150", model="ridge", lam=0.1, transform="log").fit
 
 
-def _forget_results(path):
+def forget_results(path):
     """Without the stored results, Calc has to work out every formula."""
     with zipfile.ZipFile(path) as book:
         parts = {name: book.read(name) for name in book.namelist()}
@@ -62,12 +62,14 @@ def calculated(tmp_path_factory):
             _paste(book.add_worksheet(str(number)), fit, rows)
         gaps = {"x": [None, 2.0, 2.0], "u": 1.0, "g": ["a", "new", "a"], "two": "no"}
         _paste(book.add_worksheet("gaps"), fit_of("log"), pl.DataFrame(gaps))
+        dependent = {"x": 2.0, "u": 1.0, "copy": [2.0, 3.0, 2.0], "flat": [0.1, 0.1, 0.2], "g": "a"}
+        _paste(book.add_worksheet("dependent"), fit_of("ols, dependent"), pl.DataFrame(dependent))
     for number, case in enumerate(_EXAMPLES):
         save_calculator(fit_of(case), folder / f"example{number}.xlsx")
     save_calculator(_long_fit(), folder / "long.xlsx")
     save_table(row_table(fit_of("ols, hostile")), folder / "rows.xlsx")
     for path in (books := sorted(folder.glob("*.xlsx"))):
-        _forget_results(path)
+        forget_results(path)
     save_table(row_table(fit_of("ols, hostile")), folder / "text.csv")
     every_sheet = "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,false,false,false,-1"
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
@@ -84,13 +86,23 @@ def calculated(tmp_path_factory):
 @needs_calc
 @pytest.mark.parametrize(("number", "case"), list(enumerate(CASES)))
 def test_calc_evaluates_the_formula_to_our_predictions(calculated, number, case):
-    found = [float(row[-1]) for row in calculated(f"pasted-{number}")[1:]]
+    found = [float(row[-1].replace("#N/A", "nan")) for row in calculated(f"pasted-{number}")[1:]]
     assert_predicts(fit_of(case), found, _tried_rows(fit_of(case)), 1e-9)
 
 
 @needs_calc
 def test_formula_gives_no_number_for_a_gap_or_a_new_level(calculated):
     assert [row[-1] == "#N/A" for row in calculated("pasted-gaps")[1:]] == [True, True, False]
+    assert [row[-1] == "#N/A" for row in calculated("pasted-dependent")[1:]] == [False, True, True]
+
+
+def test_a_computed_column_is_written_out():
+    data = {"body mass": [1, 2, 6], "y": [0, 1, 5]}
+    fit = lsq_gui.fit(data, computed={"c": '"body mass" - AVG("body mass")'}, features=["c"]).fit
+    assert equation_text(fit) == "y = 2 + c\nwhere\nc = “body mass” - 3"
+    assert sheet_formula(fit).legend == "It reads body mass in A2."
+    for case in [name for name in CASES if name.startswith("computed")]:
+        assert ("c" in sheet_formula(fit_of(case)).cells) == (case == "computed as an input")
 
 
 @needs_calc

@@ -187,7 +187,7 @@ def test_the_command_line_predicts_from_a_project(saved, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("change", "told"),
     [
-        (lambda p: p.update(version=3, unheard_of=1), "newer lsq-gui"),
+        (lambda p: p.update(version=4, unheard_of=1), "newer lsq-gui"),
         (lambda p: p.update(format="other"), "another program"),
         (lambda p: p.pop("work"), "work is missing"),
         (lambda p: p["work"]["spec"].update(folds="10"), r"work\.spec\.folds"),

@@ -50,11 +50,13 @@ def r_folder(tmp_path_factory):
 @needs_r
 @pytest.mark.parametrize(("number", "case"), list(enumerate(CASES)))
 def test_r_script_refits_to_our_predictions(r_folder, number, case):
-    found = np.array((r_folder / f"fit{number}.txt").read_text().splitlines(), float)
+    found = np.array(
+        (r_folder / f"fit{number}.txt").read_text().replace("NA", "nan").split("\n")[:-1], float
+    )
     assert_predicts(fit_of(case), found, rows_in_use(fit_of(case)), TOLERANCE)
 
 
-@pytest.mark.parametrize("case", ["ols, poly:4", "codes", "log", "clustered"])
+@pytest.mark.parametrize("case", ["ols, poly:4", "codes", "log"])
 def test_statsmodels_gives_our_standard_errors(case, tmp_path):
     fit = fit_of(case)
     theirs = run_python(fit, tmp_path)["result"].bse

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
 import lsq_gui
 from lsq_gui.analysis.equation import number
@@ -141,3 +141,15 @@ def test_rows_without_a_target_and_pasted_rows_are_predicted(explore, with_outli
     header, _, far = (line.split("\t") for line in QApplication.clipboard().text().splitlines())
     assert header == ["x", *expected.columns, "name"]
     assert far[6:] == ["extrapolated in x", "far"]
+
+
+def test_a_curve_that_the_data_do_not_determine_is_dashed_and_keeps_their_scale(explore):
+    data = {"x": [1, 2, 3, 4, 5, 6, 7, 40] * 2, "y": [*range(8), *range(2, 10)]}
+    window = explore(data, basis="sigmoid:9")
+    figure = window.tab("Explore").fit.plot.figure
+    assert any(getattr(layer, "dashed", False) for layer in figure.layers)
+    assert "minimum-norm" in figure.caption
+    assert -2 < figure.y.limits[0] < figure.y.limits[1] < 11
+    labels = window.show_tab("Predict").findChildren(QLabel)
+    settle(window)
+    assert "No prediction of y" in [label.text() for label in labels]

@@ -272,7 +272,8 @@ def test_work_is_offered_back_after_a_crash_and_only_then(explore, data, tmp_pat
     assert table_text(after) == table_text(window)
     assert after.isWindowModified()
     assert "recoverable" not in message_codes(after)
-    after.close()
+    close_by_window_manager(after)
+    answer(after, Button.Discard)
     assert autosaved(written(after), tmp_path) == [folder]
 
 

@@ -1,9 +1,13 @@
 """The Export menu and the plots' menus, used through the real menus and file dialogs."""
 
 import base64
+import json
+import os
 import re
+import runpy
 import shutil
 import subprocess
+import sys
 import unicodedata
 from xml.etree import ElementTree
 
@@ -15,6 +19,7 @@ from PySide6.QtGui import QContextMenuEvent, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
+import lsq_gui
 from lsq_gui.export.equations import equation_latex, equation_text
 from lsq_gui.ui.plots.card import PlotCard
 from tests.ui.driving import LEFT, message_codes, settle
@@ -187,3 +192,63 @@ def test_nothing_stale_is_exported(explore):
         menu = open_menu()
         assert not any(action.isEnabled() for action in menu.actions())
         QTest.keyClick(menu, Qt.Key.Key_Escape)
+
+
+@needs_poppler
+def test_pictures_are_the_same_on_a_screen_of_72_dpi(tmp_path):
+    def exported(dpi):
+        (folder := tmp_path / str(dpi)).mkdir()
+        screen = {"name": "one", "width": 1600, "height": 1000, "logicalBaseDpi": dpi}
+        (folder / "screen.json").write_text(json.dumps({"screens": [screen | {"logicalDpi": dpi}]}))
+        platform = {"QT_QPA_PLATFORM": f"offscreen:configfile={folder / 'screen.json'}"}
+        command = [sys.executable, "-m", "tests.ui.exporting_elsewhere", folder]
+        subprocess.run(command, env=os.environ | platform, check=True, capture_output=True)
+        for name in ("plot", "report"):
+            poppler("pdftoppm", "-png", "-r", "50", folder / f"{name}.pdf", folder / name)
+        return {path.name: QImage(path) for path in [*folder.glob("*.png"), folder / "plot.svg"]}
+
+    usual, low = exported(96), exported(72)
+    assert len(usual) >= 5
+    assert [name for name in usual if usual[name] != low.get(name)] == []
+
+
+@pytest.mark.parametrize("name", ["*", "^.*$", "µg/mL", "a\x01b\x1b", "n" * 100_000], ids=range(5))
+def test_any_names_and_levels_are_exported(explore, tmp_path, name):
+    rng = np.random.default_rng(0)
+    data = {
+        name: rng.normal(size=30),
+        f"{name}$": np.arange(30).astype("datetime64[D]"),
+        f"^{name}$": ["x" * 1_000_000, "b\x02", "*"] * 10,
+        "y": rng.normal(size=30),
+    }
+    window = explore(pl.DataFrame(data), computed={"c": f'"{name}" ^ 2'} if len(name) < 9 else {})
+    assert window.controller.error is None
+    for title in ("Table", "Diagnose", "Predict", "Explore"):
+        window.show_tab(title)
+        settle(window).grab()
+    for title, file in {
+        "Report as HTML": "report.html",
+        "Report as PDF": "report.pdf",
+        "Coefficients": "coefficients.xlsx",
+        "Rows with predictions": "rows.xlsx",
+        "Workbook with the formula": "formula.xlsx",
+        "Python script": "fit.py",
+        "R script": "fit.R",
+        "Copy spreadsheet formula": None,
+        "Copy equation as LaTeX": None,
+    }.items():
+        pick(window, export_menu(window), title, file and tmp_path / file)
+        assert window.controller.notice.code in ("saved", "copied"), window.controller.notice
+    pick(window, export_menu(window), "Rows with predictions", tmp_path / "rows.csv")
+    assert pl.read_csv(tmp_path / "rows.csv").height == 30
+    assert lsq_gui.read(tmp_path / "rows.xlsx")["y"].to_numpy() == pytest.approx(data["y"])
+    page = re.sub(r'src="[^"]*"', "", (tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert len(page) < 30_000
+    assert not re.search("[\x00-\x08\x1b]", page)
+    for place, card in enumerate(c for c in window.findChildren(PlotCard) if c.isVisible()):
+        if card.plot.figure:
+            pick(window, plot_menu(card.plot), "Save as SVG", path := tmp_path / f"{place}.svg")
+            assert max(map(len, svg_texts(path))) < 200
+    script = runpy.run_path(str(tmp_path / "fit.py"))
+    assert script["predicted"] == pytest.approx(script["data"]["lsq_gui"].to_numpy())
+    assert name != "µg/mL" or "ug_mL" in script["data"]

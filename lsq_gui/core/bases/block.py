@@ -70,6 +70,7 @@ class Block(ABC):
     names: list[str]
     shares_scale = False
     sums_to_one = False  # in every row, so that centring takes one dimension away
+    owner: str | None = None  # for a block of several features, what they are called together
 
     @abstractmethod
     def write(self, inputs: Inputs, out: Floats) -> None:
@@ -83,7 +84,7 @@ class Block(ABC):
     @property
     def owners(self) -> list[str]:
         """For each column, the feature or combination of features that it belongs to."""
-        return [":".join(self.features)] * len(self.names)
+        return [self.owner or ":".join(self.features)] * len(self.names)
 
     def columns(self, inputs: Inputs) -> Floats:
         out = np.empty((len(self.names), inputs.count))
@@ -139,7 +140,7 @@ class Training:
     x: Floats
     weights: Floats | None
     conventions: Conventions
-    year: float | None = None  # the length of a year, if the feature is a date
+    cycle: Callable[[], float]  # the period to take where none is given
 
 
 @dataclass(frozen=True)

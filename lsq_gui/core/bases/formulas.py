@@ -1,11 +1,10 @@
 """Formulas as trees, which the exports write out in each notation."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
-
-Formula: TypeAlias = "float | Feature | Level | Sum | Product | Ratio | Power | Call | Named"
-Terms = list[tuple[float, "Formula | None"]]
 
 MOST_CANCELLATION = 1e4  # a simpler form is taken if it loses no more than four digits
 
@@ -25,7 +24,7 @@ class Level:
 
 @dataclass(frozen=True)
 class Sum:
-    terms: tuple[tuple[float, "Formula | None"], ...]  # (weight, term); None for a constant
+    terms: tuple[tuple[float, Formula | None], ...]  # (weight, term); None for a constant
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Ratio:
 @dataclass(frozen=True)
 class Power:
     base: Formula
-    exponent: int
+    exponent: Formula
 
 
 @dataclass(frozen=True)
@@ -59,6 +58,11 @@ class Named:
 
     letter: str
     meaning: Formula
+    name: str = ""  # the user's own, for a computed column
+
+
+Formula: TypeAlias = float | Feature | Level | Sum | Product | Ratio | Power | Call | Named
+Terms = list[tuple[float, Formula | None]]
 
 
 class Symbols(Protocol):
@@ -67,7 +71,8 @@ class Symbols(Protocol):
     def value(self, feature: str) -> Formula:
         """A numeric feature as the bases see it."""
 
-    def levels(self, feature: str) -> list[Level]: ...
+    def levels(self, feature: str) -> list[Formula]:
+        """For each level, what is 1 where the feature has it and 0 elsewhere."""
 
     def reach(self, feature: str, origin: float = 0.0) -> float:
         """How far the training values lie from `origin` at most."""
@@ -77,7 +82,7 @@ def call(function: str, *arguments: Formula) -> Call:
     return Call(function, arguments)
 
 
-def weighted(terms: Iterable[tuple[float, "Formula | None"]]) -> Formula:
+def weighted(terms: Iterable[tuple[float, Formula | None]]) -> Formula:
     kept = tuple((float(weight), term) for weight, term in terms if weight)
     if len(kept) == 1 and kept[0][0] == 1 and kept[0][1] is not None:
         return kept[0][1]
@@ -99,15 +104,19 @@ def _parts(formula: Formula) -> Sequence[Formula]:
             return [term for _, term in terms if term is not None]
         case Product(parts) | Call(_, parts):
             return parts
-        case Ratio(above, below):
-            return above, below
-        case Power(inner) | Named(_, inner):
+        case Ratio(first, second) | Power(first, second):
+            return first, second
+        case Named(_, inner):
             return [inner]
     return ()
 
 
-def features_in(formula: Formula) -> Iterator[str]:
-    if isinstance(formula, Feature | Level):
-        yield formula.name
+def parts_of(formula: Formula) -> Iterator[Formula]:
+    """The formula itself, and all that it is made of."""
+    yield formula
     for part in _parts(formula):
-        yield from features_in(part)
+        yield from parts_of(part)
+
+
+def features_in(formula: Formula) -> Iterator[str]:
+    return (part.name for part in parts_of(formula) if isinstance(part, Feature | Level))

@@ -17,12 +17,14 @@ from lsq_gui.core.bases.formulas import (
 from lsq_gui.messages import counted
 from lsq_gui.progress import checkpoint
 
+_USUAL_CYCLES = np.array([1, 2 * np.pi, 7, 12, 24, 52, 60, 100, 180, 360, 365, 1440])
+
 
 class Fourier(Block):
     shares_scale = True
 
     def __init__(self, training: Training, basis: Basis) -> None:
-        self.period = basis.parameter or training.year or float(np.ptp(training.x)) or 1.0
+        self.period = basis.parameter or training.cycle()
         self.features = (training.feature,)
         self.names = [
             f"{wave}{k + 1}({training.feature})"
@@ -48,6 +50,22 @@ class Fourier(Block):
         phase = Named("a", shifted(Product((2.0, call("pi"), x)), 0, self.period))
         harmonics = range(1, len(self.names) // 2 + 1)
         return [call(wave, weighted([(k, phase)])) for k in harmonics for wave in ("sin", "cos")]
+
+
+def default_period(x: Floats) -> float:
+    """The range of x; or one step more for codes such as months, whose ends are not one point."""
+    distinct = np.unique(x[~np.isnan(x)])
+    if len(distinct) < 2:
+        return 1.0
+    span, gaps = float(distinct[-1] - distinct[0]), np.diff(distinct)
+    step = span / round(span / max(float(gaps.min()), span * 1e-9))
+    is_even = np.allclose(gaps / step, np.rint(gaps / step), rtol=0, atol=0.02)
+    if not is_even or span > 4 * step * len(distinct):
+        return span
+    is_closed = distinct[0] in (0, -span / 2) and np.isclose(span, _USUAL_CYCLES).any()
+    if len(usual := _USUAL_CYCLES[np.isclose(span + step, _USUAL_CYCLES, rtol=1e-4)]):
+        return float(usual[0])
+    return span + step if not is_closed and (distinct % 1 == 0).all() else span
 
 
 def strongest_period(x: Floats, y: Floats) -> float:

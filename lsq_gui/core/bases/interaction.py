@@ -70,4 +70,6 @@ class Interaction(Block):
         (left, to_left), (right, to_right) = self.left.readable(), self.right.readable()
         if left is self.left and right is self.right:
             return None
-        return Interaction(left, right), np.asarray(np.kron(to_left, to_right), np.float64)
+        product = Interaction(left, right)
+        product.owner = self.owner
+        return product, np.asarray(np.kron(to_left, to_right), np.float64)

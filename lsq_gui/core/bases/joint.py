@@ -24,7 +24,7 @@ class JointGaussian(Block):
     def __init__(self, features: Sequence[str], basis: Basis, training: Inputs) -> None:
         from scipy.cluster.vq import kmeans2
 
-        self.features = tuple(features)
+        self.features, self.owner = tuple(features), ", ".join(features)
         points = self._points(training)
         self.origin: Floats = points.mean(axis=0)
         self.unit: Floats = np.where(np.ptp(points, axis=0) > 0, points.std(axis=0), 1.0)
@@ -42,10 +42,6 @@ class JointGaussian(Block):
         spacing = np.sqrt(between.min(axis=1).clip(0)).mean() if size > 1 else 1.0
         self.width = (basis.parameter or 1.0) * float(spacing)
         self.names = [f"gauss{k + 1}({', '.join(features)})" for k in range(size)]
-
-    @property
-    def owners(self) -> list[str]:
-        return [", ".join(self.features)] * len(self.names)
 
     def _points(self, inputs: Inputs) -> Floats:
         return np.column_stack([inputs[feature] for feature in self.features])

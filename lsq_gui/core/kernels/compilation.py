@@ -59,10 +59,21 @@ def load() -> None:
         compiled = {}
         for kernel, signature in (paths.SIGNATURES | products.SIGNATURES).items():
             try:
-                compiled[kernel] = numba.njit(signature, nogil=True, cache=True, **options)(kernel)
+                dispatcher = numba.njit(nogil=True, cache=True, **options)(kernel)
+                _compile(dispatcher, signature)
             except (RuntimeError, OSError):  # nowhere to write a cache
-                compiled[kernel] = numba.njit(signature, nogil=True, **options)(kernel)
+                dispatcher = numba.njit(signature, nogil=True, **options)(kernel)
+            dispatcher.disable_compile()
+            compiled[kernel] = dispatcher
         _compiled.update(compiled)
+
+
+def _compile(dispatcher: Any, signature: str) -> None:
+    try:
+        dispatcher.compile(signature)
+    except Exception:  # a crash or a full disk can leave anything in a file of the cache
+        dispatcher.recompile()  # which empties the cache's index
+        dispatcher.compile(signature)
 
 
 def load_in_background(then: Callable[[], None]) -> None:

@@ -23,8 +23,8 @@ class ComputedColumns(QWidget):
         self.entry.setAccessibleName("New column")
         self.entry.setToolTip(
             tip(
-                "Type a name, = and an SQL expression, then press Enter. "
-                "LN, SQRT, POWER, ABS and CASE WHEN all work. Put a name with spaces in quotes."
+                "Type a name, = and an expression, then press Enter. "
+                "x^2, LN, SQRT, AVG, YEAR and CASE WHEN all work. Put a name with spaces in quotes."
             )
         )
         self.entry.returnPressed.connect(self._add)
@@ -76,7 +76,9 @@ class ComputedColumns(QWidget):
 
         # Tried first, so that a typing error leaves the text to mend and the model as it was.
         controller.run(
-            "Computing", partial(controller.pipeline.columns, document.table, computed), accept
+            "Computing",
+            partial(controller.pipeline.columns, document.table, Spec(computed=computed)),
+            accept,
         )
 
     def _remove(self, name: str) -> None:

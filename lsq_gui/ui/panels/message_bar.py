@@ -1,11 +1,13 @@
 """The messages under the tabs: what is wrong, what was left out, what is selected."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from lsq_gui.analysis.reloading import loss_message
 from lsq_gui.messages import Message
 from lsq_gui.ui import dialogs
 from lsq_gui.ui.shell import Shell
@@ -38,6 +40,8 @@ class MessageBar(MessageList):
             messages += fit.messages
         elif document:
             messages += document.table.messages
+        if document and (lost := loss_message(document)):
+            messages.insert(bool(controller.notice) + bool(controller.error), lost)
         origin = document and document.origin
         messages = [m for m in messages if (origin, m) not in self._hidden]
         if (inputs := (messages, fit and fit.dataset)) != self._inputs:
@@ -63,6 +67,11 @@ class MessageBar(MessageList):
             return actions | {"Dismiss": partial(controller.report, None)}
         if message is controller.error and controller.history.canUndo():
             actions["Undo"] = controller.history.undo
+        if message.code == "lost" and (document := controller.document):
+            actions["Undo"] = partial(controller.commit, document.losses[0].before)
+            actions["OK"] = lambda: controller.commit(
+                replace(controller.document or document, losses=())
+            )
         if len(message.rows):
             actions["Show"] = partial(self._show_rows, message)
         if message.code == "missing" and has_unknowns(controller.shown):

@@ -6,7 +6,6 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QTabBar
 
-from lsq_gui.analysis.inference import WHY_NO_P_VALUES
 from lsq_gui.ui.panels.term_table import TermTable
 from lsq_gui.ui.plots.card import Watcher
 from lsq_gui.ui.shell import Shell
@@ -85,7 +84,7 @@ class ResultPanel(Watcher):
         self.table = TermTable(shell)
         self._statistics = label(role="quiet"), QLabel(alignment=Qt.AlignmentFlag.AlignRight)
         self._statistics_card = holding(row(*self._statistics, margin=8), "card")
-        self._why = label(WHY_NO_P_VALUES, "small", wraps=True)
+        self.caveat = label(role="small", wraps=True)
         scores = holding(column(tiles, self._for_penalty, spacing=2, margin=9), "card")
         formula = holding(row(self.equation, column(self.copy, None), margin=8, spacing=2), "card")
         self.heading = heading("Result")
@@ -97,7 +96,7 @@ class ResultPanel(Watcher):
             self.pages,
             self.table,
             self._statistics_card,
-            self._why,
+            self.caveat,
         )
         layout.setStretch(5, 1)
         self.setLayout(layout)
@@ -155,7 +154,8 @@ class ResultPanel(Watcher):
         self._statistics_card.setVisible(bool(data.statistics))
         for part, texts in zip(self._statistics, zip(*data.statistics, strict=True), strict=False):
             part.setText("\n".join(texts))
-        self._why.setVisible(spec.sparse)
+        self.caveat.setText(data.caveat)
+        self.caveat.setVisible(bool(data.caveat))
 
     def _fitted(self, text: str) -> str:
         """Broken between terms only, and cut to the lines that there is room for."""

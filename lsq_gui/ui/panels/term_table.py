@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from lsq_gui.analysis.equation import number
+from lsq_gui.messages import all_shortened, shortened
 from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import column, tip
@@ -87,7 +88,7 @@ class TermModel(QAbstractTableModel):
 
     def text(self, term: int, place: int) -> str:
         if place == 0:
-            return self.terms.names[term]
+            return shortened(self.terms.names[term])
         shown = self.terms.columns[place - 1]
         return cell_text(shown.values[term], shown.style)
 
@@ -99,7 +100,7 @@ class TermModel(QAbstractTableModel):
                 for c in self.terms.columns
                 if not math.isnan(c.values[term])
             ]
-            return tip("\n".join([self.terms.names[term], *values]))
+            return tip("\n".join([self.text(term, 0), *values]))
         return self.text(term, index.column()) if role == Role.DisplayRole else None
 
     def headerData(
@@ -209,7 +210,7 @@ class TermTable(QWidget):
         """Long names get two lines."""
         header, metrics = self.view.horizontalHeader(), self.view.fontMetrics()
         room = self.width() - 26 - sum(header.sectionSize(k) for k in range(1, header.count()))
-        names = self.model.terms.names[:_MEASURED_ROWS]
+        names = all_shortened(self.model.terms.names[:_MEASURED_ROWS])
         is_tight = 3 * sum(metrics.horizontalAdvance(name) > room for name in names) > len(names)
         self.view.verticalHeader().setDefaultSectionSize(
             ROW_HEIGHT + is_tight * (metrics.height() - 2)

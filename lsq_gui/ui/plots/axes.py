@@ -6,7 +6,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QFont, QFontMetrics
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPicture
 
 from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.theme import Colours
@@ -77,8 +77,16 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
         return area.adjusted(0, -6, 0, 6) if self._is_upright else area.adjusted(-24, 0, 9, 0)
 
     @guarded
-    def paint(self, *arguments: Any) -> None:
-        super().paint(*arguments)
+    def paint(self, painter: QPainter, *others: Any) -> None:
+        if painter.device().logicalDpiX() == QPicture().logicalDpiX():
+            super().paint(painter, *others)
+        elif parts := self.generateDrawSpecs(self._in_tick_font(painter)):
+            # pyqtgraph replays a recording, which Qt would stretch to this device's resolution.
+            self.drawPicture(painter, *parts)
+
+    def _in_tick_font(self, painter: QPainter) -> QPainter:
+        painter.setFont(self.style["tickFont"])
+        return painter
 
     def use_colours(self, colours: Colours) -> None:
         self.setPen(pg.mkPen(colours.of("border")))

@@ -10,7 +10,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
 
-from lsq_gui.core.arrays import Floats
+from lsq_gui.core.arrays import Bools, Floats
 from lsq_gui.ui.theme import Colours
 from lsq_gui.views.figure import (
     Band,
@@ -52,6 +52,12 @@ def _pixels(values: Floats | float, origin: float, scale: float) -> Floats:
     with np.errstate(all="ignore"):
         pixels: Floats = np.fmax(np.fmin(np.subtract(values, origin) * scale, _FAR), -_FAR)
     return pixels
+
+
+def _runs(known: Bools) -> list[slice]:
+    """The stretches to draw, so that nothing is drawn across a gap."""
+    ends = np.flatnonzero(np.diff(known, prepend=False, append=False)).tolist()
+    return list(map(slice, ends[::2], ends[1::2]))
 
 
 def _polygon(x: Floats, y: Floats) -> QPolygonF:
@@ -140,10 +146,11 @@ class Brush:
     ) -> None:
         y = self.frame.y(layer.y)
         x = np.broadcast_to(self.frame.x(layer.x), y.shape)
-        width = width or layer.width
+        width, is_whole = width or layer.width, not np.isnan(layer.y).any()
         for k in range(len(y)) if only is None else only:
             self.painter.setPen(self.pen(layer.colours[k], width, layer.opacity, layer.dashed))
-            self.painter.drawPolyline(_polygon(x[k], y[k]))
+            for run in [slice(None)] if is_whole else _runs(~np.isnan(layer.y[k])):
+                self.painter.drawPolyline(_polygon(x[k, run], y[k, run]))
 
     def points(self, layer: Points) -> None:
         x, y, count = self.frame.x(layer.x), self.frame.y(layer.y), len(layer.x)
@@ -168,15 +175,12 @@ class Brush:
         self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def _band(self, layer: Band) -> None:
-        known = np.isfinite(layer.low) & np.isfinite(layer.high)
-        x, low, high = (
-            self.frame.x(layer.x[known]),
-            self.frame.y(layer.low[known]),
-            self.frame.y(layer.high[known]),
-        )
+        x, low, high = self.frame.x(layer.x), self.frame.y(layer.low), self.frame.y(layer.high)
         self.painter.setPen(Qt.PenStyle.NoPen)
         self.painter.setBrush(self.colours.of(layer.colour, layer.opacity))
-        self.painter.drawPolygon(_polygon(np.append(x, x[::-1]), np.append(low, high[::-1])))
+        for run in _runs(np.isfinite(layer.low) & np.isfinite(layer.high)):
+            outline = np.append(x[run], x[run][::-1]), np.append(low[run], high[run][::-1])
+            self.painter.drawPolygon(_polygon(*outline))
 
     def _segments(self, layer: Segments) -> None:
         segments = pg.Qt.internals.PrimitiveArray(QLineF, 4)

@@ -69,10 +69,10 @@ class PredictedRows(Watcher):
 
     def _open(self) -> None:
         if path := ask_to_open(self, "Predict for a file"):
-            self.predict_for(partial(read_table, path))
+            self.predict_for(partial(read_table, path, untyped=True))
 
     def paste(self) -> None:
-        self.predict_for(partial(read_pasted, QGuiApplication.clipboard().text()))
+        self.predict_for(partial(read_pasted, QGuiApplication.clipboard().text(), untyped=True))
 
     def _show(self, data: Predicted | Unavailable | None) -> None:
         self.source.offer({**own_sources(self.shell.controller.shown), **self._other})

@@ -21,11 +21,12 @@ from PySide6.QtWidgets import (
 from lsq_gui.ui.theme import Theme
 
 Part = QWidget | QLayout | None  # None is a stretch
+_LONGEST_TIP = 2000
 
 
 def tip(text: str) -> str:
     """As a tooltip: wrapped, and never taken for markup."""
-    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+    return f"<qt>{html.escape(text[:_LONGEST_TIP]).replace(chr(10), '<br>')}</qt>" if text else ""
 
 
 def label(text: str = "", role: str = "", wraps: bool = False) -> QLabel:

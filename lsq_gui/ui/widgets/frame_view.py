@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 
 from lsq_gui.core.arrays import Ints
 from lsq_gui.export.tables import as_cells
+from lsq_gui.messages import shortened
 from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import tip
@@ -25,7 +26,7 @@ def _text(value: object) -> str:
         return "" if value != value else f"{value:.8g}"
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
-    return "" if value is None else str(value)
+    return "" if value is None else shortened(str(value), 300)
 
 
 class FrameModel(QAbstractTableModel):
@@ -66,7 +67,7 @@ class FrameModel(QAbstractTableModel):
             return self.alignment(section)
         if role == Role.ToolTipRole:
             return tip(self.columns[section].name)
-        return self.columns[section].name if role == Role.DisplayRole else None
+        return shortened(self.columns[section].name) if role == Role.DisplayRole else None
 
 
 class _Cell(QStyledItemDelegate):

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from lsq_gui.controller.controller import Controller
+from lsq_gui.messages import all_shortened
 from lsq_gui.ui.widgets.basics import row, tip
 
 _SEARCHABLE_FROM, _MOST_LISTED = 25, 16
@@ -64,6 +65,7 @@ class Choice(QComboBox):
             self._set([*(first or {}), *names], [*(first or {}).values(), *names])
 
     def _set(self, values: list[Any], titles: list[str]) -> None:
+        titles = list(all_shortened(titles))
         if values == self._values and titles == self._titles.stringList():
             return
         self._values = values

@@ -1,0 +1,135 @@
+"""Carries the user's settings over to a file that was read again, and names what cannot be."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from lsq_gui.analysis.document import Document, Loss
+from lsq_gui.analysis.spec import COLUMN_ROLES, Spec
+from lsq_gui.data import Table, kind_of, names_in_file
+from lsq_gui.data.expressions import with_names
+from lsq_gui.data.matching import NOT_FOUND, same_rows
+from lsq_gui.messages import Message, counted, listed
+
+_MAX_LOSSES_KEPT = 50
+
+
+def carried_over(document: Document, table: Table) -> Document:
+    """Whatever still has a meaning stays, and what an earlier reading lost comes back if it can."""
+    kinds = dict(zip(table.frame.columns, map(kind_of, table.frame.dtypes), strict=True))
+    names_from = cache(lambda old: _new_names(old, table))
+    rows_from = cache(lambda old: same_rows(old.frame, table.frame, names_from(old)))
+
+    def carried(loss: Loss) -> tuple[Spec, Loss]:
+        """The loss's spec for the new table, and what of the loss is still missing there."""
+        old = loss.before.table
+        spec = _under_new_names(loss.spec, names_from(old))
+        known = kinds | dict.fromkeys(dict(spec.computed), "number")
+        numeric = (spec.target, spec.weights)
+        gone = tuple(
+            name
+            for name in _columns_used(spec)
+            if name not in known or (name in numeric and known[name] != "number")
+        )
+        rows = np.array([row for row in loss.excluded if row < old.frame.height], np.intp)
+        found = rows_from(old)[rows] if len(rows) else rows
+        spec = replace(spec, excluded=tuple(sorted(found[found != NOT_FOUND].tolist())))
+        return spec, replace(loss, columns=gone, excluded=tuple(rows[found == NOT_FOUND].tolist()))
+
+    specs, losses = {}, list[Loss]()
+    for pin, own in [(None, document.spec), *((pin.name, pin.spec) for pin in document.pinned)]:
+        spec, latest = carried(Loss(document, pin, own, (), own.excluded))
+        for name in latest.columns:
+            spec = spec.without_column(name)
+        spec = replace(spec, features=(spec.features or None) if spec.target else None)
+        losses.append(latest)
+        for loss in reversed([loss for loss in document.losses if loss.pin == pin]):
+            earlier, left = carried(loss)
+            spec = _restored(spec, earlier, set(loss.columns) - set(left.columns), left.columns)
+            losses.append(
+                replace(left, columns=tuple(n for n in loss.columns if n in left.columns))
+            )
+        specs[pin] = spec
+    kept = [loss for loss in reversed(losses) if loss.columns or loss.excluded]
+    return replace(
+        document,
+        table=table,
+        spec=specs[None],
+        pinned=tuple(replace(pin, spec=specs[pin.name]) for pin in document.pinned),
+        losses=tuple(kept[:_MAX_LOSSES_KEPT]),
+    )
+
+
+def _columns_used(spec: Spec) -> list[str]:
+    roles = (getattr(spec, role) for role in COLUMN_ROLES)
+    return list(dict.fromkeys(filter(None, [*roles, *(spec.features or ()), *spec.categorical])))
+
+
+def _restored(spec: Spec, earlier: Spec, back: set[str], gone: tuple[str, ...]) -> Spec:
+    """With the rows that `earlier` excludes, and the columns that are `back` in their roles."""
+    changes: dict[str, Any] = {
+        role: name
+        for role in COLUMN_ROLES
+        if (name := getattr(earlier, role)) in back
+        and (role == "target" or getattr(spec, role) is None)
+    }
+    before, now = earlier.features or (), spec.features
+    if back and ("target" in changes or now is None or not set(now) - set(before)):
+        # In their old order. Any features that stood in for them were only defaults.
+        wanted = before if "target" in changes or now is None else {*now, *back}
+        changes["features"] = tuple(n for n in before if n in wanted and n not in gone) or None
+    elif back and now is not None:
+        changes["features"] = (*now, *(name for name in before if name in back and name not in now))
+    switched = (name for name in earlier.categorical if name in back)
+    return replace(
+        spec,
+        categorical=tuple(dict.fromkeys([*spec.categorical, *switched])),
+        excluded=tuple(sorted({*spec.excluded, *earlier.excluded})),
+        **changes,
+    )
+
+
+def _new_names(old: Table, new: Table) -> dict[str, str]:
+    """For the columns that the user has renamed, or that another header row has."""
+    before, after = names_in_file(old), {name: own for own, name in names_in_file(new).items()}
+    if old.reading and new.reading and len(before) == len(after):
+        has_moved = old.reading.taken.header_row != new.reading.taken.header_row
+        if has_moved and after.keys().isdisjoint(before.values()):
+            return dict(zip(before, after.values(), strict=True))
+    return {own: after[name] for own, name in before.items() if after.get(name, own) != own}
+
+
+def _under_new_names(spec: Spec, names: dict[str, str]) -> Spec:
+    if not (names := {was: now for was, now in names.items() if was not in dict(spec.computed)}):
+        return spec
+    return replace(
+        spec.renamed(names),
+        row_filter=with_names(spec.row_filter, names),
+        computed=tuple((name, with_names(text, names)) for name, text in spec.computed),
+    )
+
+
+def loss_message(document: Document) -> Message | None:
+    if not (losses := document.losses):
+        return None
+    pins = list(dict.fromkeys(f"“{loss.pin}”" for loss in losses if loss.pin))
+    lost = listed(list(dict.fromkeys(part for loss in losses for part in _in_words(loss))), 4)
+    models = ["the model"] * any(loss.pin is None for loss in losses)
+    models += [f"the pinned {listed(pins, 2)}"] if pins else []
+    text = (
+        f"Read again, {document.table.name} no longer has {lost}, so {' and '.join(models)} "
+        "must do without. They come back if the file has them again."
+    )
+    return Message("lost", text, "warning")
+
+
+def _in_words(loss: Loss) -> Iterator[str]:
+    roles = {loss.spec.weights: "the weights {}", loss.spec.target: "the target {} as numbers"}
+    for name in loss.columns:
+        yield roles.get(name, "the column {}").format(name)
+    if loss.excluded:
+        numbers = [loss.before.table.row_number(row) for row in loss.excluded]
+        yield f"{counted(len(numbers), 'excluded row')} ({listed(numbers, 4)})"
