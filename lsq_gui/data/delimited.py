@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from lsq_gui.data.aligned import split_aligned
-from lsq_gui.data.grid import HEAD_ROWS, is_transposed, named_columns, transposed_columns
+from lsq_gui.data.grid import HEAD_ROWS, emptied, is_transposed, named_columns, transposed_columns
 from lsq_gui.data.layout import Layout, find_layout
 from lsq_gui.data.limits import check_shape
 from lsq_gui.data.notes import Notes, numbered
@@ -115,9 +115,7 @@ def _read_body(
                 return body
     rest = split_records(list(islice(source.lines(), layout.first_line - 1, None)), separator)
     body = _stack(rest, layout.width)
-    if separator == SPACES:
-        _warn_of_short_rows(body, layout, notes)
-    return body
+    return _without_short_rows(body, layout, notes) if separator == SPACES else body
 
 
 def _read_regular(
@@ -172,12 +170,15 @@ def _stack(records: Iterable[Record], width: int) -> pl.DataFrame:
     return pl.concat(frames, how="diagonal", rechunk=True)
 
 
-def _warn_of_short_rows(body: pl.DataFrame, layout: Layout, notes: Notes) -> None:
-    first = body.to_series(0)
-    short = body.to_series(layout.width - 1).is_null() & first.str.starts_with("#").not_()
-    if rows := (short.arg_true() + 1).to_list():
+def _without_short_rows(body: pl.DataFrame, layout: Layout, notes: Notes) -> pl.DataFrame:
+    """Between spaces, nothing tells which of a row's cells is the one that is missing."""
+    has_values = body.select(pl.any_horizontal(pl.all().str.contains(r"^[-+]?\.?\d"))).to_series()
+    is_short = body.to_series(layout.width - 1).is_null() & has_values
+    is_short = (is_short & body.to_series(0).str.starts_with("#").not_()).fill_null(False)
+    if rows := (is_short.arg_true() + 1).to_list():
         notes.warn(
             "short-rows",
-            f"Fewer cells than columns in {numbered('row', rows)}, so values there may be in the "
-            "wrong column. In the file, write NA for a missing value.",
+            f"Left out {numbered('row', rows)}, with fewer cells than columns. "
+            "In the file, write NA for a missing value.",
         )
+    return emptied(body, is_short.to_numpy())

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+import numpy.typing as npt
 import polars as pl
 
 from lsq_gui.data.data_rows import data_rows, has_content
@@ -10,6 +12,7 @@ from lsq_gui.data.limits import check_shape
 from lsq_gui.data.names import unique_names
 from lsq_gui.data.notes import Notes, numbered
 from lsq_gui.data.records import Record
+from lsq_gui.data.spellings import is_value
 from lsq_gui.messages import InputError
 
 HEAD_ROWS = 400
@@ -50,7 +53,7 @@ def named_columns(body: pl.DataFrame, layout: Layout, notes: Notes) -> dict[str,
     if _lacks_first_name(names, body, layout):
         names.insert(0, "")
     names += [""] * (body.width - len(names))
-    body = data_rows(body, notes)
+    body = _without_long_rows(data_rows(body, notes), layout, notes)
     pairs = [
         (name, column)
         for name, column in zip(names, body.get_columns(), strict=False)
@@ -68,7 +71,6 @@ def named_columns(body: pl.DataFrame, layout: Layout, notes: Notes) -> dict[str,
     if labels_rows:
         notes.row_names = names[0]
         notes.tell("row-names", "The first column has no name and was taken for the rows' names.")
-    _warn_of_long_rows(body, layout, notes)
     return dict(zip(names, columns, strict=True))
 
 
@@ -95,14 +97,28 @@ def _lacks_first_name(names: list[str], body: pl.DataFrame, layout: Layout) -> b
     return len(names) == layout.width - 1 > 0 and not _is_empty(body.to_series(layout.width - 1))
 
 
-def _warn_of_long_rows(body: pl.DataFrame, layout: Layout, notes: Notes) -> None:
-    if body.width > layout.width:
-        beyond = body[:, layout.width :].select(pl.any_horizontal(pl.all().str.contains(r"\S")))
-        if rows := beyond.to_series().arg_true().to_list():
-            notes.warn(
-                "long-rows",
-                f"More cells than columns in {numbered('row', [notes.row_number(r) for r in rows])}"
-                ", so values there may be in the wrong column. In the file, put quotes around "
-                "cells that hold the separator.",
-                rows,
-            )
+def _without_long_rows(body: pl.DataFrame, layout: Layout, notes: Notes) -> pl.DataFrame:
+    """Nothing tells which of a long row's cells belong where, unless the extra one is a remark."""
+    if body.width <= layout.width:
+        return body
+    extra = body[:, layout.width :]
+    rows = extra.select(pl.any_horizontal(pl.all().str.contains(r"\S"))).to_series().arg_true()
+    is_doubtful = np.zeros(body.height, bool)
+    is_doubtful[[row for row in rows if is_value(_last_cell(extra.row(row)))]] = True
+    if doubtful := np.flatnonzero(is_doubtful).tolist():
+        notes.warn(
+            "long-rows",
+            f"More cells than columns in {numbered('row', [notes.row_number(r) for r in doubtful])}"
+            ", so the values there count as missing. In the file, put quotes around cells that "
+            "hold the separator.",
+            doubtful,
+        )
+    return emptied(body, is_doubtful)
+
+
+def _last_cell(cells: Sequence[str | None]) -> str:
+    return next(cell.strip() for cell in reversed(cells) if cell and cell.strip())
+
+
+def emptied(body: pl.DataFrame, rows: npt.NDArray[np.bool_]) -> pl.DataFrame:
+    return body.select(pl.when(pl.Series(~rows)).then(pl.all())) if rows.any() else body

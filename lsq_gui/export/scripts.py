@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.inference import caveats
 from lsq_gui.analysis.spec import RULES
 from lsq_gui.core.bases.block import Block
 from lsq_gui.core.bases.formulas import Feature
@@ -93,7 +94,7 @@ def _parts(fit: Fit, code: Code, data: ScriptData) -> list[_Part]:
 
 def _remarks(fit: Fit, data: ScriptData) -> list[str]:
     remarks = [f"{fit.title} for {fit.dataset.target_name}, on {fit.table.name}."]
-    remarks += [message.text for message in fit.dataset.messages]
+    remarks += [message.text for message in (*fit.dataset.messages, *caveats(fit))]
     remarks += [f"{name} was computed as {text}." for name, text in fit.spec.computed]
     remarks += [f"{own} is the column “{name}”." for name, own in data.names.items() if own != name]
     return [line for remark in remarks for line in textwrap.wrap(one_line(remark[:2000]), 96)]

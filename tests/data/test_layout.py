@@ -93,9 +93,13 @@ def test_stray_quotes_swallow_no_rows(read):
     assert cells(table) == {"a": ['5" nail', '"open', "two\nlines"], "b": [2, 3, 4]}
 
 
-def test_uneven_rows_are_named(read):
-    assert said(read("a,b\n1,2\n3,4,5\n6,7\n8,9\n"), "long-rows").rows == (1,)
-    assert "row 2" in said(read("a b c\n10 2 3\n4 500\n6 7 8\n"), "short-rows").text
+def test_uneven_rows_are_named_and_give_no_shifted_values(read):
+    long = read("a,b\n1,2\n3,4,5\n6,7\n8,9,checked\n1,1\n")
+    assert said(long, "long-rows").rows == (1,)
+    assert cells(long)["b"] == [2, None, 7, 9, 1]
+    short = read("a b c\n10 2 3\n4 500\n6 7 8\n")
+    assert "row 2" in said(short, "short-rows").text
+    assert cells(short)["b"] == [2, 7]
 
 
 def test_aligned_columns_with_spaces_and_gaps(read):

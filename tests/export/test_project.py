@@ -283,3 +283,19 @@ def test_snapshots_write_a_table_once_and_never_pair_it_with_older_settings(tmp_
     assert contents(snapshots.read()) == contents(moved)
     snapshots.write(second := made_up(model="lasso"), "second")
     assert contents(Snapshots(snapshots.folder).read()) == contents(second)
+
+
+def test_units_are_saved_and_are_recovered_for_an_earlier_format(tmp_path):
+    (source := tmp_path / "data.csv").write_text("mass,y\n1 kg,1\n2 kg,2\n4 kg,5\n")
+    document = Document(read_table(source), Spec())
+    save_project(document, path := tmp_path / "work.lsq")
+    with zipfile.ZipFile(path) as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    contents = json.loads(entries["project.json"])
+    assert contents["table"].pop("units") == {"mass": "kg"}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in (
+            entries | {"project.json": json.dumps(contents | {"version": 2})}
+        ).items():
+            archive.writestr(name, content)
+    assert lsq_gui.fit(path).predict({"mass": ["3 lb", "3 kg"]})["prediction"].null_count() == 1

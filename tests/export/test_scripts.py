@@ -56,12 +56,26 @@ def test_r_script_refits_to_our_predictions(r_folder, number, case):
     assert_predicts(fit_of(case), found, rows_in_use(fit_of(case)), TOLERANCE)
 
 
-@pytest.mark.parametrize("case", ["ols, poly:4", "codes", "log"])
+@pytest.mark.parametrize("case", ["ols, poly:4", "codes"])
 def test_statsmodels_gives_our_standard_errors(case, tmp_path):
     fit = fit_of(case)
     theirs = run_python(fit, tmp_path)["result"].bse
     # The last term is never one that a centred interaction shifts.
     assert theirs.iloc[-1] == pytest.approx(inference.coefficient_errors(fit)[-1], rel=1e-8)
+
+
+@pytest.mark.parametrize("language", ["Python", pytest.param("R", marks=needs_r)])
+@pytest.mark.parametrize("case", ["log", "clustered"])
+def test_scripts_give_our_robust_tests(case, language, tmp_path):
+    fit = fit_of(case)
+    if language == "R":
+        save_script(fit, "R", tmp_path / "fit.R")
+        code = "x <- capture.output(source('fit.R')); out(tests[nrow(tests), c('error', 'p')])"
+        theirs = run_r(code, tmp_path)
+    else:
+        theirs = run_python(fit, tmp_path)["tests"][["std. error", "p"]].iloc[-1]
+    ours = inference.coefficient_tests(fit)
+    assert list(theirs) == pytest.approx([ours.errors[-1], ours.p[-1]], rel=1e-8)
 
 
 def test_script_learns_from_the_rows_beside_it(tmp_path):
