@@ -10,7 +10,7 @@ from lsq_gui.analysis.fit import Fit
 from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.views.figure import Axis, Colour, Layer, Points, limits, line
 
-DASHED = "Dashed: the minimum-norm fit, which the data do not determine"
+DASHED = "minimum-norm fit"
 MOST_STILL_POINTS = 20_000
 _MOST_MOVING_POINTS = 1_200
 _MOST_MOVING_CELLS = 1_000_000
@@ -81,7 +81,7 @@ def curve_layers(
     if determined.all():
         return [line(x, y, colour, legend=legend)]
     return [
-        line(x, y, colour, dashed=True, width=1.0),
+        line(x, y, colour, dashed=True, width=1.0, legend="" if legend else DASHED),
         line(x, np.where(determined, y, np.nan), colour, legend=legend),
     ]
 

@@ -139,7 +139,7 @@ def _bands(context: Context, cut: Slice, curves: Floats, extras: Extras) -> Iter
             yield Lines(cut.x, draws, _colours(cut) * uncertainty.DRAWS, opacity=0.4)
     kind = inference.band_name(fit)
     for reach, opacity, name in ((new, 0.09, "prediction"), (mean, 0.2, kind)):
-        if reach is not None and not np.isnan(reach).all():
+        if reach is not None and np.isfinite(np.diff(curves + reach)).any():
             for k, (low, high) in enumerate(zip(curves - reach, curves + reach, strict=True)):
                 legend = "" if k else f"{percent} {name}"
                 yield Band(cut.x, low, high, _colours(cut)[k], opacity=opacity, legend=legend)
@@ -201,7 +201,7 @@ def fit_figure(context: Context, choice: Choice, extras: Extras) -> Figure:
         _caption(
             fit,
             points,
-            "" if determined.all() else common.DASHED,
+            f"Dashed: {common.DASHED}" if cut.by and not determined.all() else "",
             "" if cut.is_whole_model else "Partial residuals",
         ),
         rows_within=rows_within,

@@ -231,7 +231,7 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
         details.append("No interval is available.")
     elif spec.weights and not fit.dataset.weight_law:
         details.append("The row may have any weight of those fitted.")
-    details += [f"{common.DASHED}."] if not determined.all() else []
+    details += [f"Dashed: the {common.DASHED}, one of many as good."] if not determined.all() else []
     details += [f"Extrapolated in {listed(sweeps.outside)}."] if sweeps.outside else []
     name = f"{spec.target}" if what == "mean" else f"Median {spec.target}"
     headline = f"{name} = {number(centre[0], 5)}" if determined[0] else f"No prediction of {name}"

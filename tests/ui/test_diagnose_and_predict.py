@@ -147,8 +147,8 @@ def test_a_curve_that_the_data_do_not_determine_is_dashed_and_keeps_their_scale(
     data = {"x": [1, 2, 3, 4, 5, 6, 7, 40] * 2, "y": [*range(8), *range(2, 10)]}
     window = explore(data, basis="sigmoid:9")
     figure = window.tab("Explore").fit.plot.figure
-    assert any(getattr(layer, "dashed", False) for layer in figure.layers)
-    assert "minimum-norm" in figure.caption
+    dashed = [layer.legend for layer in figure.layers if getattr(layer, "dashed", False)]
+    assert dashed == ["minimum-norm fit"]
     assert -2 < figure.y.limits[0] < figure.y.limits[1] < 11
     labels = window.show_tab("Predict").findChildren(QLabel)
     settle(window)
