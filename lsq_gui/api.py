@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from lsq_gui.analysis.options import check_names, spec_from, unused
-from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.analysis.pipeline.stages import Pipeline
+from lsq_gui.analysis.spec.keywords import check_names, spec_from, unused
 from lsq_gui.data import ReadOptions, read_table
-from lsq_gui.export.opening import document_from, overridden
 from lsq_gui.messages import InputError, listed
+from lsq_gui.project.opening import document_from, overridden
 from lsq_gui.result import Result
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     import numpy.typing as npt
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_LONGEST_MESSAGE = 2000
+_MAX_MESSAGE_LENGTH = 2000
 
 
 class InputError(ValueError):
@@ -29,7 +29,7 @@ class Message:
     features: tuple[str, ...] = ()  # unticking one of these would mend it
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "text", shortened(self.text, _LONGEST_MESSAGE))
+        object.__setattr__(self, "text", shortened(self.text, _MAX_MESSAGE_LENGTH))
 
 
 def shortened(text: str, most: int = 120) -> str:

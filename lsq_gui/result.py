@@ -9,14 +9,14 @@ from typing import Any
 import polars as pl
 from anyascii import anyascii
 
-from lsq_gui.analysis import inference
-from lsq_gui.analysis.calibration import invert_rows, rows_to_invert
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.fit import Fit
-from lsq_gui.analysis.prediction import for_each_line, predict_rows, rows_to_predict
-from lsq_gui.analysis.spec import RULES
-from lsq_gui.export.opening import document_from
+from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.prediction.calibration import invert_rows, rows_to_invert
+from lsq_gui.analysis.prediction.predicting import for_each_line, predict_rows, rows_to_predict
+from lsq_gui.analysis.spec.settings import RULES
 from lsq_gui.messages import Message, shortened
+from lsq_gui.project.opening import document_from
 
 _IN_ASCII = str.maketrans(
     {"λ": "lambda", "σ": "sigma", "ρ": "rho", "−": "-", "–": "-", "²": "^2", "…": "...", "×": "x"}
@@ -67,7 +67,7 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON. Whatever is undefined is None."""
         fit, analysis, spec = self.fit, self.fit.analysis, self.fit.spec
-        names, values = fit.design.report.names, fit.coefficients.tolist()
+        names, values = fit.design.reported.names, fit.coefficients.tolist()
         found: dict[str, Any] = {
             "model": spec.model,
             "target": fit.dataset.target_name,
@@ -113,7 +113,7 @@ class Result:
         found["f_tests"] = {
             test.name: {
                 "f": _plain(test.statistic),
-                "df": [test.terms, test.freedom if math.isfinite(test.freedom) else None],
+                "df": [test.terms, test.df if math.isfinite(test.df) else None],
                 "p": _plain(test.p),
             }
             for test in inference.f_tests(fit)
@@ -172,7 +172,7 @@ class Result:
         if tests := inference.coefficient_tests(fit):
             columns |= {"std. error": tests.errors, "t": tests.t, "p": tests.p}
         rows = [["term", *columns]]
-        for term, name in enumerate(fit.design.report.names):
+        for term, name in enumerate(fit.design.reported.names):
             if fit.coefficients[term] or (term and not fit.spec.sparse):
                 rows.append(
                     [

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from lsq_gui.analysis.options import KEYWORDS
 from lsq_gui.analysis.samples import FOLDER
+from lsq_gui.analysis.spec.keywords import KEYWORDS
 from lsq_gui.cli import main
 
 ROOT = Path(__file__).parents[1]

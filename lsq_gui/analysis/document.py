@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from lsq_gui.analysis.pinned import Pinned
-from lsq_gui.analysis.sandbox import Sandbox
-from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.comparison.pinned import Pinned
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data import Table
+from lsq_gui.data.generated import Sandbox
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from lsq_gui.analysis.analysis import Analysis
-from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.polynomial import Polynomial
 from lsq_gui.messages import shortened
@@ -26,7 +26,7 @@ def number(value: float | None, digits: int = 4) -> str:
 
 def _reaches(analysis: Analysis) -> Floats:
     """How large each power gets; and 2 for the intercept, which other large terms must cancel."""
-    report, powers = analysis.design.report, dict[tuple[str, str], float]()
+    report, powers = analysis.design.reported, dict[tuple[str, str], float]()
     for block in analysis.design.blocks:
         if isinstance(block, Polynomial):
             (feature,) = block.features
@@ -47,7 +47,7 @@ def _digits_needed(fit: Fit) -> int:
 
 def equation(fit: Fit, most: int | None = None) -> str:
     """The terms in use, or the first `most` of them."""
-    names, values, digits = fit.design.report.names, fit.coefficients, _digits_needed(fit)
+    names, values, digits = fit.design.reported.names, fit.coefficients, _digits_needed(fit)
     used = np.flatnonzero(values[1:]) + 1
     parts = [number(values[0], digits)] if values[0] or not len(used) else []
     for term in used[:most]:

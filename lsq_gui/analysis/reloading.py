@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lsq_gui.analysis.document import Document, Loss
-from lsq_gui.analysis.spec import COLUMN_ROLES, Spec
+from lsq_gui.analysis.spec.settings import COLUMN_ROLES, Spec
 from lsq_gui.data import Table, kind_of, names_in_file
 from lsq_gui.data.expressions import with_names
 from lsq_gui.data.matching import NOT_FOUND, same_rows

@@ -1,16 +1,16 @@
 """The samples, each with settings that show something worth seeing."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.document import Document
-from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data import Table, read_table
+from lsq_gui.files import RESOURCES
 
-FOLDER = Path(__file__).parents[1] / "resources" / "samples"
+FOLDER = RESOURCES / "samples"
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from typing import Any
 
 from PySide6.QtCore import QObject
 
-from lsq_gui.analysis.analysis import Memo
-from lsq_gui.analysis.search import search_from
+from lsq_gui.analysis.comparison.search import search_from
+from lsq_gui.analysis.pipeline.analysis import Memo
 from lsq_gui.controller.controller import Controller
 from lsq_gui.data import Table
-from lsq_gui.views import rivals
+from lsq_gui.views.compare import other_models
+from lsq_gui.views.compare.other_models import OtherModels, SearchState
 from lsq_gui.views.context import Query
-from lsq_gui.views.rivals import Rivals, SearchState
 
 
 class Comparing(QObject):
@@ -20,16 +20,16 @@ class Comparing(QObject):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self._controller, self._rivals = controller, Rivals(Memo())
+        self._controller, self._others = controller, OtherModels(Memo())
         self._table: Table | None = None
         controller.watch(self)
 
     @property
-    def rivals(self) -> Rivals:
+    def others(self) -> OtherModels:
         document = self._controller.document
         if document and document.table is not self._table:
-            self._table, self._rivals = document.table, Rivals(Memo())
-        return self._rivals
+            self._table, self._others = document.table, OtherModels(Memo())
+        return self._others
 
     def search(self) -> None:
         """From the current model. What an earlier search has fitted is not fitted again."""
@@ -46,19 +46,19 @@ class Comparing(QObject):
 
     def resume(self) -> None:
         """Let the pinned models whose fits were cancelled be fitted after all."""
-        rivals.forget_cancelled(self.rivals.memo)
+        other_models.forget_cancelled(self.others.memo)
 
     def _set(self, **changes: Any) -> None:
-        self._rivals = replace(self.rivals, **changes)
+        self._others = replace(self.others, **changes)
         self._controller.refresh()
 
     def query(self) -> Query | None:
-        if not (asked := self.rivals).searching:
+        if not (asked := self.others).searching:
             return None
-        advance = partial(rivals.advance, rivals=asked)
+        advance = partial(other_models.advance, others=asked)
         return lambda context: (asked, advance(context))
 
     def present(self, data: object) -> None:
         match data:
-            case (asked, SearchState(running=False)) if asked is self._rivals:
-                self._rivals = replace(self._rivals, searching=False)
+            case (asked, SearchState(running=False)) if asked is self._others:
+                self._others = replace(self._others, searching=False)

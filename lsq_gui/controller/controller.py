@@ -9,14 +9,14 @@ from typing import Any, Protocol, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from lsq_gui.analysis.document import Document
-from lsq_gui.analysis.fit import Fit
-from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.analysis.samples import Sample
-from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.controller.background import Background
 from lsq_gui.controller.history import History
 from lsq_gui.controller.jobs import Job, Jobs
-from lsq_gui.controller.outcome import Inventory, Outcome, describe, work_out
+from lsq_gui.controller.outcome import ColumnChoices, FitOutcome, describe, work_out
 from lsq_gui.messages import Message
 from lsq_gui.views.context import Query
 
@@ -34,21 +34,21 @@ class View(Protocol):
 
 
 class Controller(QObject):
-    document_changed = Signal()  # or the inventory
+    document_changed = Signal()  # or the choices
     results_changed = Signal()
     status_changed = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.document: Document | None = None
-        self.inventory: Inventory | None = None
+        self.choices: ColumnChoices | None = None
         self.error: Message | None = None  # why the document cannot be fitted
         self.notice: Message | None = None  # why the last file or task failed
         self.history, self.pipeline = History(self, self._show), Pipeline()
         self._jobs = Jobs(self)
         self._background = Background(self, self._jobs, self.refresh)
         self._views: list[View] = []
-        self._last: Outcome | None = None  # the last one with a fit
+        self._last: FitOutcome | None = None  # the last one with a fit
         self._fitting: tuple[Job, Document] | None = None
         self._loading: Job | None = None
         self._tasks: list[Job] = []
@@ -187,7 +187,7 @@ class Controller(QObject):
         self._loading, self._fitting, self._tasks, self._again = None, None, [], False
         self._background.cancel()
 
-    # Keeping the views in step
+    # ProjectActions the views in step
 
     def watch(self, view: View) -> None:
         self._views.append(view)
@@ -219,7 +219,7 @@ class Controller(QObject):
         self._fitting = self._jobs.once("Fitting", work, self._finished), self.document
         self.status_changed.emit()
 
-    def _finished(self, outcome: Outcome | None, error: Exception | None) -> None:
+    def _finished(self, outcome: FitOutcome | None, error: Exception | None) -> None:
         self._fitting = None
         self.error = outcome.error if outcome else describe(error or RuntimeError("no result"))
         if outcome is not None:
@@ -232,9 +232,9 @@ class Controller(QObject):
         self._background.want(outcome.chores if outcome and outcome.fit else [])
         self.status_changed.emit()
 
-    def _take(self, outcome: Outcome) -> None:
-        has_news = outcome.inventory not in (None, self.inventory)
-        self.inventory = outcome.inventory or self.inventory
+    def _take(self, outcome: FitOutcome) -> None:
+        has_news = outcome.choices not in (None, self.choices)
+        self.choices = outcome.choices or self.choices
         if self.document is outcome.asked and outcome.document != outcome.asked:
             self.document, has_news = outcome.document, True
         if outcome.fit:

@@ -8,8 +8,8 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from lsq_gui.analysis.document import Document
 
-_MOST_STEPS = 500
-_MOST_BYTES = 2_000_000_000  # of tables that are kept only to be undone to
+_MAX_STEPS = 500
+_MAX_BYTES = 2_000_000_000  # of tables that are kept only to be undone to
 
 
 class _Step(QUndoCommand):
@@ -36,7 +36,7 @@ class History(QUndoStack):
     def __init__(self, parent: QObject, show: Callable[[Document], None]) -> None:
         super().__init__(parent)
         self._show, self._kept_bytes = show, 0
-        self.setUndoLimit(_MOST_STEPS)
+        self.setUndoLimit(_MAX_STEPS)
 
     def record(self, before: Document, after: Document, gesture: object = None) -> None:
         """Steps of one gesture, such as a drag, merge into one."""
@@ -52,6 +52,6 @@ class History(QUndoStack):
             self.push(_Step(before, after, gesture, self._show))
         if after.table is not before.table:
             self._kept_bytes += 8 * before.table.frame.height * before.table.frame.width
-            if self._kept_bytes > _MOST_BYTES:
+            if self._kept_bytes > _MAX_BYTES:
                 self.clear()  # unsaved work is not lost by this: Projects holds on to it
                 self._kept_bytes = 0

@@ -5,20 +5,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from lsq_gui.analysis.columns import Columns
-from lsq_gui.analysis.defaults import reasons_against, with_defaults
 from lsq_gui.analysis.document import Document
-from lsq_gui.analysis.fit import Fit
-from lsq_gui.analysis.inference import covariance
-from lsq_gui.analysis.pipeline import Pipeline
-from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.inference.tests import covariance
+from lsq_gui.analysis.pipeline.columns import Columns
+from lsq_gui.analysis.pipeline.defaults import reasons_against, with_defaults
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline.stages import Pipeline
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.messages import InputError, Message
 from lsq_gui.parallel import single_threaded_blas
 from lsq_gui.views.context import Chore, Context, Query
 
 
 @dataclass(frozen=True, eq=False)
-class Inventory:
+class ColumnChoices:
     """What the panels offer to choose from."""
 
     columns: Columns
@@ -35,10 +35,10 @@ class Unavailable:
 
 
 @dataclass
-class Outcome:
+class FitOutcome:
     asked: Document
     document: Document  # with its defaults filled in
-    inventory: Inventory | None = None
+    choices: ColumnChoices | None = None
     fit: Fit | None = None
     error: Message | None = None
     shown: dict[Any, Any] = field(default_factory=dict)
@@ -59,20 +59,20 @@ def describe(error: Exception) -> Message:
     return Message("unexpected", text, "error")
 
 
-def _inventory(columns: Columns, spec: Spec) -> Inventory:
+def _column_choices(columns: Columns, spec: Spec) -> ColumnChoices:
     names = list(columns.kinds)
     doubts = reasons_against(columns, spec, [name for name in names if name != spec.target])
-    return Inventory(columns, names, [n for n in names if columns.kinds[n] == "number"], doubts)
+    return ColumnChoices(columns, names, [n for n in names if columns.kinds[n] == "number"], doubts)
 
 
 def work_out(
-    pipeline: Pipeline, document: Document, last: Outcome | None, queries: Mapping[Any, Query]
-) -> Outcome:
-    outcome, spec = Outcome(document, document), document.spec
+    pipeline: Pipeline, document: Document, last: FitOutcome | None, queries: Mapping[Any, Query]
+) -> FitOutcome:
+    outcome, spec = FitOutcome(document, document), document.spec
     try:
         before = last and last.fit
         if last and before and before.table is document.table and before.spec.same_analysis(spec):
-            outcome.inventory = last.inventory
+            outcome.choices = last.choices
             spec.check()
             with single_threaded_blas():
                 fit = before if before.spec == spec else Fit(before.analysis, spec)
@@ -80,8 +80,8 @@ def work_out(
             columns = pipeline.columns(document.table, spec)
             spec = with_defaults(columns, spec)[0]
             outcome.document = document = replace(document, spec=spec)
-            key = (columns, "inventory", spec.target, spec.fill_missing)
-            outcome.inventory = pipeline.cached(key, lambda: _inventory(columns, spec))
+            key = (columns, "choices", spec.target, spec.fill_missing)
+            outcome.choices = pipeline.cached(key, lambda: _column_choices(columns, spec))
             fit = pipeline.fit(document.table, spec)
         with single_threaded_blas():
             fit.messages  # noqa: B018  (validates, so that a failure there fails the whole model)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from lsq_gui.analysis.pinned import Pinned, described, unused_name
-from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.comparison.pinned import Pinned, described, unused_name
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.controller.controller import Controller
 
 

@@ -10,11 +10,11 @@ from lsq_gui.analysis.document import Document
 from lsq_gui.messages import InputError
 
 
-class Shelter:
+class AutosaveFolder:
     """One piece of work. Used by one thread at a time."""
 
     def __init__(self, folder: Path) -> None:
-        from lsq_gui.export.snapshots import Snapshots  # most launches never need it
+        from lsq_gui.project.snapshots import Snapshots  # most launches never need it
 
         self._snapshots = Snapshots(folder)
         self._folder, self._lock = folder, QLockFile(f"{folder}.lock")
@@ -22,22 +22,22 @@ class Shelter:
         self.name, self.time = "", 0.0
 
     @staticmethod
-    def new(root: Path) -> "Shelter":
-        return Shelter(root / f"work-{secrets.token_hex(8)}")
+    def new(root: Path) -> "AutosaveFolder":
+        return AutosaveFolder(root / f"work-{secrets.token_hex(8)}")
 
     @staticmethod
-    def abandoned(root: Path) -> list["Shelter"]:
+    def abandoned(root: Path) -> list["AutosaveFolder"]:
         """Newest first, and now locked, so that no other window offers them too."""
         found = []
-        for folder in root.glob("work-*/"):
-            if not (shelter := Shelter(folder))._lock.tryLock(0):
+        for path in root.glob("work-*/"):
+            if not (folder := AutosaveFolder(path))._lock.tryLock(0):
                 continue
-            if about := shelter._snapshots.about():
-                shelter.name, shelter.time = about
-                found.append(shelter)
+            if about := folder._snapshots.about():
+                folder.name, folder.time = about
+                found.append(folder)
             else:
-                shelter.clear()
-        return sorted(found, key=lambda shelter: -shelter.time)
+                folder.clear()
+        return sorted(found, key=lambda folder: -folder.time)
 
     def write(self, document: Document, name: str) -> None:
         try:

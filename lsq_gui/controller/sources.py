@@ -7,16 +7,16 @@ from typing import Any
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
-from lsq_gui.analysis.defaults import with_defaults
 from lsq_gui.analysis.document import Document
-from lsq_gui.analysis.options import check_names, spec_from
+from lsq_gui.analysis.pipeline.defaults import with_defaults
 from lsq_gui.analysis.reloading import carried_over
+from lsq_gui.analysis.spec.keywords import check_names, spec_from
 from lsq_gui.controller.controller import Controller
-from lsq_gui.controller.piece import ProjectFile
+from lsq_gui.controller.open_work import ProjectFile
 from lsq_gui.data import ReadOptions, Table, read_pasted, read_table, renamed, reread
-from lsq_gui.export.files import stamp_of
-from lsq_gui.export.opening import document_from, overridden, project_path
+from lsq_gui.files import stamp_of
 from lsq_gui.messages import InputError, Message
+from lsq_gui.project.opening import document_from, overridden, project_path
 
 _SETTLING_MS = 400  # programs save in several writes
 

@@ -104,8 +104,8 @@ class Design:
         return DoubleDouble.stacked([block.exact_columns(inputs) for block in self.blocks])
 
     @lazy
-    def report(self) -> "Report":
-        return Report(self)
+    def reported(self) -> "ReportedTerms":
+        return ReportedTerms(self)
 
     @lazy
     def readable(self) -> "Readable":
@@ -136,7 +136,7 @@ class Readable:
         return converted
 
 
-class Report:
+class ReportedTerms:
     """The sparse linear map from (intercept, weights) to the coefficients that users read."""
 
     def __init__(self, design: Design) -> None:

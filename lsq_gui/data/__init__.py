@@ -1,6 +1,7 @@
 """Files, pasted text and frames as typed tables."""
 
 from lsq_gui.data.conform import Conformed, conform
+from lsq_gui.data.formats.text import ENCODING_NAMES
 from lsq_gui.data.options import (
     NO_HEADER,
     SEPARATOR_NAMES,
@@ -12,7 +13,6 @@ from lsq_gui.data.options import (
 )
 from lsq_gui.data.reader import FILE_SUFFIXES, read_pasted, read_table, reread, table_from
 from lsq_gui.data.renaming import names_in_file, renamed
-from lsq_gui.data.source import ENCODING_NAMES
 from lsq_gui.data.table import Table, kind_of
 
 __all__ = [

@@ -7,9 +7,9 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from lsq_gui.data.columns import as_text, typed_columns
-from lsq_gui.data.frames import columns_by_name, frame_of
-from lsq_gui.data.notes import Notes
+from lsq_gui.data.cells.columns import as_text, typed_columns
+from lsq_gui.data.formats.frames import columns_by_name, frame_of
+from lsq_gui.data.notes import ReadingNotes
 from lsq_gui.data.options import ReadOptions
 from lsq_gui.data.renaming import renamed
 from lsq_gui.data.table import DURATION, Table, kind_of
@@ -44,7 +44,7 @@ def conform(table: Table, like: Table, needed: Collection[str] = ()) -> Conforme
     written = columns_by_name(table.frame)
     fitted = {name: c for name, c in columns_by_name(like.frame).items() if name in written}
     kinds = {name: kind_of(column.dtype) for name, column in fitted.items()}
-    notes = Notes(
+    notes = ReadingNotes(
         ReadOptions(column_types=tuple(kinds.items()), missing_codes=habits.missing_codes)
     )
     notes.habits, notes.file_rows = habits, table.file_rows
@@ -75,7 +75,9 @@ def conform(table: Table, like: Table, needed: Collection[str] = ()) -> Conforme
 
 def _check_kind(table: Table, name: str, cells: pl.Series, kind: str) -> None:
     if kind_of(cells.dtype) == "text":
-        words = typed_columns({name: cells.head(1000)}, Notes(ReadOptions()), detect=True)[name]
+        words = typed_columns({name: cells.head(1000)}, ReadingNotes(ReadOptions()), detect=True)[
+            name
+        ]
         is_wrong = words.count() and not as_text(words).str.contains(r"\d").any()
     else:
         is_wrong = kind == "number" and cells.dtype.is_temporal()
@@ -109,7 +111,7 @@ def _in_seconds(cells: pl.Series) -> pl.Series:
 
 
 def _in_fitted_unit(
-    name: str, column: pl.Series, like: Table, notes: Notes, found: Conformed
+    name: str, column: pl.Series, like: Table, notes: ReadingNotes, found: Conformed
 ) -> pl.Series:
     """Cells in another unit become missing; percentages are brought to the fitted scale."""
     table, own = found.table, like.units.get(name)

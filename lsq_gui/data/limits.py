@@ -2,12 +2,12 @@
 
 from lsq_gui.messages import InputError
 
-MOST_FILE_BYTES = 2_000_000_000
-MOST_UNPACKED_BYTES = 1_000_000_000  # of a workbook, which is a zip archive
-MOST_CELLS = 250_000_000
-MOST_SHEET_CELLS = 30_000_000  # a sheet is held whole, empty cells included, at 32 bytes a cell
-MOST_COLUMNS = 200_000
-MOST_LINE_LENGTH = 16_000_000
+MAX_FILE_BYTES = 2_000_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000  # of a workbook, which is a zip archive
+MAX_CELLS = 250_000_000
+MAX_SHEET_CELLS = 30_000_000  # a sheet is held whole, empty cells included, at 32 bytes a cell
+MAX_COLUMNS = 200_000
+MAX_LINE_LENGTH = 16_000_000
 
 
 def check_bytes(size: int, most: int, what: str) -> None:
@@ -18,10 +18,10 @@ def check_bytes(size: int, most: int, what: str) -> None:
         )
 
 
-def check_shape(rows: int, columns: int, most_cells: int = MOST_CELLS) -> None:
-    if columns > MOST_COLUMNS or rows * columns > most_cells:
+def check_shape(rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
+    if columns > MAX_COLUMNS or rows * columns > most_cells:
         raise InputError(
             f"The table spans {rows:,} rows and {columns:,} columns, and the limits are "
-            f"{most_cells:,} cells and {MOST_COLUMNS:,} columns. "
+            f"{most_cells:,} cells and {MAX_COLUMNS:,} columns. "
             "Save only the rows and columns that you need."
         )

@@ -6,7 +6,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from lsq_gui.data.columns import as_text
+from lsq_gui.data.cells.columns import as_text
 from lsq_gui.progress import checkpoint
 
 NOT_FOUND = -1

@@ -3,11 +3,11 @@
 import unicodedata
 from collections.abc import Sequence
 
-from lsq_gui.data.notes import Notes
+from lsq_gui.data.notes import ReadingNotes
 from lsq_gui.messages import listed
 
 
-def unique_names(written: Sequence[str], notes: Notes) -> list[str]:
+def unique_names(written: Sequence[str], notes: ReadingNotes) -> list[str]:
     tidy = [unicodedata.normalize("NFC", " ".join(name.split())) for name in written]
     reserved = set(tidy)
     last_copy: dict[str, int] = {}

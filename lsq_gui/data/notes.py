@@ -11,10 +11,10 @@ import polars as pl
 from lsq_gui.data.options import Alternative, ReadOptions
 from lsq_gui.messages import Message, listed
 
-MOST_NAMED = 6
+MAX_NAMED = 6
 
 
-class Notes:
+class ReadingNotes:
     """Passed through every step of a reading, which adds its guesses."""
 
     def __init__(self, asked: ReadOptions, untyped: bool = False) -> None:

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import polars as pl
 
-from lsq_gui.data.columns import typed_columns
-from lsq_gui.data.delimited import read_delimited
-from lsq_gui.data.frames import frame_of, is_normal, is_written_out, normal_columns
-from lsq_gui.data.limits import MOST_FILE_BYTES, check_bytes
-from lsq_gui.data.notes import Notes
+from lsq_gui.data.cells.columns import typed_columns
+from lsq_gui.data.formats.delimited import read_delimited
+from lsq_gui.data.formats.frames import frame_of, is_normal, is_written_out, normal_columns
+from lsq_gui.data.formats.text import TextSource, open_text
+from lsq_gui.data.formats.typed_files import read_parquet, read_statistics_file
+from lsq_gui.data.formats.workbook import read_workbook
+from lsq_gui.data.limits import MAX_FILE_BYTES, check_bytes
+from lsq_gui.data.notes import ReadingNotes
 from lsq_gui.data.options import Format, Reading, ReadOptions
 from lsq_gui.data.renaming import renamed
-from lsq_gui.data.source import TextSource, open_text
 from lsq_gui.data.table import Table
-from lsq_gui.data.typed_files import read_parquet, read_statistics_file
-from lsq_gui.data.workbook import read_workbook
 from lsq_gui.messages import InputError, listed
 from lsq_gui.progress import checkpoint
 
@@ -36,9 +36,9 @@ def read_table(
     """With `untyped` the cells stay as they are written, until `conform` reads them."""
     file = _local_file(os.fspath(path))
     checkpoint(f"Reading {file.name}")
-    notes = Notes(options, untyped)
+    notes = ReadingNotes(options, untyped)
     try:
-        check_bytes(file.stat().st_size, MOST_FILE_BYTES, f"{file.name} is")
+        check_bytes(file.stat().st_size, MAX_FILE_BYTES, f"{file.name} is")
         form, columns = _read_by_content(file, notes)
     except OSError as error:
         raise InputError(
@@ -53,8 +53,8 @@ def read_table(
 def read_pasted(text: str, options: ReadOptions = DETECT, untyped: bool = False) -> Table:
     if not text.strip():
         raise InputError("There is no text to paste. Copy the cells, with their names, first.")
-    check_bytes(len(text), MOST_FILE_BYTES, "The pasted text is")
-    notes = Notes(options, untyped)
+    check_bytes(len(text), MAX_FILE_BYTES, "The pasted text is")
+    notes = ReadingNotes(options, untyped)
     columns = read_delimited(TextSource(text.encode(errors="replace")), notes)
     return _finish(columns, notes, "text", "Pasted data", pasted=text)
 
@@ -76,7 +76,7 @@ def table_from(data: object, untyped: bool = False) -> Table:
         return Table(data, "Data")
     if isinstance(data, str | os.PathLike):
         return read_table(data, untyped=untyped)
-    notes = Notes(DETECT)
+    notes = ReadingNotes(DETECT)
     columns = normal_columns(data, notes)
     written = {name: column for name, column in columns.items() if is_written_out(column)}
     if written and not untyped:
@@ -101,7 +101,7 @@ def _local_file(name: str) -> Path:
     return file
 
 
-def _read_by_content(file: Path, notes: Notes) -> tuple[Format, dict[str, pl.Series]]:
+def _read_by_content(file: Path, notes: ReadingNotes) -> tuple[Format, dict[str, pl.Series]]:
     """The first bytes decide, since exports often bear the wrong suffix."""
     with file.open("rb") as stream:
         start = stream.read(16)
@@ -120,7 +120,7 @@ def _read_by_content(file: Path, notes: Notes) -> tuple[Format, dict[str, pl.Ser
 
 def _finish(
     columns: dict[str, pl.Series],
-    notes: Notes,
+    notes: ReadingNotes,
     form: Format,
     name: str,
     path: Path | None = None,

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from lsq_gui.data.frames import frame_of
+from lsq_gui.data.formats.frames import frame_of
 from lsq_gui.data.options import NamePairs
 from lsq_gui.data.table import Table
 from lsq_gui.messages import InputError

@@ -2,10 +2,10 @@
 
 import math
 
-from lsq_gui.analysis import inference
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.fit import Fit
-from lsq_gui.analysis.spec import RULES, STANDARD_ERRORS
+from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.spec.settings import RULES, STANDARD_ERRORS
 from lsq_gui.core.bases.interaction import Interaction
 from lsq_gui.core.solvers import MODELS
 from lsq_gui.messages import listed, shortened

@@ -11,29 +11,29 @@ from typing import Any
 
 import numpy as np
 
-from lsq_gui.analysis.calibration import calibrated_feature, unknown_rows
 from lsq_gui.analysis.equation import equation, number
-from lsq_gui.analysis.fit import Fit
-from lsq_gui.export.equations import equation_text
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.prediction.calibration import calibrated_feature, unknown_rows
+from lsq_gui.export.formulas.equations import equation_text
 from lsq_gui.export.method import feature_rows, method
 from lsq_gui.export.result_tables import REASONS, coefficient_table
 from lsq_gui.export.templates import render
 from lsq_gui.messages import InputError, counted, listed, shortened
 from lsq_gui.progress import checkpoint
-from lsq_gui.views import diagnose
-from lsq_gui.views.basis_figure import basis_figure
 from lsq_gui.views.context import Context, Query
+from lsq_gui.views.diagnose import figures as diagnose
+from lsq_gui.views.explore.basis_figure import basis_figure
+from lsq_gui.views.explore.fit_figure import Extras, fit_figure, predicted_figure
+from lsq_gui.views.explore.path_figure import path_figure
+from lsq_gui.views.explore.validation_figure import validation_figure
 from lsq_gui.views.figure import Figure
-from lsq_gui.views.fit_figure import Extras, fit_figure, predicted_figure
-from lsq_gui.views.path_figure import path_figure
-from lsq_gui.views.predicted_rows import predicted_rows
-from lsq_gui.views.slices import Choice
-from lsq_gui.views.summary import summary
-from lsq_gui.views.validation_figure import validation_figure
+from lsq_gui.views.predict.predicted_rows import predicted_rows
+from lsq_gui.views.result.summary import summary
+from lsq_gui.views.slices import SliceRequest
 
-_MOST_TABLE_ROWS, _MOST_FEATURES, _MOST_ROW_NUMBERS = 300, 60, 30
-_MOST_UNKNOWNS = 60
-_MOST_HEADLINE_TERMS, _LONGEST_EQUATION = 12, 6000
+_MAX_TABLE_ROWS, _MAX_FEATURES, _MAX_ROW_NUMBERS = 300, 60, 30
+_MAX_UNKNOWNS = 60
+_MAX_HEADLINE_TERMS, _MAX_EQUATION_LENGTH = 12, 6000
 
 
 @dataclass(frozen=True)
@@ -79,12 +79,12 @@ def _coefficients(context: Context) -> Grid:
     if fit.spec.sparse and (zeros := int((table["weight"] == 0).sum())):
         table = table.filter(table["weight"] != 0)
         notes.append(f"Not listed: {counted(zeros, 'term')} of weight 0.")
-    if table.height > _MOST_TABLE_ROWS:
-        notes.append(f"Only the first {_MOST_TABLE_ROWS} of {table.height:,} are listed.")
+    if table.height > _MAX_TABLE_ROWS:
+        notes.append(f"Only the first {_MAX_TABLE_ROWS} of {table.height:,} are listed.")
     titles = table.columns[1:]
     rows = [
         [shortened(name), *map(_cell, titles, cells)]
-        for name, *cells in table[:_MOST_TABLE_ROWS].rows()
+        for name, *cells in table[:_MAX_TABLE_ROWS].rows()
     ]
     return Grid(table.columns, rows, " ".join(notes))
 
@@ -101,7 +101,7 @@ def _listing(context: Context, source: str, titles: list[str], footnote: str) ->
             str(row),
             *(number(v) if isinstance(v, int | float) else shortened(str(v or "")) for v in values),
         ]
-        for row, values in islice(cells, _MOST_UNKNOWNS)
+        for row, values in islice(cells, _MAX_UNKNOWNS)
     ]
     more = f" Only the first {len(rows)} are listed." * (len(rows) < frame.height)
     return Grid(["row", *map(shortened, frame.columns)], rows, footnote + more)
@@ -127,9 +127,9 @@ def _row_account(fit: Fit) -> list[tuple[str, str, str]]:
     numbers, dataset = fit.table.row_numbers(), fit.dataset
 
     def which(positions: Any) -> str:
-        shown = numbers[np.asarray(positions[:_MOST_ROW_NUMBERS])].tolist()
+        shown = numbers[np.asarray(positions[:_MAX_ROW_NUMBERS])].tolist()
         more = len(positions) - len(shown)
-        return listed([*shown, f"{more:,} more"] if more else shown, _MOST_ROW_NUMBERS + 1)
+        return listed([*shown, f"{more:,} more"] if more else shown, _MAX_ROW_NUMBERS + 1)
 
     account = [(f"{fit.count:,}", "Fitted", "")]
     if len(test := dataset.test):
@@ -146,7 +146,7 @@ def _row_account(fit: Fit) -> list[tuple[str, str, str]]:
 
 def _figures(context: Context, feature: str | None) -> tuple[list[Figure], list[str]]:
     """With the reasons why any could not be drawn."""
-    choice, evidence = Choice(feature), context.fit.spec.lam == "evidence"
+    choice, evidence = SliceRequest(feature), context.fit.spec.lam == "evidence"
     queries: list[Query] = [
         partial(fit_figure, choice=choice, extras=Extras()),
         partial(basis_figure, choice=choice, weighted=True),
@@ -175,7 +175,7 @@ def _f_tests(context: Context) -> tuple[Grid | None, list[tuple[str, str]]]:
     columns = found.terms.columns
     rows = [
         [shortened(name), *(_cell(column.title, column.values[k]) for column in columns)]
-        for k, name in enumerate(found.terms.names[:_MOST_TABLE_ROWS])
+        for k, name in enumerate(found.terms.names[:_MAX_TABLE_ROWS])
     ]
     grid = Grid(["feature", "terms", "F", "p"], rows) if rows else None
     return grid, found.statistics
@@ -209,8 +209,8 @@ def make_report(context: Context, feature: str | None = None) -> Report:
         "scores": _scores(fit),
         "is_optimistic": fit.is_optimistic,
         "account": _row_account(fit),
-        "features": feature_rows(fit, _MOST_FEATURES),
-        "more_features": max(len(fit.dataset.encoding.features) - _MOST_FEATURES, 0),
+        "features": feature_rows(fit, _MAX_FEATURES),
+        "more_features": max(len(fit.dataset.encoding.features) - _MAX_FEATURES, 0),
         "notes": [message.text for message in fit.messages if message.code not in told],
         "method": method(fit),
         "coefficients": _coefficients(context),
@@ -219,7 +219,7 @@ def make_report(context: Context, feature: str | None = None) -> Report:
         "statistics": statistics,
         "findings": [*(stands_out or ["Nothing stands out."]), remarks.conditioning],
         "excuses": excuses,
-        "headline": equation(fit) if fit.terms_in_use <= _MOST_HEADLINE_TERMS else None,
-        "equation": exact if len(exact) <= _LONGEST_EQUATION else None,
+        "headline": equation(fit) if fit.terms_in_use <= _MAX_HEADLINE_TERMS else None,
+        "equation": exact if len(exact) <= _MAX_EQUATION_LENGTH else None,
     }
     return Report(figures, values)

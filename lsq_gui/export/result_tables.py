@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
-from lsq_gui.analysis import inference
-from lsq_gui.analysis.diagnostics import row_statistics
-from lsq_gui.analysis.fit import Fit
-from lsq_gui.analysis.prediction import predict_table
+from lsq_gui.analysis.advice.diagnostics import row_statistics
+from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.prediction.predicting import predict_table
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
-from lsq_gui.views.predicted_rows import beside
+from lsq_gui.views.predict.predicted_rows import beside
 
 # By the code of the message that lists the rows.
 REASONS = {
@@ -29,13 +29,13 @@ def coefficient_table(fit: Fit) -> pl.DataFrame:
         percent = f"{fit.spec.level * 100:g}%"
         columns |= {"std. error": tests.errors, "t": tests.t, "p": tests.p}
         columns |= {f"{percent} low": tests.low, f"{percent} high": tests.high}
-    frame = pl.DataFrame({"term": fit.design.report.names, **columns}).fill_nan(None)
+    frame = pl.DataFrame({"term": fit.design.reported.names, **columns}).fill_nan(None)
     return frame[1:] if fit.spec.intercept == "none" and not fit.coefficients[0] else frame
 
 
 def path_table(fit: Fit) -> pl.DataFrame:
     """A row for each λ of the grid and each knot, with the terms that are ever in use."""
-    analysis, report = fit.analysis, fit.design.report
+    analysis, report = fit.analysis, fit.design.reported
     if not fit.spec.penalised:
         raise InputError("Least squares has no path. Choose ridge, lasso or elastic net.")
     trace = analysis.trace

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 from anyascii import anyascii
 
-from lsq_gui.analysis.dataset import in_target_units
-from lsq_gui.analysis.fit import Fit
-from lsq_gui.export.symbols import FitSymbols
+from lsq_gui.analysis.pipeline.dataset import in_target_units
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.export.formulas.symbols import FitSymbols
 from lsq_gui.messages import one_line
 
 OWN_COLUMNS = ("row", "use", "lsq_gui")
-_LONGEST_LABEL = 200
+_MAX_LABEL_LENGTH = 200
 _R_WORDS = {"function", "next", "repeat", "TRUE", "FALSE", "NULL", "Inf", "NaN", "NA"}
 _R_WORDS |= {f"NA_{kind}_" for kind in ("integer", "real", "character", "complex")}
 
@@ -42,7 +42,7 @@ def _identifier(name: str) -> str:
 def _label(level: str) -> str:
     """On one line, and nothing that a spreadsheet would run."""
     starts_formula = level.startswith(tuple("=+-@")) and not re.fullmatch(r"-[\d.]+", level)
-    return "'" * starts_formula + (one_line(level[:_LONGEST_LABEL]) or "(empty)")
+    return "'" * starts_formula + (one_line(level[:_MAX_LABEL_LENGTH]) or "(empty)")
 
 
 class ScriptData:

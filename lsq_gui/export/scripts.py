@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lsq_gui.analysis.fit import Fit
-from lsq_gui.analysis.inference import caveats
-from lsq_gui.analysis.spec import RULES
+from lsq_gui.analysis.inference.tests import caveats
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.spec.settings import RULES
 from lsq_gui.core.bases.block import Block
 from lsq_gui.core.bases.formulas import Feature
 from lsq_gui.core.bases.linear import Linear
@@ -17,16 +17,16 @@ from lsq_gui.core.bases.polynomial import Polynomial
 from lsq_gui.core.bases.spline import Spline
 from lsq_gui.core.solvers.lasso import first_stage_lambda
 from lsq_gui.core.solvers.ridge import Ridge
-from lsq_gui.export.code_notations import Code, Python, R
-from lsq_gui.export.files import replacing
+from lsq_gui.export.formulas.code_notations import Code, Python, R
+from lsq_gui.export.formulas.symbols import FitSymbols
 from lsq_gui.export.script_data import ScriptData, distinct
-from lsq_gui.export.symbols import FitSymbols
 from lsq_gui.export.templates import render
+from lsq_gui.files import replacing
 from lsq_gui.messages import InputError, all_shortened, one_line
 
 LANGUAGES: dict[str, type[Code]] = {"Python": Python, "R": R}
 _IN_TEMPLATES = ("ridge", "lasso", "elastic-net")
-_MOST_LISTED_SINGLY = 12
+_MAX_LISTED_SINGLY = 12
 _CBIND_WORDS = ("deparse.level", "...")  # which R would not take for the name of a column
 
 
@@ -83,7 +83,7 @@ def _parts(fit: Fit, code: Code, data: ScriptData) -> list[_Part]:
             parts.append(_Part("spline", names, x, tuple(block.knots)))
             continue
         columns = block.formulas(symbols)
-        if len(names) > _MOST_LISTED_SINGLY and all(isinstance(c, Feature) for c in columns):
+        if len(names) > _MAX_LISTED_SINGLY and all(isinstance(c, Feature) for c in columns):
             own = ", ".join(code.text(data.names[feature]) for feature in block.features)
             parts.append(_Part("plain", names, "\n".join(textwrap.wrap(own, 84))))
         else:

@@ -10,15 +10,15 @@ from datetime import date, datetime, timedelta
 
 import polars as pl
 
-from lsq_gui.analysis.columns import MISSING_LEVEL, Columns
+from lsq_gui.analysis.pipeline.columns import MISSING_LEVEL, Columns
 from lsq_gui.core.arrays import Ints, lazy
-from lsq_gui.data.spellings import MISSING
+from lsq_gui.data.cells.spellings import MISSING
 from lsq_gui.data.table import DIGITS, DURATION, YEARS
 from lsq_gui.export.tables import FIRST_SHEET_DAY
 
 _SCALES = {"%": 100, DURATION: 86_400}
 _FORMATS = {"%": "0.00%", DURATION: "[h]:mm:ss"}
-_LONGEST_COMPARED = 250
+_MAX_COMPARED_LENGTH = 250
 _NUMERAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
 
 
@@ -123,8 +123,8 @@ class SourceCells:
     def _is_spelled(self, text: str, level: str) -> str:
         if "\r\n" in level:  # Calc drops the carriage return from a cell, and Excel keeps it
             text, level = f'SUBSTITUTE({text},CHAR(13),"")', level.replace("\r", "")
-        if len(level) > _LONGEST_COMPARED:
-            start = level[:_LONGEST_COMPARED]
+        if len(level) > _MAX_COMPARED_LENGTH:
+            start = level[:_MAX_COMPARED_LENGTH]
             if sum(other.startswith(start) for other in self._columns.levels(self._name)[0]) == 1:
                 text, level = f"LEFT({text},LEN({literal(start)}))", start
         return f"EXACT({text},{literal(level)})"

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 from xlsxwriter.utility import xl_col_to_name
 
-from lsq_gui.analysis.dataset import in_target_units as undo_transform
-from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.pipeline.dataset import in_target_units as undo_transform
+from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.bases.formulas import (
     Feature,
     Formula,
@@ -21,14 +21,14 @@ from lsq_gui.core.bases.formulas import (
     features_in,
     weighted,
 )
-from lsq_gui.export.equations import departure_formula, fitted_formula, in_target_units
-from lsq_gui.export.notation import ATOM, CALENDAR, COMPARISONS, PLAIN_FUNCTIONS, Notation
+from lsq_gui.export.formulas.equations import departure_formula, fitted_formula, in_target_units
+from lsq_gui.export.formulas.notation import ATOM, CALENDAR, COMPARISONS, PLAIN_FUNCTIONS, Notation
+from lsq_gui.export.formulas.symbols import FitSymbols
 from lsq_gui.export.sheet_cells import SourceCells, numeral
-from lsq_gui.export.symbols import FitSymbols
 from lsq_gui.export.tables import worksheet
 from lsq_gui.messages import InputError, listed
 
-LONGEST_FORMULA = 8192  # Excel's limit, in characters
+MAX_FORMULA_LENGTH = 8192  # Excel's limit, in characters
 _EXAMPLE_ROWS = 200
 
 
@@ -148,7 +148,7 @@ class _Writer:
 
     def in_cells(self, row: int) -> list[str]:
         """The prediction; and, if that is too long for one cell, its parts in the cells after."""
-        if len(whole := self.in_one_cell(row).text) <= LONGEST_FORMULA:
+        if len(whole := self.in_one_cell(row).text) <= MAX_FORMULA_LENGTH:
             return [whole]
         sheet, parts = _Sheet(self.sources, row), list[str]()
 
@@ -168,10 +168,10 @@ class _Writer:
 
 
 def _checked(text: str, remedy: str) -> str:
-    if len(text) > LONGEST_FORMULA:
+    if len(text) > MAX_FORMULA_LENGTH:
         raise InputError(
             f"The formula has {len(text):,} characters, and a spreadsheet allows "
-            f"{LONGEST_FORMULA:,}. {remedy}"
+            f"{MAX_FORMULA_LENGTH:,}. {remedy}"
         )
     return text
 
@@ -180,7 +180,7 @@ def _packed(pieces: Iterable[str], sign: str) -> list[str]:
     """Joined by `sign` into as few formulas as can hold them."""
     texts: list[str] = []
     for piece in pieces:
-        if texts and len(texts[-1]) + len(piece) < LONGEST_FORMULA:
+        if texts and len(texts[-1]) + len(piece) < MAX_FORMULA_LENGTH:
             texts[-1] += sign + piece
         else:
             texts.append(f"={piece}")

@@ -9,13 +9,13 @@ from typing import Any
 
 import polars as pl
 
-from lsq_gui.export.files import replacing
+from lsq_gui.files import replacing
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_MOST_SHEET_ROWS, _MOST_SHEET_COLUMNS = 1_048_575, 16_384
-_LONGEST_CELL = 32_767
+_MAX_SHEET_ROWS, _MAX_SHEET_COLUMNS = 1_048_575, 16_384
+_MAX_CELL_LENGTH = 32_767
 FIRST_SHEET_DAY = date(1900, 3, 1)
 
 
@@ -44,7 +44,7 @@ def save_table(frame: pl.DataFrame, path: Path) -> None:
         with replacing(path) as stream:
             _defused(frame).write_csv(stream, include_bom=True)  # Excel needs the mark for UTF-8
         return
-    if frame.height > _MOST_SHEET_ROWS or frame.width > _MOST_SHEET_COLUMNS:
+    if frame.height > _MAX_SHEET_ROWS or frame.width > _MAX_SHEET_COLUMNS:
         raise InputError("This table is larger than a worksheet. Save it as CSV.")
     with worksheet(path, frame.columns, pl.Datetime in frame.dtypes) as sheet:
         for place, cells in enumerate(frame.iter_rows(), 1):
@@ -88,7 +88,7 @@ def _write_date(sheet: Any, row: int, column: int, day: date, style: Any = None)
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> Any:
     """XlsxWriter's own `write` takes "{=…}" for a formula, and "<r>…</r>" for its own markup."""
-    text = text[:_LONGEST_CELL]  # at a longer one, it would drop the rest of the row
+    text = text[:_MAX_CELL_LENGTH]  # at a longer one, it would drop the rest of the row
     if text.startswith("<r>") and text.endswith("</r>"):
         return sheet.write_rich_string(row, column, "<", "r", text[2:], *filter(None, [style]))
     return sheet.write_string(row, column, text, style)

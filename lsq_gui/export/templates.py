@@ -1,16 +1,17 @@
 """The templates of the scripts and the report."""
 
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from lsq_gui.files import RESOURCES
 
 
 @cache
 def _environment() -> Environment:
     return Environment(
-        loader=FileSystemLoader(Path(__file__).parents[1] / "resources" / "templates"),
+        loader=FileSystemLoader(RESOURCES / "templates"),
         autoescape=lambda name: ".html" in (name or ""),
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -14,8 +14,8 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication
 from shiboken6 import isValid
 
-from lsq_gui.analysis.options import spec_from
 from lsq_gui.analysis.samples import SAMPLES
+from lsq_gui.analysis.spec.keywords import spec_from
 from lsq_gui.controller.outcome import describe
 from lsq_gui.core.kernels import compilation
 from lsq_gui.ui.main_window import MainWindow

@@ -10,19 +10,20 @@ from typing import TYPE_CHECKING
 import polars as pl
 from PySide6.QtGui import QGuiApplication, QImage
 
-from lsq_gui.analysis.fit import Fit
-from lsq_gui.analysis.pinned import described
-from lsq_gui.export import equations, result_tables, scripts, spreadsheet
-from lsq_gui.export.files import save_bytes
+from lsq_gui.analysis.comparison.pinned import described
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.export import result_tables, scripts, spreadsheet
+from lsq_gui.export.formulas import equations
 from lsq_gui.export.report import Report, make_report
 from lsq_gui.export.tables import save_table
+from lsq_gui.files import save_bytes
 from lsq_gui.messages import Message
 from lsq_gui.ui.dialogs import TABLE_FILES, ask_to_save
 from lsq_gui.ui.pictures import Picture, png_bytes
 from lsq_gui.ui.plots.plot import Plot
 from lsq_gui.ui.report_pages import PLOT_SIZE, save_report
-from lsq_gui.views import fit_figure
 from lsq_gui.views.context import Context
+from lsq_gui.views.explore import fit_figure
 
 if TYPE_CHECKING:
     from lsq_gui.ui.main_window import MainWindow

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QMainWindow, QTextBrowser
 
-from lsq_gui.ui.theme import RESOURCES
+from lsq_gui.files import RESOURCES
 from lsq_gui.ui.widgets.basics import button, column, row
 
 _MOUSE = {

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu
 
-from lsq_gui.analysis.lessons import lessons
-from lsq_gui.analysis.sandbox_edits import new_sandbox
 from lsq_gui.controller.controller import Controller
+from lsq_gui.teaching.lessons import lessons
+from lsq_gui.teaching.sandbox import new_sandbox
 from lsq_gui.ui.menus import add
 
 if TYPE_CHECKING:

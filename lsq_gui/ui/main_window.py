@@ -12,8 +12,9 @@ from lsq_gui.controller import pins
 from lsq_gui.controller.controller import Controller
 from lsq_gui.controller.focus import Focus
 from lsq_gui.controller.sources import Sources
+from lsq_gui.files import RESOURCES
 from lsq_gui.ui.dialogs import ask_to_open, settings
-from lsq_gui.ui.keeping import OPENABLE, Keeping
+from lsq_gui.ui.export_menu import ExportMenu
 from lsq_gui.ui.lessons import Lessons
 from lsq_gui.ui.menus import Menus
 from lsq_gui.ui.panels.data_panel import DataPanel
@@ -23,12 +24,12 @@ from lsq_gui.ui.panels.note_bar import NoteBar
 from lsq_gui.ui.panels.parameters_panel import ParametersPanel
 from lsq_gui.ui.panels.result_panel import ResultPanel
 from lsq_gui.ui.panels.status_bar import StatusBar
-from lsq_gui.ui.sharing import Sharing
+from lsq_gui.ui.project_actions import OPENABLE, ProjectActions
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs import TABS
-from lsq_gui.ui.theme import RESOURCES, Theme
+from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import IconButton, column, holding
-from lsq_gui.ui.widgets.veil import Veil
+from lsq_gui.ui.widgets.stale_overlay import StaleOverlay
 
 _SIDE_WIDTH, _RESULT_WIDTH = 292, 316
 _REMARK_MS = 4000
@@ -62,9 +63,9 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._splitter)
         self.status = StatusBar(shell)
         self.setStatusBar(self.status)
-        self.keeping = Keeping(self)
+        self.project_actions = ProjectActions(self)
         self.menus = Menus(self)
-        self.sharing, self.lessons = Sharing(self), Lessons(self)
+        self.export_menu, self.lessons = ExportMenu(self), Lessons(self)
         self._restore_layout()
         self.tabs.setFocus()
         self._origins: set[object] = set()
@@ -129,7 +130,7 @@ class MainWindow(QMainWindow):
         layout.setContentsMargins(6, 4, 12, 0)
         holder = holding(layout)
         holder.setMinimumWidth(_RESULT_WIDTH - 20)
-        self.veil = Veil(self.shell, holder)
+        self.overlay = StaleOverlay(self.shell, holder)
         return holder
 
     def tab(self, title: str) -> Any:
@@ -140,7 +141,7 @@ class MainWindow(QMainWindow):
             )
             self._holders[title].addWidget(page)
             if title != "Table":  # which shows the data, not a result
-                Veil(self.shell, page)
+                StaleOverlay(self.shell, page)
         return self._pages[title]
 
     def show_tab(self, title: str) -> Any:
@@ -208,10 +209,10 @@ class MainWindow(QMainWindow):
         return super().close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not (self._is_told_to_close or self.keeping.may_close()):
+        if not (self._is_told_to_close or self.project_actions.may_close()):
             event.ignore()
             return
-        self.keeping.close()
+        self.project_actions.close()
         stored = settings()
         stored.setValue("geometry", self.saveGeometry())
         stored.setValue("splitter", self._splitter.saveState())

@@ -17,7 +17,7 @@ from lsq_gui.ui.tabs import TABS
 if TYPE_CHECKING:
     from lsq_gui.ui.main_window import MainWindow
 
-_MOST_RECENT = 10
+_MAX_RECENT = 10
 Keys = QKeySequence.StandardKey
 
 
@@ -27,7 +27,7 @@ def recent_files() -> list[str]:
 
 
 def remember_file(path: Path) -> None:
-    settings().setValue("recent", list(dict.fromkeys([str(path), *recent_files()]))[:_MOST_RECENT])
+    settings().setValue("recent", list(dict.fromkeys([str(path), *recent_files()]))[:_MAX_RECENT])
 
 
 def add(
@@ -64,15 +64,20 @@ class Menus:
         self.recent = self.file.addMenu("Open &recent")
         self.recent.aboutToShow.connect(self._list_recent)
         window.shell.sources.opened.connect(remember_file)
-        window.keeping.projects.saved.connect(remember_file)
+        window.project_actions.projects.saved.connect(remember_file)
         add(self.file, "Re&load", window.shell.sources.reread, "F5")
         add(self.file, "&Import settings", window.show_import, "Ctrl+I")
         self.file.addSeparator()
-        add(self.file, "&Save project", window.keeping.save, Keys.Save)
-        add(self.file, "Save project &as…", partial(window.keeping.save, asks=True), "Ctrl+Shift+S")
+        add(self.file, "&Save project", window.project_actions.save, Keys.Save)
+        add(
+            self.file,
+            "Save project &as…",
+            partial(window.project_actions.save, asks=True),
+            "Ctrl+Shift+S",
+        )
         self.export = self.file.addMenu("&Export")
         self.file.addSeparator()
-        add(self.file, "&Quit", window.keeping.quit, "Ctrl+Q")
+        add(self.file, "&Quit", window.project_actions.quit, "Ctrl+Q")
 
     def _list_recent(self) -> None:
         self.recent.clear()

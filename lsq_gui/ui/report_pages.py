@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QLocale, QMarginsF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QFont, QImage, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
 
-from lsq_gui.export.files import save_bytes
 from lsq_gui.export.report import Report
+from lsq_gui.files import save_bytes
 from lsq_gui.progress import checkpoint
 from lsq_gui.ui.pictures import UNITS_AN_INCH, opened_buffer, png_bytes
 from lsq_gui.ui.theme import LIGHT

@@ -1,15 +1,13 @@
 """Light and dark colours, and the style sheet and icons made from them."""
 
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
 
+from lsq_gui.files import RESOURCES
 from lsq_gui.views.figure import Colour
-
-RESOURCES = Path(__file__).parents[1] / "resources"
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from lsq_gui.analysis.analysis import Analysis
-from lsq_gui.analysis.dataset import Dataset, Rows
-from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline.dataset import Dataset, Rows
+from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.views.figure import Axis, Colour, Layer, Points, limits, line
 
 DASHED = "minimum-norm fit"
-MOST_STILL_POINTS = 20_000
-_MOST_MOVING_POINTS = 1_200
-_MOST_MOVING_CELLS = 1_000_000
+MAX_STILL_POINTS = 20_000
+_MAX_MOVING_POINTS = 1_200
+_MAX_MOVING_CELLS = 1_000_000
 _EXTREMES = 30
 
 
@@ -42,7 +42,7 @@ def features_by_importance(analysis: Analysis) -> list[str]:
 
 
 def moving_points(analysis: Analysis) -> int:
-    return min(_MOST_MOVING_POINTS, max(200, _MOST_MOVING_CELLS // analysis.design.width))
+    return min(_MAX_MOVING_POINTS, max(200, _MAX_MOVING_CELLS // analysis.design.width))
 
 
 def random_rows(count: int, most: int) -> Ints:

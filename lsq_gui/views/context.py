@@ -4,10 +4,10 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from lsq_gui.analysis.analysis import Memo
 from lsq_gui.analysis.document import Document
-from lsq_gui.analysis.fit import Fit
-from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.analysis.pipeline.analysis import Memo
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.messages import InputError
 
 T = TypeVar("T")

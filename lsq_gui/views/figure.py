@@ -14,7 +14,7 @@ from lsq_gui.messages import all_shortened, shortened
 Colour = int | Literal["ink", "muted", "faint", "points", "accent", "second", "danger"]
 Limits = tuple[float, float]
 
-_LONGEST_TEXTS = {"label": 120, "legend": 60, "text": 120, "title": 120, "caption": 400}
+_MAX_LENGTHS = {"label": 120, "legend": 60, "text": 120, "title": 120, "caption": 400}
 
 
 class _Displayed:
@@ -22,8 +22,8 @@ class _Displayed:
 
     def __post_init__(self) -> None:
         own = self.__dict__
-        for name in own.keys() & _LONGEST_TEXTS.keys():
-            own[name] = shortened(own[name], _LONGEST_TEXTS[name])
+        for name in own.keys() & _MAX_LENGTHS.keys():
+            own[name] = shortened(own[name], _MAX_LENGTHS[name])
         for name in own.keys() & {"levels", "names"}:
             own[name] = own[name] and all_shortened(own[name])
 

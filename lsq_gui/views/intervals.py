@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsq_gui.analysis import inference
+from lsq_gui.analysis.inference import tests as inference
 from lsq_gui.core.arrays import Floats
 from lsq_gui.views.context import Context
 

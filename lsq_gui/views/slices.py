@@ -4,21 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.analysis.analysis import Analysis
-from lsq_gui.analysis.dataset import Rows
-from lsq_gui.analysis.fit import Fit
+from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline.dataset import Rows
+from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.bases.fourier import Fourier
 from lsq_gui.core.bases.linear import Linear
 from lsq_gui.views.common import feature_grid, feature_range, features_by_importance, typical_value
 
-MOST_CURVES = 8
+MAX_CURVES = 8
 _POINTS_ON_A_CURVE = 260
 
 
 @dataclass(frozen=True)
-class Choice:
+class SliceRequest:
     """What the Fit and Basis plots are asked to show. None leaves it to them."""
 
     feature: str | None = None
@@ -39,10 +39,10 @@ def leading_feature(analysis: Analysis) -> str:
 
 def grouping_features(analysis: Analysis, feature: str) -> list[str]:
     levels = analysis.dataset.encoding.levels
-    return [name for name, own in levels.items() if name != feature and 1 < len(own) <= MOST_CURVES]
+    return [name for name, own in levels.items() if name != feature and 1 < len(own) <= MAX_CURVES]
 
 
-def slice_for(analysis: Analysis, choice: Choice) -> "Slice":
+def slice_for(analysis: Analysis, choice: SliceRequest) -> "Slice":
     def build() -> Slice:
         features = analysis.dataset.encoding.features
         feature = choice.feature if choice.feature in features else leading_feature(analysis)

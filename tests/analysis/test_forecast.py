@@ -9,7 +9,7 @@ import pytest
 
 import lsq_gui
 from lsq_gui.analysis.equation import equation
-from lsq_gui.analysis.forecast import next_rows
+from lsq_gui.analysis.prediction.forecast import next_rows
 
 
 def ahead(x):

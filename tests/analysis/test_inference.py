@@ -9,11 +9,12 @@ from scipy import optimize, stats
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import lsq_gui
-from lsq_gui.analysis import inference
-from lsq_gui.analysis.diagnostics import row_statistics, variance_inflation
-from lsq_gui.analysis.findings import findings
-from lsq_gui.analysis.nested import nested_score
-from lsq_gui.core import bayes, uncertainty
+from lsq_gui.analysis.advice.diagnostics import row_statistics, variance_inflation
+from lsq_gui.analysis.advice.findings import findings
+from lsq_gui.analysis.comparison.nested import nested_score
+from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.core.uncertainty import bayes
+from lsq_gui.core.uncertainty import spread as uncertainty
 from tests.support import correlated, fitted, needs_r, run_r, standardised, table, weights_of
 
 CLOSE = {"rel": 1e-8, "abs": 1e-12}
@@ -116,7 +117,7 @@ def test_the_quick_degrees_of_freedom_are_a_close_lower_bound(options):
     fit = lsq_gui.fit(mixed(weighted=True), features=["a", "b", "g"], **options).fit
     cover = inference.covariance(fit)
     of = inference.reported_functions(fit, cover.path)
-    ratios = cover.freedom(of) / cover.freedom(of, exact=True)
+    ratios = cover.df(of) / cover.df(of, exact=True)
     assert 0.8 < ratios.min() <= ratios.max() <= 1
 
 

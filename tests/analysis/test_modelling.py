@@ -11,9 +11,9 @@ from sklearn.model_selection import KFold, cross_val_predict
 
 import lsq_gui
 from lsq_gui import InputError
-from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.analysis.samples import SAMPLES
-from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.bases.fourier import strongest_period
 from lsq_gui.data import table_from

@@ -87,7 +87,7 @@ def task_times(path):
         saving._ask = lambda *_: path.with_name(file)
         getattr(saving, method)(what)
 
-    projects = window.keeping.projects
+    projects = window.project_actions.projects
     for name, start in {
         "Diagnose": partial(window.show_tab, "Diagnose"),
         "predict every row": lambda: window.show_tab("Predict").modes.buttons[2].click(),

@@ -20,7 +20,7 @@ SIZES = (100, 10_000, 1_000_000)
 
 
 class Paints(QObject):
-    """Notes which of the watched widgets have been painted."""
+    """ReadingNotes which of the watched widgets have been painted."""
 
     def __init__(self, widgets):
         super().__init__()

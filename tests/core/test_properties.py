@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lsq_gui
-from lsq_gui.core import uncertainty
+from lsq_gui.core.uncertainty import spread as uncertainty
 from tests.support import (
     MODELS,
     correlated,

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsq_gui.analysis.computed import columns_of, filtered_in
-from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.pipeline.computed import columns_of, filtered_in
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data import Table
 from lsq_gui.data.expressions import columns_in, parse, with_names
 from lsq_gui.messages import InputError

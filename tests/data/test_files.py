@@ -15,7 +15,8 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lsq_gui.data import ReadOptions, delimited, read_pasted, read_table, reader, reread, workbook
+from lsq_gui.data import ReadOptions, read_pasted, read_table, reader, reread
+from lsq_gui.data.formats import delimited, workbook
 from lsq_gui.messages import InputError
 from lsq_gui.progress import Cancelled, Progress, reporting_to
 from tests.data.looks import cells, codes, said
@@ -142,10 +143,10 @@ def test_limits(read, tmp_path, monkeypatch):
         read_table(far)
     with zipfile.ZipFile(far, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/workbook.xml", " " * 2_000_000)
-    monkeypatch.setattr(workbook, "MOST_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 1_000_000)
     with pytest.raises(InputError, match=r"Unpacked.* 2 MB"):
         read_table(far)
-    monkeypatch.setattr(reader, "MOST_FILE_BYTES", 5)
+    monkeypatch.setattr(reader, "MAX_FILE_BYTES", 5)
     with pytest.raises(InputError, match="limit"):
         read("x\n1\n2\n3\n")
 

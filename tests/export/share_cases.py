@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from lsq_gui.analysis.options import spec_from
-from lsq_gui.analysis.pipeline import Pipeline
-from lsq_gui.analysis.prediction import predict_table
+from lsq_gui.analysis.pipeline.stages import Pipeline
+from lsq_gui.analysis.prediction.predicting import predict_table
+from lsq_gui.analysis.spec.keywords import spec_from
 from lsq_gui.data.table import Table
 from tests.support import MODELS, correlated, table
 

@@ -12,7 +12,7 @@ import pytest
 from xlsxwriter import Workbook
 
 import lsq_gui
-from lsq_gui.export.equations import equation_latex, equation_text
+from lsq_gui.export.formulas.equations import equation_latex, equation_text
 from lsq_gui.export.result_tables import row_table
 from lsq_gui.export.spreadsheet import save_calculator, sheet_formula
 from lsq_gui.export.tables import save_table

@@ -11,7 +11,7 @@ from lsq_gui.core.bases.block import BasisKind, Block
 from lsq_gui.core.bases.formulas import call, shifted
 from lsq_gui.core.solvers import MODELS, ModelKind
 from lsq_gui.core.solvers.ridge import Ridge
-from lsq_gui.export.equations import equation_text
+from lsq_gui.export.formulas.equations import equation_text
 from lsq_gui.export.method import feature_rows, method
 from lsq_gui.export.scripts import save_script
 

@@ -16,16 +16,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lsq_gui
+from lsq_gui.analysis.comparison.pinned import Pinned
 from lsq_gui.analysis.document import Document
-from lsq_gui.analysis.pinned import Pinned
-from lsq_gui.analysis.pipeline import Pipeline
-from lsq_gui.analysis.sandbox import Sandbox
-from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.pipeline.stages import Pipeline
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.cli import main
 from lsq_gui.data import Table, read_pasted, read_table, reread
-from lsq_gui.export import project
-from lsq_gui.export.project import load_project, save_project
-from lsq_gui.export.snapshots import Snapshots
+from lsq_gui.data.generated import Sandbox
+from lsq_gui.project import archive
+from lsq_gui.project.archive import load_project, save_project
+from lsq_gui.project.snapshots import Snapshots
 from lsq_gui.result import Result
 from tests.support import MODELS, correlated, table
 
@@ -105,10 +105,10 @@ def saved(tmp_path):
 def rewrite(path, change=None, **entries):
     with zipfile.ZipFile(path) as archive:
         found = {name: archive.read(name) for name in archive.namelist()}
-    plain = json.loads(found["project.json"])
+    plain = json.loads(found["archive.json"])
     if change:
         change(plain)
-    found["project.json"] = json.dumps(plain)
+    found["archive.json"] = json.dumps(plain)
     found |= {name.replace("_", "."): content for name, content in entries.items()}
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in found.items():
@@ -217,7 +217,7 @@ def test_an_unreadable_entry_is_damage(saved, entries):
 
 
 def test_an_entry_is_measured_before_it_is_unpacked(saved, monkeypatch):
-    monkeypatch.setitem(project._MOST_BYTES, "project.json", 10_000)
+    monkeypatch.setitem(archive._MAX_BYTES, "archive.json", 10_000)
     rewrite(saved, project_json=" " * 1_000_000)
     with pytest.raises(lsq_gui.InputError, match="would unpack to 1 MB"):
         load_project(saved)
@@ -291,11 +291,11 @@ def test_units_are_saved_and_are_recovered_for_an_earlier_format(tmp_path):
     save_project(document, path := tmp_path / "work.lsq")
     with zipfile.ZipFile(path) as archive:
         entries = {name: archive.read(name) for name in archive.namelist()}
-    contents = json.loads(entries["project.json"])
+    contents = json.loads(entries["archive.json"])
     assert contents["table"].pop("units") == {"mass": "kg"}
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in (
-            entries | {"project.json": json.dumps(contents | {"version": 2})}
+            entries | {"archive.json": json.dumps(contents | {"version": 2})}
         ).items():
             archive.writestr(name, content)
     assert lsq_gui.fit(path).predict({"mass": ["3 lb", "3 kg"]})["prediction"].null_count() == 1

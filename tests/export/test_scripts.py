@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lsq_gui.analysis import inference
+from lsq_gui.analysis.inference import tests as inference
 from lsq_gui.export.scripts import save_script
 from tests.export.share_cases import CASES, assert_predicts, fit_of, rows_in_use
 from tests.support import needs_r, run_r

@@ -10,8 +10,8 @@ import pytest
 from xlsxwriter import Workbook
 
 import lsq_gui
-from lsq_gui.analysis.options import spec_from
-from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.analysis.pipeline.stages import Pipeline
+from lsq_gui.analysis.spec.keywords import spec_from
 from lsq_gui.data import ReadOptions, read_table
 from lsq_gui.export.spreadsheet import save_calculator, sheet_formula
 from tests.export.test_equations import forget_results, needs_calc

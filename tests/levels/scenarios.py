@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 import lsq_gui
-from lsq_gui.analysis import inference
-from lsq_gui.core.resampling import NOISE_SHARE
+from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.core.validation.resampling import NOISE_SHARE
 from tests.levels.running import LEVEL, scenario
 from tests.support import table
 

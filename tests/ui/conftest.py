@@ -23,7 +23,7 @@ def explore(qtbot, qapp, tmp_path, monkeypatch):
     yield open_window
     for window in filter(isValid, windows):
         window.close()
-        wait_until(lambda writer=window.keeping.projects.writer: writer.idle)
+        wait_until(lambda writer=window.project_actions.projects.writer: writer.idle)
         window.deleteLater()
     qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()  # here, so that no worker thread comes to destroy Qt objects

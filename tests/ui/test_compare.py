@@ -7,10 +7,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLineEdit
 
 import lsq_gui
-from lsq_gui.analysis.pipeline import Pipeline
-from lsq_gui.analysis.search import search_from
+from lsq_gui.analysis.comparison.search import search_from
+from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.controller import pins
-from lsq_gui.views import rivals
+from lsq_gui.views.compare import other_models
 from lsq_gui.views.figure import Lines
 from tests.support import correlated, table
 from tests.ui.driving import LEFT, click, click_link, drag, headlines, layers, settle, wait_until
@@ -39,14 +39,14 @@ def tab(window):
 @pytest.fixture
 def turnstile(monkeypatch):
     """Two other models may be scored; the rest wait until it is opened."""
-    opened, passed, score = threading.Event(), [], rivals.standing_of
+    opened, passed, score = threading.Event(), [], other_models.scores_of
 
     def waiting(*arguments):
         passed.append(arguments)
         assert len(passed) <= 2 or opened.wait(60)
         return score(*arguments)
 
-    monkeypatch.setattr(rivals, "standing_of", waiting)
+    monkeypatch.setattr(others, "scores_of", waiting)
     yield opened
     opened.set()
 

@@ -75,16 +75,16 @@ def test_a_bad_file_gets_a_message_and_the_work_stays(explore, tmp_path, content
     window.open_file(path)
     assert says in settle(window).messages.entries[0].message.text
     assert (window.data.name.text(), table_text(window)) == ("engel.csv", before)
-    assert not window.veil.isVisible()
+    assert not window.overlay.isVisible()
 
 
 def test_an_impossible_model_is_explained_and_fades_the_old_result(explore):
     window = explore(ENGEL)
     tick(window.data.features, "income")
     assert "no features" in window.messages.entries[0].message.text
-    assert window.veil.isVisible()
+    assert window.overlay.isVisible()
     click_link(window.messages, "Undo")
-    assert (message_codes(window), window.veil.isVisible()) == ([], False)
+    assert (message_codes(window), window.overlay.isVisible()) == ([], False)
 
 
 def test_rows_left_out_are_counted_and_shown_by_their_numbers(explore):

@@ -115,7 +115,7 @@ def test_the_path_against_norm_and_freedom(explore, model):
     choose(tab.against, "vs L1 norm")
     assert tab.path.plot.figure.handle.position == pytest.approx(np.abs(fit.standardised).sum())
     choose(tab.against, "vs degrees of freedom")
-    assert tab.path.plot.figure.handle.position == pytest.approx(fit.freedom)
+    assert tab.path.plot.figure.handle.position == pytest.approx(fit.df)
 
 
 def test_a_rule_stays_in_force_until_lambda_is_moved(explore):

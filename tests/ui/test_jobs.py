@@ -5,9 +5,9 @@ import threading
 import pytest
 
 import lsq_gui
-from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.analysis.samples import FOLDER
-from lsq_gui.data import sheets
+from lsq_gui.data.formats import sheets
 from lsq_gui.progress import checkpoint
 from tests.ui.driving import click, headlines, message_codes, settle, wait_until
 
@@ -37,13 +37,13 @@ def test_a_late_result_never_replaces_a_newer_one(explore, slow_ridge):
     window, titles = explore(DIABETES), []
     window.controller.results_changed.connect(lambda: titles.append(window.result.title.text()))
     window.model.model.buttons["ridge"].click()
-    wait_until(lambda: window.veil.isVisible() and window.status.progress.isVisible())
+    wait_until(lambda: window.overlay.isVisible() and window.status.progress.isVisible())
     assert window.busy
     click(window.model.model.buttons["lasso"])
     release.set()
     wait_until(finished.is_set)
     assert set(titles) == {settle(window).result.title.text()} == {"Lasso"}
-    assert not window.veil.isVisible()
+    assert not window.overlay.isVisible()
 
 
 def test_cancel_returns_to_what_is_shown_without_waiting(explore, slow_ridge):

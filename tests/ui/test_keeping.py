@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from lsq_gui.export.project import load_project
+from lsq_gui.project.archive import load_project
 from tests.ui.driving import click_link, message_codes, settle, table_text, wait_until
 from tests.ui.test_projects import (
     Button,
@@ -99,7 +99,7 @@ def project(window, answers, tmp_path):  # noqa: F811
 def test_a_project_that_another_window_has_saved_is_not_overwritten(explore, window, project):
     save(change(explore(project), model="lasso"))
     save(change(window, folds=4))
-    assert "saved elsewhere" in window.keeping.question.text()
+    assert "saved elsewhere" in window.project_actions.question.text()
     answer(window, Button.Cancel)
     assert load_project(project).spec.model == "lasso"
     answer(trigger(window, "Quit"), Button.Save)
@@ -111,7 +111,7 @@ def test_a_project_that_another_window_has_saved_is_not_overwritten(explore, win
 def test_a_read_only_project_is_not_overwritten(window, project, answers, tmp_path):  # noqa: F811
     project.chmod(0o444)
     save(change(window, folds=4))
-    assert "read-only" in window.keeping.question.text()
+    assert "read-only" in window.project_actions.question.text()
     answers.append(project)
     answer(window, Button.Save)
     assert "not_saved" in message_codes(window)
@@ -126,14 +126,14 @@ def test_pasted_data_are_asked_about_and_recovered_under_their_own_names(explore
         QApplication.clipboard().setText(rows.write_csv(separator="\t"))
         window.shell.sources.paste(QApplication.clipboard().text())
         settle(window)
-    assert "Pasted data (9 rows of x, u" in trigger(window, "Quit").keeping.question.text()
+    assert "Pasted data (9 rows of x, u" in trigger(window, "Quit").project_actions.question.text()
     answer(window, Button.Cancel)
     window.close()
     written(window)
     after = explore()
     offers = [e.message.text for e in after.messages.entries if e.message.code == "recoverable"]
     assert sorted("30 rows of x and y" in text for text in offers) == [False, True]
-    after.keeping.projects.recover(after.keeping.projects.recoverable[0])
+    after.project_actions.projects.recover(after.project_actions.projects.recoverable[0])
     assert settle(after).controller.document.table.frame.height in (9, 30)
 
 

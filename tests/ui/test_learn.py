@@ -5,8 +5,8 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from lsq_gui.analysis import simulation
-from lsq_gui.analysis.lessons import lessons
+from lsq_gui.teaching import simulation
+from lsq_gui.teaching.lessons import lessons
 from lsq_gui.ui.plots.card import FigureView
 from lsq_gui.views.figure import Lines, Points, Segments
 from tests.support import correlated, table

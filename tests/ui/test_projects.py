@@ -13,8 +13,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from lsq_gui.analysis.samples import SAMPLES
 from lsq_gui.controller import history
-from lsq_gui.export import project
-from lsq_gui.export.project import load_project, save_project
+from lsq_gui.project.archive import load_project, save_project
 from lsq_gui.ui import dialogs
 from lsq_gui.ui.menus import recent_files
 from lsq_gui.ui.note_dialog import NoteDialog
@@ -65,7 +64,7 @@ def trigger(window, title):
 
 
 def written(window):
-    wait_until(lambda: window.keeping.projects.writer.idle)
+    wait_until(lambda: window.project_actions.projects.writer.idle)
     return window
 
 
@@ -83,12 +82,12 @@ def close_by_window_manager(window):
 
 
 def answer(window, button):
-    QTest.mouseClick(window.keeping.question.button(button), LEFT)
+    QTest.mouseClick(window.project_actions.question.button(button), LEFT)
     written(window)
 
 
 def autosaved(window, tmp_path):
-    window.keeping.projects.autosave()
+    window.project_actions.projects.autosave()
     written(window)
     return sorted(tmp_path.glob("user/lsq-gui/recovery/*/"))
 
@@ -215,11 +214,11 @@ def test_closing_asks_about_unsaved_work(explore, data, answers, tmp_path):
 @pytest.mark.parametrize("undoable", [True, False])
 def test_work_left_for_other_data_is_not_lost(explore, data, monkeypatch, undoable):
     if not undoable:
-        monkeypatch.setattr(history, "_MOST_BYTES", 0)
+        monkeypatch.setattr(history, "_MAX_BYTES", 0)
     window = change(explore(data), model="lasso")
     window.controller.open_sample(SAMPLES[0])
     close_by_window_manager(settle(window))
-    assert "data.csv" in window.keeping.question.text()
+    assert "data.csv" in window.project_actions.question.text()
     answer(window, Button.Cancel)
     click_link(window.messages, "Go back")
     assert window.result.title.text() == "Lasso"

@@ -27,7 +27,7 @@ from PySide6.QtWidgets import (
 )
 
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.controller import outcome
 from lsq_gui.core.solvers.sparse import GRID_FLOOR
 from lsq_gui.ui.plots.live_plot import LivePlot
@@ -120,7 +120,7 @@ def is_usable(widget):
 def assert_shows_a_fresh_fit(window):
     controller = window.controller
     if controller.error:
-        assert window.veil.isVisible()
+        assert window.overlay.isVisible()
         return
     assert not controller.stale
     fresh = Pipeline().fit(controller.document.table, controller.spec)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 import lsq_gui
-from lsq_gui.export.project import save_project
+from lsq_gui.project.archive import save_project
 from tests.ui.driving import LEFT, choose, click_link, enter, settle, table_text
 
 

@@ -20,7 +20,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 import lsq_gui
-from lsq_gui.export.equations import equation_latex, equation_text
+from lsq_gui.export.formulas.equations import equation_latex, equation_text
 from lsq_gui.ui.plots.card import PlotCard
 from tests.ui.driving import LEFT, message_codes, settle
 

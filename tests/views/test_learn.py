@@ -7,20 +7,27 @@ import polars as pl
 import pytest
 
 import lsq_gui
-from lsq_gui.analysis import geometry, simulation
-from lsq_gui.analysis import sandbox_edits as edits
 from lsq_gui.analysis.document import Document
-from lsq_gui.analysis.pipeline import Pipeline
-from lsq_gui.analysis.sandbox import FUNCTIONS, SHAPES, Sandbox
-from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.pipeline.stages import Pipeline
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.data import Table
+from lsq_gui.data.generated import FUNCTIONS, SHAPES, Sandbox
 from lsq_gui.messages import InputError
+from lsq_gui.teaching import geometry, simulation
+from lsq_gui.teaching import sandbox as edits
 from lsq_gui.views.context import Context
+from lsq_gui.views.explore.fit_figure import Extras, fit_figure, predicted_figure
 from lsq_gui.views.figure import Lines
-from lsq_gui.views.fit_figure import Extras, fit_figure, predicted_figure
-from lsq_gui.views.learn import algebra, bias_variance, projection, tradeoff, truth, two_weights
-from lsq_gui.views.slices import Choice
+from lsq_gui.views.learn import (
+    algebra,
+    bias_variance,
+    projection,
+    tradeoff,
+    truth,
+    two_coefficients,
+)
+from lsq_gui.views.slices import SliceRequest
 from tests.support import correlated, standardised, table
 
 
@@ -184,7 +191,7 @@ def test_the_number_of_solutions(rows, rank, solutions):
 def test_contour_and_ball_touch_at_the_solvers_answer(model, terms, lam):
     x, y = correlated(40, terms, seed=3)
     context = on_data(table(x, y), model=model, lam=lam, folds=2)
-    figure = two_weights.plane_figure(context, ("x1", "x2"), False)
+    figure = two_coefficients.plane_figure(context, ("x1", "x2"), False)
     z, spread = standardised(x)
     weights = context.fit.coefficients[1:] * spread
     assert corners(named(figure, "solution"))[0] == pytest.approx(weights[:2])
@@ -210,7 +217,7 @@ def test_contour_and_ball_touch_at_the_solvers_answer(model, terms, lam):
 def test_the_posterior_is_likelihood_times_prior(model):
     x, y = correlated(12, 2)
     context = on_data(table(x, y), model=model, lam=0.4, sigma=1.3)
-    figure = two_weights.plane_figure(context, (None, None), True)
+    figure = two_coefficients.plane_figure(context, (None, None), True)
     z, _ = standardised(x)
 
     def log_posterior(w):
@@ -226,10 +233,10 @@ def test_the_posterior_is_likelihood_times_prior(model):
 
 def test_the_truth_is_added_only_where_it_applies():
     def added(context):
-        figure = fit_figure(context, Choice(), Extras())
+        figure = fit_figure(context, SliceRequest(), Extras())
         return [
             la
-            for la in truth.with_truth(figure, context, Choice()).layers
+            for la in truth.with_truth(figure, context, SliceRequest()).layers
             if la not in figure.layers
         ]
 
@@ -240,9 +247,9 @@ def test_the_truth_is_added_only_where_it_applies():
     assert not added(in_sandbox(Sandbox(), target="x", features=("y",)))
     assert not added(context_of(replace(context.document, sandbox=None)))
     predicted = predicted_figure(context)
-    assert truth.with_truth(predicted, context, Choice()) is predicted
+    assert truth.with_truth(predicted, context, SliceRequest()) is predicted
     exact = in_sandbox(Sandbox("sparse", noise=0.0))
-    fitted = fit_figure(exact, Choice(), Extras()).layers[-1]
+    fitted = fit_figure(exact, SliceRequest(), Extras()).layers[-1]
     assert added(exact)[0].y == pytest.approx(fitted.y)
 
 

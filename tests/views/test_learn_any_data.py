@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import pytest
 
-from lsq_gui.analysis import learning_curve, simulation
-from lsq_gui.analysis.sandbox import Sandbox
+from lsq_gui.data.generated import Sandbox
 from lsq_gui.messages import InputError
+from lsq_gui.teaching import learning_curve, simulation
 from lsq_gui.views.learn import (
     algebra,
     bias_variance,
@@ -15,15 +15,15 @@ from lsq_gui.views.learn import (
     projection,
     tradeoff,
     truth,
-    two_weights,
+    two_coefficients,
 )
 from lsq_gui.views.learn.sandbox_figure import sandbox_figure
-from lsq_gui.views.slices import Choice
+from lsq_gui.views.slices import SliceRequest
 from tests.support import MODELS, correlated, table
 from tests.views.test_learn import context_of, in_sandbox, on_data
 
 FIGURES = {
-    "fit": partial(sandbox_figure, choice=Choice(), sticks=True, squares=True),
+    "fit": partial(sandbox_figure, choice=SliceRequest(), sticks=True, squares=True),
     "errors": truth.error_figure,
     "samples": bias_variance.samples_figure,
     "tradeoff": tradeoff.tradeoff_figure,
@@ -31,10 +31,10 @@ FIGURES = {
     "projection": partial(projection.projection_figure, camera=projection.Camera()),
     "hessian": algebra.hessian_figure,
     "hat": algebra.hat_figure,
-    "plane": partial(two_weights.plane_figure, pair=(None, None), as_prior=False),
-    "section": partial(two_weights.section_figure, pair=(None, None), as_prior=False),
-    "prior": partial(two_weights.plane_figure, pair=("gone", None), as_prior=True),
-    "prior section": partial(two_weights.section_figure, pair=(None, "x1"), as_prior=True),
+    "plane": partial(two_coefficients.plane_figure, pair=(None, None), as_prior=False),
+    "section": partial(two_coefficients.section_figure, pair=(None, None), as_prior=False),
+    "prior": partial(two_coefficients.plane_figure, pair=("gone", None), as_prior=True),
+    "prior section": partial(two_coefficients.section_figure, pair=(None, "x1"), as_prior=True),
 }
 X, Y = correlated(30, 3)
 KINDS = np.resize(["a", "b", "c"], 30)

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lsq_gui.analysis import inference
-from lsq_gui.analysis.lessons import lessons
-from lsq_gui.analysis.sandbox_edits import is_editable, redrawn, with_point
-from lsq_gui.core.bayes import prior_from_lambda
-from lsq_gui.export.project import load_project, save_project
-from lsq_gui.views.learn import algebra, bias_variance, projection, truth, two_weights
+from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.core.uncertainty.bayes import prior_from_lambda
+from lsq_gui.project.archive import load_project, save_project
+from lsq_gui.teaching.lessons import lessons
+from lsq_gui.teaching.sandbox import is_editable, redrawn, with_point
+from lsq_gui.views.learn import algebra, bias_variance, projection, truth, two_coefficients
 from tests.views.test_learn import context_of, corners, named
 
 
@@ -92,7 +92,7 @@ def test_priors():
     assert prior_from_lambda(False, inference.noise(fit), fit.lam, fit.count) == pytest.approx(0.75)
 
     def points(lam):
-        figure = two_weights.plane_figure(context_of(document, lam=lam), (None, None), True)
+        figure = two_coefficients.plane_figure(context_of(document, lam=lam), (None, None), True)
         return [corners(named(figure, name))[0] for name in ("MAP", "ML")]
 
     peak, likeliest = points(fit.lam)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
-MOST_CANCELLATION = 1e4  # a simpler form is taken if it loses no more than four digits
+MAX_CANCELLATION = 1e4  # a simpler form is taken if it loses no more than four digits
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import numpy as np
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Basis, BasisKind, Block, Inputs, Training
 from lsq_gui.core.bases.formulas import (
-    MOST_CANCELLATION,
+    MAX_CANCELLATION,
     Formula,
     Named,
     Product,
@@ -45,7 +45,7 @@ class Fourier(Block):
 
     def formulas(self, symbols: Symbols) -> list[Formula]:
         x = symbols.value(self.features[0])
-        if symbols.reach(self.features[0]) > MOST_CANCELLATION * self.period:
+        if symbols.reach(self.features[0]) > MAX_CANCELLATION * self.period:
             x = call("mod", x, self.period)
         phase = Named("a", shifted(Product((2.0, call("pi"), x)), 0, self.period))
         harmonics = range(1, len(self.names) // 2 + 1)

@@ -31,7 +31,7 @@ class Linear(Block):
         return [symbols.value(feature) for feature in self.features]
 
 
-class Constant(Block):
+class InterceptColumn(Block):
     def __init__(self) -> None:
         self.features = ()
         self.names = [INTERCEPT]

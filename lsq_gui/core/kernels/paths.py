@@ -19,7 +19,7 @@ from lsq_gui.core.arrays import Floats, Ints
 ROUNDING = 2e-15  # of a gradient, relative to the sizes of what was added up to get it
 # A term that all but depends on the active ones gets this share of its square as its pivot.
 # The result is then exact for a G that differs by no more than its own rounding.
-_LEAST_PIVOT = 1e-15
+_MIN_PIVOT = 1e-15
 _TERMS_A_ROUND = 30  # a new factor costs about as much as one round for every so many terms
 
 
@@ -54,7 +54,7 @@ def _add_multiple(out: Floats, multiple: float, a: Floats, count: int) -> None:
 
 def _pivot(row: Floats, square: float, count: int) -> float:
     # A negative remainder shows how large the rounding is, and a smaller pivot would amplify it.
-    return math.sqrt(max(abs(square - _dot(row, row, count)), _LEAST_PIVOT * square))
+    return math.sqrt(max(abs(square - _dot(row, row, count)), _MIN_PIVOT * square))
 
 
 def _solve_lower(factor: Floats, order: Ints, count: int, values: Floats) -> None:

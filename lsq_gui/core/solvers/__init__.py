@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lsq_gui.core.problem import Problem
 from lsq_gui.core.solvers.elastic_net import ElasticNet
 from lsq_gui.core.solvers.lasso import Lasso, RelaxedLasso, adapted
 from lsq_gui.core.solvers.least_squares import LeastSquares
 from lsq_gui.core.solvers.path import Path
+from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.solvers.ridge import Ridge
 
 

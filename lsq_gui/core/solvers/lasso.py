@@ -6,14 +6,14 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats, lazy
 from lsq_gui.core.kernels import paths
-from lsq_gui.core.problem import Problem
 from lsq_gui.core.solvers.path import Solutions
+from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.solvers.screening import WorkingSet
 from lsq_gui.core.solvers.sparse import GRID_FLOOR, SparsePath, run, stop_flag
 from lsq_gui.progress import checkpoint
 
-_MOST_ROWS_FOR_ALL_KNOTS = 500
+_MAX_ROWS_FOR_ALL_KNOTS = 500
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Lasso(SparsePath):
     @property
     def _lowest(self) -> float:
         """Where the knots end. With thousands of rows and far more terms, the last cost minutes."""
-        is_huge = self.problem.is_wide and self.problem.summary.count > _MOST_ROWS_FOR_ALL_KNOTS
+        is_huge = self.problem.is_wide and self.problem.summary.count > _MAX_ROWS_FOR_ALL_KNOTS
         return float(self.grid()[-1]) if is_huge else 0.0
 
     @lazy

@@ -6,8 +6,8 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats, lazy, squared_norms
 from lsq_gui.core.design import Weights
-from lsq_gui.core.problem import Problem
 from lsq_gui.core.solvers.path import Solutions
+from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.solvers.ridge import Ridge
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.core.design import Weights
-from lsq_gui.core.problem import Problem
+from lsq_gui.core.solvers.problem import Problem
 
 GRID_SIZE = 100
 
@@ -41,7 +41,7 @@ class Path(ABC):
         """The λ values to validate, falling."""
 
     @abstractmethod
-    def freedom(self, solutions: Solutions) -> Floats:
+    def df(self, solutions: Solutions) -> Floats:
         """Degrees of freedom of the penalised columns."""
 
     def extended(self, grid: Floats) -> Floats:

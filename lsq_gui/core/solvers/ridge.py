@@ -4,7 +4,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats, lazy
 from lsq_gui.core.solvers.path import GRID_SIZE, Path, Solutions
-from lsq_gui.core.spectrum import Spectrum, decompose
+from lsq_gui.core.solvers.spectrum import Spectrum, decompose
 
 
 class Ridge(Path):
@@ -20,7 +20,7 @@ class Ridge(Path):
         eigenvalues = self.spectrum.eigenvalues if self.spectrum.rank else np.ones(1)
         return np.geomspace(1000 * eigenvalues[0], eigenvalues[-1] / 1000, GRID_SIZE)
 
-    def freedom(self, solutions: Solutions) -> Floats:
+    def df(self, solutions: Solutions) -> Floats:
         eigenvalues = self.spectrum.eigenvalues
         shares: Floats = (eigenvalues / (eigenvalues + solutions.lambdas[:, None])).sum(axis=1)
         return shares
@@ -32,6 +32,6 @@ class Ridge(Path):
     def generalised_cv_lambda(self) -> float:
         """The λ on the grid with the lowest mse/(1 − df/n)²."""
         solutions = self.solve(self.grid())
-        spare = self.problem.summary.count - self.problem.free_rank - self.freedom(solutions)
+        spare = self.problem.summary.count - self.problem.free_rank - self.df(solutions)
         scores = self.training_errors(solutions) / np.maximum(spare, 1.0) ** 2
         return float(solutions.lambdas[scores.argmin()])

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints, lazy
-from lsq_gui.core.problem import Problem
+from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.messages import InputError
 
-_MOST_WORKING_COLUMNS = 8000
-_MOST_PRUNINGS = 20
+_MAX_WORKING_COLUMNS = 8000
+_MAX_PRUNINGS = 20
 _SLACK = 1e-8  # of |gⱼ|/α, within the optimality check's tolerance
 _FLOOR = 10**-7.5  # of the largest α; below it, |gⱼ|/α would be mostly rounding
 _CLOSE = 0.88  # columns this near to entering belong in the set too, which saves rounds
@@ -24,7 +24,7 @@ class WorkingSet:
     gram: Floats
 
 
-class Screen:
+class Screening:
     """For a problem that is not wide, the working set is simply every column."""
 
     def __init__(self, problem: Problem, alpha_per_lambda: float) -> None:
@@ -37,9 +37,9 @@ class Screen:
             return WorkingSet(np.arange(problem.width), problem.gram)
         if columns is None:
             columns = np.sort(_largest(np.abs(problem.correlations), self._intake))
-        if len(columns) > _MOST_WORKING_COLUMNS:
+        if len(columns) > _MAX_WORKING_COLUMNS:
             raise InputError(
-                f"More than {_MOST_WORKING_COLUMNS:,} terms compete to enter this model. "
+                f"More than {_MAX_WORKING_COLUMNS:,} terms compete to enter this model. "
                 "Raise the L1 ratio, or use ridge."
             )
         scaled = self._scaled(np.append(columns, -1))
@@ -73,7 +73,7 @@ class Screen:
             wanted = min(int((pull > _CLOSE).sum()), self._intake)
             staying = working.columns
             # Idle columns make room, but only so often, or two sets could take turns for ever.
-            if prunings < _MOST_PRUNINGS:
+            if prunings < _MAX_PRUNINGS:
                 staying, prunings = staying[values.any(axis=0) | (inside > _CLOSE)], prunings + 1
             working = self.working_set(np.union1d(staying, _largest(pull, wanted)))
 

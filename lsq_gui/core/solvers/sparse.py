@@ -12,9 +12,9 @@ import numpy as np
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
 from lsq_gui.core.kernels import paths
 from lsq_gui.core.kernels.compilation import kernel_for
-from lsq_gui.core.problem import Problem
 from lsq_gui.core.solvers.path import GRID_SIZE, Path, Solutions
-from lsq_gui.core.solvers.screening import Screen
+from lsq_gui.core.solvers.problem import Problem
+from lsq_gui.core.solvers.screening import Screening
 from lsq_gui.progress import checkpoint, current
 
 TOLERANCE = 1e-7  # of λ
@@ -85,10 +85,10 @@ class SparsePath(Path):
         return values
 
     @lazy
-    def screen(self) -> Screen:
-        return Screen(self.problem, self.l1_ratio / 2)
+    def screen(self) -> Screening:
+        return Screening(self.problem, self.l1_ratio / 2)
 
-    def freedom(self, solutions: Solutions) -> Floats:
+    def df(self, solutions: Solutions) -> Floats:
         """tr(G(G + μI)⁻¹) over the active terms, which for the lasso is their number."""
         counts: Floats = np.count_nonzero(solutions.values, axis=1).astype(np.float64)
         if self.l1_ratio < 1:

@@ -6,7 +6,7 @@ from functools import partial, reduce
 import numpy as np
 import polars as pl
 
-from lsq_gui.data.dates import without_midnight
+from lsq_gui.data.cells.dates import without_midnight
 from lsq_gui.data.expressions.aggregates import along_order, rows_of
 from lsq_gui.data.expressions.operations import (
     Values,
@@ -16,7 +16,7 @@ from lsq_gui.data.expressions.operations import (
     overloads,
 )
 from lsq_gui.data.expressions.tree import Aggregate, Apply, Column, Constant, Lookup, Node, fold
-from lsq_gui.data.frames import as_written
+from lsq_gui.data.formats.frames import as_written
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
 
-from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.bases import KINDS, LINEAR, format_bases, parse_bases
 from lsq_gui.core.bases.block import Basis, BasisKind
 from lsq_gui.core.bases.polynomial import POLYNOMIAL
@@ -15,7 +15,7 @@ from lsq_gui.ui.widgets.basics import button, label, row, tip
 from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.form import Form
 from lsq_gui.ui.widgets.inputs import Choice, Slider, Switch
-from lsq_gui.views.periods import find_period
+from lsq_gui.views.explore.periods import find_period
 
 _SLIDER_SIZES = 40  # larger ones are typed
 _STEPS_A_DECADE = 40
@@ -163,15 +163,15 @@ class BasisEditor(Form):
         self.add("Trend", self.trend, "What the waves are added to.", is_periodic)
 
     def _is_category(self) -> bool:
-        inventory = self._shell.controller.inventory
-        is_text = inventory and inventory.columns.kinds.get(self.feature or "") == "text"
+        choices = self._shell.controller.choices
+        is_text = choices and choices.columns.kinds.get(self.feature or "") == "text"
         return bool(is_text or self.feature in self._shell.controller.spec.categorical)
 
     def _may_be_code(self) -> bool:
-        inventory = self._shell.controller.inventory
-        if inventory is None or inventory.columns.kinds.get(self.feature or "") != "number":
+        choices = self._shell.controller.choices
+        if choices is None or choices.columns.kinds.get(self.feature or "") != "number":
             return False
-        series = inventory.columns.series(self.feature or "")
+        series = choices.columns.series(self.feature or "")
         return self._is_category() or series.head(2000).n_unique() <= min(
             100, max(5, len(series) // 2)
         )

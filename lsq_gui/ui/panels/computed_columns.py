@@ -5,11 +5,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from lsq_gui.analysis.spec import Pairs, Spec
+from lsq_gui.analysis.spec.settings import Pairs, Spec
 from lsq_gui.messages import Message
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, column, holding, row, tip
-from lsq_gui.ui.widgets.entries import Entry
+from lsq_gui.ui.widgets.entries import TextField
 
 _EXAMPLE = "bmi = kg / (m * m)"
 
@@ -19,7 +19,7 @@ class ComputedColumns(QWidget):
         super().__init__()
         self._shell = shell
         self._shown: Pairs = ()
-        self.entry = Entry(f"New column: {_EXAMPLE}")
+        self.entry = TextField(f"New column: {_EXAMPLE}")
         self.entry.setAccessibleName("New column")
         self.entry.setToolTip(
             tip(

@@ -6,19 +6,28 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from lsq_gui.analysis.spec import DATE_UNITS, TRANSFORMS, Spec
-from lsq_gui.controller.outcome import Inventory
+from lsq_gui.analysis.spec.settings import DATE_UNITS, TRANSFORMS, Spec
+from lsq_gui.controller.outcome import ColumnChoices
 from lsq_gui.data.expressions import in_quotes
 from lsq_gui.ui.panels.computed_columns import ComputedColumns
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import Fold, IconButton, ShortLabel, column, heading, label, row, tip
-from lsq_gui.ui.widgets.entries import Entry
+from lsq_gui.ui.widgets.basics import (
+    Collapsible,
+    IconButton,
+    ShortLabel,
+    column,
+    heading,
+    label,
+    row,
+    tip,
+)
+from lsq_gui.ui.widgets.check_list import CheckList
+from lsq_gui.ui.widgets.entries import TextField
 from lsq_gui.ui.widgets.form import Form
-from lsq_gui.ui.widgets.inputs import Choice, Segments, Switch
-from lsq_gui.ui.widgets.ticks import Ticks
+from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Switch
 
 _NONE = {None: "None"}
-_MOST_TEST_LEVELS = 200
+_MAX_TEST_LEVELS = 200
 
 
 class DataPanel(QWidget):
@@ -27,9 +36,9 @@ class DataPanel(QWidget):
     ) -> None:
         super().__init__()
         self._shell, controller = shell, shell.controller
-        self._synced: tuple[Inventory, Spec] | None = None
+        self._synced: tuple[ColumnChoices, Spec] | None = None
         self.name, self.count = ShortLabel(role="title"), label(role="quiet")
-        self.target, self.features = Choice(), Ticks("features")
+        self.target, self.features = Choice(), CheckList("features")
         self.target.setObjectName("target")
         self.target.picked.connect(self._set_target)
         self.features.picked.connect(lambda names: controller.change(features=names))
@@ -44,7 +53,7 @@ class DataPanel(QWidget):
             self._import,
             IconButton(shell.theme, "folder-open-outline", "Open a file", open_file),
         )
-        self.fold = Fold(shell.theme, "Rows and columns", self._build_options())
+        self.fold = Collapsible(shell.theme, "Rows and columns", self._build_options())
         layout = column(
             top, row(self.name, self.count), self._form, self.features, self.fold, spacing=5
         )
@@ -55,7 +64,7 @@ class DataPanel(QWidget):
     def _build_options(self) -> Form:
         controller = self._shell.controller
         self._options = form = Form(controller)
-        self.transform = Segments({**TRANSFORMS, "none": "As is", "sqrt": "Root"})
+        self.transform = ButtonRow({**TRANSFORMS, "none": "As is", "sqrt": "Root"})
         self.transform.picked.connect(
             lambda kind: controller.set_spec(controller.spec.rescaled(transform=kind))
         )
@@ -66,7 +75,7 @@ class DataPanel(QWidget):
         )
         form.add(
             "Filter",
-            form.bind("row_filter", Entry("age > 18 AND sex = 'F'")),
+            form.bind("row_filter", TextField("age > 18 AND sex = 'F'")),
             "Use only the rows where this holds. Put names with spaces in double quotes.",
         )
         self._weights, self._test_column, self._test_value = (
@@ -111,12 +120,12 @@ class DataPanel(QWidget):
         return form
 
     def _has_dates(self, spec: Spec) -> bool:
-        inventory = self._shell.controller.inventory
-        return bool(inventory and "date" in inventory.columns.kinds.values())
+        choices = self._shell.controller.choices
+        return bool(choices and "date" in choices.columns.kinds.values())
 
     def _set_target(self, target: str) -> None:
         controller = self._shell.controller
-        if controller.inventory and target != controller.spec.target:
+        if controller.choices and target != controller.spec.target:
             others = tuple(name for name in self._own_features() or () if name != target)
             controller.set_spec(
                 controller.spec.rescaled(target=target, features=others or None, transform="none")
@@ -124,8 +133,8 @@ class DataPanel(QWidget):
 
     def _own_features(self) -> tuple[str, ...] | None:
         """None if they were left at their defaults, and so should follow a change."""
-        spec, inventory = self._shell.controller.spec, self._shell.controller.inventory
-        names, doubts = (inventory.names, inventory.doubts) if inventory else ([], {})
+        spec, choices = self._shell.controller.spec, self._shell.controller.choices
+        names, doubts = (choices.names, choices.doubts) if choices else ([], {})
         usual = tuple(name for name in names if name != spec.target and name not in doubts)
         return None if spec.features == usual else spec.features
 
@@ -144,29 +153,29 @@ class DataPanel(QWidget):
 
     def _sync(self) -> None:
         controller = self._shell.controller
-        document, inventory, spec = controller.document, controller.inventory, controller.spec
+        document, choices, spec = controller.document, controller.choices, controller.spec
         if document is None:
             return
         self.name.setText(document.table.name)
         self.name.setToolTip(tip(str(document.table.path or document.table.name)))
         self._import.setVisible(document.table.reading is not None)
-        if inventory is None or inventory.columns.table is not document.table:
+        if choices is None or choices.columns.table is not document.table:
             self.count.clear()
             self.target.offer_names([])
             self.features.show_names([], (), {})
             self._synced = None
             return
-        if self._synced and self._synced[0] is inventory and self._synced[1].same_analysis(spec):
+        if self._synced and self._synced[0] is choices and self._synced[1].same_analysis(spec):
             return
-        self._synced = inventory, spec
-        self.target.offer_names(inventory.numeric)
+        self._synced = choices, spec
+        self.target.offer_names(choices.numeric)
         self.target.show_value(spec.target)
         if spec.features is not None:
-            names = [name for name in inventory.names if name != spec.target]
-            self.features.show_names(names, spec.features, _details(inventory, spec))
-        self._weights.offer_names(inventory.numeric, {**_NONE, **_usual_weights(inventory, spec)})
+            names = [name for name in choices.names if name != spec.target]
+            self.features.show_names(names, spec.features, _details(choices, spec))
+        self._weights.offer_names(choices.numeric, {**_NONE, **_usual_weights(choices, spec)})
         self._weights.show_value(spec.weights)
-        self._test_column.offer_names(inventory.names, _NONE)
+        self._test_column.offer_names(choices.names, _NONE)
         self._test_column.show_value(spec.test_column)
         self.transform.show_value(spec.transform)
         self.filling.show_value(spec.fill_missing)
@@ -188,13 +197,13 @@ class DataPanel(QWidget):
         columns, name = fit.dataset.columns, fit.spec.test_column
         self.count.setText(f"{fit.count:,} of {columns.count:,} rows")
         if name is not None:
-            self._test_value.offer_names(columns.levels(name)[0][:_MOST_TEST_LEVELS])
+            self._test_value.offer_names(columns.levels(name)[0][:_MAX_TEST_LEVELS])
             self._test_value.show_value(fit.dataset.test_value)
 
 
-def _usual_weights(inventory: Inventory, spec: Spec) -> dict[tuple[str, str], str]:
+def _usual_weights(choices: ColumnChoices, spec: Spec) -> dict[tuple[str, str], str]:
     """1/x and 1/x², for a calibration whose noise grows with its one feature."""
-    kinds, features = inventory.columns.kinds, spec.features or ()
+    kinds, features = choices.columns.kinds, spec.features or ()
     if len(features) != 1 or kinds.get(features[0]) != "number":
         return {}
     x = in_quotes(features[0])
@@ -202,12 +211,12 @@ def _usual_weights(inventory: Inventory, spec: Spec) -> dict[tuple[str, str], st
     return {(name, text): name for name, text in columns.items() if name not in kinds}
 
 
-def _details(inventory: Inventory, spec: Spec) -> dict[str, str]:
+def _details(choices: ColumnChoices, spec: Spec) -> dict[str, str]:
     """Beside a ticked column, how it enters; beside another, why it is doubtful."""
-    kinds, ticked = inventory.columns.kinds, set(spec.features or ())
+    kinds, ticked = choices.columns.kinds, set(spec.features or ())
     details = {
         name: doubt.removeprefix("is ")
-        for name, doubt in inventory.doubts.items()
+        for name, doubt in choices.doubts.items()
         if name not in ticked
     }
     own, categorical, kept = (

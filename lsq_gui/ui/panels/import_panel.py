@@ -31,7 +31,7 @@ from lsq_gui.data import (
     kind_of,
     names_in_file,
 )
-from lsq_gui.ui.widgets.entries import Entry
+from lsq_gui.ui.widgets.entries import TextField
 from lsq_gui.ui.widgets.inputs import adopt_popup
 
 # option: label, tooltip, choices
@@ -100,7 +100,7 @@ class ImportPanel(QWidget):
         )
         self.column = self._column_chooser()
         self._add_row("Column", "Type part of a name to find a column.", self.column)
-        self.column_name = Entry()
+        self.column_name = TextField()
         self.column_name.picked.connect(self._ask_column_name)
         self._add_row("Its name", "Empty it to go back to the name in the file.", self.column_name)
         self.column_type = _box()

@@ -5,16 +5,16 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from lsq_gui.analysis.spec import INTERCEPTS, Spec
+from lsq_gui.analysis.spec.settings import INTERCEPTS, Spec
 from lsq_gui.core.bases import parse_bases
 from lsq_gui.core.solvers import MODELS
 from lsq_gui.ui.panels.basis_editor import BasisEditor
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import Fold, IconButton, column, heading, label, row
+from lsq_gui.ui.widgets.basics import Collapsible, IconButton, column, heading, label, row
+from lsq_gui.ui.widgets.check_list import CheckList
 from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.form import Form
-from lsq_gui.ui.widgets.inputs import Choice, Segments, Slider, Switch
-from lsq_gui.ui.widgets.ticks import Ticks
+from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Slider, Switch
 
 
 def _has_several(spec: Spec) -> bool:
@@ -30,7 +30,7 @@ class ModelPanel(QWidget):
         titles = {name: kind.title for name, kind in MODELS.items()} | {"ols": "OLS"}
         self.model = form.bind(
             "model",
-            Segments(
+            ButtonRow(
                 titles, {name: f"{kind.title}. {kind.summary}" for name, kind in MODELS.items()}
             ),
         )
@@ -45,7 +45,7 @@ class ModelPanel(QWidget):
             lambda spec: spec.model == "elastic-net",
         )
         self.bases = BasisEditor(shell)
-        self.fold = Fold(shell.theme, "More terms and options", self._build_options())
+        self.fold = Collapsible(shell.theme, "More terms and options", self._build_options())
         self.setLayout(column(heading("Model"), form, self.bases, self.fold, spacing=5))
         controller.document_changed.connect(self._sync)
         controller.results_changed.connect(self._sync)
@@ -99,7 +99,7 @@ class ModelPanel(QWidget):
             row(self.pairs, self._remove_pair, spacing=3),
             when=lambda spec: spec.interactions and not spec.all_interactions,
         )
-        self._joins, self.joint = Switch("Joint Gaussian bumps"), Ticks("joint features")
+        self._joins, self.joint = Switch("Joint Gaussian bumps"), CheckList("joint features")
         self._joins.picked.connect(
             lambda on: controller.change(joint_features=tuple(self._numeric()[: 2 * on]))
         )

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import IconButton, column, label, row
 
-_MOST_HEIGHT = 96  # a longer note scrolls, and leaves room for the plots
+_MAX_HEIGHT = 96  # a longer note scrolls, and leaves room for the plots
 
 
 class NoteBar(QFrame):
@@ -46,4 +46,4 @@ class NoteBar(QFrame):
 
     def _fit_height(self) -> None:
         wanted = self.text.heightForWidth(self._scroll.width() - 10)
-        self._scroll.setFixedHeight(max(0, min(wanted, _MOST_HEIGHT)))
+        self._scroll.setFixedHeight(max(0, min(wanted, _MAX_HEIGHT)))

@@ -4,15 +4,15 @@ import math
 from dataclasses import replace
 from functools import partial
 
-from lsq_gui.analysis.spec import STANDARD_ERRORS, VALIDATIONS, Spec
-from lsq_gui.core.bayes import lambda_from_prior
-from lsq_gui.ui.plots.card import Watcher
+from lsq_gui.analysis.spec.settings import STANDARD_ERRORS, VALIDATIONS, Spec
+from lsq_gui.core.uncertainty.bayes import lambda_from_prior
+from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import Fold, column, heading, label, row
+from lsq_gui.ui.widgets.basics import Collapsible, column, heading, label, row
 from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.form import Form
-from lsq_gui.ui.widgets.inputs import Choice, Segments, Slider
-from lsq_gui.views.penalty import Penalty, penalty
+from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Slider
+from lsq_gui.views.explore.penalty import Penalty, penalty
 
 _STEPS = 1000  # the first is λ = 0
 _RULES = {"cv": "CV min", "1se": "1-SE", "evidence": "Evidence"}
@@ -28,7 +28,7 @@ def _has_prior(spec: Spec) -> bool:
     return spec.model in ("ridge", "lasso")
 
 
-class ParametersPanel(Watcher):
+class ParametersPanel(QueryView):
     def __init__(self, shell: Shell) -> None:
         super().__init__(
             shell,
@@ -49,7 +49,7 @@ class ParametersPanel(Watcher):
         self.typed.picked.connect(lambda lam: controller.change(lam=lam))
         for control in (self.slider, self.typed):
             control.setAccessibleName("λ")
-        self.rules = Segments(_RULES, _RULE_TIPS)
+        self.rules = ButtonRow(_RULES, _RULE_TIPS)
         self.rules.picked.connect(lambda rule: controller.change(lam=rule))
         form.add(
             "",
@@ -59,7 +59,7 @@ class ParametersPanel(Watcher):
         )
         form.add("Choose by", self.rules, when=lambda spec: spec.penalised)
         self._add_validation(form)
-        self.fold = Fold(shell.theme, "Uncertainty", self._build_uncertainty())
+        self.fold = Collapsible(shell.theme, "Uncertainty", self._build_uncertainty())
         self.fold.toggle.toggled.connect(lambda _: controller.refresh())
         self.setLayout(column(heading("Parameters"), form, self.fold, spacing=5))
         controller.document_changed.connect(self._sync)
@@ -184,19 +184,19 @@ class ParametersPanel(Watcher):
 
     def _sync(self) -> None:
         controller = self.shell.controller
-        spec, inventory = controller.spec, controller.inventory
+        spec, choices = controller.spec, controller.choices
         self.rules.show_value(spec.lam)
         if not isinstance(spec.lam, str):
             self.typed.show_value(spec.lam, 4)
-        if (synced := (inventory, replace(spec, lam=0.0))) == self._synced:
+        if (synced := (choices, replace(spec, lam=0.0))) == self._synced:
             return
         self._synced = synced
-        names = inventory.names if inventory else []
+        names = choices.names if choices else []
         self._fold_column.offer_names(names, {None: "Choose…"})
         self._fold_column.show_value(spec.fold_column)
         self._cluster.offer_names(names, {None: "Choose…"})
         self._time_column.offer_names(
-            [n for n in names if inventory and inventory.columns.kinds[n] != "text"],
+            [n for n in names if choices and choices.columns.kinds[n] != "text"],
             {None: "Row order"},
         )
         self._level.offer({level: f"{level * 100:g}%" for level in sorted({*_LEVELS, spec.level})})

@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QTabBar
 
 from lsq_gui.ui.panels.term_table import TermTable
-from lsq_gui.ui.plots.card import Watcher
+from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import (
     IconButton,
@@ -20,8 +20,8 @@ from lsq_gui.ui.widgets.basics import (
     row,
     tip,
 )
-from lsq_gui.views.summary import Summary, summary
-from lsq_gui.views.terms import Terms
+from lsq_gui.views.result.summary import ResultSummary, summary
+from lsq_gui.views.result.terms import Terms
 
 _PAGES = {
     "weights": "Weights",
@@ -35,20 +35,20 @@ _PAGE_TIPS = {
     "intervals": "t statistics and confidence intervals",
     "tests": "F tests, σ, likelihood and information criteria",
 }
-_MOST_HEADLINES = 6
+_MAX_HEADLINES = 6
 _EQUATION_LINES = 4
 
 
-class ResultPanel(Watcher):
+class ResultPanel(QueryView):
     def __init__(self, shell: Shell) -> None:
         super().__init__(
             shell, lambda: partial(summary, page=self._page(), nested=self._is_nested()), self._show
         )
-        self.summary: Summary | None = None
+        self.summary: ResultSummary | None = None
         self._nested_for: object = None
         self.title = ShortLabel(role="large")
         self.headlines = [
-            (ShortLabel(role="small"), ShortLabel(role="large")) for _ in range(_MOST_HEADLINES)
+            (ShortLabel(role="small"), ShortLabel(role="large")) for _ in range(_MAX_HEADLINES)
         ]
         self._tiles = [holding(column(name, value, spacing=0)) for name, value in self.headlines]
         tiles = QGridLayout()
@@ -116,7 +116,7 @@ class ResultPanel(Watcher):
             self.shell.controller.refresh()
 
     def _copy(self) -> None:
-        from lsq_gui.export.equations import equation_text
+        from lsq_gui.export.formulas.equations import equation_text
 
         controller = self.shell.controller
         if controller.shown and not controller.stale:
@@ -125,8 +125,10 @@ class ResultPanel(Watcher):
 
     def _show(self, data: object) -> None:
         fit = self.shell.controller.shown
-        if not isinstance(data, Summary) or fit is None:
-            data = Summary("No result", [], "", getattr(data, "reason", ""), Terms([], [], []), [])
+        if not isinstance(data, ResultSummary) or fit is None:
+            data = ResultSummary(
+                "No result", [], "", getattr(data, "reason", ""), Terms([], [], []), []
+            )
         self.summary, spec = data, self.shell.controller.spec if fit is None else fit.spec
         self.title.setText(data.title)
         for place, (tile, (name, value)) in enumerate(

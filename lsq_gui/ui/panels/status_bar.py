@@ -64,10 +64,10 @@ class StatusBar(QStatusBar):
     def _show_selection(self) -> None:
         rows, controller = self._shell.focus.rows, self._shell.controller
         self._selection.setVisible(bool(len(rows)))
-        if len(rows) and (inventory := controller.inventory):
+        if len(rows) and (choices := controller.choices):
             excluded = np.isin(rows, controller.spec.excluded)
             what = (
-                inventory.columns.row_label(int(rows[0]))
+                choices.columns.row_label(int(rows[0]))
                 if len(rows) == 1
                 else counted(len(rows), "row")
             )

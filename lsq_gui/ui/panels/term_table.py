@@ -14,7 +14,7 @@ from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import column, tip
 from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, ROW_HEIGHT, Index, Role, plain_table
-from lsq_gui.views.terms import Terms
+from lsq_gui.views.result.terms import Terms
 
 _WIDEST = {"number": "−0.08888", "short": "0.0888", "p": "<0.001", "share": "100%"}
 _LONG_LIST = 30

@@ -15,7 +15,7 @@ from lsq_gui.views.context import Query
 from lsq_gui.views.figure import Figure
 
 
-class Watcher(QFrame):
+class QueryView(QFrame):
     """Asks its query whenever it is visible, and nothing while it is hidden."""
 
     def __init__(
@@ -73,7 +73,7 @@ class PlotCard(QFrame):
         self.key.setToolTip(tip(caption))
 
 
-class FigureView(Watcher):
+class FigureView(QueryView):
     """A card that shows one figure function. `ask` binds the card's options to that function."""
 
     def __init__(

@@ -17,7 +17,7 @@ from lsq_gui.ui.theme import Colours
 from lsq_gui.views.figure import Axis, Figure, Layer, Limits, Rule
 
 _CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
-_LEAST_FILL = 0.4  # of a steady axis; with less in use, it closes in
+_MIN_FILL = 0.4  # of a steady axis; with less in use, it closes in
 
 
 def small_font(base: QFont) -> QFont:
@@ -199,7 +199,7 @@ def _steadied(axis: Axis, old: Limits) -> Limits:
     if (
         old[0] <= low + slack
         and high - slack <= old[1]
-        and high - low >= _LEAST_FILL * (old[1] - old[0])
+        and high - low >= _MIN_FILL * (old[1] - old[0])
     ):
         return old
     room = 0.15 * (high - low)  # so that the next few frames fit too

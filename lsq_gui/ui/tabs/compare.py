@@ -10,18 +10,19 @@ from lsq_gui.controller import pins
 from lsq_gui.controller.comparing import Comparing
 from lsq_gui.controller.outcome import Unavailable
 from lsq_gui.messages import InputError, Message
-from lsq_gui.ui.plots.card import FigureView, PlotCard, Watcher
+from lsq_gui.ui.plots.card import FigureView, PlotCard, QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.compare_table import CompareTable
 from lsq_gui.ui.widgets.basics import ShortLabel, button, column, holding, label, row
 from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
 from lsq_gui.ui.widgets.tables import ROW_HEIGHT
-from lsq_gui.views import compare_figures, slices
-from lsq_gui.views.compare import Comparison, Row, compare
+from lsq_gui.views import slices
+from lsq_gui.views.compare import figures
+from lsq_gui.views.compare.other_models import OtherModels
+from lsq_gui.views.compare.table import Comparison, Row, compare
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Figure
-from lsq_gui.views.rivals import Rivals
 
 _SEARCH = "Try models"
 _EMPTY = (
@@ -32,16 +33,16 @@ _EMPTY = (
 _Shown = tuple[Comparison, Figure | Unavailable, slices.Slice]
 
 
-def _work_out(context: Context, others: Rivals, feature: str | None) -> _Shown:
+def _work_out(context: Context, others: OtherModels, feature: str | None) -> _Shown:
     comparison = compare(context, others)
-    cut = slices.slice_for(context.fit.analysis, slices.Choice(feature, by=""))
+    cut = slices.slice_for(context.fit.analysis, slices.SliceRequest(feature, by=""))
     try:
-        return comparison, compare_figures.errors_figure(comparison), cut
+        return comparison, figures.errors_figure(comparison), cut
     except InputError as error:
         return comparison, Unavailable(str(error)), cut
 
 
-class CompareTab(Watcher):
+class CompareTab(QueryView):
     def __init__(self, shell: Shell) -> None:
         controller, focus = shell.controller, shell.focus
         self.feature = Choice(plain=True)
@@ -50,20 +51,20 @@ class CompareTab(Watcher):
         # First, since chores are done in the order of their views and a search may be long.
         self.curves = FigureView(
             shell,
-            compare_figures.CURVES,
+            figures.CURVES,
             lambda: partial(
-                compare_figures.curves_figure, others=self.comparing.rivals, feature=focus.feature
+                figures.curves_figure, others=self.comparing.others, feature=focus.feature
             ),
             self.feature,
         )
         super().__init__(
             shell,
-            lambda: partial(_work_out, others=self.comparing.rivals, feature=focus.feature),
+            lambda: partial(_work_out, others=self.comparing.others, feature=focus.feature),
             self._show,
         )
         self.comparing = Comparing(controller)
         self._searching = False
-        self.errors = PlotCard(shell, compare_figures.ERRORS)
+        self.errors = PlotCard(shell, figures.ERRORS)
         self.errors.hide()
         self.table = CompareTable(shell.theme)
         self.table.picked.connect(self._restore)

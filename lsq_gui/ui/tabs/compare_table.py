@@ -17,10 +17,10 @@ from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import column, tip
 from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, Index, Role, plain_table
-from lsq_gui.views.compare import SIMPLEST, Comparison, Row
-from lsq_gui.views.compare_cells import TIPS, Cell, details, grid
+from lsq_gui.views.compare.cells import TIPS, Cell, details, grid
+from lsq_gui.views.compare.table import SIMPLEST, Comparison, Row
 
-_LEAST_NAME_WIDTH, _DOT = 150, 10
+_MIN_NAME_WIDTH, _DOT = 150, 10
 _INDENT = "  "  # parts the verdict from the numbers before it
 
 
@@ -184,7 +184,7 @@ class CompareTable(QWidget):
             model.endRemoveRows()
 
     def _fit_columns(self) -> None:
-        rest = max(self.view.viewport().width() - sum(self._widths), _LEAST_NAME_WIDTH)
+        rest = max(self.view.viewport().width() - sum(self._widths), _MIN_NAME_WIDTH)
         for place, width in enumerate([rest, *self._widths]):
             self.view.setColumnWidth(place, width)
 

@@ -2,18 +2,18 @@
 
 from functools import partial
 
-from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.controller.outcome import Unavailable
 from lsq_gui.messages import Message
 from lsq_gui.ui.plots.arranging import grid_of, option
-from lsq_gui.ui.plots.card import FigureView, Watcher
+from lsq_gui.ui.plots.card import FigureView, QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import column, holding
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
-from lsq_gui.views import diagnose
+from lsq_gui.views.diagnose import figures as diagnose
 
 
-class DiagnoseTab(Watcher):
+class DiagnoseTab(QueryView):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, lambda: diagnose.remarks, self._show_remarks)
         self.against = option(shell, "residuals against", {None: "vs fitted"})
@@ -47,9 +47,9 @@ class DiagnoseTab(Watcher):
 
     def _show_remarks(self, remarks: diagnose.Remarks | Unavailable | None) -> None:
         controller = self.shell.controller
-        if inventory := controller.inventory:
+        if choices := controller.choices:
             chosen = self.against.value
-            self.against.offer_names(inventory.names, {None: "vs fitted"})
+            self.against.offer_names(choices.names, {None: "vs fitted"})
             self.against.show_value(chosen)
         analysis = controller.shown and controller.shown.analysis
         # While λ moves the old remarks stay, greyed out, so that the plots do not jump.

@@ -6,35 +6,37 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QToolButton
 
 from lsq_gui.ui.plots.arranging import grid_of, option
-from lsq_gui.ui.plots.card import FigureView, Watcher
+from lsq_gui.ui.plots.card import FigureView, QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import IconButton
 from lsq_gui.ui.widgets.inputs import Choice
-from lsq_gui.views import (
+from lsq_gui.views import slices
+from lsq_gui.views.context import Context, Query
+from lsq_gui.views.explore import (
     basis_figure,
     fit_figure,
     path_figure,
     size_figure,
-    slices,
     validation_figure,
 )
-from lsq_gui.views.context import Context, Query
 from lsq_gui.views.figure import Figure
 from lsq_gui.views.learn.truth import with_truth
 
 _PREDICTED = False  # among the features' names: predicted against actual
 
 
-def _offers(context: Context, choice: slices.Choice) -> tuple[slices.Slice, list[str]]:
+def _offers(context: Context, choice: slices.SliceRequest) -> tuple[slices.Slice, list[str]]:
     cut = slices.slice_for(context.fit.analysis, choice)
     return cut, slices.grouping_features(context.fit.analysis, cut.feature)
 
 
-def _fit_with_truth(context: Context, choice: slices.Choice, extras: fit_figure.Extras) -> Figure:
+def _fit_with_truth(
+    context: Context, choice: slices.SliceRequest, extras: fit_figure.Extras
+) -> Figure:
     return with_truth(fit_figure.fit_figure(context, choice, extras), context, choice)
 
 
-class ExploreTab(Watcher):
+class ExploreTab(QueryView):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, lambda: partial(_offers, choice=self._choice()), self._show_offers)
         controller = shell.controller
@@ -123,8 +125,8 @@ class ExploreTab(Watcher):
         self._by = name
         self.shell.controller.refresh()
 
-    def _choice(self) -> slices.Choice:
-        return slices.Choice(self.shell.focus.feature, self._by)
+    def _choice(self) -> slices.SliceRequest:
+        return slices.SliceRequest(self.shell.focus.feature, self._by)
 
     def _ask_fit(self) -> Query:
         if self._predicted:

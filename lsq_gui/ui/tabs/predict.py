@@ -8,21 +8,21 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from lsq_gui.controller.outcome import Unavailable
 from lsq_gui.messages import InputError, Message
 from lsq_gui.ui.plots.arranging import grid_of, option
-from lsq_gui.ui.plots.card import FigureView, PlotCard, Watcher
+from lsq_gui.ui.plots.card import FigureView, PlotCard, QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.predicted_rows import PredictedRows
 from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, button, column, holding, label, row
-from lsq_gui.ui.widgets.entries import Entry, parse_number
-from lsq_gui.ui.widgets.inputs import Choice, Segments
-from lsq_gui.views import profiler
-from lsq_gui.views.map_figure import map_figure
+from lsq_gui.ui.widgets.entries import TextField, parse_number
+from lsq_gui.ui.widgets.inputs import ButtonRow, Choice
+from lsq_gui.views.predict import profiler
+from lsq_gui.views.predict.map_figure import map_figure
 
 
 class _ProfileCard(PlotCard):
     def __init__(self, tab: "PredictTab") -> None:
         super().__init__(tab.shell, "")
         self._tab, self.feature = tab, ""
-        self.entry, self.levels = Entry(), Choice()
+        self.entry, self.levels = TextField(), Choice()
         self.key.hide()
         self.levels.hide()
         for control in (self.entry, self.levels):
@@ -70,7 +70,7 @@ class PredictTab(QWidget):
         self.shell, self._page = shell, 0
         self._values: dict[str, float | str] = {}
         self._origin: object = None
-        self.modes = Segments({0: "Profiler", 1: "Map", 2: "Rows"})
+        self.modes = ButtonRow({0: "Profiler", 1: "Map", 2: "Rows"})
         self.modes.setFixedWidth(240)
         self.across, self.up = option(shell, "map across", {}), option(shell, "map up", {})
         self.map = FigureView(
@@ -123,7 +123,7 @@ class PredictTab(QWidget):
         self.shell.controller.refresh()
 
     def _build_profiler(self) -> QWidget:
-        page = Watcher(
+        page = QueryView(
             self.shell,
             lambda: partial(profiler.profiles, values=self.values, page=self._page),
             self._show_profiles,

@@ -11,15 +11,15 @@ from lsq_gui.data import Table, read_pasted, read_table
 from lsq_gui.export.tables import as_cells, save_table
 from lsq_gui.messages import Message
 from lsq_gui.ui.dialogs import TABLE_FILES, ask_to_open, ask_to_save
-from lsq_gui.ui.plots.card import Watcher
+from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import button, column, label, row
 from lsq_gui.ui.widgets.frame_view import FrameView
 from lsq_gui.ui.widgets.inputs import Choice
-from lsq_gui.views.predicted_rows import Predicted, own_sources, predicted_rows
+from lsq_gui.views.predict.predicted_rows import Predicted, own_sources, predicted_rows
 
 
-class PredictedRows(Watcher):
+class PredictedRows(QueryView):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, lambda: partial(predicted_rows, source=self._source()), self._show)
         self._chosen: Table | str | None = None

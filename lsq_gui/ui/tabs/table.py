@@ -65,12 +65,8 @@ class TableTab(QWidget):
         controller, rows = self._shell.controller, self._shell.focus.rows
         if not self.isVisible() or controller.document is None:
             return
-        table, inventory = controller.document.table, controller.inventory
-        frame = (
-            inventory.columns.frame
-            if inventory and inventory.columns.table is table
-            else table.frame
-        )
+        table, choices = controller.document.table, controller.choices
+        frame = choices.columns.frame if choices and choices.columns.table is table else table.frame
         self.importing.setVisible(table.reading is not None)
         self._import_card.setVisible(self.importing.isChecked() and table.reading is not None)
         self.only_selected.setVisible(bool(len(rows)))

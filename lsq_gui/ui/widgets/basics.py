@@ -21,12 +21,14 @@ from PySide6.QtWidgets import (
 from lsq_gui.ui.theme import Theme
 
 Part = QWidget | QLayout | None  # None is a stretch
-_LONGEST_TIP = 2000
+_MAX_TIP_LENGTH = 2000
 
 
 def tip(text: str) -> str:
     """As a tooltip: wrapped, and never taken for markup."""
-    return f"<qt>{html.escape(text[:_LONGEST_TIP]).replace(chr(10), '<br>')}</qt>" if text else ""
+    return (
+        f"<qt>{html.escape(text[:_MAX_TIP_LENGTH]).replace(chr(10), '<br>')}</qt>" if text else ""
+    )
 
 
 def label(text: str = "", role: str = "", wraps: bool = False) -> QLabel:
@@ -113,7 +115,7 @@ def heading(text: str, *extras: Part) -> QBoxLayout:
     return row(label(text.upper(), "heading"), None, *extras, spacing=0)
 
 
-class Fold(QWidget):
+class Collapsible(QWidget):
     """Keeps rare options out of the way. Its title names those that are in use."""
 
     def __init__(self, theme: Theme, title: str, content: QWidget) -> None:

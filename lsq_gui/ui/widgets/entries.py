@@ -43,7 +43,7 @@ class Count(QSpinBox):
         return leaves_undo_to_the_window(event, None) or super().event(event)
 
 
-class Entry(QLineEdit):
+class TextField(QLineEdit):
     """Text that counts once it is entered."""
 
     picked = Signal(object)
@@ -88,7 +88,7 @@ def parse_number(text: str) -> float:
     return value
 
 
-class Number(Entry):
+class Number(TextField):
     """A positive number. With a placeholder it may be empty, which gives None."""
 
     refused = Signal(str)

@@ -5,14 +5,14 @@ from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
-from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.controller.controller import Controller
 from lsq_gui.messages import Message
 from lsq_gui.ui.widgets.basics import holding, label, tip
-from lsq_gui.ui.widgets.entries import Count, Entry, Number
-from lsq_gui.ui.widgets.inputs import Choice, Segments, Slider, Switch
+from lsq_gui.ui.widgets.entries import Count, Number, TextField
+from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Slider, Switch
 
-Control = TypeVar("Control", bound=Choice | Count | Entry | Segments | Slider | Switch)
+Control = TypeVar("Control", bound=Choice | Count | TextField | ButtonRow | Slider | Switch)
 When = Callable[[Spec], object]
 
 _LABEL_WIDTH = 70

@@ -18,7 +18,7 @@ from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import tip
 from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, ROW_HEIGHT, Index, Role
 
-_MOST_SIZED_COLUMNS = 100
+_MAX_SIZED_COLUMNS = 100
 
 
 def _text(value: object) -> str:
@@ -124,7 +124,7 @@ class FrameView(QTableView):
         self.verticalHeader().setFixedWidth(
             advance("8" * len(str(len(columns[0]) if columns else 0))) + 20
         )
-        for place, series in enumerate(columns[:_MOST_SIZED_COLUMNS]):
+        for place, series in enumerate(columns[:_MAX_SIZED_COLUMNS]):
             texts = [series.name, *map(_text, series.head(20).to_list())]
             self.setColumnWidth(place, min(max(*map(advance, texts), 36) + 22, 280))
 

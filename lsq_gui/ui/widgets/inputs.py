@@ -22,7 +22,7 @@ from lsq_gui.controller.controller import Controller
 from lsq_gui.messages import all_shortened
 from lsq_gui.ui.widgets.basics import row, tip
 
-_SEARCHABLE_FROM, _MOST_LISTED = 25, 16
+_SEARCHABLE_FROM, _MAX_LISTED = 25, 16
 _ARROWS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
@@ -32,7 +32,7 @@ def adopt_popup(completer: QCompleter, owner: QWidget) -> None:
         popup.setProperty("uniformItemSizes", True)
         popup.setParent(owner, Qt.WindowType.Popup)
         popup.setItemDelegate(QStyledItemDelegate(popup))
-        completer.setMaxVisibleItems(_MOST_LISTED)
+        completer.setMaxVisibleItems(_MAX_LISTED)
 
 
 class Choice(QComboBox):
@@ -41,7 +41,7 @@ class Choice(QComboBox):
     picked = Signal(object)
 
     def __init__(self, options: Mapping[Any, str] | None = None, plain: bool = False) -> None:
-        super().__init__(maxVisibleItems=_MOST_LISTED)
+        super().__init__(maxVisibleItems=_MAX_LISTED)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._values: list[Any] = []
         self._titles = QStringListModel(self)
@@ -134,7 +134,7 @@ class Choice(QComboBox):
         event.ignore()  # scrolling the panel must not change the model
 
 
-class Segments(QWidget):
+class ButtonRow(QWidget):
     """A few buttons, of which at most one is down."""
 
     picked = Signal(object)

@@ -4,25 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.analysis import geometry
-from lsq_gui.analysis.analysis import Analysis
-from lsq_gui.analysis.dataset import Rows
-from lsq_gui.analysis.diagnostics import smoother
+from lsq_gui.analysis.advice.diagnostics import smoother
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.fit import Fit
-from lsq_gui.core import uncertainty
+from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline.dataset import Rows
+from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats
+from lsq_gui.core.uncertainty import spread as uncertainty
 from lsq_gui.messages import InputError, counted
+from lsq_gui.teaching import geometry
 from lsq_gui.views.common import random_rows
 from lsq_gui.views.context import Context
+from lsq_gui.views.explore.path_figure import lambda_range
 from lsq_gui.views.figure import Axis, Figure, Heat, Layer, Points, Rule, Segments
 from lsq_gui.views.learn import slow
 from lsq_gui.views.learn.projection import column_space
-from lsq_gui.views.path_figure import lambda_range
 from lsq_gui.views.slices import leading_feature
 
-MOST_HAT_ROWS = 60
-_MOST_EIGENVALUES = 100
+MAX_HAT_ROWS = 60
+_MAX_EIGENVALUES = 100
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def facts(context: Context) -> list[Fact]:
 def hessian_figure(context: Context) -> Figure:
     fit, analysis = context.fit, context.fit.analysis
     every = 2 * slow.once(context, "curvatures", geometry.curvatures)
-    some = np.unique(np.linspace(0, len(every) - 1, _MOST_EIGENVALUES).round().astype(np.intp))
+    some = np.unique(np.linspace(0, len(every) - 1, _MAX_EIGENVALUES).round().astype(np.intp))
     x: Floats = some.astype(np.float64) + 1
     plain, share = every[some], geometry.penalty_shares(analysis)[1]
     positive = every[every > 0] if every[0] > 0 else np.ones(1)
@@ -117,7 +117,7 @@ def hessian_figure(context: Context) -> Figure:
 
 def _hat_rows(analysis: Analysis) -> tuple[Rows, Floats]:
     rows = analysis.dataset.training
-    rows = rows.at(random_rows(len(rows), MOST_HAT_ROWS))
+    rows = rows.at(random_rows(len(rows), MAX_HAT_ROWS))
     order = analysis.design.filled(rows.inputs)[leading_feature(analysis)]
     rows = rows.at(np.argsort(order, kind="stable"))
     return rows, analysis.design.columns(rows.inputs)

@@ -5,24 +5,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lsq_gui.analysis import simulation
-from lsq_gui.analysis.analysis import Analysis, Memo
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.sandbox import Sandbox
-from lsq_gui.analysis.sandbox_edits import truth_of
-from lsq_gui.analysis.simulation import Scatter, between
+from lsq_gui.analysis.pipeline.analysis import Analysis, Memo
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
+from lsq_gui.data.generated import Sandbox
+from lsq_gui.teaching import simulation
+from lsq_gui.teaching.sandbox import truth_of
+from lsq_gui.teaching.simulation import Scatter, between
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Figure, Layer, Lines, Points, limits, line
 from lsq_gui.views.learn.sandbox_figure import curve_axes
 from lsq_gui.views.learn.slow import waiting
 from lsq_gui.views.learn.truth import truth_line
-from lsq_gui.views.slices import Choice, Slice, slice_for
+from lsq_gui.views.slices import Slice, SliceRequest, slice_for
 
 DRAWING = "Drawing samples…"
-_CURVE_POINTS, _PROBE_ROWS, _MOST_POINTS = 100, 200, 2_000
+_CURVE_POINTS, _PROBE_ROWS, _MAX_POINTS = 100, 200, 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class _Stage:
 
 def _stage(cut: Slice, sandbox: Sandbox | None) -> _Stage:
     analysis, dataset = cut.analysis, cut.analysis.dataset
-    rows = common.bounded(dataset.training, _MOST_POINTS)
+    rows = common.bounded(dataset.training, _MAX_POINTS)
     across = analysis.design.filled(rows.inputs)[cut.feature]
     if cut.feature in dataset.encoding.levels:
         across = across + common.jitter(rows.positions)
@@ -59,7 +59,7 @@ def _stage(cut: Slice, sandbox: Sandbox | None) -> _Stage:
 
 def _stage_for(context: Context, feature: str | None) -> _Stage:
     analysis, sandbox = context.fit.analysis, truth_of(context.document)
-    cut = slice_for(analysis, Choice(feature, ""))
+    cut = slice_for(analysis, SliceRequest(feature, ""))
     return analysis.memo((cut, "stage", sandbox), lambda: _stage(cut, sandbox))
 
 

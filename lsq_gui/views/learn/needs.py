@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lsq_gui.analysis import sandbox_edits
 from lsq_gui.analysis.document import Document
 from lsq_gui.messages import Message
+from lsq_gui.teaching import sandbox
 from lsq_gui.views.context import Context
 
 Remedy = Callable[[Document], Document]
@@ -28,12 +28,12 @@ def _sparse(document: Document) -> Document:
 
 
 def truth(context: Context, page: str, consequence: str) -> Need | None:
-    if (obstacle := sandbox_edits.obstacle(context.document)) is None:
+    if (obstacle := sandbox.obstacle(context.document)) is None:
         return None
     message = Message("no_truth", f"{obstacle} {consequence}")
     if context.document.sandbox:
-        return Need(message, {"Fit the sandbox's y": sandbox_edits.aimed_at_truth})
-    return Need(message, {"Open the sandbox": lambda _: sandbox_edits.new_sandbox(page)})
+        return Need(message, {"Fit the sandbox's y": sandbox.aimed_at_truth})
+    return Need(message, {"Open the sandbox": lambda _: sandbox.new_sandbox(page)})
 
 
 def two_penalised_weights(context: Context) -> Need | None:

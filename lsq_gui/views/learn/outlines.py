@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lsq_gui.analysis.weight_plane import Plane
 from lsq_gui.core.arrays import Floats
+from lsq_gui.teaching.coefficient_plane import Plane
 
 _ANGLES = np.linspace(0, 2 * np.pi, 289)
 _FINE_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from lsq_gui.analysis.analysis import Analysis
-from lsq_gui.analysis.geometry import ColumnSpace
+from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.design import Weights
+from lsq_gui.teaching.geometry import ColumnSpace
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Colour, Figure, Layer, Lines, Points, Segments, Text, line
 from lsq_gui.views.learn.shapes import filled

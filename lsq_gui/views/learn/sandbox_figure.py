@@ -4,25 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from lsq_gui.analysis.fit import Fit
-from lsq_gui.analysis.sandbox import Sandbox
-from lsq_gui.analysis.sandbox_edits import is_editable
+from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
+from lsq_gui.data.generated import Sandbox
+from lsq_gui.teaching.sandbox import is_editable
 from lsq_gui.views.context import Context
+from lsq_gui.views.explore.fit_figure import Extras, fit_figure
 from lsq_gui.views.figure import Axis, Figure, Layer, Lines, Points, Segments, Squares, limits
-from lsq_gui.views.fit_figure import Extras, fit_figure
 from lsq_gui.views.learn.truth import with_truth
-from lsq_gui.views.slices import Choice, slice_for
+from lsq_gui.views.slices import SliceRequest, slice_for
 
-_MOST_STICKS = 150
+_MAX_STICKS = 150
 
 
-def _sticks(fit: Fit, clouds: list[Points], choice: Choice) -> Floats:
+def _sticks(fit: Fit, clouds: list[Points], choice: SliceRequest) -> Floats:
     """From some of the drawn training rows, by their residuals, to the curve."""
     training = fit.dataset.training
     x, y = np.concatenate([[cloud.x, cloud.y] for cloud in clouds], axis=1)
-    some = slice(None, None, -(-len(x) // _MOST_STICKS))
+    some = slice(None, None, -(-len(x) // _MAX_STICKS))
 
     def rows_behind() -> tuple[Floats, Floats]:
         positions = np.concatenate([cloud.rows for cloud in clouds if cloud.rows is not None])
@@ -51,7 +51,7 @@ def _beyond_the_data(fit: Fit) -> Lines:
     return Lines(x, y, ["accent"] * 2)
 
 
-def sandbox_figure(context: Context, choice: Choice, sticks: bool, squares: bool) -> Figure:
+def sandbox_figure(context: Context, choice: SliceRequest, sticks: bool, squares: bool) -> Figure:
     fit, sandbox = context.fit, context.document.sandbox
     figure = fit_figure(context, choice, Extras(mean_band=False))
     clouds = [layer for layer in figure.layers if isinstance(layer, Points)]

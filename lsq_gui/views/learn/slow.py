@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from lsq_gui.analysis.analysis import Analysis
+from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.messages import InputError
 from lsq_gui.views.context import Context
 

@@ -5,24 +5,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from lsq_gui.analysis import learning_curve, simulation
-from lsq_gui.analysis.analysis import Analysis, Memo
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.sandbox import Sandbox
-from lsq_gui.analysis.sandbox_edits import truth_of
-from lsq_gui.analysis.simulation import Scatter, between
-from lsq_gui.analysis.spec import Spec
+from lsq_gui.analysis.pipeline.analysis import Analysis, Memo
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, parse_bases
+from lsq_gui.data.generated import Sandbox
 from lsq_gui.messages import InputError
+from lsq_gui.teaching import learning_curve, simulation
+from lsq_gui.teaching.sandbox import truth_of
+from lsq_gui.teaching.simulation import Scatter, between
 from lsq_gui.views.context import Context
+from lsq_gui.views.explore.path_figure import lambda_axis, lambda_handle
+from lsq_gui.views.explore.size_figure import resized, swept_feature
 from lsq_gui.views.figure import Axis, Colour, Figure, Handle, Layer, Rule, Text, limits, line
 from lsq_gui.views.learn.bias_variance import DRAWING, scatter_for
 from lsq_gui.views.learn.shapes import bar
 from lsq_gui.views.learn.slow import waiting
 from lsq_gui.views.learn.truth import TRUTH
-from lsq_gui.views.path_figure import lambda_axis, lambda_handle
-from lsq_gui.views.size_figure import resized, swept_feature
 from lsq_gui.views.slices import leading_feature
 
 TITLE = "Bias and variance"
@@ -33,7 +33,7 @@ _COLOURS: dict[str, Colour] = {
     "sum": "ink",
     "validated error": "ink",
 }
-_MOST_SIZES = 15
+_MAX_SIZES = 15
 
 
 def _parts(scatter: Scatter, sandbox: Sandbox) -> dict[str, Floats]:
@@ -88,7 +88,7 @@ def _by_size(context: Context, sandbox: Sandbox) -> Figure | None:
         return None
     feature, size, kind = swept_feature(spec, leading), bases[-1].size, KINDS[bases[-1].kind]
     top = max(size, min(15 * (size // 16 + 1), kind.largest_size, sandbox.rows - 1))
-    sizes = np.unique(np.linspace(1, top, min(top, _MOST_SIZES)).round())
+    sizes = np.unique(np.linspace(1, top, min(top, _MAX_SIZES)).round())
     family = replace(resized(spec, feature, 1), lam="cv", se="classic", level=0.95)
     count = simulation.affordable(fit.analysis, simulation.SAMPLES // 2)
     across = Axis(kind.size_name.lower(), (0.5, top + 0.5), whole=True)

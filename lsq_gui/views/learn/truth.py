@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.fit import Fit, Score
-from lsq_gui.analysis.sandbox import Sandbox
-from lsq_gui.analysis.sandbox_edits import truth_of
+from lsq_gui.analysis.pipeline.fit import Fit, Score
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
+from lsq_gui.data.generated import Sandbox
 from lsq_gui.messages import InputError
+from lsq_gui.teaching.sandbox import truth_of
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import (
     Axis,
@@ -26,7 +26,7 @@ from lsq_gui.views.figure import (
     line,
 )
 from lsq_gui.views.learn.shapes import bar, rounded_up
-from lsq_gui.views.slices import Choice, Slice, slice_for
+from lsq_gui.views.slices import Slice, SliceRequest, slice_for
 
 TRUTH: Colour = 2  # green, wherever the truth is drawn
 LEGEND = "truth E[y|x]"
@@ -50,7 +50,7 @@ def _along(cut: Slice, sandbox: Sandbox) -> Lines:
     return truth_line(cut.x, sandbox.mean(values | {cut.feature: cut.x}))
 
 
-def with_truth(figure: Figure, context: Context, choice: Choice) -> Figure:
+def with_truth(figure: Figure, context: Context, choice: SliceRequest) -> Figure:
     """A figure from `fit_figure` with E[y|x] added, where that is known and applies."""
     sandbox, analysis = truth_of(context.document), context.fit.analysis
     if sandbox is None:

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from lsq_gui.ui.plots.card import Watcher
+from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
 from lsq_gui.views.context import Query
 from lsq_gui.views.learn.needs import Need, Remedy
 
 
-class Page(Watcher):
+class Page(QueryView):
     def __init__(self, shell: Shell, need: Query) -> None:
         super().__init__(shell, lambda: need, self._show_need)
         self.notice = MessageList(shell.theme, 60)

@@ -8,15 +8,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from lsq_gui.controller.outcome import Unavailable
-from lsq_gui.ui.plots.card import FigureView, Watcher
+from lsq_gui.ui.plots.card import FigureView, QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.page import Page
 from lsq_gui.ui.tabs.learn.plots import RotatingPlot
 from lsq_gui.ui.widgets.basics import ShortLabel, column, holding, label, row, tip
-from lsq_gui.ui.widgets.inputs import Choice, Segments
-from lsq_gui.views import path_figure
+from lsq_gui.ui.widgets.inputs import ButtonRow, Choice
 from lsq_gui.views.context import Query
-from lsq_gui.views.learn import algebra, bias_variance, needs, projection, tradeoff, two_weights
+from lsq_gui.views.explore import path_figure
+from lsq_gui.views.learn import (
+    algebra,
+    bias_variance,
+    needs,
+    projection,
+    tradeoff,
+    two_coefficients,
+)
 
 _FACTS = 4
 
@@ -65,7 +72,7 @@ class BiasPage(Page):
             controller.set_spec(tradeoff.dragged_to(fit.analysis, controller.spec, value))
 
 
-class FactCard(Watcher):
+class FactCard(QueryView):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, lambda: algebra.facts, self._show_facts)
         self.lines = [
@@ -118,11 +125,11 @@ class ProjectionPage(QFrame):
 class SparsityPage(Page):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, needs.two_penalised_weights)
-        self._pair: two_weights.Pair = (None, None)
-        self._shown: two_weights.Pair = (None, None)  # with the view's own choices filled in
+        self._pair: two_coefficients.Pair = (None, None)
+        self._shown: two_coefficients.Pair = (None, None)  # with the view's own choices filled in
         self._origin: object = None
         self._as_prior = False
-        self.reading = Segments(
+        self.reading = ButtonRow(
             {False: " Error and penalty ", True: " Likelihood × prior "},
             {
                 False: "The least error that a given penalty allows is where the two touch.",
@@ -137,8 +144,8 @@ class SparsityPage(Page):
             choice.setAccessibleName(name)
             choice.setFixedWidth(120)
             choice.picked.connect(partial(self._pick, choice is self.up))
-        self._chooser = Watcher(
-            shell, lambda: partial(two_weights.offer, pair=self._pair), self._show_offer
+        self._chooser = QueryView(
+            shell, lambda: partial(two_coefficients.offer, pair=self._pair), self._show_offer
         )
         self._chooser.setLayout(
             row(
@@ -154,8 +161,8 @@ class SparsityPage(Page):
         def ask(figure: Callable[..., Any]) -> Callable[[], Query]:
             return lambda: partial(figure, pair=self._pair, as_prior=self._as_prior)
 
-        self.plane = FigureView(shell, "Two weights", ask(two_weights.plane_figure))
-        self.section = FigureView(shell, "One weight", ask(two_weights.section_figure))
+        self.plane = FigureView(shell, "Two weights", ask(two_coefficients.plane_figure))
+        self.section = FigureView(shell, "One weight", ask(two_coefficients.section_figure))
         self.path = FigureView(
             shell, path_figure.TITLE, lambda: partial(path_figure.path_figure, against="lambda")
         )
@@ -192,8 +199,8 @@ class SparsityPage(Page):
             self._pair = (across, name) if is_up else (name, up)
         self.shell.controller.refresh()
 
-    def _show_offer(self, offer: two_weights.Offer | Unavailable) -> None:
-        if isinstance(offer, two_weights.Offer):
+    def _show_offer(self, offer: two_coefficients.Offer | Unavailable) -> None:
+        if isinstance(offer, two_coefficients.Offer):
             self._shown = offer.chosen[0], offer.chosen[-1]
             for choice, name in zip((self.across, self.up), self._shown, strict=True):
                 choice.offer_names(offer.names)

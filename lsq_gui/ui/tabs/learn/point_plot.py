@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent
 
 from lsq_gui.analysis.document import Document
-from lsq_gui.analysis.sandbox_edits import is_editable, with_point, without_point
+from lsq_gui.teaching.sandbox import is_editable, with_point, without_point
 from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.plots.live_plot import LivePlot
 from lsq_gui.ui.plots.painting import Brush

@@ -6,10 +6,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
-from lsq_gui.analysis import sandbox as generator
-from lsq_gui.analysis.sandbox_edits import obstacle, redrawn
 from lsq_gui.controller.controller import Controller
+from lsq_gui.data import generated as generator
 from lsq_gui.messages import InputError, Message
+from lsq_gui.teaching.sandbox import obstacle, redrawn
 from lsq_gui.ui.plots.card import FigureView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.page import Page
@@ -21,7 +21,7 @@ from lsq_gui.views import slices
 from lsq_gui.views.learn import needs, truth
 from lsq_gui.views.learn.sandbox_figure import sandbox_figure
 
-_MOST_SEED = 999_999
+_MAX_SEED = 999_999
 _HELP = {
     "function": ("Truth", "The function E[y|x] that the rows scatter about."),
     "features": ("Features", "Of these, only x1, x4 and x8 affect y."),
@@ -40,12 +40,12 @@ class GeneratorBar(QFrame):
         self._controller = controller
         self.controls: dict[str, Any] = {
             "function": Choice(generator.FUNCTIONS),
-            "features": Count(2, generator.MOST_FEATURES),
+            "features": Count(2, generator.MAX_FEATURES),
             "correlation": Number(allows_zero=True),
-            "rows": Count(generator.FEWEST_ROWS, generator.MOST_ROWS),
+            "rows": Count(generator.MIN_ROWS, generator.MAX_ROWS),
             "noise": Number(allows_zero=True),
             "shape": Choice(generator.SHAPES),
-            "seed": Count(0, _MOST_SEED),
+            "seed": Count(0, _MAX_SEED),
         }
         self._titles: dict[str, QWidget] = {}
         self._grid = grid = QGridLayout(self)
@@ -82,7 +82,7 @@ class GeneratorBar(QFrame):
             self._grid.setColumnStretch(place, applies * control.maximumWidth())
 
     def _resample(self) -> None:
-        self._change("seed", (self.controls["seed"].value() + 1) % (_MOST_SEED + 1))
+        self._change("seed", (self.controls["seed"].value() + 1) % (_MAX_SEED + 1))
 
     def _refuse(self, text: str) -> None:
         self._controller.report(Message("input", text, "error"))
@@ -113,7 +113,7 @@ class SandboxPage(Page):
             "Fit",
             lambda: partial(
                 sandbox_figure,
-                choice=slices.Choice(shell.focus.feature),
+                choice=slices.SliceRequest(shell.focus.feature),
                 sticks=self.sticks.isChecked(),
                 squares=self.squares.isChecked(),
             ),

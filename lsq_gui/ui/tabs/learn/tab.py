@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
 
-from lsq_gui.analysis.sandbox_edits import as_textbook, is_textbook
+from lsq_gui.teaching.sandbox import as_textbook, is_textbook
 from lsq_gui.ui.lessons import list_lessons
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.pages import BiasPage, ProjectionPage, SparsityPage
 from lsq_gui.ui.tabs.learn.sandbox_page import SandboxPage
 from lsq_gui.ui.widgets.basics import column, row, tip
-from lsq_gui.ui.widgets.inputs import Segments, Switch
+from lsq_gui.ui.widgets.inputs import ButtonRow, Switch
 
 _PAGES: dict[str, tuple[Callable[[Shell], QWidget], str]] = {
     "Sandbox": (SandboxPage, "Data whose truth is known, with points that you can move."),
@@ -30,7 +30,7 @@ class LearnTab(QFrame):
         self._shell, controller = shell, shell.controller
         self.page = ""
         self.pages: dict[str, QWidget] = {}  # each is built when it is first shown
-        self.chooser = Segments(
+        self.chooser = ButtonRow(
             {name: f" {name} " for name in _PAGES},
             {name: text for name, (_, text) in _PAGES.items()},
         )

@@ -1,0 +1,157 @@
+"""A model's scores, what they were measured on, and whether two models' can be compared."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline.fit import Fit, Score
+from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.data.expressions import in_quotes
+
+# What decides the rows, the target's scale and the folds, as opposed to the model.
+_SHARED_SETTINGS = (
+    *("row_filter", "excluded", "fill_missing", "weights", "test_column", "test_value"),
+    *("validation", "folds", "fold_column", "time_column", "holdout", "seed"),
+)
+
+
+@dataclass(frozen=True)
+class ScoredOn:
+    """Digests of what was in fact used, since different settings may well come to the same."""
+
+    target: str
+    transform: str
+    count: int
+    rows: bytes
+    values: bytes
+    weights: bytes
+    scheme: str
+    folds: tuple[bool, bytes]
+    test: bytes
+
+
+@dataclass(frozen=True)
+class ModelScores:
+    scored_on: ScoredOn
+    score: Score | None
+    test_error: float | None
+    terms: int
+    df: float
+    lam: float
+    aic: float | None
+    bic: float | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    what: str  # "target", "scale", "rows", "weights" or "folds"
+    reason: str  # continues "The model …"
+
+
+def _digest(*arrays: npt.NDArray[Any] | None) -> bytes:
+    digest = hashlib.sha256()
+    for array in arrays:
+        if array is not None:
+            digest.update(np.ascontiguousarray(array).data)
+    return digest.digest()
+
+
+def _scored_on(analysis: Analysis) -> ScoredOn:
+    spec, splitting = analysis.spec, analysis.splitting
+    rows, test = analysis.dataset.training, analysis.dataset.test
+    labels = None if splitting.folds is None else splitting.folds.labels.astype(np.uint32)
+    weights = None if rows.weights is None or np.ptp(rows.weights) == 0 else rows.weights
+    return ScoredOn(
+        spec.target or "",
+        spec.transform,
+        len(rows),
+        _digest(rows.positions),
+        _digest(rows.target),
+        _digest(weights),
+        splitting.label,
+        (splitting.method in ("holdout", "forward"), _digest(labels)),
+        _digest(test.positions, test.target, test.weights),
+    )
+
+
+def scores_of(fit: Fit, score: Score | None) -> ModelScores:
+    """Reads the rows once for each analysis, and not again as λ moves."""
+    analysis = fit.analysis
+    # The criteria count the parameters of a maximum-likelihood fit, which a penalised one is not.
+    criteria = {} if fit.lam else inference.statistics(fit)
+    return ModelScores(
+        analysis.memo("scored_on", lambda: _scored_on(analysis)),
+        score,
+        fit.test_error,
+        fit.terms_in_use,
+        fit.df,
+        fit.lam,
+        criteria.get("aic"),
+        criteria.get("bic"),
+    )
+
+
+def difference(own: ScoredOn, current: ScoredOn) -> Difference | None:
+    """The first reason why the validated errors cannot be compared."""
+    if own.target != current.target:
+        return Difference("target", f"predicts {own.target}, not {current.target}")
+    if own.transform != current.transform:
+        scales = [{"none": "original"}.get(f.transform, f.transform) for f in (own, current)]
+        return Difference("scale", f"has errors on the {scales[0]} scale, not the {scales[1]} one")
+    if own.rows != current.rows:
+        if own.count == current.count:
+            return Difference("rows", "uses as many rows, but other ones")
+        return Difference("rows", f"uses {own.count:,} rows, not {current.count:,}")
+    if own.values != current.values:
+        return Difference("target", f"computes {own.target} in another way")
+    if own.weights != current.weights:
+        return Difference("weights", "weights the rows in another way")
+    if own.folds != current.folds:
+        if own.scheme == current.scheme:
+            return Difference("folds", "deals the rows into other folds")
+        return Difference("folds", f"is validated by {own.scheme}, not by {current.scheme}")
+    return None
+
+
+def aligned(spec: Spec, current: Spec) -> Spec:
+    """The same model on the rows, folds and scale of `current`, as far as settings decide them."""
+    if spec.target != current.target:
+        return spec
+    if spec.transform != current.transform:
+        spec = spec.rescaled(transform=current.transform)
+    computed = tuple({**dict(spec.computed), **dict(current.computed)}.items())
+    shared = {name: getattr(current, name) for name in _SHARED_SETTINGS}
+    return on_clustered_rows(replace(spec, computed=computed, **shared), current)
+
+
+def on_clustered_rows(spec: Spec, current: Spec) -> Spec:
+    """Clustered errors leave out the rows that have no cluster, and so must a rival."""
+    if spec.clusters == current.clusters:
+        return spec
+    if current.clusters is None or not spec.penalised:
+        return replace(spec, se=current.se, cluster_column=current.cluster_column)
+    conditions = [f"({spec.row_filter})"] if spec.row_filter.strip() else []
+    conditions.append(f"{in_quotes(current.clusters)} IS NOT NULL")
+    return replace(spec, row_filter=" AND ".join(conditions))
+
+
+def one_error_limit(models: Sequence[ModelScores]) -> float:
+    """The lowest validated error plus its standard error."""
+    scores = [s.score for s in models if s.score and math.isfinite(s.score.error)]
+    best = min(scores, key=lambda score: score.error, default=Score(math.inf, 0.0))
+    return (best.error + best.standard_error) * (1 + 1e-11)
+
+
+def rank_key(scores: ModelScores, limit: float) -> tuple[int, float, float]:
+    """Simplest first among those within the limit, then the others by their error."""
+    error = scores.score.error if scores.score else math.inf
+    if error <= limit:
+        return 0, round(scores.df, 1), error  # a hair of shrinkage is no simplicity
+    return 1, error if math.isfinite(error) else math.inf, 0.0

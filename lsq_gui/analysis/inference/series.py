@@ -1,0 +1,150 @@
+"""Rows that follow each other in time: whether they depend on each other, and how forecasts err."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq_gui.analysis.pipeline.analysis import LEAST_SQUARES
+from lsq_gui.analysis.pipeline.dataset import Dataset
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.summaries.summary import summarise
+from lsq_gui.core.uncertainty.spread import t_quantile
+from lsq_gui.core.validation.validators import residuals
+from lsq_gui.parallel import each
+from lsq_gui.progress import checkpoint
+
+MIN_STEPS = 12
+LATEST = 2000  # rows that a step is taken from
+_UNEVENNESS = 0.12  # of a step; months differ by a tenth
+_MAX_TESTED_ROWS = 20_000
+_SUSPECT, _PLAIN, _LARGE_CORRELATION = 1.8, 3.3, 0.25  # the first two in standard errors
+_MAX_ORIGINS, _MIN_ORIGINS, _MAX_WORK = 40, 10, 4e9
+_LEADS, _MIN_ERRORS = 30, 3
+
+
+def even_gaps(times: Floats) -> Floats | None:
+    """The usual gaps between the latest of these sorted times, if each step has one row."""
+    gaps = np.diff(times[-LATEST:])
+    if len(times) < MIN_STEPS or not (usual := float(np.median(gaps))):
+        return None
+    even = gaps[np.abs(gaps - usual) <= _UNEVENNESS * usual]
+    return even if len(even) >= 0.7 * len(gaps) else None
+
+
+def _declared_clock(fit: Fit) -> str | None:
+    """The feature that is known to be time: the one validated along, or the only date."""
+    encoding = fit.dataset.encoding
+    if fit.spec.validation == "forward" and fit.spec.time_column in encoding.numeric:
+        return fit.spec.time_column
+    return min(encoding.dates) if len(encoding.dates) == 1 else None
+
+
+def clock_of(fit: Fit) -> str | None:
+    """The feature along which rows are forecast. A lone number in even steps may be time too."""
+    encoding = fit.dataset.encoding
+    if (clock := _declared_clock(fit)) or len(encoding.features) - len(encoding.levels) != 1:
+        return clock
+    (name,) = encoding.numeric
+
+    def is_series() -> bool:
+        times = fit.dataset.training.inputs[name]
+        return even_gaps(np.sort(times[~np.isnan(times)])) is not None
+
+    return name if fit.analysis.memo("is series", is_series) else None
+
+
+def _in_order(dataset: Dataset, clock: str) -> tuple[Ints, Floats]:
+    times = dataset.training.inputs[clock]
+    order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
+    return order, times[order]
+
+
+def _serial_correlation(fit: Fit, clock: str) -> tuple[float, float]:
+    """Between neighbouring residuals, and by how many standard errors it exceeds chance."""
+
+    def measure() -> tuple[float, float]:
+        order = fit.analysis.memo("time order", lambda: _in_order(fit.dataset, clock))[0]
+        rows = fit.dataset.training.at(order[-_MAX_TESTED_ROWS:])
+        if len(rows) < MIN_STEPS or fit.mse <= (1e-12 * fit.analysis.problem.sizes[-1]) ** 2:
+            return 0.0, 0.0
+        errors = rows.target - fit.predict(rows.inputs)
+        errors *= 1.0 if rows.weights is None else np.sqrt(rows.weights)
+        errors -= errors.mean()
+        correlation = float(errors[1:] @ errors[:-1] / (errors @ errors or 1.0))
+        # Each smooth term in time takes its share of the neighbours' likeness away.
+        smooth = min(fit.design.owners.count(clock) + 1, fit.df)
+        return correlation, (correlation + smooth / fit.count) * math.sqrt(len(rows))
+
+    return fit.memo("serial correlation", measure)
+
+
+def dependence_in_time(fit: Fit) -> float | None:
+    """The correlation of neighbouring residuals along a declared time, if it is plain and large."""
+    if (clock := _declared_clock(fit)) is None:
+        return None
+    correlation, excess = _serial_correlation(fit, clock)
+    return correlation if correlation > _LARGE_CORRELATION and excess > _PLAIN else None
+
+
+@dataclass(frozen=True)
+class ForecastErrors:
+    """How far off the model's own forecasts were, by how far ahead they looked."""
+
+    end: float  # the last time in the training rows
+    leads: Floats  # rising
+    half_widths: Floats
+
+    def at(self, times: Floats) -> Floats:
+        """0 up to the end of the data, and NaN further ahead than could be tried."""
+        tried = np.full_like(times, np.nan)
+        if len(self.leads):
+            tried = np.interp(times - self.end, self.leads, self.half_widths, right=np.nan)
+        return np.where(times > self.end, tried, 0.0)
+
+
+def forecast_errors(fit: Fit) -> ForecastErrors | None:
+    """None if the rows pass for independent, so that the usual intervals hold. Reads the rows."""
+    if (clock := clock_of(fit)) is None or _serial_correlation(fit, clock)[1] < _SUSPECT:
+        return None
+    order, times = _in_order(fit.dataset, clock)
+    step = float(np.median(np.diff(np.unique(times[-LATEST:]), prepend=times[0] - 1e-9)))
+    leads = step * np.unique(np.geomspace(1, max(np.ptp(times) / 2 / step, 1), _LEADS).round())
+    leads *= 1 + _UNEVENNESS / np.arange(1, len(leads) + 1)
+    # The first refit needs rows to spare, or its errors would be no guide to the last one's.
+    first = max(len(times) // 3, math.ceil(2 * fit.df))
+    work = fit.count * fit.design.width * min(fit.count, max(fit.design.width, 30))
+    count = int(np.clip(_MAX_WORK / work, _MIN_ORIGINS, _MAX_ORIGINS))
+    origins = np.unique(
+        times[np.linspace(first, len(times) - 1, count).astype(int).clip(1) - 1]
+        if first < len(times)
+        else times[:0]
+    )
+    model = fit.spec.solver if fit.lam else LEAST_SQUARES
+
+    def errors_from(origin: float) -> Floats:
+        """At each lead, the error of a forecast from the rows up to `origin`."""
+        checkpoint("Trying forecasts")
+        past = order[times <= origin]
+        source, path_for = fit.analysis.placed_on(model, past)
+        path = path_for(summarise(source, past))
+        places = np.searchsorted(times, origin + leads, "right") - 1
+        ahead = order[places]
+        errors = residuals(source, ahead, path.weights(path.solve(np.array([fit.lam]))))[0]
+        is_tried = (times[places] > origin) & (origin + leads <= times[-1] + step / 2)
+        return np.where(is_tried, errors * np.sqrt(source.weights_at(ahead)), np.nan)
+
+    errors = np.reshape(list(each(errors_from, origins, work)), (-1, len(leads))).T
+    tried = [row[~np.isnan(row)] for row in errors]
+    kept = [k for k, row in enumerate(tried) if len(row) >= _MIN_ERRORS]
+    widths = np.array([_half_width(tried[k], fit.spec.level) for k in kept])
+    return ForecastErrors(float(times[-1]), leads[kept], np.maximum.accumulate(widths))
+
+
+def _half_width(errors: Floats, level: float) -> float:
+    """Forecasts from nearby origins share their errors, and so count as fewer."""
+    squares = float(errors @ errors)
+    overlaps = np.correlate(errors, errors, "full") / (squares or 1.0)
+    independent = len(errors) / max(float(overlaps @ overlaps), 1.0)
+    return math.sqrt(squares / len(errors)) * float(t_quantile((1 + level) / 2, independent))

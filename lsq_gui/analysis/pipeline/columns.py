@@ -1,0 +1,146 @@
+"""A table's columns as arrays, converted when first asked for."""
+
+import difflib
+import math
+from collections.abc import Container, Iterable, Mapping, Sequence
+from itertools import compress
+
+import numpy as np
+import polars as pl
+
+from lsq_gui.core.arrays import Bools, Floats, Ints, lazy, squared_norms
+from lsq_gui.data.expressions import Node, columns_in
+from lsq_gui.data.formats.frames import SHORT_FLOATS, as_written, columns_by_name
+from lsq_gui.data.table import Table, kind_of
+from lsq_gui.messages import InputError, listed
+from lsq_gui.parallel import WORKERS, each, single_threaded_blas
+
+MISSING_LEVEL = "(missing)"
+_SHORT = 3000  # rows; for so few, copying all the columns is quicker than visiting each
+_MICROSECONDS_A_DAY = 86_400e6
+
+
+class Columns:
+    """The table with its computed columns, and the learned expressions that gave those."""
+
+    def __init__(
+        self, table: Table, computed: Mapping[str, tuple[Node, pl.Series]] | None = None
+    ) -> None:
+        self.table, self.frame = table, table.frame
+        self.expressions = {name: tree for name, (tree, _) in (computed or {}).items()}
+        if computed:
+            self.frame = table.frame.hstack([c.alias(name) for name, (_, c) in computed.items()])
+        self.count = self.frame.height
+        self.kinds = dict(zip(self.frame.columns, map(kind_of, self.frame.dtypes), strict=True))
+        self._numbers: dict[str, Floats] = {}
+        self._gaps: dict[str, Bools] = {}
+        self._levels: dict[str, tuple[tuple[str, ...], Ints]] = {}
+
+    def series(self, name: str) -> pl.Series:
+        return self.frame.get_column(name).alias("")  # as in `columns_by_name`
+
+    @lazy
+    def cells(self) -> dict[str, pl.Series]:
+        return columns_by_name(self.frame)
+
+    def sources(self, names: Iterable[str], given: Container[str] = ()) -> list[str]:
+        """The table's own columns that these rest on, or else the `given` computed ones."""
+        wanted = dict.fromkeys(names)
+        for name, tree in reversed(self.expressions.items()):
+            if name in wanted and name not in given:
+                del wanted[name]
+                wanted |= dict.fromkeys(columns_in(tree))
+        return list(wanted)
+
+    @lazy
+    def precisions(self) -> dict[str, float]:
+        """For the columns that rest on short floats: their rounding, as a share of a value."""
+        if SHORT_FLOATS.keys().isdisjoint(map(type, self.frame.dtypes)):
+            return {}
+        stored = {
+            name: SHORT_FLOATS.get(type(kind), 0.0) for name, kind in self.frame.schema.items()
+        }
+        for name, tree in self.expressions.items():
+            stored[name] = max((stored[source] for source in columns_in(tree)), default=0.0)
+        return {name: precision for name, precision in stored.items() if precision}
+
+    def require(self, names: Sequence[str | None]) -> None:
+        for name in names:
+            if name is not None and name not in self.kinds:
+                close = difflib.get_close_matches(name, self.kinds, 1)
+                hint = (
+                    f"Did you mean “{close[0]}”?" if close else f"It has {listed([*self.kinds])}."
+                )
+                raise InputError(f"{self.table.name} has no column called “{name}”. {hint}")
+
+    def numbers(self, names: Sequence[str]) -> dict[str, Floats]:
+        """Dates count days since 1970. Anything that is not a finite number is NaN."""
+        if new := [name for name in names if name not in self._numbers]:
+            with np.errstate(all="ignore"):
+                self._convert(new)
+        return {name: self._numbers[name] for name in names}
+
+    def number(self, name: str) -> Floats:
+        return self.numbers([name])[name]
+
+    def _convert(self, names: list[str]) -> None:
+        # A sum of squares shows that a column is clean, quicker than testing each cell.
+        plain = [name for name in dict.fromkeys(names) if self.kinds[name] == "number"]
+        if self.count <= _SHORT and len(plain) > 20:
+            matrix = self.frame[plain].to_numpy(order="fortran").T.astype(np.float64, copy=False)
+            clean = np.isfinite(squared_norms(matrix)).tolist()
+            self._numbers.update(compress(zip(plain, matrix, strict=True), clean))
+            names = [name for name in names if name not in self._numbers]
+        shares = [names[start::WORKERS] for start in range(WORKERS)]
+        with single_threaded_blas():
+            list(each(self._convert_each, shares, (self.count > 50_000) * self.count * len(names)))
+
+    def _convert_each(self, names: list[str]) -> None:
+        for name in names:
+            series = self.frame.get_column(name)
+            if self.kinds[name] == "date":
+                values = series.alias("").dt.epoch("us").to_numpy() / _MICROSECONDS_A_DAY
+            else:
+                values = series.to_numpy().astype(np.float64, copy=False)
+            if not math.isfinite(values.dot(values)) and (gaps := ~np.isfinite(values)).any():
+                self._gaps[name], values = gaps, np.where(gaps, np.nan, values)
+            self._numbers[name] = values
+
+    def gaps(self, names: Sequence[str]) -> dict[str, Bools]:
+        """Where each of these numeric columns has no number, for those that lack any."""
+        self.numbers(names)
+        return {name: self._gaps[name] for name in names if name in self._gaps}
+
+    def levels(self, name: str) -> tuple[tuple[str, ...], Ints]:
+        """Any column as categories: its levels in order, a missing one last, and each row's."""
+        if name not in self._levels:
+            series = self.series(name)
+            if series.dtype.is_float():
+                series = as_written(series).fill_nan(None)
+            distinct = series.drop_nulls().unique().sort()
+            labels = distinct.cast(pl.String)
+            if series.dtype.is_float():
+                labels = labels.str.strip_suffix(".0")
+            levels = labels.to_list()
+            if series.has_nulls() and MISSING_LEVEL not in levels:
+                levels.append(MISSING_LEVEL)
+            missing = levels.index(MISSING_LEVEL) if series.has_nulls() else 0
+            if series.dtype == pl.String:  # a look-up, which is much quicker than ranking texts
+                ranks = series.cast(pl.Enum(distinct)).to_physical()
+            else:
+                ranks = series.rank("dense") - 1
+            codes = ranks.cast(pl.Int64).fill_null(missing)
+            self._levels[name] = tuple(levels), codes.to_numpy()
+        return self._levels[name]
+
+    def row_label(self, position: int) -> str:
+        label = f"row {self.table.row_number(position)}"
+        name = self.series(self.table.row_names)[position] if self.table.row_names else None
+        return f"{label} ({name})" if isinstance(name, str) else label
+
+    def row_list(self, positions: Ints) -> str:
+        """Such as "rows 3, 8 and 12"."""
+        numbers: list[object] = [self.table.row_number(int(p)) for p in positions[:5]]
+        if len(positions) > 5:
+            numbers.append(f"{len(positions) - 5:,} more")
+        return f"{'row' if len(positions) == 1 else 'rows'} {listed(numbers)}"

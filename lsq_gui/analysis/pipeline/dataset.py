@@ -1,0 +1,227 @@
+"""Which rows are fitted, tested and left out, and why."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq_gui.analysis.pipeline.columns import Columns
+from lsq_gui.analysis.pipeline.computed import filtered_in, rests_on, test_rows
+from lsq_gui.analysis.pipeline.encoding import Encoding, categories_among, inputs_at
+from lsq_gui.analysis.pipeline.weighting import PowerLaw, covering_weight, power_law
+from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
+from lsq_gui.core.bases.block import Inputs
+from lsq_gui.core.design import Design, DesignRows
+from lsq_gui.messages import InputError, Message, counted, listed
+
+
+@dataclass(frozen=True)
+class Rows:
+    positions: Ints  # in the table
+    inputs: Inputs
+    target: Floats
+    weights: Floats | None
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def source(self, design: Design) -> DesignRows:
+        return DesignRows(design, self.inputs, self.target, self.weights)
+
+    def at(self, rows: Ints) -> "Rows":
+        weights = None if self.weights is None else self.weights[rows]
+        return Rows(self.positions[rows], self.inputs.at(rows), self.target[rows], weights)
+
+
+class Dataset:
+    def __init__(self, columns: Columns, spec: Spec) -> None:
+        assert spec.target is not None
+        assert spec.features is not None
+        self.columns, self.messages = columns, list[Message]()
+        self._typical_weights: dict[float, float] = {}
+        self._ranges: dict[str, tuple[float, float]] = {}
+        self.target_name = (
+            spec.target if spec.transform == "none" else f"{spec.transform}({spec.target})"
+        )
+        _check_roles(columns, spec, spec.target, spec.features)
+
+        marked, self.test_value = test_rows(columns, spec)
+        wanted = self._filter(spec, ~marked)
+        usable = self._complete(spec, spec.target, wanted)
+        raw_weights = self._weights(spec, usable)
+        excluded = np.zeros(columns.count, bool)
+        excluded[[p for p in spec.excluded if p < columns.count]] = True
+        excluded &= usable
+        self._note("excluded", excluded, "excluded by hand")
+        usable &= ~excluded
+        target = _transformed(columns, spec, spec.target, usable)
+        why = f"set aside for testing, where {spec.test_column} is {self.test_value}"
+        self._note("test_rows", marked, why)
+        testing = usable & marked
+        training = np.flatnonzero(usable & ~testing)
+        if not len(training):
+            raise InputError(
+                " ".join(["No rows are left to fit.", *(m.text for m in self.messages)])
+            )
+
+        self.encoding = Encoding.learn(columns, spec, training)
+        self.values = self.encoding.values(columns)
+        self.weight_unit = 1.0 if raw_weights is None else float(raw_weights[training].mean())
+        predictable = ~np.isnan(target)
+        if len(training) < columns.count:
+            for name, unseen in self.encoding.unseen(self.values).items():
+                reason = f"not tested: no training row has their level of {name}"
+                self._note("unseen_test_level", testing & unseen, reason)
+                predictable &= ~unseen
+
+        def rows(positions: Ints) -> Rows:
+            weights = None if raw_weights is None else raw_weights[positions] / self.weight_unit
+            inputs = inputs_at(self.values, positions, columns.count)
+            return Rows(
+                positions, inputs, target if inputs.rows is None else target[positions], weights
+            )
+
+        self.training = rows(training)
+        self.test = rows(np.flatnonzero(testing & predictable))
+        self.excluded = rows(np.flatnonzero(excluded & predictable))
+        self.gappy = list(columns.gaps(self.encoding.numeric)) if spec.fill_missing else []
+        if self.gappy:
+            text = f"Missing numbers in {listed(self.gappy)} are filled with the training median."
+            self.messages.append(Message("filled", text))
+        if dates := sorted(self.encoding.dates):
+            text = f"Measured in {spec.date_unit}s since 1 January 1970: {listed(dates)}."
+            self.messages.append(Message("dates", text))
+
+    @lazy
+    def log_weights(self) -> float:
+        """Σ ln vᵢ, which likelihoods gain half of."""
+        weights = self.training.weights
+        return 0.0 if weights is None else float(np.log(weights).sum())
+
+    @lazy
+    def weight_law(self) -> PowerLaw | None:
+        rows = self.training
+        if rows.weights is None:
+            return None
+        return power_law(rows.inputs, rows.weights, self.encoding.numeric)
+
+    def new_weights(self, values: Inputs | Mapping[str, Floats], level: float) -> Floats | float:
+        """For rows that bring none: by the training weights' law, or else like a training row."""
+        return self.weight_law.at(values) if self.weight_law else self.typical_weight(level)
+
+    def typical_weight(self, level: float) -> float:
+        if (weights := self.training.weights) is None:
+            return 1.0
+        if level not in self._typical_weights:
+            self._typical_weights[level] = covering_weight(weights, level)
+        return self._typical_weights[level]
+
+    def range_of(self, feature: str) -> tuple[float, float]:
+        """Of a numeric feature, over the training rows."""
+        if feature not in self._ranges:
+            x = self.training.inputs[feature]
+            self._ranges[feature] = float(np.fmin.reduce(x)), float(np.fmax.reduce(x))
+        return self._ranges[feature]
+
+    def reach(self, feature: str, origin: float = 0.0) -> float:
+        """How far a numeric feature's training values lie from `origin` at most."""
+        return float(np.abs(np.subtract(self.range_of(feature), origin)).max())
+
+    def _note(self, code: str, rows: Bools, what: str) -> None:
+        if rows.any():
+            positions = np.flatnonzero(rows)
+            text = f"{counted(len(positions), 'row')} {what}."
+            self.messages.append(Message(code, text, rows=positions))
+
+    def _filter(self, spec: Spec, known: Bools) -> Bools:
+        if not spec.row_filter.strip():
+            return np.ones(self.columns.count, bool)
+        wanted = filtered_in(self.columns, spec, known)
+        self._note("filtered", ~wanted, "left out by the filter")
+        return wanted
+
+    def _complete(self, spec: Spec, target: str, wanted: Bools) -> Bools:
+        columns, categories = self.columns, set(categories_among(self.columns, spec))
+        numeric = (
+            [] if spec.fill_missing else [n for n in spec.features or () if n not in categories]
+        )
+        gaps = columns.gaps([target, *numeric, *filter(None, [spec.weights])])
+        for name in filter(None, [spec.split_column, spec.clusters]):
+            if columns.kinds[name] == "text":
+                gaps[name] = columns.series(name).is_null().to_numpy()
+            else:
+                gaps |= columns.gaps([name])
+        complete, causes = wanted.copy(), dict[str, int]()
+        for name, rows in gaps.items():
+            if lost := int((rows & wanted).sum()):
+                series = columns.series(name)
+                infinite = series.dtype.is_float() and series.is_infinite().any()
+                what = "empty or infinite" if infinite else "empty"
+                causes[f"{name} is {what}"] = lost
+                complete &= ~rows
+        ranked = sorted(causes, key=lambda cause: -causes[cause])
+        told = [f"{cause} in {counted(causes[cause], 'row')}" for cause in ranked]
+        self._note(
+            "missing",
+            wanted & ~complete,
+            f"left out: {listed(told if len(told) > 1 else ranked, 3)}",
+        )
+        return complete
+
+    def _weights(self, spec: Spec, usable: Bools) -> Floats | None:
+        """Also takes the rows of weight 0 out of `usable`."""
+        if spec.weights is None:
+            return None
+        weights = self.columns.number(spec.weights)
+        if len(negative := np.flatnonzero(usable & (weights < 0))):
+            raise InputError(
+                f"{spec.weights} is negative in {self.columns.row_list(negative)}. "
+                "Row weights must be 0 or more."
+            )
+        self._note("zero_weight", usable & (weights == 0), "left out: the weight is 0")
+        usable &= weights != 0
+        return weights
+
+
+def _check_roles(columns: Columns, spec: Spec, target: str, features: tuple[str, ...]) -> None:
+    columns.require([*features, *spec.categorical])
+    for role, name in (("target", target), ("column of weights", spec.weights)):
+        if name is not None and columns.kinds[name] != "number":
+            held = "dates" if columns.kinds[name] == "date" else "text"
+            raise InputError(f"The {role} must hold numbers, but {name} holds {held}.")
+    if target in features:
+        raise InputError(f"{target} is the target, so it cannot be a feature too.")
+    for name in rests_on(spec, target, through_groups=True).intersection(features):
+        raise InputError(
+            f"{name} pools {target} over rows that validation holds out, which would flatter the "
+            "model. Use the group itself as a feature, or LAG for earlier rows."
+        )
+
+
+def _transformed(columns: Columns, spec: Spec, target: str, usable: Bools) -> Floats:
+    values = columns.number(target)
+    if spec.transform == "none":
+        return values
+    is_log = spec.transform == "log"
+    allowed = values > 0 if is_log else values >= 0
+    if len(wrong := np.flatnonzero(usable & ~allowed)):
+        raise InputError(
+            f"{target} is {'0 or less' if is_log else 'negative'} in {columns.row_list(wrong)}, so "
+            f"it has no {'log' if is_log else 'square root'}. "
+            "Filter those rows out, or fit it as it is."
+        )
+    return on_fitted_scale(np.where(allowed, values, np.nan), spec.transform)
+
+
+def on_fitted_scale(values: Floats, transform: str) -> Floats:
+    if transform == "log":
+        return np.log(values)
+    return np.sqrt(values) if transform == "sqrt" else values
+
+
+def in_target_units(values: Floats, transform: str) -> Floats:
+    """Undo the transform. Quantiles carry over, so a mean on the fitted scale becomes a median."""
+    if transform == "log":
+        return np.exp(np.minimum(values, 709.0))
+    return np.maximum(values, 0.0) ** 2 if transform == "sqrt" else values

@@ -1,0 +1,73 @@
+"""Features as numbers: learned from the training rows, and replayed on any others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq_gui.analysis.pipeline.columns import Columns
+from lsq_gui.analysis.spec.settings import DATE_UNITS, Spec
+from lsq_gui.core.arrays import Bools, Floats, Ints
+from lsq_gui.core.bases.block import Inputs
+
+
+@dataclass(frozen=True)
+class Encoding:
+    features: tuple[str, ...]
+    levels: Mapping[str, tuple[str, ...]]  # of each categorical feature
+    dates: frozenset[str]
+    days_a_unit: float
+
+    @staticmethod
+    def learn(columns: Columns, spec: Spec, training: Ints | slice) -> "Encoding":
+        features, levels = spec.features or (), {}
+        for name in categories_among(columns, spec):
+            known, codes = columns.levels(name)
+            present = np.bincount(codes[training], minlength=len(known))
+            levels[name] = tuple(known[code] for code in np.flatnonzero(present))
+        dates = frozenset(n for n in features if columns.kinds[n] == "date" and n not in levels)
+        return Encoding(features, levels, dates, DATE_UNITS[spec.date_unit])
+
+    @property
+    def numeric(self) -> list[str]:
+        return [name for name in self.features if name not in self.levels]
+
+    def year_of(self, feature: str) -> float | None:
+        """The length of a year, if the feature is a date."""
+        return DATE_UNITS["year"] / self.days_a_unit if feature in self.dates else None
+
+    def values(self, columns: Columns) -> dict[str, Floats]:
+        """For every row. A missing number and a level that was not in training are NaN."""
+        values = columns.numbers(self.numeric)
+        for name in self.dates:
+            values[name] = values[name] / self.days_a_unit
+        for name, levels in self.levels.items():
+            known, codes = columns.levels(name)
+            place = {level: code for code, level in enumerate(levels)}
+            values[name] = np.array([place.get(level, np.nan) for level in known], float)[codes]
+        return values
+
+    def unseen(self, values: Mapping[str, Floats]) -> dict[str, Bools]:
+        found = {name: np.isnan(values[name]) for name in self.levels}
+        return {name: rows for name, rows in found.items() if rows.any()}
+
+    def format(self, feature: str, value: float) -> str:
+        if feature in self.levels:
+            return self.levels[feature][int(value)]
+        if feature in self.dates:
+            return (
+                str(np.datetime64(round(value * self.days_a_unit * 1440), "m"))
+                .removesuffix("T00:00")
+                .replace("T", " ")
+            )
+        return f"{value:.6g}"
+
+
+def categories_among(columns: Columns, spec: Spec) -> list[str]:
+    switched = set(spec.categorical)
+    return [n for n in spec.features or () if columns.kinds[n] == "text" or n in switched]
+
+
+def inputs_at(values: Mapping[str, Floats], positions: Ints, total: int) -> Inputs:
+    """Some rows of the table's columns, which are shared and not copied."""
+    return Inputs(values, len(positions), None if len(positions) == total else positions)

@@ -1,0 +1,77 @@
+"""Deals the training rows into the folds that a spec asks for."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq_gui.analysis.pipeline.dataset import Dataset
+from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.core.arrays import Floats
+from lsq_gui.core.validation import folds
+from lsq_gui.core.validation.folds import Folds
+from lsq_gui.messages import InputError, Message
+
+MAX_FOLDS = 20_000
+
+
+@dataclass(frozen=True)
+class Splitting:
+    method: str  # "folds", "loo", "holdout", "forward", or "none" for a single row
+    folds: Folds | None
+    label: str
+    messages: tuple[Message, ...] = ()
+
+
+def split(dataset: Dataset, spec: Spec) -> Splitting:
+    count = len(dataset.training)
+    if count < 2:
+        return Splitting(
+            "none", None, "", (Message("no_validation", "One row cannot be validated."),)
+        )
+    if spec.validation == "holdout":
+        held = min(max(round(count * spec.holdout), 1), count - 1)
+        labels = folds.permutation(count, spec.seed) < held
+        return Splitting("holdout", Folds(labels.astype(np.uint8), 2), f"{held:,} held-out rows")
+    if spec.validation == "column":
+        dealt = folds.by_value(_split_values(dataset, spec))
+        return Splitting(
+            "folds", _checked(dealt, spec), f"{dealt.count:,} folds by {spec.fold_column}"
+        )
+    if spec.validation == "forward":
+        dealt = folds.in_order(_split_values(dataset, spec), min(spec.folds + 1, count))
+        order = spec.time_column or "row order"
+        return Splitting(
+            "forward", _checked(dealt, spec), f"{dealt.count - 1:,} steps forward in {order}"
+        )
+    if spec.validation == "kfold" and spec.folds <= count:
+        dealt = folds.shuffled(count, spec.folds, spec.seed)
+        return Splitting("folds", _checked(dealt, spec), f"{spec.folds:,}-fold CV")
+    text = f"{count} rows are fewer than {spec.folds:,} folds, so each row is its own fold."
+    notes = (Message("few_rows", text),) if spec.validation == "kfold" else ()
+    return Splitting("loo", Folds(np.arange(count), count), "leave-one-out", notes)
+
+
+def _split_values(dataset: Dataset, spec: Spec) -> Floats:
+    columns, name, positions = dataset.columns, spec.split_column, dataset.training.positions
+    if name is None:
+        return positions.astype(np.float64)
+    if columns.kinds[name] != "text":
+        return columns.number(name)[positions]
+    if spec.validation == "forward":
+        raise InputError(f"{name} holds text, which has no order in time. Choose dates or numbers.")
+    return columns.levels(name)[1][positions].astype(np.float64)
+
+
+def _checked(dealt: Folds, spec: Spec) -> Folds:
+    if dealt.count < 2:
+        raise InputError(f"{spec.split_column} has too few different values to make two folds.")
+    check_fold_count(dealt.count)
+    return dealt
+
+
+def check_fold_count(count: int) -> None:
+    if count > MAX_FOLDS:
+        raise InputError(
+            f"That would refit the model {count:,} times, and the limit is {MAX_FOLDS:,}. "
+            "With this many rows, 10 folds give the same answer."
+        )

@@ -1,0 +1,97 @@
+"""Table → rows → design → per-fold summaries → path and validation → fit at λ.
+
+Each stage is cached on the part of the spec that it depends on.
+"""
+
+import threading
+from collections.abc import Callable, Hashable
+from contextlib import nullcontext
+from typing import Any, TypeVar
+
+import numpy as np
+from cachetools import LRUCache
+
+from lsq_gui.analysis.pipeline.analysis import Analysis, refits_each_row
+from lsq_gui.analysis.pipeline.columns import Columns
+from lsq_gui.analysis.pipeline.computed import columns_of, computing_settings
+from lsq_gui.analysis.pipeline.dataset import Dataset
+from lsq_gui.analysis.pipeline.defaults import unticked_message, with_defaults
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline.splitting import check_fold_count, split
+from lsq_gui.analysis.pipeline.terms import place
+from lsq_gui.analysis.spec.settings import Spec, row_settings, term_settings, validation_settings
+from lsq_gui.core.design import DesignRows
+from lsq_gui.core.validation.folds import FoldSummaries
+from lsq_gui.data.table import Table
+from lsq_gui.messages import Message
+from lsq_gui.parallel import single_threaded_blas
+from lsq_gui.progress import checkpoint
+
+T = TypeVar("T")
+
+_CACHE_BYTES = 1_500_000_000
+_MIN_BYTES = 4_000_000  # stands for the small things and the views that hang on any entry
+
+
+class Pipeline:
+    def __init__(self, cache_bytes: int = _CACHE_BYTES) -> None:
+        self._cache: LRUCache[Hashable, tuple[Any, int]] = LRUCache(cache_bytes, lambda e: e[1])
+        self._lock = threading.Lock()
+
+    def cached(self, key: Hashable, compute: Callable[[], T], size: float = 0) -> T:
+        with self._lock:
+            entry = self._cache.get(key)
+        if entry is None:
+            checkpoint()
+            # Even the largest entry leaves room for the other stages of its own fit.
+            entry = compute(), min(int(size) + _MIN_BYTES, int(self._cache.maxsize) // 4)
+            with self._lock:
+                self._cache[key] = entry
+        value: T = entry[0]
+        return value
+
+    def columns(self, table: Table, spec: Spec) -> Columns:
+        size = 8 * table.frame.height * table.frame.width
+        return self.cached((table, computing_settings(spec)), lambda: columns_of(table, spec), size)
+
+    def fit(self, table: Table, spec: Spec, notes: tuple[Message, ...] = ()) -> Fit:
+        spec.check()
+        # The sparse models' work is spread over the cores by fold, so BLAS threads only compete.
+        with single_threaded_blas() if spec.sparse else nullcontext():
+            spec, reasons = with_defaults(self.columns(table, spec), spec)
+            reasons.pop(table.row_names or "", None)  # the reader has said so already
+            notes += (unticked_message(reasons),) if reasons else ()
+            return Fit(self.analyse(table, spec), spec, notes)
+
+    def dataset(self, table: Table, spec: Spec) -> Dataset:
+        """The spec must name its target and features."""
+        columns = self.columns(table, spec)
+        key = (columns, row_settings(spec), spec.split_column, spec.clusters)
+        return self.cached(key, lambda: Dataset(columns, spec), 32 * columns.count)
+
+    def analyse(self, table: Table, spec: Spec) -> Analysis:
+        dataset = self.dataset(table, spec)
+        rows = dataset.training
+        source = self.cached(
+            (dataset, term_settings(spec), spec.penalised),
+            lambda: rows.source(place(dataset, spec, rows)),
+        )
+        scheme = validation_settings(spec)
+        splitting = self.cached((dataset, scheme), lambda: split(dataset, spec), 8 * len(rows))
+        refits = splitting.method == "loo" and refits_each_row(spec, source)
+        folds = splitting.folds if refits or splitting.method == "folds" else None
+        if folds:
+            check_fold_count(folds.count)
+        with np.errstate(over="ignore", invalid="ignore"):  # Problem turns these into a message
+            summaries = self.cached(
+                (source, folds), lambda: FoldSummaries(source, folds), 20 * _matrix_bytes(source)
+            )
+            return self.cached(
+                (summaries, scheme, spec.solver, spec.keep),
+                lambda: Analysis(dataset, spec, splitting, summaries),
+                6 * _matrix_bytes(source),
+            )
+
+
+def _matrix_bytes(source: DesignRows) -> int:
+    return 8 * source.width * min(source.width, source.count)

@@ -1,0 +1,198 @@
+"""Builds the design that a spec asks for, with its placement learned from some training rows."""
+
+from dataclasses import replace
+from itertools import combinations, groupby
+
+import numpy as np
+
+from lsq_gui.analysis.pipeline.dataset import Dataset, Rows
+from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.core.arrays import Floats
+from lsq_gui.core.bases import KINDS, parse_bases
+from lsq_gui.core.bases.block import Basis, Block, Conventions, Inputs, Training
+from lsq_gui.core.bases.categories import code_category
+from lsq_gui.core.bases.fourier import Fourier, default_period
+from lsq_gui.core.bases.interaction import Factor, Interaction
+from lsq_gui.core.bases.joint import JointGaussian
+from lsq_gui.core.bases.linear import InterceptColumn, Linear
+from lsq_gui.core.design import Design, made_unique
+from lsq_gui.core.solvers.problem import Scaling
+from lsq_gui.messages import InputError, listed
+from lsq_gui.progress import checkpoint
+
+MAX_TERMS = 100_000
+MAX_TERMS_AND_ROWS = 5_000  # the smaller of the two; one matrix of this size is 200 MB
+MAX_WIDE_CELLS = 100_000_000
+_ROWS_FOR_ROUNDING = 64
+
+
+def check_size(rows: int, terms: int) -> None:
+    too_wide = terms > MAX_TERMS_AND_ROWS and (
+        rows > MAX_TERMS_AND_ROWS or rows * terms > MAX_WIDE_CELLS
+    )
+    if terms > MAX_TERMS or too_wide:
+        most = (
+            min(MAX_TERMS, MAX_WIDE_CELLS // rows)
+            if rows <= MAX_TERMS_AND_ROWS
+            else MAX_TERMS_AND_ROWS
+        )
+        raise InputError(
+            f"This model has {terms:,} terms; with {rows:,} rows the limit is {most:,}. "
+            "Use fewer features, smaller bases or fewer interactions."
+        )
+
+
+def place(dataset: Dataset, spec: Spec, rows: Rows) -> Design:
+    return _Builder(dataset, spec, rows).design()
+
+
+def scaling_of(design: Design, spec: Spec) -> Scaling:
+    kept = set(spec.keep) if spec.penalised else set()
+    columns = [j for j, owner in enumerate(design.owners) if owner in kept] if kept else []
+    if kept and len(columns) == design.width:
+        raise InputError("Every term is kept unpenalised. Penalise one, or choose least squares.")
+    return Scaling(design, spec.intercept == "free", spec.standardize, np.array(columns, np.intp))
+
+
+def has_two_values(x: Floats) -> bool:
+    return not ((x != x.min()) & (x != x.max())).any()
+
+
+class _Builder:
+    def __init__(self, dataset: Dataset, spec: Spec, rows: Rows) -> None:
+        self.dataset, self.spec, self.rows = dataset, spec, rows
+        self.encoding = dataset.encoding
+        self.conventions = Conventions(spec.penalised, spec.intercept == "free", spec.standardize)
+        self.own_bases, self.references = dict(spec.bases), dict(spec.references)
+        self.fills = {name: median(rows.inputs[name]) for name in dataset.gappy}
+        self.inputs = replace(rows.inputs, fills=self.fills)
+        self.spanned = spec.intercept != "none"
+        features, is_linear = self.encoding.features, not parse_bases(spec.basis)
+        # The features that may be more than one plain column.
+        self.shaped = (
+            {*self.encoding.levels, *self.own_bases} & {*features} if is_linear else {*features}
+        )
+
+    def design(self) -> Design:
+        spec, features = self.spec, self.encoding.features
+        if not features:
+            raise InputError("There are no features to fit on. Choose at least one.")
+        joint = self._joint_features()
+        pairs = self._pairs()
+        check_size(len(self.dataset.training), self._count_terms(pairs))
+        blocks: list[Block] = [InterceptColumn()] if spec.intercept == "penalized" else []
+        alone = [name for name in features if name not in joint]
+        built = {
+            name: own for name in alone if name in self.shaped and (own := self._blocks_of(name))
+        }
+        for is_shaped, run in groupby(alone, built.__contains__):
+            names = list(run)
+            blocks += [b for name in names for b in built[name]] if is_shaped else [Linear(names)]
+        if joint:
+            blocks.append(JointGaussian(joint, self._joint_basis(), self.inputs))
+        factors = {name: self._factor(name) for name in {name for pair in pairs for name in pair}}
+        blocks += [Interaction(factors[a], factors[b]) for a, b in pairs]
+        combined = [b for b in blocks if isinstance(b, Interaction | JointGaussian)]
+        if combined:  # a column may be called a:b too
+            owners = made_unique([*features, *(block.owners[0] for block in combined)])
+            for block, owner in zip(combined, owners[len(features) :], strict=True):
+                block.owner = owner
+        return Design(blocks, self.fills, self._coarse())
+
+    def _coarse(self) -> tuple[Inputs, dict[str, float]] | None:
+        stored = self.dataset.columns.precisions
+        precisions = {n: stored[n] for n in self.encoding.numeric if n in stored} if stored else {}
+        if not precisions:
+            return None
+        some = np.arange(0, len(self.rows), -(-len(self.rows) // _ROWS_FOR_ROUNDING))
+        return self.inputs.at(some), precisions
+
+    def _bases(self, feature: str) -> tuple[Basis, ...]:
+        return parse_bases(self.own_bases.get(feature, self.spec.basis))
+
+    def _count_terms(self, pairs: list[tuple[str, str]]) -> int:
+        """Before anything is built, and to within one term for each category."""
+        levels, total = self.encoding.levels, len(self.encoding.features) - len(self.shaped)
+        for name in self.shaped:
+            if name in levels:
+                total += len(levels[name])
+            else:
+                total += sum(b.size * (1 + KINDS[b.kind].periodic) for b in self._bases(name)) or 1
+        return total + sum(len(levels.get(a, "x")) * len(levels.get(b, "x")) for a, b in pairs)
+
+    def _blocks_of(self, feature: str) -> list[Block]:
+        """Nothing for a plain feature."""
+        if feature in self.encoding.levels:
+            block = self._category(feature, self.spanned)
+            self.spanned = True
+            return [block]
+        if not (bases := self._bases(feature)):
+            return []
+        checkpoint()
+        x = self.inputs[feature]
+        if feature not in self.own_bases and has_two_values(x):
+            return []  # a line fits two values exactly
+
+        def cycle() -> float:
+            """From all the training rows, since a part of them may end within a cycle."""
+            year = self.encoding.year_of(feature)
+            return year or default_period(self.dataset.training.inputs[feature])
+
+        training = Training(feature, x, self.rows.weights, self.conventions, cycle)
+        blocks = [KINDS[basis.kind].place(training, basis) for basis in bases]
+        waves = [block for block in blocks if isinstance(block, Fourier)]
+        for wave in waves if len(waves) > 1 else ():  # told apart by their periods
+            wave.names = [f"{name[:-1]}, {wave.period:.15g})" for name in wave.names]
+        return blocks
+
+    def _category(self, feature: str, spanned: bool) -> Block:
+        levels = self.encoding.levels[feature]
+        chosen = self.references.get(feature)
+        reference = levels.index(chosen) if chosen in levels else 0
+        return code_category(feature, levels, reference, self.conventions, spanned)
+
+    def _factor(self, feature: str) -> Factor:
+        is_category = feature in self.encoding.levels
+        block = self._category(feature, True) if is_category else Linear([feature])
+        if not self.conventions.centred:
+            return Factor(block, np.zeros(len(block.names)))
+        if not is_category:
+            return Factor(block, np.average(block.columns(self.inputs), 1, self.rows.weights))
+        count = len(self.encoding.levels[feature])
+        shares = np.bincount(self.inputs[feature].astype(np.intp), self.rows.weights, count)
+        each_level = replace(
+            self.inputs, values={feature: np.arange(float(count))}, count=count, rows=None
+        )
+        return Factor(block, block.columns(each_level) @ (shares / shares.sum()))
+
+    def _pairs(self) -> list[tuple[str, str]]:
+        features = self.encoding.features
+        if self.spec.all_interactions:
+            check_size(len(self.dataset.training), len(features) * (len(features) + 1) // 2)
+            return list(combinations(features, 2))
+        in_use = set(features) if self.spec.interactions else set()
+        chosen = {
+            frozenset(pair): pair for pair in self.spec.interactions if in_use.issuperset(pair)
+        }
+        if any(len(pair) == 1 for pair in chosen):
+            raise InputError(
+                "An interaction needs two different features. For a square, use poly:2."
+            )
+        return list(chosen.values())
+
+    def _joint_features(self) -> list[str]:
+        joint = [name for name in self.spec.joint_features if name in self.encoding.features]
+        if categories := [name for name in joint if name in self.encoding.levels]:
+            raise InputError(f"Joint bumps need numeric features, unlike {listed(categories)}.")
+        return joint if len(joint) > 1 else []
+
+    def _joint_basis(self) -> Basis:
+        bases = parse_bases(self.spec.joint_basis)
+        if [basis.kind for basis in bases] != ["gaussian"]:
+            raise InputError("A joint basis must be Gaussian, such as gaussian:12.")
+        return bases[0]
+
+
+def median(values: Floats) -> float:
+    present = values[~np.isnan(values)]
+    return float(np.median(present)) if len(present) else 0.0

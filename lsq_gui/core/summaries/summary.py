@@ -1,0 +1,247 @@
+"""Summaries of [Φ y] over a set of rows, from which fits and errors follow without the rows.
+
+A summary has the weighted means and the centred scatter in two forms. The cross-products,
+`gram`, are quick to get but square the condition number. A `root` R with RᵀR = gram keeps it,
+and is computed by QR only when a user of the summary finds the cross-products too coarse.
+Summaries are only ever added up: "total minus fold" would lose everything to one huge cell.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, Ints, chunks, lazy, squared_norms, triangle
+from lsq_gui.core.design import DesignRows, Weights
+from lsq_gui.core.kernels import compilation, products
+from lsq_gui.core.summaries.wide_root import WideRoot
+from lsq_gui.parallel import WORKERS, each
+from lsq_gui.progress import checkpoint
+
+_MAX_CANCELLATION = 1e6  # leaves ten digits of an error taken from cross-products
+_NARROW = 128  # columns; with more, BLAS is as fast as our own cross-products
+_BLOCK_CELLS = 1_300_000
+_MAX_BLOCK_CELLS = 30_000_000
+
+
+class Summary(ABC):
+    count: int
+    weight: float
+    mean: Floats
+
+    @lazy
+    def gram(self) -> Floats:
+        return self.root.T @ self.root
+
+    @lazy
+    def root(self) -> Floats:
+        return self._make_root()
+
+    @abstractmethod
+    def _make_root(self) -> Floats: ...
+
+    @lazy
+    def squares(self) -> Floats:
+        """The diagonal of `gram`."""
+        return self.gram.diagonal()
+
+    @lazy
+    def wide_root(self) -> WideRoot:
+        return WideRoot(self.root)
+
+    @lazy
+    def with_target(self) -> Floats:
+        """The last row of `gram`."""
+        row: Floats = self.gram[-1]
+        return row
+
+    def squared_error(self, fits: Weights) -> Floats:
+        """Σ vᵢ (yᵢ − ŷᵢ)² for each fit."""
+        columns, values = fits.columns, fits.values
+        bias = self.mean[-1] - fits.intercepts - values.dot(self.mean.take(columns))
+        error: Floats = self._spread(columns, values) + self.weight * bias * bias
+        return error
+
+    def _spread(self, columns: Ints, values: Floats) -> Floats:
+        gram = self.gram
+        inner = gram[:-1, :-1] if len(columns) == len(gram) - 1 else gram[columns][:, columns]
+        pulls = values.dot(inner)
+        pulls -= 2 * gram[-1].take(columns)
+        spread: Floats = np.vecdot(pulls, values) + gram[-1, -1]
+        sizes = np.sqrt(gram.diagonal())
+        cancelled = np.abs(values).dot(sizes.take(columns)) + sizes[-1]
+        if not np.count_nonzero(cancelled * cancelled > _MAX_CANCELLATION * spread):
+            return spread
+        return self._exact_spread(columns, values)
+
+    def _exact_spread(self, columns: Ints, values: Floats) -> Floats:
+        chosen = self.wide_root.columns(np.append(columns, -1))
+        return squared_norms(values @ chosen[:-1] - chosen[-1])
+
+
+def centre(block: Floats, weights: Floats | None) -> tuple[float, Floats]:
+    """Centre and weight a block in place; give its total weight and its means."""
+    if weights is None:
+        total, mean = float(block.shape[1]), block.sum(axis=1) / block.shape[1]
+    else:
+        total = float(weights.sum())
+        mean = block @ weights / total
+    block -= mean[:, None]
+    if weights is not None:
+        block *= np.sqrt(weights)
+    return total, mean
+
+
+def _offsets(weights: Floats, means: Floats) -> tuple[Floats, Floats]:
+    """The mean of several groups, and a root of the scatter between their means."""
+    mean: Floats = weights.dot(means) / math.fsum(weights.tolist())
+    return mean, (means - mean) * np.sqrt(weights)[:, None]
+
+
+class RowSummary(Summary):
+    """A summary that can go back to its rows."""
+
+    source: DesignRows
+    rows: Callable[[], Ints]
+
+
+class FewRows(RowSummary):
+    """With no more rows than columns, the centred rows are the smallest root."""
+
+    def __init__(self, source: DesignRows, rows: Ints) -> None:
+        self.source, self.rows = source, lambda: rows
+        self._block = source.block(rows)
+        self.count = len(rows)
+        weights = None if source.weights is None else source.weights[rows]
+        self.weight, self.mean = centre(self._block, weights)
+
+    def _make_root(self) -> Floats:
+        return self._block.T
+
+    @lazy
+    def squares(self) -> Floats:
+        return squared_norms(self._block)
+
+    @lazy
+    def with_target(self) -> Floats:
+        return np.asarray(self._block @ self._block[-1], np.float64)
+
+    def _spread(self, columns: Ints, values: Floats) -> Floats:
+        return self._exact_spread(columns, values)
+
+
+class _Tally:
+    """Cross-products of one group of rows, added up block by block."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.weights: list[float] = []
+        self.means: list[Floats] = []
+        self.gram: Floats | None = None
+
+    def centre(self, block: Floats, weights: Floats | None, part: slice) -> None:
+        total, mean = centre(block[:, part], None if weights is None else weights[part])
+        self.count += part.stop - part.start
+        self.weights.append(total)
+        self.means.append(mean)
+
+    def multiply(self, block: Floats, part: slice) -> None:
+        if len(block) <= _NARROW and (kernel := compilation.if_ready(products.cross_products)):
+            self.gram = np.zeros((len(block), len(block))) if self.gram is None else self.gram
+            kernel(block, part.start, part.stop, self.gram)
+        else:
+            product = block[:, part] @ block[:, part].T
+            self.gram = product if self.gram is None else np.add(self.gram, product, out=product)
+
+
+class ManyRows(RowSummary):
+    def __init__(self, source: DesignRows, rows: Callable[[], Ints], tallies: list[_Tally]) -> None:
+        self.source, self.rows = source, rows
+        self.count = sum(tally.count for tally in tallies)
+        weights = [weight for tally in tallies for weight in tally.weights]
+        means = [mean for tally in tallies for mean in tally.means]
+        gram, *others = [tally.gram for tally in tallies if tally.gram is not None]
+        self.weight, self.mean = sum(weights), means[0]
+        if len(means) > 1:
+            self.mean, between = _offsets(np.array(weights), np.array(means))
+            gram = sum(others, gram + between.T @ between)
+        self.__dict__["gram"] = gram
+
+    def _make_root(self) -> Floats:
+        source, rows = self.source, self.rows()
+        root = np.empty((0, source.width + 1))
+        for part in chunks(len(rows), max(2048, 4 * source.width)):
+            checkpoint()
+            block = source.block(rows[part]) - self.mean[:, None]
+            root = triangle(np.vstack([root, (block * np.sqrt(source.weights_at(rows[part]))).T]))
+        return root
+
+
+class Merged(Summary):
+    def __init__(self, parts: Sequence[Summary]) -> None:
+        self._parts = parts
+        weights = np.array([part.weight for part in parts])
+        self.count, self.weight = sum(part.count for part in parts), sum(p.weight for p in parts)
+        self.mean, self._between = _offsets(weights, np.array([part.mean for part in parts]))
+
+    @lazy
+    def gram(self) -> Floats:
+        gram = np.asarray(self._between.T.dot(self._between), np.float64)
+        for part in self._parts:
+            if part.count > 1:
+                gram += part.gram
+        return gram
+
+    def _make_root(self) -> Floats:
+        missing = sum(part.count for part in self._parts if "root" not in part.__dict__)
+        cost = missing * len(self.mean) ** 2 / (20 * len(self._parts))
+        return triangle(
+            np.vstack([*each(lambda part: part.root, self._parts, cost), self._between])
+        )
+
+
+def summarise(source: DesignRows, rows: Ints) -> RowSummary:
+    return summarise_groups(source, rows, np.zeros(len(rows), np.uint8), 1)[0]
+
+
+def summarise_groups(source: DesignRows, rows: Ints, labels: Ints, groups: int) -> list[RowSummary]:
+    """A summary for each label, from one pass over the rows. No group may be empty."""
+    width = source.width + 1
+    if len(rows) <= width:
+        return [FewRows(source, rows[labels == group]) for group in range(groups)]
+    # A block is long enough for each group's product to outweigh adding it to the tally.
+    size = max(_BLOCK_CELLS // width, min(groups * width, _MAX_BLOCK_CELLS // width))
+    blocks = chunks(len(rows), size)
+
+    def tally_stripe(stripe: list[slice]) -> list[_Tally]:
+        tallies = [_Tally() for _ in range(groups)]
+        for done, block in enumerate(stripe):
+            checkpoint("Summarising the rows", done / len(stripe))
+            _tally_block(source, rows[block], labels[block], tallies)
+        return tallies
+
+    stripes = [blocks[start::WORKERS] for start in range(min(WORKERS, len(blocks)))]
+    tallied = list(each(tally_stripe, stripes, (len(stripes) > 1) * size * width))
+
+    def summary(group: int) -> RowSummary:
+        return ManyRows(source, lambda: rows[labels == group], [t[group] for t in tallied])
+
+    return [summary(group) for group in range(groups)]
+
+
+def _tally_block(source: DesignRows, rows: Ints, labels: Ints, tallies: list[_Tally]) -> None:
+    rows = rows[np.argsort(labels, kind="stable")]
+    block = source.block(rows)
+    weights = None if source.weights is None else source.weights[rows]
+    ends = np.bincount(labels, minlength=len(tallies)).cumsum().tolist()
+    parts = [slice(start, stop) for start, stop in pairwise([0, *ends])]
+    filled = [pair for pair in zip(tallies, parts, strict=True) if pair[1].stop > pair[1].start]
+    # Threads would only queue for the GIL between the short steps of centring.
+    with np.errstate():  # which also restores the buffer size
+        np.setbufsize(256)  # NumPy copies rows shorter than its buffer, at three times the cost
+        for tally, part in filled:
+            tally.centre(block, weights, part)
+    cost = block.size * len(block) / (20 * len(tallies))
+    list(each(lambda pair: pair[0].multiply(block, pair[1]), filled, cost))

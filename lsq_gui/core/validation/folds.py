@@ -1,0 +1,109 @@
+"""Splits the rows into folds, and gives each fold's training and held-out summaries."""
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, Ints, lazy
+from lsq_gui.core.design import DesignRows
+from lsq_gui.core.summaries.summary import FewRows, Merged, RowSummary, Summary, summarise_groups
+from lsq_gui.core.summaries.wide_summary import Part, RowsLeft, WideMerged
+
+_FAN_OUT = 16  # summaries kept at once on each level, however many folds there are
+_kept = threading.local()
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    labels: Ints  # from 0, none unused; of the smallest type, which sorts fastest
+    count: int
+
+
+def permutation(count: int, seed: int) -> Ints:
+    """From the one generator whose stream NumPy has frozen, so that a project keeps its folds."""
+    # Making a generator takes longer than dealing a small table, so each thread keeps one.
+    generator: np.random.RandomState = getattr(_kept, "generator", None) or np.random.RandomState()
+    _kept.generator = generator
+    generator.seed(seed % 2**32)
+    return generator.permutation(count)
+
+
+def shuffled(rows: int, count: int, seed: int) -> Folds:
+    """The folds of scikit-learn's KFold(count, shuffle=True, random_state=seed)."""
+    labels = np.empty(rows, np.min_scalar_type(count))
+    sizes = rows // count + (np.arange(count) < rows % count)
+    labels[permutation(rows, seed)] = np.arange(count, dtype=labels.dtype).repeat(sizes)
+    return Folds(labels, count)
+
+
+def by_value(values: Floats) -> Folds:
+    distinct, labels = np.unique(values, return_inverse=True)
+    return Folds(labels.astype(np.min_scalar_type(len(distinct))), len(distinct))
+
+
+def in_order(times: Floats, count: int) -> Folds:
+    """Up to `count` stretches of time of about equal size; equal times stay together."""
+    cuts = np.quantile(times, np.linspace(0, 1, count + 1)[1:-1], method="lower")
+    return by_value(np.searchsorted(cuts, times).astype(np.float64))
+
+
+# Builds a training summary and its held-out summary. Called on a worker, where that is cheaper.
+Split = Callable[[], tuple[Summary, RowSummary]]
+
+
+class FoldSummaries:
+    """One pass over the rows, from which all the rows' summary and every fold's follow."""
+
+    def __init__(self, source: DesignRows, folds: Folds | None) -> None:
+        self.source, self._rows = source, np.arange(source.count)
+        self._folds = folds or Folds(np.zeros(source.count, np.uint8), 1)
+        self.count = self._folds.count
+        self._wide = FewRows(source, self._rows) if source.count <= source.width else None
+        self.total = self._wide or Merged(self._top[1])
+
+    @lazy
+    def _top(self) -> tuple[Ints, list[RowSummary]]:
+        return self._bundle(self._rows, self._folds.labels, self.count)
+
+    def _bundle(self, rows: Ints, labels: Ints, count: int) -> tuple[Ints, list[RowSummary]]:
+        """Fold f goes in bundle f mod 16."""
+        bundles = labels if count <= _FAN_OUT else (labels % _FAN_OUT).astype(np.uint8)
+        count = min(count, _FAN_OUT)
+        if self._wide:
+            return bundles, [Part(self._wide, rows[bundles == k]) for k in range(count)]
+        return bundles, summarise_groups(self.source, rows, bundles, count)
+
+    def splits(self) -> Iterator[Split]:
+        """One for each fold, starting with fold 0; see `_bundle` for the order of the rest."""
+        return self._descend(self._rows, self._folds.labels, self.count, [], self._top)
+
+    def _split(self, training: list[Summary], held_out: RowSummary) -> tuple[Summary, RowSummary]:
+        if self._wide:
+            return RowsLeft(training, self._wide, held_out), held_out
+        return Merged(training), held_out
+
+    def _descend(
+        self,
+        rows: Ints,
+        labels: Ints,
+        count: int,
+        outside: list[Summary],
+        bundled: tuple[Ints, list[RowSummary]],
+    ) -> Iterator[Split]:
+        bundles, parts = bundled
+        for bundle, part in enumerate(parts):
+            others = [*outside, *parts[:bundle], *parts[bundle + 1 :]]
+            inner_count = len(range(bundle, count, _FAN_OUT))
+            if inner_count == 1:
+                yield partial(self._split, others, part)
+                continue
+            inner_rows, inner_labels = (
+                rows[bundles == bundle],
+                labels[bundles == bundle] // _FAN_OUT,
+            )
+            inner = self._bundle(inner_rows, inner_labels, inner_count)
+            rest = WideMerged(others) if self._wide else Merged(others)
+            yield from self._descend(inner_rows, inner_labels, inner_count, [rest], inner)

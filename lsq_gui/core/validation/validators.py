@@ -1,0 +1,204 @@
+"""Held-out error along a grid of λ values, by each way of holding rows out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.design import DesignRows, Weights
+from lsq_gui.core.solvers.path import Path
+from lsq_gui.core.summaries.summary import RowSummary, Summary, summarise
+from lsq_gui.core.validation.folds import Folds, FoldSummaries, Split
+from lsq_gui.parallel import each
+from lsq_gui.progress import checkpoint
+
+PathFor = Callable[[Summary], Path]
+_MAX_LISTED_FOLDS = 50
+_MAX_RESIDUALS = 20_000
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Mean squared error over the held-out rows at each λ, with its standard error."""
+
+    lambdas: Floats
+    error: Floats
+    standard_error: Floats
+    converged: bool
+    by_fold: Floats | None  # folds × (training, held-out) × λ, where there are few folds
+
+    @property
+    def best(self) -> int:
+        # Errors that differ by rounding alone are ties, and go to the simpler model.
+        return int((self.error <= self.error.min() * (1 + 1e-11)).argmax())
+
+    @property
+    def one_standard_error(self) -> int:
+        """The largest λ whose error is within one standard error of the lowest."""
+        limit = self.error[self.best] + self.standard_error[self.best]
+        return int((self.error <= limit).argmax())
+
+    def followed_by(self, other: "Curve") -> "Curve":
+        return Curve(
+            np.append(self.lambdas, other.lambdas),
+            np.append(self.error, other.error),
+            np.append(self.standard_error, other.standard_error),
+            self.converged and other.converged,
+            None,
+        )
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The errors of some folds or rows, reduced to what their mean and spread need."""
+
+    count: int
+    weight: float
+    mean: Floats
+    scatter: Floats | float = 0.0
+    converged: bool = True
+    training: Floats | None = None
+
+    @staticmethod
+    def of_rows(squared_errors: Floats, weights: Floats) -> "Scores":
+        """`squared_errors` has a row for each λ, and is overwritten."""
+        total = float(weights.sum())
+        mean = squared_errors @ weights / total
+        squared_errors -= mean[:, None]
+        squared_errors *= squared_errors
+        return Scores(len(weights), total, mean, squared_errors @ weights)
+
+
+def curve_of(lambdas: Floats, parts: Iterable[Scores], expected: int) -> Curve:
+    scores = []
+    for part in parts:
+        scores.append(part)
+        checkpoint("Validating", min(1.0, len(scores) / expected))
+    weights, means = np.array([s.weight for s in scores]), np.array([s.mean for s in scores])
+    error = weights @ means / weights.sum()
+    scatter = weights @ (means - error) ** 2 + sum(s.scatter for s in scores)
+    spread = np.sqrt(scatter / weights.sum() / max(1, sum(s.count for s in scores) - 1))
+    by_fold = [(s.training, s.mean) for s in scores if s.training is not None]
+    listed = np.array(by_fold) if 0 < len(by_fold) <= _MAX_LISTED_FOLDS else None
+    return Curve(lambdas, error, spread, all(s.converged for s in scores), listed)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A model trained without some rows, and those rows."""
+
+    path: Path
+    held_out: RowSummary
+
+    def score(self, lambdas: Floats) -> Scores:
+        solutions, training = self.path.solve(lambdas), self.path.problem.summary
+        fits = self.path.weights(solutions)
+        error = self.held_out.squared_error(fits) / self.held_out.weight
+        own = training.squared_error(fits) / training.weight if len(lambdas) == 1 else None
+        return Scores(1, self.held_out.weight, error, 0.0, bool(solutions.converged.all()), own)
+
+
+def residuals(source: DesignRows, rows: Ints, fits: Weights) -> Floats:
+    """Fits × rows."""
+    block = source.block(rows)
+    differences: Floats = block[-1] - fits.predict(block)
+    return differences
+
+
+class Validator(ABC):
+    count: int  # of trials
+    source: DesignRows
+    effort = 1.0  # the model's
+
+    @abstractmethod
+    def trials(self) -> Iterator[Callable[[], Trial]]:
+        """Each is built on a worker, when its turn comes."""
+
+    def over_trials(self, function: Callable[[Trial], T]) -> Iterator[T]:
+        cost = self.effort * self.source.solving_cost
+        return each(lambda build: function(build()), self.trials(), cost)
+
+    def curve(self, lambdas: Floats) -> Curve:
+        return curve_of(lambdas, self.over_trials(lambda trial: trial.score(lambdas)), self.count)
+
+    def residual_sizes(self, lambdas: Floats) -> Floats:
+        """λ × rows: the sorted |held-out residuals| on the scale of a row of weight 1."""
+        stride = -(-self.source.count // _MAX_RESIDUALS)
+
+        def sizes(trial: Trial) -> Floats:
+            source, rows = trial.held_out.source, trial.held_out.rows()[::stride]
+            fits = trial.path.weights(trial.path.solve(lambdas))
+            parts = [residuals(source, batch, fits) for batch in source.batches(rows)]
+            return np.asarray(np.abs(np.hstack(parts)) * np.sqrt(source.weights_at(rows)))
+
+        return np.sort(np.hstack(list(self.over_trials(sizes))), axis=1)
+
+
+class KFold(Validator):
+    def __init__(
+        self, summaries: FoldSummaries, path_for: PathFor, skipped: int = 0, effort: float = 1.0
+    ) -> None:
+        """The first `skipped` folds are only ever trained on."""
+        self._summaries, self._path_for, self._skipped = summaries, path_for, skipped
+        self.source, self.count, self.effort = summaries.source, summaries.count - skipped, effort
+
+    def trials(self) -> Iterator[Callable[[], Trial]]:
+        def build(split: Split) -> Trial:
+            training, held_out = split()
+            return Trial(self._path_for(training), held_out)
+
+        splits = islice(self._summaries.splits(), self._skipped, None)
+        return (partial(build, split) for split in splits)
+
+
+# Learns the placement from the given training rows alone, and replays it on all the rows.
+Placer = Callable[[Ints], tuple[DesignRows, PathFor]]
+
+
+class Forward(Validator):
+    """Each stretch of rows is predicted from all those before it."""
+
+    def __init__(self, source: DesignRows, stretches: Folds, place: Placer) -> None:
+        self.source, self.count = source, stretches.count - 1
+        self._labels, self._place = stretches.labels, place
+
+    def trials(self) -> Iterator[Callable[[], Trial]]:
+        return (partial(self._trial, stretch + 1) for stretch in range(self.count))
+
+    def _trial(self, stretch: int) -> Trial:
+        past = np.flatnonzero(self._labels < stretch)
+        source, path_for = self._place(past)
+        held_out = summarise(source, np.flatnonzero(self._labels == stretch))
+        return Trial(path_for(summarise(source, past)), held_out)
+
+
+class HeldOutSet(Forward):
+    """Two stretches. With one fold only, the standard error is taken across its rows."""
+
+    def curve(self, lambdas: Floats) -> Curve:
+        trial = self._trial(1)
+        whole, source = trial.score(lambdas), trial.held_out.source
+        fits = trial.path.weights(trial.path.solve(lambdas))
+
+        def score(rows: Ints) -> Scores:
+            return Scores.of_rows(residuals(source, rows, fits) ** 2, source.weights_at(rows))
+
+        batches = source.batches(trial.held_out.rows(), len(lambdas))
+        scores = each(score, batches, (len(batches) > 1) * len(batches[0]) * source.width)
+        spread = curve_of(lambdas, scores, len(batches)).standard_error
+        return replace(curve_of(lambdas, [whole], 1), standard_error=spread)
+
+
+def validate(validator: Validator, path: Path, grid: Floats) -> Curve:
+    """The curve over `grid`, continued downwards while the best λ is its last."""
+    curve = validator.curve(grid)
+    while curve.best == len(curve.lambdas) - 1 and len(more := path.extended(curve.lambdas)):
+        curve = curve.followed_by(validator.curve(more))
+    return curve

@@ -1,0 +1,139 @@
+"""Saves a document as a project file, a zip of JSON and Parquet, and opens one."""
+
+import io
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+from lsq_gui.analysis.document import Document
+from lsq_gui.data.limits import MAX_FILE_BYTES, check_shape
+from lsq_gui.files import replacing
+from lsq_gui.messages import InputError
+from lsq_gui.progress import checkpoint
+from lsq_gui.project.contents import FORMAT, VERSION, Contents, StoredTable, Work, as_json
+from lsq_gui.project.plain import MismatchError, from_plain
+
+_CONTENTS, _DATA, _NUMBERS, _PASTED = "project.json", "data.parquet", "rows.parquet", "pasted.txt"
+_MAX_BYTES = {
+    _CONTENTS: 100_000_000,
+    _DATA: 2 * MAX_FILE_BYTES,
+    _NUMBERS: MAX_FILE_BYTES,
+    _PASTED: MAX_FILE_BYTES,
+}
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError),
+    RuntimeError,  # an encrypted entry, an unknown feature of zip, JSON nested too deeply
+    *(pl.exceptions.PolarsError, pl.exceptions.PanicException),
+)
+
+
+def save_project(document: Document, path: str | os.PathLike[str]) -> None:
+    """The file is either replaced whole or left as it was."""
+    table, file = document.table, Path(path)
+    entries = {
+        _CONTENTS: as_json(Contents(FORMAT, VERSION, StoredTable.of(table), Work.of(document))),
+        _DATA: _as_parquet(table.frame),
+    }
+    if table.file_rows is not None:
+        entries[_NUMBERS] = _as_parquet(pl.DataFrame({"row": table.file_rows}, {"row": pl.Int64}))
+    if table.reading and table.reading.pasted is not None:
+        entries[_PASTED] = table.reading.pasted.encode(errors="replace")
+    if any(len(content) > _MAX_BYTES[name] for name, content in entries.items()):
+        raise InputError(
+            f"{file.name} would be too large to open again. "
+            "Use fewer rows, or a filter in place of excluded rows."
+        )
+    with replacing(file) as stream, zipfile.ZipFile(stream, "w") as archive:
+        for name, content in entries.items():
+            checkpoint()
+            is_packed = name.endswith(".parquet")
+            method = zipfile.ZIP_STORED if is_packed else zipfile.ZIP_DEFLATED
+            archive.writestr(zipfile.ZipInfo(name), content, method)  # with no time in it
+
+
+def load_project(path: str | os.PathLike[str]) -> Document:
+    """Reads this one file and no other."""
+    file = Path(path)
+    checkpoint(f"Opening {file.name}")
+    try:
+        stream = file.open("rb")
+    except OSError as error:
+        raise InputError(f"{file.name} cannot be opened: {error.strerror or error}.") from error
+    with stream, refusing_damage(file.name), zipfile.ZipFile(stream) as archive:
+        plain = json.loads(_entry(archive, _CONTENTS))
+        _check_version(plain, file.name)
+        contents = from_plain(Contents, plain)
+        stored, names = contents.table, archive.namelist()
+        check_shape(stored.rows, stored.columns)
+        table = stored.table(
+            _frame(archive, _DATA, stored.rows, stored.columns),
+            _frame(archive, _NUMBERS, stored.rows, 1) if _NUMBERS in names else None,
+            _entry(archive, _PASTED).decode() if _PASTED in names else None,
+        )
+        return contents.work.on(table)
+
+
+class _NewerError(InputError):
+    pass
+
+
+@contextmanager
+def refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _NewerError:
+        raise
+    except _DAMAGE as error:
+        is_ours = isinstance(error, MismatchError | InputError)
+        cause = f" ({str(error).rstrip('.')})" if is_ours else ""
+        raise InputError(
+            f"{name} is damaged or is not a project{cause}. Open a backup or another copy of it."
+        ) from error
+
+
+def _check_version(plain: object, name: str) -> None:
+    if not isinstance(plain, dict) or plain.get("format") != FORMAT:
+        raise MismatchError("it was written by another program")
+    version = from_plain(int, plain.get("version"), "version")
+    if version > VERSION:
+        raise _NewerError(
+            f"{name} was saved by a newer lsq-gui, in format {version}; this one reads up to "
+            f"format {VERSION}. Update lsq-gui to open it."
+        )
+    if version < 1:
+        raise MismatchError(f"there is no format {version}")
+
+
+def _entry(archive: zipfile.ZipFile, name: str) -> bytes:
+    if name not in archive.namelist():
+        raise MismatchError(f"it has no {name}")
+    entry = archive.getinfo(name)
+    if entry.file_size > _MAX_BYTES[name]:
+        raise MismatchError(f"{name} would unpack to {entry.file_size / 1e6:,.0f} MB")
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise MismatchError(f"{name} is packed in an unknown way")  # these unpack without bound
+    checkpoint()
+    with archive.open(entry) as stream:
+        return stream.read(entry.file_size + 1)  # to the end, where the checksum is tested
+
+
+def _frame(archive: zipfile.ZipFile, name: str, rows: int, columns: int) -> pl.DataFrame:
+    content = _entry(archive, name)
+    scan = pl.scan_parquet(content)  # the footer gives the shape before any cell is unpacked
+    schema = scan.collect_schema()
+    is_flat = not any(dtype.is_nested() for dtype in schema.values())
+    if not is_flat or (scan.select(pl.len()).collect().item(), len(schema)) != (rows, columns):
+        raise MismatchError(f"{name} is not the table that the project describes")
+    return scan.collect().rechunk()
+
+
+def _as_parquet(frame: pl.DataFrame) -> bytes:
+    buffer = io.BytesIO()
+    frame.write_parquet(buffer, compression="zstd", compression_level=1, statistics=False)
+    return buffer.getvalue()

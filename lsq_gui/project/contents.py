@@ -1,0 +1,134 @@
+"""What the JSON in a project file holds. docs/project-format.md describes it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import polars as pl
+
+from lsq_gui.analysis.comparison.pinned import Pinned
+from lsq_gui.analysis.document import Document
+from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.data import Alternative, Reading, Table, read_pasted
+from lsq_gui.data.generated import Sandbox
+from lsq_gui.messages import InputError, Message
+from lsq_gui.project.plain import MismatchError, to_plain
+
+FORMAT, VERSION = "lsq-gui project", 3
+_COLUMN_TYPES = (
+    pl.Float64,
+    pl.Float32,
+    pl.Float16,
+    pl.Int64,
+    pl.String,
+    pl.Enum,
+    pl.Date,
+    pl.Datetime,
+)
+
+
+@dataclass(frozen=True)
+class StoredMessage:
+    code: str
+    text: str
+    level: Literal["info", "warning", "error"] = "info"
+    rows: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    """All but the cells. It has no path, which would tell the receiver the saver's folders."""
+
+    name: str
+    rows: int
+    columns: int
+    row_names: str | None = None
+    messages: tuple[StoredMessage, ...] = ()
+    reading: Reading | None = None
+    alternatives: Mapping[str, Alternative] = field(default_factory=dict)
+    units: Mapping[str, str] | None = None  # None before format 3
+
+    @staticmethod
+    def of(table: Table) -> "StoredTable":
+        return StoredTable(
+            table.name,
+            *table.frame.shape,
+            table.row_names,
+            tuple(StoredMessage(m.code, m.text, m.level, tuple(m.rows)) for m in table.messages),
+            table.reading and replace(table.reading, pasted=None),  # which has its own entry
+            table.alternatives,
+            table.units,
+        )
+
+    def table(self, frame: pl.DataFrame, numbers: pl.DataFrame | None, pasted: str | None) -> Table:
+        for series in frame:
+            is_zoned = isinstance(series.dtype, pl.Datetime) and series.dtype.time_zone
+            if is_zoned or not isinstance(series.dtype, _COLUMN_TYPES):
+                raise MismatchError("a column holds neither numbers, dates nor text")
+        if self.row_names is not None and self.row_names not in frame.columns:
+            raise MismatchError("the column of row names is missing")
+        if numbers is not None and (numbers.dtypes != [pl.Int64] or numbers[:, 0].has_nulls()):
+            raise MismatchError("the row numbers are not whole numbers")
+        if any(not 0 <= row < self.rows for message in self.messages for row in message.rows):
+            raise MismatchError("a message is about a row that the table lacks")
+        return Table(
+            frame,
+            self.name,
+            None,
+            self.row_names,
+            None if numbers is None else numbers[:, 0].to_numpy(),
+            tuple(Message(m.code, m.text, m.level, m.rows) for m in self.messages),
+            self.reading and replace(self.reading, pasted=pasted),
+            self.alternatives,
+            _units_in(self.reading) if self.units is None else self.units,
+        )
+
+
+def _units_in(reading: Reading | None) -> Mapping[str, str]:
+    """Formats 1 and 2 stored no units, but the first lines that they kept still show them."""
+    if reading is None or reading.format == "typed":
+        return {}
+    options = replace(reading.taken, separator=reading.taken.separator or "\t")
+    try:
+        return read_pasted("\n".join(reading.raw_lines), options).units
+    except InputError:
+        return {}
+
+
+@dataclass(frozen=True)
+class Work:
+    """A document without its table."""
+
+    spec: Spec
+    note: str = ""
+    pinned: tuple[Pinned, ...] = ()
+    sandbox: Sandbox | None = None
+    page: str = ""
+
+    @staticmethod
+    def of(document: Document) -> "Work":
+        return Work(document.spec, document.note, document.pinned, document.sandbox, document.page)
+
+    def on(self, table: Table) -> Document:
+        for spec in (self.spec, *(pin.spec for pin in self.pinned)):
+            # Settings that only wait for a choice, such as a fold column, may well be saved.
+            patient = replace(spec, fold_column="any", cluster_column="any")
+            patient.check()
+            if min(spec.excluded, default=0) < 0:
+                raise MismatchError("an excluded row has a negative position")
+        if self.sandbox:
+            self.sandbox.check()
+        return Document(table, self.spec, self.note, self.pinned, self.sandbox, self.page)
+
+
+@dataclass(frozen=True)
+class Contents:
+    format: str
+    version: int
+    table: StoredTable
+    work: Work
+
+
+def as_json(value: Contents | Work) -> bytes:
+    return json.dumps(value, default=to_plain, allow_nan=False).encode()

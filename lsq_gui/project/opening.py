@@ -1,0 +1,65 @@
+"""Makes a document of whatever can be opened: a project, a data file or a frame."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lsq_gui.analysis.document import Document
+from lsq_gui.analysis.spec.keywords import spec_from
+from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.data import table_from
+
+PROJECT_SUFFIX = ".lsq"
+_DEFAULTS = Spec()
+_FIRST_ENTRY = slice(30, 42)  # where a zip file has the name of its first entry
+
+
+def project_path(data: object) -> Path | None:
+    """If `data` names a project file, which its suffix or its first bytes tell."""
+    if not isinstance(data, str | os.PathLike):
+        return None
+    path = Path(os.path.expanduser(data)).absolute()  # noqa: PTH111  (never raises)
+    if not os.path.isfile(path):  # noqa: PTH113  (never raises)
+        return None
+    if path.suffix.lower() == PROJECT_SUFFIX:
+        return path
+    try:
+        with path.open("rb") as stream:
+            start = stream.read(_FIRST_ENTRY.stop)
+    except OSError:
+        return None  # the reader will say why
+    return path if start[:2] == b"PK" and start[_FIRST_ENTRY] == b"project.json" else None
+
+
+def document_from(data: object, untyped: bool = False) -> Document:
+    if (path := project_path(data)) is None:
+        return Document(table_from(data, untyped), _DEFAULTS)
+    from lsq_gui.project.archive import load_project
+
+    return load_project(path)
+
+
+def overridden(document: Document, options: Mapping[str, Any]) -> Document:
+    """With the options in place of the stored settings, and of those that they make senseless."""
+    given = {keyword: value for keyword, value in options.items() if value is not None}
+    if not given:
+        return document
+    asked, spec = spec_from(given), document.spec
+    if spec is _DEFAULTS:  # nothing is stored
+        return replace(document, spec=asked)
+    if "target" in given and asked.target != spec.target:
+        spec = spec.without_feature(asked.target).rescaled()
+        spec = replace(spec, features=spec.features or None)
+    if "transform" in given and asked.transform != spec.transform:
+        spec = spec.rescaled()
+    if "test_column" in given and asked.test_column != spec.test_column:
+        spec = replace(spec, test_value=None)
+    if "basis" in given:
+        spec = replace(spec, bases=())
+    if "interactions" in given:
+        spec = replace(spec, all_interactions=False)
+    if "model" in given:
+        spec = replace(spec, model=asked.model).with_a_usable_rule()
+    return replace(document, spec=spec_from(given, spec))

@@ -1,0 +1,106 @@
+"""The Export menu, and the menu of every plot. What they do is imported on first use."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtWidgets import QMenu
+
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.messages import Message
+from lsq_gui.ui.menus import add
+from lsq_gui.ui.plots.card import PlotCard
+
+if TYPE_CHECKING:
+    from lsq_gui.ui.exports import Exports
+    from lsq_gui.ui.main_window import MainWindow
+
+Export = Callable[["Exports"], None]
+_PATIENCE = 15  # milliseconds
+_NOT_READY = "Nothing can be exported until the fit matches the settings."
+
+
+class ExportMenu(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window, self._menu = window, window.menus.export
+        self._menu.aboutToShow.connect(self._fill)
+        self._menu.addAction(_NOT_READY).setEnabled(False)  # some menu bars skip an empty menu
+        window.installEventFilter(self)
+
+    def _current(self) -> Fit | None:
+        controller = self._window.controller
+        return None if controller.stale or controller.error else controller.shown
+
+    def _start(self, export: Export) -> None:
+        from lsq_gui.ui.exports import Exports
+
+        controller = self._window.controller
+        if (fit := self._current()) is None:  # asked again, since a menu may outlast its fit
+            controller.report(Message("not_exported", _NOT_READY, "warning"))
+        elif controller.busy:  # a tab that was hidden may still show the plots of an earlier fit
+            QTimer.singleShot(_PATIENCE, self, partial(self._start, export))
+        else:
+            export(Exports(self._window, fit))
+
+    def _add(self, menu: QMenu, title: str, export: Export, enabled: bool = True) -> None:
+        add(menu, title, partial(self._start, export)).setEnabled(enabled)
+
+    def _fill(self) -> None:
+        menu, fit = self._menu, self._current()
+        for old in menu.findChildren(QMenu):
+            old.deleteLater()
+        menu.clear()
+        if fit is None:
+            menu.addAction(_NOT_READY).setEnabled(False)
+            return
+        self._add(menu, "Report as &HTML…", lambda do: do.save_report("HTML"))
+        self._add(menu, "Report as P&DF…", lambda do: do.save_report("PDF"))
+        menu.addSeparator()
+        for card in self._window.findChildren(PlotCard):
+            if card.isVisible() and (figure := card.plot.figure):
+                title = " ".join(figure.title.split())[:60].replace("&", "&&")
+                self._fill_for_plot(menu.addMenu(f"Plot: {title}"), card)
+        menu.addSeparator()
+        self._add(menu, "&Coefficients…", lambda do: do.save_table("coefficients"))
+        self._add(menu, "Coefficient p&ath…", lambda do: do.save_table("path"), fit.spec.penalised)
+        self._add(menu, "Ro&ws with predictions…", lambda do: do.save_table("rows"))
+        menu.addSeparator()
+        self._add(menu, "Copy equation as &text", lambda do: do.copy_equation("text"))
+        self._add(menu, "Copy equation as &LaTeX", lambda do: do.copy_equation("LaTeX"))
+        self._add(menu, "Copy spreadsheet &formula", lambda do: do.copy_formula())
+        self._add(menu, "Work&book with the formula…", lambda do: do.save_calculator())
+        menu.addSeparator()
+        self._add(menu, "&Python script…", lambda do: do.save_script("Python"))
+        self._add(menu, "&R script…", lambda do: do.save_script("R"))
+
+    def _fill_for_plot(self, menu: QMenu, card: PlotCard) -> None:
+        plot = card.plot
+        is_ready = plot.figure is not None and self._current() is not None
+        self._add(menu, "&Copy image", lambda do: do.copy_plot(plot), is_ready)
+        self._add(menu, "Save as &PNG…", lambda do: do.save_plot(plot, "PNG"), is_ready)
+        self._add(menu, "Save as &SVG…", lambda do: do.save_plot(plot, "SVG"), is_ready)
+        self._add(menu, "Save as P&DF…", lambda do: do.save_plot(plot, "PDF"), is_ready)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Requests for a menu that no child took reach the window, so later cards are served."""
+        if event.type() != QEvent.Type.ContextMenu or not isinstance(event, QContextMenuEvent):
+            return False
+        by_key = event.reason() == QContextMenuEvent.Reason.Keyboard
+        widget = self._window.focusWidget() if by_key else self._window.childAt(event.pos())
+        while widget is not None and not isinstance(widget, PlotCard):
+            widget = widget.parentWidget()
+        if widget is None:
+            return False
+        menu = QMenu(widget)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        focus = self._window.shell.focus
+        if len(focus.rows):
+            add(menu, "&Exclude selected rows", focus.exclude_selected)
+            add(menu, "&Restore selected rows", focus.restore_selected)
+            menu.addSeparator()
+        self._fill_for_plot(menu, widget)
+        menu.popup(widget.mapToGlobal(widget.rect().center()) if by_key else event.globalPos())
+        return True

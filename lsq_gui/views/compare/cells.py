@@ -1,0 +1,86 @@
+"""The texts of the Compare table."""
+
+import math
+from dataclasses import dataclass
+
+from lsq_gui.analysis.comparison.pinned import described
+from lsq_gui.analysis.comparison.scores import ModelScores
+from lsq_gui.analysis.equation import number
+from lsq_gui.messages import listed
+from lsq_gui.views.compare.table import Comparison, Row
+
+TIPS = {
+    "Model": "Click a model to make it the current one. Double-click a pinned one to rename it.",
+    "CV RMSE": "The typical error on rows left out of the fit. Where these folds also chose λ, "
+    "or the best of many models, it is a little optimistic.",
+    "Held-out RMSE": "The typical error on rows left out of the fit.",
+    "± SE": "The standard error of that error. Smaller differences may well be chance.",
+    "Test RMSE": "The typical error on the test rows, which play no part in the ranking.",
+    "Terms": "Terms whose weight is not zero.",
+    "df": "Effective number of parameters, with the intercept. Fewer is simpler.",
+    "AIC": "Akaike's information criterion, for least squares. Lower is better.",
+    "BIC": "The Bayesian information criterion, for least squares. Lower is better.",
+    "Verdict": "Among the models within one standard error of the lowest error, "
+    "the simplest is the safest choice.",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    comparable: bool = True
+
+
+def grid(comparison: Comparison) -> tuple[list[str], list[list[Cell]]]:
+    """The titles, and each row's cells. A column that no model fills is left out."""
+    current = comparison.rows[0].scores
+    assert current is not None
+    rows = [_cells(row, current, comparison.error_name) for row in comparison.rows]
+    always = ("Model", comparison.error_name, "Verdict")
+    titles = [title for title in TIPS if title in always or any(title in row for row in rows)]
+    return titles, [[row.get(title, Cell("")) for title in titles] for row in rows]
+
+
+def root_error(scores: ModelScores) -> tuple[float, float] | None:
+    """The RMSE, and its standard error by the delta method."""
+    if scores.score is None:
+        return None
+    root = math.sqrt(scores.score.error)
+    return root, scores.score.standard_error / (2 * root) if root else 0.0
+
+
+def _padded(value: float, digits: int = 4) -> str:
+    """With its trailing zeros, so that a column's decimal points line up."""
+    is_everyday = 1e-4 <= value < 10**digits - 0.5
+    return f"{value:#.{digits}g}".rstrip(".") if is_everyday else number(value, digits)
+
+
+def _cells(row: Row, current: ModelScores, error_name: str) -> dict[str, Cell]:
+    name = f"{row.rank}. {row.name}" if row.rank else row.name
+    cells, own = {"Model": Cell(name), "Verdict": Cell(row.verdict)}, row.scores
+    if own is None:
+        return cells
+    differs = row.difference.what if row.difference else ""
+    cells |= {"Terms": Cell(f"{own.terms:,}"), "df": Cell(f"{own.df:,.1f}")}
+    if own.score and (error := root_error(own)):
+        cells[error_name] = Cell("≈ " * (not own.score.exact) + _padded(error[0]), not differs)
+        cells["± SE"] = Cell(_padded(error[1], 2), not differs)
+    if own.test_error is not None:
+        same_test = own.scored_on.test == current.scored_on.test
+        cells["Test RMSE"] = Cell(_padded(math.sqrt(own.test_error)), same_test)
+    for title, value in (("AIC", own.aic), ("BIC", own.bic)):
+        if value is not None:  # a likelihood does not depend on the folds
+            cells[title] = Cell(f"{value:,.1f}".replace("-", "−"), differs in ("", "folds"))
+    return cells
+
+
+def details(row: Row) -> str:
+    lines = [row.name, described(row.spec)] if row.kind == "pinned" else [row.name]
+    if row.spec.features:
+        lines.append(f"{row.spec.target} on {listed(row.spec.features)}")
+    if own := row.scores:
+        lam = f"λ = {number(own.lam)}" if row.spec.penalised else ""
+        lines.append(
+            ", ".join(filter(None, [f"{own.scored_on.count:,} rows", own.scored_on.scheme, lam]))
+        )
+    return "\n".join(dict.fromkeys(filter(None, [*lines, row.reason])))

@@ -1,0 +1,117 @@
+"""The Compare tab's plots: the models' curves together, and their errors against their size."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from lsq_gui.analysis.pipeline.dataset import in_target_units
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.spec.settings import DATE_UNITS
+from lsq_gui.core.arrays import Floats
+from lsq_gui.messages import InputError, listed
+from lsq_gui.views.compare import other_models
+from lsq_gui.views.compare.cells import root_error
+from lsq_gui.views.compare.other_models import OtherModels
+from lsq_gui.views.compare.table import SIMPLEST, Comparison, pin_colour
+from lsq_gui.views.context import Context
+from lsq_gui.views.explore.fit_figure import Extras, fit_figure
+from lsq_gui.views.figure import Axis, Figure, Layer, Points, Rule, Segments, limits, line
+from lsq_gui.views.slices import Slice, SliceRequest, slice_for
+
+CURVES, ERRORS = "Curves", "Error against size"
+_FAR_WORSE = 3.0  # times the lowest RMSE; such models would squash the rest into a line
+
+
+@dataclass(frozen=True, eq=False)
+class _Curve:
+    x: Floats | None  # None where the model does not use the feature, and so is flat
+    y: Floats  # on the model's own scale
+    levels: tuple[str, ...] | None
+
+
+def _curve(fit: Fit, feature: str) -> _Curve:
+    encoding = fit.dataset.encoding
+    if feature not in encoding.features:
+        average = fit.dense[0] + fit.dense[1:] @ fit.analysis.total.mean[:-1]
+        return _Curve(None, np.full(2, average), None)
+    cut = Slice(fit.analysis, feature, None)
+    return _Curve(cut.x, cut.curves(fit)[0], encoding.levels.get(feature))
+
+
+def _rescaled(y: Floats, own: str, wanted: str) -> Floats:
+    if own == wanted:
+        return y
+    y = in_target_units(y, own)
+    if wanted == "none":
+        return y
+    y = np.where(y > 0, y, np.nan)
+    return np.log(y) if wanted == "log" else np.sqrt(y)
+
+
+def curves_figure(context: Context, others: OtherModels, feature: str | None) -> Figure:
+    choice, current = SliceRequest(feature, by=""), context.fit.spec
+    cut, encoding = slice_for(context.fit.analysis, choice), context.fit.dataset.encoding
+    figure = fit_figure(context, choice, Extras(mean_band=False))
+    points = [layer for layer in figure.layers if isinstance(layer, Points)]
+    lines, missing = [], []
+    for place, pin in enumerate(context.document.pinned):
+        if pin.spec.target != current.target:
+            missing.append(pin.name)
+            continue
+        draw = partial(_curve, feature=cut.feature)
+        curve = other_models.awaited(
+            context, others.memo, pin.spec, ("curve", cut.feature), draw
+        ).value
+        if curve is None:
+            continue
+        if curve.x is not None and curve.levels != encoding.levels.get(cut.feature):
+            missing.append(pin.name)
+            continue
+        x = np.array(cut.span) if curve.x is None else curve.x
+        if curve.x is not None and cut.feature in encoding.dates:
+            x = x * (DATE_UNITS[pin.spec.date_unit] / DATE_UNITS[current.date_unit])
+        y = _rescaled(curve.y, pin.spec.transform, current.transform)
+        lines.append(line(x, y, pin_colour(place), legend=pin.name))
+    caption = f"Not drawn on these axes: {listed(missing, 2)}" if missing else figure.caption
+    # Dashed and on top, so that a pin with the same curve shows through it.
+    own = line(cut.x, cut.curves(context.fit)[0], "accent", legend="current", dashed=bool(lines))
+    return replace(figure, title=CURVES, layers=[*points, *lines, own], caption=caption)
+
+
+def errors_figure(comparison: Comparison) -> Figure:
+    marks = [
+        (row, row.scores.df, *error)
+        for row in reversed(comparison.rows)  # so that the current model is on top
+        if row.scores and row.error is not None and (error := root_error(row.scores))
+    ]
+    if not marks:
+        raise InputError("There are too few rows to validate.")
+    ceiling = _FAR_WORSE * min(mark[2] for mark in marks)
+    near = [mark for mark in marks if mark[2] <= ceiling or mark[0].kind != "found"]
+    sizes, errors, reaches = np.array([mark[1:] for mark in near]).T
+    is_log = bool(sizes.max() > 20 * sizes.min() > 0)
+    across = np.log10(sizes) if is_log else sizes
+    limit = math.sqrt(comparison.limit)
+    layers: list[Layer] = [Rule(limit, dashed=True, legend="lowest + 1 SE")]
+    for (row, *_), x, y, reach in zip(near, across, errors, reaches, strict=True):
+        at, colour = (np.array([x]), np.array([y])), row.colour
+        bar = np.array([[x, y - reach, x, y + reach]])
+        layers.append(Segments(bar, "faint" if colour is None else colour))
+        if colour is None:
+            layers.append(Points(*at, "muted", size=6))
+        else:
+            layers.append(Points(*at, colour, size=6 if row.kind == "current" else 9))
+    chosen = [place for place, mark in enumerate(near) if mark[0].verdict == SIMPLEST][:1]
+    if chosen:
+        ring = Points(across[chosen], errors[chosen], "ink", symbol="ring", size=15)
+        layers.append(replace(ring, legend="simplest under it"))
+    hidden = len(marks) - len(near)
+    return Figure(
+        ERRORS,
+        Axis("effective parameters", limits(across, margin=0.1), log=is_log),
+        Axis(comparison.error_name, limits(errors - reaches, errors + reaches, limit)),
+        layers,
+        f"{hidden} far worse not drawn" if hidden else "",
+    )

@@ -1,0 +1,160 @@
+"""The Compare table: the current model, the pinned ones, and what the search has found."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from lsq_gui.analysis.comparison import scores as comparison
+from lsq_gui.analysis.comparison.pinned import Pinned, described
+from lsq_gui.analysis.comparison.scores import Difference, ModelScores
+from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.messages import Message, counted, listed
+from lsq_gui.views.compare import other_models
+from lsq_gui.views.compare.other_models import Awaited, OtherModels
+from lsq_gui.views.context import Context
+from lsq_gui.views.figure import Colour
+
+SIMPLEST, LOWEST, WITHIN = "Simplest in 1 SE", "Lowest error", "Within 1 SE"
+
+
+@dataclass(frozen=True)
+class Row:
+    kind: Literal["current", "pinned", "found"]
+    name: str
+    spec: Spec
+    colour: Colour | None = None
+    scores: ModelScores | None = None
+    difference: Difference | None = None  # from the current model
+    verdict: str = ""
+    reason: str = ""  # why it has no scores, or one that cannot be compared
+    rank: int = 0
+
+    @property
+    def pin(self) -> Pinned:
+        return Pinned(self.name, self.spec)
+
+    @property
+    def error(self) -> float | None:
+        """The validated mean squared error, if it can be set beside the current model's."""
+        score = None if self.difference or not self.scores else self.scores.score
+        return score.error if score and math.isfinite(score.error) else None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rows: list[Row]  # the current model is first
+    limit: float  # of the one-standard-error rule
+    error_name: str
+    messages: list[Message]
+    aligned: tuple[Pinned, ...] | None  # the pins on the current rows and folds, if that is news
+    searching: bool
+    progress: str
+
+
+def pin_colour(place: int) -> int:
+    return (1, 2, 4, 6, 3, 7, 8, 10)[place % 8]  # no blues, which the current model has
+
+
+def compare(context: Context, others: OtherModels) -> Comparison:
+    fit, pins = context.fit, context.document.pinned
+    if fit.grid_place is None and fit.analysis.curve:
+        exact = context.later(fit.memo, "validated", lambda: fit.validated)
+        own = comparison.scores_of(fit, exact or fit.validated_roughly())
+    else:
+        own = comparison.scores_of(fit, fit.validated)
+    rows = [Row("current", f"Current: {described(fit.spec)}", fit.spec, "accent", own)]
+    for place, pin in enumerate(pins):
+        result = other_models.scores(context, others.memo, pin.spec)
+        rows.append(_row(Row("pinned", pin.name, pin.spec, pin_colour(place)), result, own))
+    state = other_models.advance(context, others)
+    found = [_row(Row("found", described(spec), spec), result, own) for spec, result in state.found]
+    comparable = [row.scores for row in rows + found if row.scores and not row.difference]
+    limit = comparison.one_error_limit(comparable)
+    rows = _judged(rows + _ranked(found, limit), limit)
+    apart = {row.spec for row in rows if row.kind == "pinned" and row.difference}
+    aligned = tuple(
+        replace(pin, spec=comparison.aligned(pin.spec, fit.spec)) if pin.spec in apart else pin
+        for pin in pins
+    )
+    return Comparison(
+        rows,
+        limit,
+        "Held-out RMSE" if fit.analysis.splitting.method in ("holdout", "forward") else "CV RMSE",
+        _messages(rows, others),
+        None if aligned == pins else aligned,
+        state.running,
+        _progress(others, len(found), state.running),
+    )
+
+
+def _row(row: Row, result: Awaited[ModelScores], current: ModelScores) -> Row:
+    if result.problem:
+        return replace(row, verdict="Cannot be fitted", reason=result.problem)
+    if result.value is None:
+        return replace(row, verdict="Cancelled" if result.cancelled else "Fitting…")
+    row = replace(row, scores=result.value)
+    if found := comparison.difference(result.value.scored_on, current.scored_on):
+        reason = f"Not comparable with the current model: it {found.reason}."
+        return replace(row, difference=found, verdict=f"Other {found.what}", reason=reason)
+    return row
+
+
+def _ranked(found: list[Row], limit: float) -> list[Row]:
+    if any(row.difference for row in found):  # they can still be compared with each other
+        limit = comparison.one_error_limit([row.scores for row in found if row.scores])
+    order = sorted(
+        found, key=lambda row: comparison.rank_key(row.scores, limit) if row.scores else (2,)
+    )
+    return [replace(row, rank=rank) for rank, row in enumerate(order, 1)]
+
+
+def _judged(rows: list[Row], limit: float) -> list[Row]:
+    keys = {
+        place: comparison.rank_key(row.scores, limit)
+        for place, row in enumerate(rows)
+        if row.scores and row.error is not None
+    }
+    if len(set(keys.values())) < 2:
+        return rows
+    simplest = min(keys.values())
+    lowest = min(key[2] for key in keys.values() if key[0] == 0)
+    for place, key in keys.items():
+        if key[0] == 0:
+            verdict = SIMPLEST if key == simplest else LOWEST if key[2] == lowest else WITHIN
+            rows[place] = replace(rows[place], verdict=verdict)
+    return rows
+
+
+def _messages(rows: list[Row], others: OtherModels) -> list[Message]:
+    reasons: dict[str, dict[str, None]] = {}
+    for row in rows:
+        if row.difference:
+            name = f"“{row.name}”" if row.kind == "pinned" else "the search"
+            reasons.setdefault(row.difference.reason, {})[name] = None
+    messages = [
+        Message(
+            "not_comparable",
+            f"Cannot compare {listed([*names], 3)} with the current model: "
+            f"{'it' if len(names) == 1 else 'each'} {reason}.",
+            "warning",
+        )
+        for reason, names in reasons.items()
+    ]
+    messages += [
+        Message("pin_failed", f"“{row.name}” cannot be fitted. {row.reason}", "warning")
+        for row in rows
+        if row.kind == "pinned" and row.reason and not row.scores
+    ]
+    if others.search and others.search.skipped:
+        text = f"Not tried, as too large for these data: {listed(others.search.skipped)}."
+        messages.append(Message("search_skipped", text))
+    return messages
+
+
+def _progress(others: OtherModels, done: int, running: bool) -> str:
+    if others.search is None:
+        return ""
+    total = len(others.search.specs)
+    if done == total:
+        return f"{counted(total, 'model')} tried"
+    return f"Trying {done + 1} of {total}…" if running else f"Stopped at {done} of {total}"

@@ -1,0 +1,241 @@
+"""The Fit plot: points and curve along one feature, or predicted against actual."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline.dataset import Rows
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.core.arrays import Floats, Ints, chunks
+from lsq_gui.core.uncertainty import spread as uncertainty
+from lsq_gui.views import common
+from lsq_gui.views.context import Context
+from lsq_gui.views.figure import (
+    Axis,
+    Band,
+    Colour,
+    Figure,
+    Layer,
+    Limits,
+    Lines,
+    Points,
+    limits,
+    line,
+    within,
+)
+from lsq_gui.views.intervals import held_out_reach
+from lsq_gui.views.slices import Slice, SliceRequest, slice_for
+
+TITLE = "Fit"
+
+
+@dataclass(frozen=True)
+class Extras:
+    mean_band: bool = True
+    prediction_band: bool = False
+    draws: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class _Cloud:
+    """Some rows, with what their height needs: y − wᵀ·`columns`."""
+
+    look: Points
+    columns: Floats | None
+
+    def at(self, fit: Fit) -> Points:
+        if self.columns is None:
+            return self.look
+        return replace(self.look, y=self.look.y - fit.dense[1:] @ self.columns)
+
+
+def _residuals(analysis: Analysis) -> Floats:
+    rows = analysis.dataset.training
+    return analysis.memo(
+        "residuals", lambda: rows.target - common.reference_fit(analysis).predict(rows.inputs)
+    )
+
+
+def _groups(analysis: Analysis, most: int, *measures: Floats) -> Iterator[tuple[Rows, Points]]:
+    """The training rows to draw, then the test rows and the excluded ones, each with its look."""
+    dataset, nothing = analysis.dataset, np.empty(0)
+    rows = dataset.training
+    if len(rows) > most:
+        rows = rows.at(
+            common.rows_with_extremes(most, rows.target, _residuals(analysis), *measures)
+        )
+    yield rows, Points(nothing, nothing)
+    for others, look in (
+        (dataset.test, Points(nothing, nothing, "second", symbol="ring", legend="test rows")),
+        (
+            dataset.excluded,
+            Points(nothing, nothing, "danger", symbol="cross", size=7, legend="excluded"),
+        ),
+    ):
+        if len(others):
+            yield common.bounded(others, most // 3), look
+
+
+def _across(cut: Slice, rows: Rows) -> Floats:
+    x = cut.analysis.design.filled(rows.inputs)[cut.feature]
+    return (
+        x + common.jitter(rows.positions)
+        if cut.feature in cut.analysis.dataset.encoding.levels
+        else x
+    )
+
+
+def _clouds(cut: Slice) -> list[_Cloud]:
+    analysis, still = cut.analysis, cut.is_whole_model
+    most = common.MAX_STILL_POINTS if still else common.moving_points(analysis)
+    clouds = []
+    for rows, look in _groups(analysis, most, _across(cut, analysis.dataset.training)):
+        parts = [(rows, look)]
+        if cut.by is not None and not look.legend:
+            codes = rows.inputs[cut.by]
+            parts = [
+                (rows.at(np.flatnonzero(codes == k)), replace(look, colour=k, crowd=len(rows)))
+                for k in range(len(cut.levels))
+            ]
+        for part, style in parts:
+            points = replace(
+                style, x=_across(cut, part), y=part.target, rows=part.positions, still=still
+            )
+            clouds.append(_Cloud(points, None if still else cut.departures(part)))
+    return clouds
+
+
+def _new_weights(cut: Slice, level: float) -> Floats:
+    """Along the cut. Partial residuals mix every value of the other features, and so of weights."""
+    law = cut.analysis.dataset.weight_law
+    if law is None or law.feature != cut.feature:
+        return np.full(len(cut.x), cut.analysis.dataset.typical_weight(level))
+    return law.at({cut.feature: cut.x}).clip(1e-300)
+
+
+def _bands(context: Context, cut: Slice, curves: Floats, extras: Extras) -> Iterator[Layer]:
+    fit = context.fit
+    percent = f"{fit.spec.level * 100:g}%"
+    mean: Floats | None = None
+    new: Floats | None = None
+    level, weights = fit.spec.level, np.ones(len(cut.x))
+    if extras.prediction_band:
+        weights = fit.analysis.memo((cut, "weights", level), lambda: _new_weights(cut, level))
+    if fit.spec.sparse:
+        new = held_out_reach(context, weights) if extras.prediction_band else None
+    elif extras.mean_band or extras.prediction_band or extras.draws:
+        path = inference.decomposed(fit)
+        at = fit.analysis.memo(
+            (cut, path), lambda: uncertainty.functions(path, cut.design_columns())
+        )
+        if reaches := inference.interval_reach(fit, at, np.tile(weights, len(curves))):
+            mean = reaches[0].reshape(curves.shape) if extras.mean_band else None
+            new = reaches[1].reshape(curves.shape) if extras.prediction_band else None
+        if extras.draws and fit.spec.penalised:
+            draws = (curves.ravel() + inference.posterior(fit).draws(at)).reshape(-1, len(cut.x))
+            yield Lines(cut.x, draws, _colours(cut) * uncertainty.DRAWS, opacity=0.4)
+    kind = inference.band_name(fit)
+    for reach, opacity, name in ((new, 0.09, "prediction"), (mean, 0.2, kind)):
+        if reach is not None and np.isfinite(np.diff(curves + reach)).any():
+            for k, (low, high) in enumerate(zip(curves - reach, curves + reach, strict=True)):
+                legend = "" if k else f"{percent} {name}"
+                yield Band(cut.x, low, high, _colours(cut)[k], opacity=opacity, legend=legend)
+
+
+def _colours(cut: Slice) -> list[Colour]:
+    return ["accent"] if cut.by is None else list(range(len(cut.levels)))
+
+
+def _caption(fit: Fit, points: list[Points], *remarks: str) -> str:
+    drawn = sum(len(layer.x) for layer in points if not layer.legend)
+    return "; ".join(filter(None, [*remarks, common.drawn_caption(drawn, fit.count)]))
+
+
+def fit_figure(context: Context, choice: SliceRequest, extras: Extras) -> Figure:
+    fit, dataset = context.fit, context.fit.dataset
+    cut = slice_for(fit.analysis, choice)
+    points = [cloud.at(fit) for cloud in fit.analysis.memo((cut, "clouds"), lambda: _clouds(cut))]
+    points = fit.analysis.memo.latest(
+        "edged", (*points,), lambda: common.with_excluded_at_edges(points)
+    )
+    curves = cut.curves(fit)
+    determined = np.ones(curves.shape, bool)
+    if not inference.is_unique(fit):
+        determined = fit.memo(
+            (cut, "determined"), lambda: inference.determined(fit, cut.design_columns())
+        ).reshape(curves.shape)
+    lines = [
+        layer
+        for parts in zip(curves, determined, _colours(cut), cut.levels, strict=True)
+        for layer in common.curve_layers(cut.x, *parts)
+    ]
+
+    def rows_within(across: Limits, up: Limits) -> Ints:
+        found = []
+        for rows in (dataset.training, dataset.test, dataset.excluded):
+            for part in chunks(len(rows), max(256, 400_000 // fit.design.width)):
+                some = rows.at(np.arange(part.start, part.stop))
+                y = (
+                    some.target
+                    if cut.is_whole_model
+                    else some.target - fit.dense[1:] @ cut.departures(some)
+                )
+                found.append(within(_across(cut, some), y, some.positions, across, up))
+        return np.concatenate(found)
+
+    x_axis = common.feature_axis(dataset, cut.feature, cut.span)
+    if x_axis.levels is None:
+        x_axis = replace(x_axis, limits=limits(*cut.span, *(p.x for p in points), margin=0.03))
+    heights = [p.y for p in points]
+    if not fit.spec.penalised:  # room for the swings of an overfit, which no drag will change
+        heights.append(curves[determined].clip(*limits(*heights, margin=0.5)))
+    label = dataset.target_name if cut.is_whole_model else f"{dataset.target_name}, adjusted"
+    return Figure(
+        TITLE,
+        x_axis,
+        Axis(label, limits(*heights, margin=0.1), steady=not cut.is_whole_model),
+        [*_bands(context, cut, np.where(determined, curves, np.nan), extras), *points, *lines],
+        _caption(
+            fit,
+            points,
+            f"Dashed: {common.DASHED}" if cut.by and not determined.all() else "",
+            "" if cut.is_whole_model else "Partial residuals",
+        ),
+        rows_within=rows_within,
+    )
+
+
+def predicted_figure(context: Context) -> Figure:
+    fit, dataset = context.fit, context.fit.dataset
+
+    def build() -> list[tuple[Points, Floats]]:
+        groups = _groups(fit.analysis, common.moving_points(fit.analysis))
+        return [
+            (replace(look, x=r.target, rows=r.positions), fit.design.columns(r.inputs))
+            for r, look in groups
+        ]
+
+    groups = fit.analysis.memo("predicted", build)
+    points = [replace(look, y=fit.dense[1:] @ columns + fit.dense[0]) for look, columns in groups]
+    span = limits(*(p.x for p in points))
+
+    def rows_within(across: Limits, up: Limits) -> Ints:
+        sets = (dataset.training, dataset.test, dataset.excluded)
+        return np.concatenate(
+            [within(r.target, fit.predict(r.inputs), r.positions, across, up) for r in sets]
+        )
+
+    return Figure(
+        TITLE,
+        Axis(f"actual {dataset.target_name}", span),
+        Axis("predicted", limits(*span, *(p.y for p in points), margin=0), steady=True),
+        [
+            *points,
+            line(np.array(span), np.array(span), "accent", legend="perfect prediction", width=1.0),
+        ],
+        _caption(fit, points),
+        rows_within=rows_within,
+    )

@@ -1,0 +1,155 @@
+"""The Validation plot for least squares: error against basis size, or fold by fold."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lsq_gui.analysis.pipeline.analysis import Analysis, Memo
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.core.bases import KINDS, format_bases, parse_bases
+from lsq_gui.core.bases.linear import Linear
+from lsq_gui.messages import InputError
+from lsq_gui.progress import checkpoint
+from lsq_gui.views.context import Context
+from lsq_gui.views.explore.error_axis import TITLE, ErrorScale, held_out_name
+from lsq_gui.views.figure import (
+    Axis,
+    Band,
+    Figure,
+    Handle,
+    Points,
+    Rule,
+    Segments,
+    line,
+)
+from lsq_gui.views.slices import SliceRequest, slice_for
+
+_QUICK_SWEEP_CELLS = 20_000
+
+
+def swept_feature(spec: Spec, feature: str) -> str | None:
+    """Whose basis the size axis stands for: this feature's own, or with None the common one."""
+    return feature if feature in dict(spec.bases) else None
+
+
+def resized(spec: Spec, feature: str | None, size: int) -> Spec:
+    if not (bases := parse_bases(spec.basis if feature is None else spec.basis_of(feature))):
+        return spec
+    size = min(max(size, 1), KINDS[bases[-1].kind].largest_size)
+    text = format_bases((*bases[:-1], replace(bases[-1], size=size)))
+    return replace(spec, basis=text) if feature is None else spec.with_basis(feature, text)
+
+
+def _scores(analysis: Analysis) -> tuple[float, float, float]:
+    """Training error, validated error and its standard error."""
+    path, curve = analysis.path, analysis.curve
+    assert curve is not None
+    training = (
+        analysis.total.squared_error(path.weights(path.solve(np.zeros(1))))[0]
+        / analysis.total.weight
+    )
+    return float(training), float(curve.error[0]), float(curve.standard_error[0])
+
+
+def by_size(context: Context, choice: SliceRequest) -> Figure | None:
+    fit, cut = context.fit, slice_for(context.fit.analysis, choice)
+    spec, bases = fit.spec, parse_bases(fit.spec.basis_of(cut.feature))
+    is_plain = isinstance(fit.design.part([cut.feature])[0].blocks[0], Linear)
+    if (
+        not bases
+        or is_plain
+        or cut.feature in fit.dataset.encoding.levels
+        or fit.analysis.curve is None
+    ):
+        return None
+    feature, size, kind = swept_feature(spec, cut.feature), bases[-1].size, KINDS[bases[-1].kind]
+    top = max(size, min(max(10, 5 * (size // 5 + 2)), kind.largest_size, fit.count - 1))
+    sizes = sorted({*np.linspace(1, top, min(top, 30)).round().astype(int).tolist(), size})
+    family = replace(resized(spec, feature, 1), lam="cv", se="classic", level=0.95)
+    memo = context.pipeline.cached((fit.dataset, "sweep", feature, family), Memo)
+    known: dict[int, tuple[float, float, float]] = memo("scores", dict)
+    known[size] = fit.analysis.memo("scores", lambda: _scores(fit.analysis))
+
+    def sweep() -> Iterator[None]:
+        for done, other in enumerate(sorted(set(sizes) - set(known), key=lambda k: abs(k - size))):
+            checkpoint("Trying other sizes", done / len(sizes))
+            try:
+                known[other] = _scores(
+                    context.pipeline.analyse(fit.table, resized(spec, feature, other))
+                )
+            except InputError:  # past the limit on terms
+                continue
+            yield
+
+    if fit.count * fit.design.width * top / size <= _QUICK_SWEEP_CELLS:
+        list(sweep())
+    elif not known.keys() >= set(sizes):
+        context.gradually(memo, tuple(sizes), sweep)
+    x = np.array([float(k) for k in sizes if k in known])
+    training, error, spread = np.array([known[int(k)] for k in x]).T
+    ceiling = max(error.min() * 1e4, known[size][1])  # a wild fit must not flatten the rest
+    scale = ErrorScale(error.clip(max=ceiling))
+    shown = [
+        training,
+        (error + spread).clip(max=ceiling * 2),
+    ]
+    layers = [
+        Band(x, scale(error - spread), scale(error + spread), "accent", opacity=0.18),
+        line(x, scale(training), "muted", legend="training", dashed=True, width=1.5),
+        line(x, scale(error), "accent", legend=held_out_name(fit.analysis)),
+        Points(x, scale(error), "accent", size=5),
+        Rule(float(x[error.argmin()]), True, label="min", dashed=True),
+    ]
+    name = kind.size_name.lower()
+    handle = Handle(
+        size,
+        lambda at: min(max(round(at), 1), top),
+        f"{name} {size}" if name == "degree" else f"{size} {name}",
+    )
+    label = fit.analysis.splitting.label
+    return Figure(
+        TITLE,
+        Axis(name, (0.5, top + 0.5), whole=True),
+        scale.axis(*shown),
+        layers,
+        f"{label[0].upper()}{label[1:]}, ± 1 SE",
+        handle,
+    )
+
+
+def by_fold(fit: Fit) -> Figure:
+    curve = fit.analysis.curve
+    if curve is None:
+        raise InputError("Too few rows to validate")
+    pairs = np.array([[fit.mse, curve.error[0]]])
+    names = ["all"]
+    if curve.by_fold is not None and 1 < len(curve.by_fold) <= 16:
+        pairs = np.vstack([curve.by_fold[:, :, 0], pairs])
+        names = [*map(str, range(1, len(pairs))), "all"]
+    x, reach = np.arange(float(len(pairs))), curve.error + np.array([-1, 1]) * curve.standard_error
+    scale = ErrorScale(pairs[:, 1])
+    training, held_out = scale(pairs.T)
+    low, high = np.repeat(scale(reach)[:, None], 2, axis=1)
+    layers = [
+        Band(
+            np.array([-1.0, len(x)]),
+            low,
+            high,
+            "accent",
+            opacity=0.14,
+        ),
+        Segments(np.column_stack([x, training, x, held_out]), "faint", 2.0),
+        Points(x, training, "muted", size=7, symbol="ring", legend="training"),
+        Points(x, held_out, "accent", size=8, legend="held out"),
+    ]
+    label = fit.analysis.splitting.label
+    x_axis = Axis("fold" if len(x) > 1 else "rows", (-0.6, len(x) - 0.4), levels=names)
+    return Figure(
+        TITLE,
+        x_axis,
+        scale.axis(pairs.ravel(), reach),
+        layers,
+        f"{label[0].upper()}{label[1:]}, ± 1 SE",
+    )

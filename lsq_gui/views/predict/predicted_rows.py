@@ -1,0 +1,161 @@
+"""Predictions beside the rows that they are for."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.pipeline.columns import Columns
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.prediction.calibration import (
+    calibrated_feature,
+    invert_rows,
+    rows_to_invert,
+    unknown_rows,
+)
+from lsq_gui.analysis.prediction.forecast import next_rows
+from lsq_gui.analysis.prediction.predicting import (
+    NewRows,
+    for_each_line,
+    is_one_unnamed_column,
+    predict_rows,
+    rows_to_predict,
+)
+from lsq_gui.core.arrays import Ints
+from lsq_gui.data import Table
+from lsq_gui.messages import counted
+from lsq_gui.views.context import Context
+
+
+@dataclass(frozen=True, eq=False)
+class Predicted:
+    frame: pl.DataFrame
+    row_numbers: Ints
+    summary: str
+
+
+def beside(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
+    """Both frames' columns. Those of the second give way where names clash."""
+    taken, columns = set(first.columns), first.get_columns()
+    for series in second.get_columns():
+        name = series.name
+        while name in taken:
+            name += " (data)"
+        taken.add(name)
+        columns.append(series.alias(name))
+    return pl.DataFrame(columns)
+
+
+def _led_by(names: list[str], found: pl.DataFrame, data: pl.DataFrame) -> pl.DataFrame:
+    """The results beside the data, after the columns that tell the rows apart."""
+    frame = beside(found, data)
+    leading = [name for name in names if name in data and name not in found]
+    return pl.DataFrame([frame.get_column(n) for n in dict.fromkeys([*leading, *frame.columns])])
+
+
+def _summary(notes: list[str], frame: pl.DataFrame) -> str:
+    marked = frame["note"].count()
+    return " ".join(notes + [f"See the note on {counted(marked, 'row')}."] * bool(marked))
+
+
+def _lined_up(frame: pl.DataFrame, table: Table) -> tuple[pl.DataFrame, np.ndarray, list[str]]:
+    """For another file: a row for each of its own, their numbers, and what its reader said."""
+    frame = for_each_line(frame, table)
+    return frame, np.arange(1, frame.height + 1), [message.text for message in table.messages]
+
+
+def _next_rows(fit: Fit) -> Table | None:
+    return fit.analysis.memo("next rows", lambda: next_rows(fit.dataset))
+
+
+def _predict(fit: Fit, source: Table | str) -> Predicted:
+    ahead = _next_rows(fit) if source == "ahead" else None
+    rows = rows_to_predict(fit, source if isinstance(source, Table) else ahead or fit.table)
+    found, table = predict_rows(fit, rows), rows.table
+    features = fit.dataset.columns.sources(fit.dataset.encoding.features, table.frame.columns)
+    frame = _led_by(features if len(features) <= 2 else [], found, table.frame)
+    numbers, notes = table.row_numbers(), list[str]()
+    if isinstance(source, Table):
+        frame, numbers, notes = _lined_up(frame, table)
+        if is_one_unnamed_column(source):
+            notes.insert(0, f"The column has no name, and was taken for {features[0]}.")
+            if calibrated_feature(fit):
+                notes.insert(1, f"If it holds {fit.spec.target}, put that name above it.")
+    if source == "empty":
+        empty = np.flatnonzero(np.isnan(fit.dataset.columns.number(str(fit.spec.target))))
+        if len(empty):
+            frame, numbers = frame[empty], numbers[empty]
+        else:
+            notes.append(f"Every row has a value of {fit.spec.target}, so all are listed.")
+    what = "means" if fit.spec.transform == "none" else "medians"
+    notes.append(f"{counted(frame.height, 'row')}; the predictions are {what}.")
+    if "low" in found.columns:
+        both = (
+            f", and mean_low and mean_high the {what[:-1]}" if "mean_low" in found.columns else ""
+        )
+        notes.append(f"At {fit.spec.level * 100:g}%, low and high bound a new row{both}.")
+    if inference.band_name(fit) == "posterior":
+        notes.append("They are posterior intervals, for the prior that this λ stands for.")
+    return Predicted(frame, numbers, _summary(notes, frame))
+
+
+def _invert(fit: Fit, source: Table | str) -> Predicted:
+    feature, target = calibrated_feature(fit), str(fit.spec.target)
+    if isinstance(source, Table):
+        rows = rows_to_invert(fit, source)
+    else:
+        own = unknown_rows(fit)
+        columns = Columns(Table(fit.dataset.columns.frame[own], fit.table.name))
+        rows = NewRows(
+            replace(columns.table, file_rows=fit.table.row_numbers()[own]), columns, {}, {}
+        )
+    table = rows.table
+    others = pl.DataFrame(
+        [series for series in table.frame if series.count() or series.name == target]
+    )
+    labels = [series.name for series in others if series.dtype == pl.String]
+    frame = _led_by([*labels[:1], target], invert_rows(fit, rows), others)
+    numbers, notes = table.row_numbers(), list[str]()
+    if isinstance(source, Table):
+        frame, numbers, notes = _lined_up(frame, table)
+    notes.append(
+        f"{counted(frame.height, 'row')}; the estimate is the {feature} at which the curve has the "
+        f"row's {target}. At {fit.spec.level * 100:g}%, low and high bound it for a single reading."
+    )
+    return Predicted(frame, numbers, _summary(notes, frame))
+
+
+def _asks_for_the_feature(fit: Fit, source: Table | str) -> bool:
+    """A table does if it has the target, and no value of the feature."""
+    if not isinstance(source, Table):
+        return source == "unknown"
+    feature, frame = calibrated_feature(fit), source.frame
+    if feature is None or str(fit.spec.target) not in frame:
+        return False
+    sources = fit.dataset.columns.sources([feature], frame.columns)
+    cells = (frame.get_column(name).alias("").cast(pl.String) for name in sources if name in frame)
+    return not any(column.str.contains(r"\d").any() for column in cells)
+
+
+def has_unknowns(fit: Fit | None) -> bool:
+    return bool(fit and fit.analysis.memo("unknowns", lambda: len(unknown_rows(fit))))
+
+
+def own_sources(fit: Fit | None) -> dict[str, str]:
+    """The choices among the fitted table's own rows, the likeliest first."""
+    sources = {"empty": "Rows with no target", "all": "All rows"}
+    if fit and _next_rows(fit):
+        sources["ahead"] = "Forecast: the next steps"
+    if fit and has_unknowns(fit):
+        return {"unknown": f"Rows with no {calibrated_feature(fit)}", **sources}
+    return sources
+
+
+def predicted_rows(context: Context, source: Table | str | None) -> Predicted | None:
+    """`source` is another table, or one of `own_sources`; by default the first."""
+    fit, own = context.fit, own_sources(context.fit)
+    chosen = source if isinstance(source, Table) or source in own else None
+    chosen = chosen or next(iter(own))
+    work = _invert if _asks_for_the_feature(fit, chosen) else _predict
+    return context.later(fit.memo, ("predicted", chosen), lambda: work(fit, chosen))

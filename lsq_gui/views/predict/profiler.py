@@ -1,0 +1,240 @@
+"""The profiler: the prediction along each feature, through one chosen point."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.inference.series import clock_of
+from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline.dataset import in_target_units
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.prediction.predicting import forecast_reach, is_forecast, with_forecast_errors
+from lsq_gui.core.arrays import Floats
+from lsq_gui.core.bases.block import Inputs
+from lsq_gui.core.uncertainty import spread as uncertainty
+from lsq_gui.messages import listed
+from lsq_gui.views import common
+from lsq_gui.views.context import Context
+from lsq_gui.views.figure import (
+    Axis,
+    Band,
+    Figure,
+    Handle,
+    Layer,
+    Limits,
+    Rule,
+    limits,
+)
+from lsq_gui.views.intervals import held_out_reach
+from lsq_gui.views.slices import SliceRequest, slice_for
+
+PAGE_SIZE = 6
+
+Values = tuple[tuple[str, float | str], ...]  # what the user has set; a level goes by its name
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    feature: str
+    value: str
+    figure: Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    headline: str
+    detail: str
+    profiles: list[Profile]
+    count: int  # of features on all pages
+
+
+def to_whole_days(analysis: Analysis, feature: str, value: float) -> float:
+    """For dates that span more than a few weeks, where the time of day would only be clutter."""
+    days, (low, high) = analysis.dataset.encoding.days_a_unit, analysis.dataset.range_of(feature)
+    return round(value * days) / days if (high - low) * days > 60 else value
+
+
+def point(analysis: Analysis, values: Values) -> dict[str, float]:
+    """A value for each feature: the user's, or else a typical one."""
+    encoding = analysis.dataset.encoding
+    found = dict(
+        analysis.memo(
+            "typical", lambda: {n: common.typical_value(analysis, n) for n in encoding.features}
+        )
+    )
+    for name in encoding.dates:
+        found[name] = to_whole_days(analysis, name, found[name])
+    for name, value in values:
+        if name in encoding.levels and value in encoding.levels[name]:
+            found[name] = encoding.levels[name].index(str(value))
+        elif name in found and name not in encoding.levels and not isinstance(value, str):
+            found[name] = value
+    return found
+
+
+def _columns(
+    analysis: Analysis, base: Floats, at: Mapping[str, float], varied: dict[str, Floats]
+) -> Floats:
+    """The design at one point, but with some features swept."""
+    part, places = analysis.design.part(varied)
+    count = len(next(iter(varied.values())))
+    held = {name: np.full(count, at[name]) for block in part.blocks for name in block.features}
+    columns = np.repeat(base, count, axis=1)
+    columns[places] = part.columns(Inputs(held | varied, count))
+    return columns
+
+
+def design_at(analysis: Analysis, at: Mapping[str, float]) -> Floats:
+    return analysis.design.columns(
+        Inputs({name: np.array([float(v)]) for name, v in at.items()}, 1)
+    )
+
+
+class _Sweeps:
+    """The design at the chosen point, then along each feature of one page."""
+
+    def __init__(self, fit: Fit, values: Values, features: list[str]) -> None:
+        analysis, law = fit.analysis, fit.dataset.weight_law
+        self.at, self.x = point(analysis, values), []
+        blocks, sweeps = [design_at(analysis, self.at)], [dict[str, Floats]()]
+        for name in features:
+            curved = analysis.design.part([name])[0].width > 1
+            count = len(slice_for(analysis, SliceRequest(name, "")).x) // 2 if curved else 25
+            x, along = common.feature_grid(analysis, name, count, self.at[name])
+            self.x.append(x)
+            blocks.append(_columns(analysis, blocks[0], self.at, {name: along}))
+            sweeps.append({name: along})
+        self.columns = np.hstack(blocks)
+        # The features that a new row's interval depends on, apart from the design.
+        followed = {
+            name: np.concatenate(
+                [
+                    sweep.get(name, np.full(block.shape[1], self.at[name]))
+                    for sweep, block in zip(sweeps, blocks, strict=True)
+                ]
+            )
+            for name in filter(None, [clock_of(fit), law.feature if law else None])
+        }
+        self.inputs = Inputs(followed, self.columns.shape[1])
+        self.cuts = np.cumsum([block.shape[1] for block in blocks])[:-1]
+        self.outside = []
+        for name, _ in values:
+            if name in self.at:
+                low, high = common.feature_range(analysis, name)
+                if not low <= self.at[name] <= high:
+                    self.outside.append(name)
+
+
+def _nearest_allowed(analysis: Analysis, feature: str, reach: Limits, x: float) -> float:
+    encoding, (low, high) = analysis.dataset.encoding, reach
+    if feature in encoding.levels:
+        return min(max(round(x), 0), high - 0.5)
+    x = min(max(x, low), high)
+    return to_whole_days(analysis, feature, x) if feature in encoding.dates else x
+
+
+def _heights(centre: Floats, bands: dict[str, Floats]) -> Limits:
+    """One level that the data say nothing of must not flatten every curve with its band."""
+    low, high = next(iter(bands.values()), np.empty((2, 0)))
+    if not (known := np.isfinite(high - low)).any():
+        return limits(centre)
+    most, middle = 2 * np.median((high - low)[known]) + np.ptp(centre), (low + high)[known] / 2
+    return limits(centre, np.clip([low[known], high[known]], middle - most, middle + most))
+
+
+def _reaches(context: Context, sweeps: _Sweeps) -> dict[str, Floats]:
+    """Half-widths for the `mean` and a `new` row, where the model has them."""
+    fit, found = context.fit, {}
+    weights = fit.dataset.new_weights(sweeps.inputs, fit.spec.level)
+    weights = np.broadcast_to(weights, sweeps.inputs.count).clip(1e-300)
+    if not fit.spec.sparse:
+        path = inference.decomposed(fit)
+        at = fit.analysis.memo.latest(
+            "swept", (sweeps, path), lambda: uncertainty.functions(path, sweeps.columns)
+        )
+        found = dict(
+            zip(("mean", "new"), inference.interval_reach(fit, at, weights) or (), strict=False)
+        )
+    elif (new := held_out_reach(context, weights)) is not None:
+        found = {"new": new}
+    if not (found and is_forecast(fit, sweeps.inputs)):
+        return found
+    tried = context.later(fit.memo, "forecasts", lambda: [forecast_reach(fit, sweeps.inputs)])
+    if tried is None:
+        return {}
+    ahead = forecast_reach(fit, sweeps.inputs)
+    return found if ahead is None else with_forecast_errors(found, ahead / np.sqrt(weights))
+
+
+def profiles(context: Context, values: Values, page: int) -> Profiles:
+    fit, analysis, spec = context.fit, context.fit.analysis, context.fit.spec
+    encoding, ranked = fit.dataset.encoding, common.features_by_importance(analysis)
+    ordered = list(encoding.features) if len(ranked) <= PAGE_SIZE else ranked
+    page = min(page, (len(ordered) - 1) // PAGE_SIZE)
+    features = ordered[page * PAGE_SIZE :][:PAGE_SIZE]
+    sweeps = analysis.memo.latest("sweeps", (values, page), lambda: _Sweeps(fit, values, features))
+    centre = fit.dense[1:] @ sweeps.columns + fit.dense[0]
+    determined = inference.determined(fit, sweeps.columns)
+    reaches = _reaches(context, sweeps)
+    bands: dict[str, Floats] = {
+        kind: in_target_units(
+            np.where(determined, [centre - reaches[kind], centre + reaches[kind]], np.nan),
+            spec.transform,
+        )
+        for kind in ("new", "mean")
+        if kind in reaches
+    }
+    centre = in_target_units(centre, spec.transform)
+    y_axis = Axis(
+        str(spec.target),
+        _heights(centre[determined] if determined.any() else centre[:1], bands),
+        steady=True,
+    )
+    found = []
+    for k, (name, x) in enumerate(zip(features, sweeps.x, strict=True)):
+        part, value = slice(sweeps.cuts[k], sweeps.cuts[k] + len(x)), sweeps.at[name]
+        layers: list[Layer] = [
+            Band(x, band[0, part], band[1, part], "accent", opacity=0.2 if kind == "mean" else 0.09)
+            for kind, band in bands.items()
+        ]
+        layers += [Rule(float(centre[0]), colour="faint")] if determined[0] else []
+        layers += common.curve_layers(x, centre[part], determined[part], "accent")
+        low, high = common.feature_range(analysis, name)
+        handle = Handle(
+            value, partial(_nearest_allowed, analysis, name, (min(low, value), max(high, value)))
+        )
+        axis = common.feature_axis(fit.dataset, name, (min(low, value), max(high, value)))
+        figure = Figure(
+            name,
+            Axis("", axis.limits, days=axis.days, levels=axis.levels),
+            y_axis,
+            layers,
+            handle=handle,
+        )
+        found.append(Profile(name, encoding.format(name, value), figure))
+    what = "mean" if spec.transform == "none" else "median"
+    subjects = {"new": "a new row", "mean": f"the {what}"}
+    parts = [
+        f"{subjects[kind]} {number(band[0, 0])} to {number(band[1, 0])}"
+        for kind, band in reversed(bands.items())
+        if np.isfinite(band[:, 0]).all()
+    ]
+    kind = " posterior" if inference.band_name(fit) == "posterior" else ""
+    details = [f"{spec.level * 100:g}%{kind} interval for {'; for '.join(parts)}."] if parts else []
+    if not determined[0]:
+        details.append("The data do not determine it. Use fewer terms, or ridge.")
+    elif not parts:
+        details.append("No interval is available.")
+    elif spec.weights and not fit.dataset.weight_law:
+        details.append("The row may have any weight of those fitted.")
+    details += (
+        [f"Dashed: the {common.DASHED}, one of many as good."] if not determined.all() else []
+    )
+    details += [f"Extrapolated in {listed(sweeps.outside)}."] if sweeps.outside else []
+    name = f"{spec.target}" if what == "mean" else f"Median {spec.target}"
+    headline = f"{name} = {number(centre[0], 5)}" if determined[0] else f"No prediction of {name}"
+    return Profiles(headline, " ".join(details), found, len(ordered))
