@@ -28,7 +28,7 @@ with tempfile.TemporaryDirectory() as scratch:
     for name, (title, theme, tab, settings) in PICTURES.items():
         sample = next(sample for sample in SAMPLES if sample.title == title)
         window.controller.open_sample(
-            replace(sample, spec=replace(sample.spec, **settings), note="")
+            replace(sample, spec=sample.spec.changed(**settings), note="")
         )
         window.shell.theme.choose(theme)
         window.show_tab(tab)

@@ -1,9 +1,10 @@
 """The Python functions: `read`, `fit` and `explore`."""
 
 import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
@@ -17,6 +18,8 @@ from lsq_gui.result import Result
 if TYPE_CHECKING:
     from lsq_gui.ui.main_window import MainWindow
 
+Names = str | Sequence[str]
+
 
 def read(path: str | PathLike[str], **reading: Any) -> pl.DataFrame:
     """The table as the window reads it. The options in docs/files.md override what is detected."""
@@ -27,12 +30,72 @@ def read(path: str | PathLike[str], **reading: Any) -> pl.DataFrame:
     ).frame
 
 
-def fit(data: object, **options: Any) -> Result:
+def fit(
+    data: object,
+    *,
+    target: str | None = None,
+    features: Names | None = None,
+    model: str | None = None,
+    lam: float | Literal["cv", "1se", "evidence"] | None = None,
+    l1_ratio: float | None = None,
+    relaxed: bool | None = None,
+    adaptive: bool | None = None,
+    keep: Names | None = None,
+    basis: str | Mapping[str, str] | None = None,
+    interactions: Sequence[tuple[str, str]] | Literal["all"] | None = None,
+    joint_features: Names | None = None,
+    joint_basis: str | None = None,
+    categorical: Names | None = None,
+    references: Mapping[str, object] | None = None,
+    intercept: Literal["free", "penalized", "none"] | None = None,
+    standardize: bool | None = None,
+    transform: Literal["none", "log", "sqrt"] | None = None,
+    date_unit: Literal["day", "year"] | None = None,
+    computed: Mapping[str, str] | None = None,
+    row_filter: str | None = None,
+    weights: str | None = None,
+    fill_missing: bool | None = None,
+    test_column: str | None = None,
+    test_value: str | float | None = None,
+    validation: Literal["kfold", "loo", "holdout", "column", "forward"] | None = None,
+    folds: int | Literal["loo"] | None = None,
+    fold_column: str | None = None,
+    time_column: str | None = None,
+    holdout: float | None = None,
+    seed: int | None = None,
+    se: Literal["classic", "hc3", "cluster"] | None = None,
+    cluster_column: str | None = None,
+    level: float | None = None,
+    sigma: float | None = None,
+    **others: Any,
+) -> Result:
     """Fit a model to a data file, a project, a Polars or pandas frame, or a dict of arrays.
 
-    docs/scripting.md lists the options, which override a project's settings.
-    Bad input raises `InputError`.
+    A keyword left at None has its default, or the project's setting. Bad input raises `InputError`.
+
+    Args:
+        target, features: By default, the last numeric column and every other usable one.
+        model: "ols" (the default), "ridge", "lasso" or "elastic-net".
+        lam: The penalty λ, or a rule for it; by default the least cross-validated error.
+        l1_ratio: Elastic net's share of the lasso's penalty, 0.5 by default.
+        relaxed, adaptive: Refit the lasso's terms; penalise large first estimates less.
+        keep: Features that are never penalised.
+        basis: Such as "poly:3" or "spline:5" for every numeric feature, or a dict by feature.
+        interactions, joint_features, joint_basis: Products of features; bumps over several.
+        categorical, references: Numeric codes to take as levels; each category's reference level.
+        intercept, standardize: By default the intercept is free and columns are standardised.
+        transform, date_unit: Fit the target's log or root; count dates in days or years.
+        computed, row_filter: Expressions for new columns, by name; and for the rows to use.
+        weights, fill_missing: A column of row weights; use the median for a missing number.
+        test_column, test_value: Rows with this value there influence nothing that is fitted.
+        validation, folds, seed: How rows are held out; by default in 10 shuffled folds.
+        fold_column, time_column, holdout: Each gives, and switches on, another way to do so.
+        se, cluster_column: Classic, robust or clustered standard errors.
+        level, sigma: The level of intervals, 0.95 by default; the noise, for ridge's posterior.
     """
+    given = {keyword: value for keyword, value in locals().items() if value is not None}
+    options = {keyword: given[keyword] for keyword in given if keyword not in ("data", "others")}
+    options |= others
     if isinstance(data, str | PathLike):
         spec_from(options)  # refuses a bad option before a large file is read
     document = overridden(document_from(data), options)

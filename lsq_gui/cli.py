@@ -9,48 +9,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from lsq_gui.analysis.spec.keywords import public_options
 from lsq_gui.messages import InputError
+from lsq_gui.options import Option
 
-# Flag: (what it takes, help). Its keyword is its name with underscores, unless renamed below.
-_ONE_VALUE = {
-    "target": ("COLUMN", "what to predict (default: the last numeric column)"),
-    "model": ("NAME", "ols (default), ridge, lasso or elastic-net"),
-    "lambda": ("VALUE", "cv (default), 1se, evidence or a number"),
-    "l1-ratio": ("RHO", "elastic net's share of L1 penalty (default: 0.5)"),
-    "intercept": ("KIND", "free (default), penalized or none"),
-    "transform": ("KIND", "fit the target's log or sqrt"),
-    "weights": ("COLUMN", "row weights"),
-    "row-filter": ("EXPRESSION", "use only the rows where this holds"),
-    "date-unit": ("UNIT", "slopes per day (default) or year"),
-    "joint-basis": ("BASIS", "the bumps over --joint-features (default: gaussian:12)"),
-    "validation": ("METHOD", "kfold (default), loo, holdout, column or forward"),
-    "folds": ("K", "number of folds (default: 10), or loo"),
-    "fold-column": ("COLUMN", "take the folds from a column"),
-    "time-column": ("COLUMN", "validate forward in time"),
-    "holdout": ("SHARE", "validate on one held-out set of this size"),
-    "seed": ("N", "for the shuffle (default: 0)"),
-    "test-column": ("COLUMN", "marks rows to keep out of every choice"),
-    "test-value": ("VALUE", "the value that marks them"),
-    "se": ("KIND", "classic (default), hc3 or cluster"),
-    "cluster-column": ("COLUMN", "cluster the standard errors"),
-    "level": ("LEVEL", "of intervals (default: 0.95)"),
-    "sigma": ("VALUE", "the noise, for ridge's posterior (default: estimated)"),
-}
-_SEVERAL_VALUES = {
-    "features": ("COLUMN", "default: every other usable column"),
-    "basis": ("BASIS", "such as poly:3 for every numeric feature, or x=spline:5 for one"),
-    "categorical": ("COLUMN", "treat these numeric codes as categories"),
-    "references": ("COLUMN=LEVEL", "reference levels"),
-    "interactions": ("A:B", "pairs of features, or all"),
-    "joint-features": ("COLUMN", "put Gaussian bumps over these together"),
-    "computed": ("NAME=EXPRESSION", "add columns"),
-    "keep": ("COLUMN", "never penalise these features"),
-}
-_SWITCHES = {
-    "fill-missing": "fill missing numbers with the training median",
-    "relaxed": "refit the lasso's terms by least squares",
-    "adaptive": "penalise a term less if a first fit finds it large",
-}
+
+def _add_flag(parser: argparse.ArgumentParser, own: Option) -> None:
+    details: dict[str, Any] = {"metavar": own.kind.takes}
+    text = own.help + (f" One of {', '.join(own.choices)}." if own.choices else "")
+    if own.kind.takes is None:
+        details = {"action": "store_const", "const": not own.default}
+    elif own.kind.from_words:
+        details |= {"nargs": "+", "action": "extend"}
+    elif own.default not in (None, ""):
+        text += f" Default: {own.default}."
+    flag = own.flag or own.keyword.replace("_", "-")
+    parser.add_argument(f"--{flag}", dest=own.keyword, help=text, **details)
 
 
 def _parser(fitting: bool) -> argparse.ArgumentParser:
@@ -64,20 +38,8 @@ def _parser(fitting: bool) -> argparse.ArgumentParser:
     parser.add_argument(
         "file", nargs=None if fitting else "?", metavar="FILE", help="data or a project"
     )
-    for flag, (takes, text) in _ONE_VALUE.items():
-        keyword = "lam" if flag == "lambda" else flag.replace("-", "_")
-        parser.add_argument(f"--{flag}", dest=keyword, metavar=takes, help=text)
-    for flag, (takes, text) in _SEVERAL_VALUES.items():
-        parser.add_argument(f"--{flag}", nargs="+", action="extend", metavar=takes, help=text)
-    for flag, text in _SWITCHES.items():
-        parser.add_argument(f"--{flag}", action="store_const", const=True, help=text)
-    parser.add_argument(
-        "--no-standardize",
-        dest="standardize",
-        action="store_const",
-        const=False,
-        help="penalise the raw columns",
-    )
+    for own in public_options().values():
+        _add_flag(parser, own)
     if fitting:
         parser.add_argument("--json", action="store_true", help="print JSON")
         output = parser.add_mutually_exclusive_group()
@@ -90,23 +52,14 @@ def _parser(fitting: bool) -> argparse.ArgumentParser:
     return parser
 
 
-def _halves(flag: str, items: list[str], mark: str) -> list[tuple[str, str]]:
-    pairs = [item.partition(mark) for item in items]
-    if not all(found for _, found, _ in pairs):
-        raise InputError(f"--{flag} takes {_SEVERAL_VALUES[flag][0]}.")
-    return [(left.strip(), right.strip()) for left, _, right in pairs]
-
-
 def _options(given: dict[str, Any]) -> dict[str, Any]:
     options = {keyword: value for keyword, value in given.items() if value is not None}
-    if "basis" in options:
-        parts = [item.rpartition("=") for item in options["basis"]]
-        options["basis"] = {feature or None: basis for feature, _, basis in parts}
-    for flag, mark in (("references", "="), ("computed", "="), ("interactions", ":")):
-        if flag in options:
-            options[flag] = (
-                "all" if options[flag] == ["all"] else _halves(flag, options[flag], mark)
-            )
+    for keyword, own in public_options().items():
+        if keyword in options and own.kind.from_words:
+            try:
+                options[keyword] = own.kind.from_words(options[keyword])
+            except ValueError:
+                raise InputError(f"--{keyword} takes {own.kind.takes}.") from None
     return options
 
 

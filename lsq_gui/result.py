@@ -9,13 +9,13 @@ from typing import Any
 import polars as pl
 from anyascii import anyascii
 
+from lsq_gui.analysis import tables
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.analysis.prediction.calibration import invert_rows, rows_to_invert
 from lsq_gui.analysis.prediction.predicting import for_each_line, predict_rows, rows_to_predict
-from lsq_gui.analysis.spec.settings import RULES
-from lsq_gui.messages import Message, shortened
+from lsq_gui.messages import Message
 from lsq_gui.project.opening import document_from
 
 _IN_ASCII = str.maketrans(
@@ -62,14 +62,14 @@ class Result:
     @property
     def messages(self) -> list[str]:
         """Everything that the window would say about the fit."""
-        return [message.text for message in (*inference.caveats(self.fit), *self.fit.messages)]
+        return [message.text for message in (*tests.caveats(self.fit), *self.fit.messages)]
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON. Whatever is undefined is None."""
         fit, analysis, spec = self.fit, self.fit.analysis, self.fit.spec
         names, values = fit.design.reported.names, fit.coefficients.tolist()
         found: dict[str, Any] = {
-            "model": spec.model,
+            "model": spec.model.name,
             "target": fit.dataset.target_name,
             "features": list(fit.dataset.encoding.features),
             "rows_used": fit.count,
@@ -82,10 +82,10 @@ class Result:
             "mse": fit.mse,
             "r2": fit.r2,
         }
-        if not spec.penalised:
-            found |= self._least_squares(names)
-        if (knots := analysis.path.knots()) is not None:
-            found["knots"] = knots.tolist()
+        if fit.estimator.has_tests:
+            found |= self._tests()
+        if (breakpoints := analysis.path.breakpoints()) is not None:
+            found["knots"] = breakpoints.tolist()
         if curve := analysis.curve:
             found["cv"] = {
                 "method": analysis.splitting.label,
@@ -99,16 +99,14 @@ class Result:
             found |= {"test_rows": len(fit.dataset.test), "test_mse": fit.test_error}
         return found | {"messages": self.messages}
 
-    def _least_squares(self, names: list[str]) -> dict[str, Any]:
+    def _tests(self) -> dict[str, Any]:
         fit = self.fit
-        skip = int(fit.spec.intercept == "none")
-        tests = inference.coefficient_tests(fit)
-        keys = {"std_errors": "errors", "t": "t", "p": "p", "low": "low", "high": "high"}
+        table = tables.coefficient_table(fit).at(tables.listed_terms(fit, with_unused=True))
         found: dict[str, Any] = {
-            key: _named(names[skip:], getattr(tests, field)[skip:])
-            if tests
-            else dict.fromkeys(names[skip:])
-            for key, field in keys.items()
+            key: _named(table.names, table.measures[key].values)
+            if key in table.measures
+            else dict.fromkeys(table.names)
+            for key in ("std_errors", "t", "p", "low", "high")
         }
         found["f_tests"] = {
             test.name: {
@@ -116,9 +114,9 @@ class Result:
                 "df": [test.terms, test.df if math.isfinite(test.df) else None],
                 "p": _plain(test.p),
             }
-            for test in inference.f_tests(fit)
+            for test in tests.f_tests(fit)
         }
-        return found | inference.statistics(fit)
+        return found | tests.statistics(fit)
 
     def __repr__(self) -> str:
         return self._text(str)
@@ -134,57 +132,27 @@ class Result:
         return self._text(spelled)
 
     def _text(self, spelled: Callable[[str], str]) -> str:
-        rows = [list(map(spelled, row)) for row in self._table()]
+        listed = tables.coefficient_table(self.fit).at(tables.listed_terms(self.fit))
+        shown = listed.only("coefficient", "posterior_sd", "std_errors", "t", "p")
+        rows = [list(map(spelled, row)) for row in shown.cells()]
         widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
         table = [
             "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
             for row in rows
         ]
-        return "\n".join(
-            [*map(spelled, self._headline()), "", *table, *map(spelled, self._notes())]
-        )
+        notes = [spelled(f"Note: {text}") for text in self.messages]
+        parts = [list(map(spelled, self._headline())), table, notes]
+        return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
     def _headline(self) -> list[str]:
-        fit, spec = self.fit, self.fit.spec
-        lines = [
-            f"{fit.title} for {fit.dataset.target_name}: {fit.count:,} rows, "
-            f"{fit.terms_in_use:,} of {fit.design.width:,} terms"
-        ]
-        if spec.penalised:
-            rule = f" ({RULES[spec.lam]})" if isinstance(spec.lam, str) else ""
-            lines.append(f"λ = {number(fit.lam)}{rule}")
-        figures = [
-            f"{fit.r2_label} {number(fit.r2)}",
-            f"training RMSE {number(math.sqrt(fit.mse))}",
-        ]
-        if score := fit.validated:
-            how = fit.analysis.splitting.label + (
-                "; optimistic, as it chose λ" if fit.is_optimistic else ""
-            )
-            figures.append(f"validated RMSE {number(math.sqrt(score.error))} ({how})")
-        if fit.test_error is not None:
-            figures.append(f"test RMSE {number(math.sqrt(fit.test_error))}")
-        return [*lines, ", ".join(figures)]
-
-    def _table(self) -> list[list[str]]:
         fit = self.fit
-        columns = {"weight": fit.coefficients}
-        if tests := inference.coefficient_tests(fit):
-            columns |= {"std. error": tests.errors, "t": tests.t, "p": tests.p}
-        rows = [["term", *columns]]
-        for term, name in enumerate(fit.design.reported.names):
-            if fit.coefficients[term] or (term and not fit.spec.sparse):
-                rows.append(
-                    [
-                        shortened(name),
-                        *(
-                            number(c[term], 6 if i < 2 else 3)
-                            for i, c in enumerate(columns.values())
-                        ),
-                    ]
-                )
-        return rows
-
-    def _notes(self) -> list[str]:
-        notes = [f"Note: {text}" for text in self.messages]
-        return ["", *notes] if notes else []
+        lines = [f"{fit.estimator.title} for {fit.dataset.target_name}: {fit.count:,} rows"]
+        if fit.spec.penalised:
+            lines.append(f"λ = {number(fit.lam)}" + (f" ({fit.rule.title})" if fit.rule else ""))
+        lines.append(
+            ", ".join(f"{h.label} {h.value}" for h in tables.headlines(fit, fit.validated))
+        )
+        if fit.validated:
+            optimism = "; optimistic, as it chose λ" if fit.is_optimistic else ""
+            lines.append(f"Validation: {fit.analysis.splitting.label}{optimism}")
+        return lines

@@ -38,7 +38,7 @@ def fitted(data, **options):
     return lsq_gui.fit(data, **options).to_dict()
 
 
-def weights_of(found):
+def coefficients_of(found):
     return np.array(list(found["coefficients"].values()))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from lsq_gui.analysis.samples import FOLDER
-from lsq_gui.analysis.spec.keywords import KEYWORDS
+from lsq_gui.analysis.spec.keywords import public_options
 from lsq_gui.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -41,7 +41,9 @@ def test_every_option_is_documented_and_has_a_flag(capsys):
         main(["fit", "--help"])
     flags = capsys.readouterr().out.replace("--no-", "--").replace("-", "_")
     assert [
-        word for word in KEYWORDS if f"`{word}`" not in SCRIPTING or f"__{word}" not in flags
+        word
+        for word in public_options()
+        if f"`{word}`" not in SCRIPTING or f"__{word}" not in flags
     ] == []
 
 

@@ -1,1 +1,1 @@
-"""A frozen spec and a table, turned into results through cached stages."""
+"""A table and a spec in, results out. Start with `spec`, then `pipeline`, then `tables`."""

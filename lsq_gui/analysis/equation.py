@@ -24,13 +24,13 @@ def number(value: float | None, digits: int = 4) -> str:
     return text.replace("-", "−")
 
 
-def _reaches(analysis: Analysis) -> Floats:
+def _extents(analysis: Analysis) -> Floats:
     """How large each power gets; and 2 for the intercept, which other large terms must cancel."""
     report, powers = analysis.design.reported, dict[tuple[str, str], float]()
     for block in analysis.design.blocks:
         if isinstance(block, Polynomial):
             (feature,) = block.features
-            far = np.float64(analysis.dataset.reach(feature))  # overflows to infinity
+            far = np.float64(analysis.dataset.extent(feature))  # overflows to infinity
             powers |= {(feature, name): far**k for k, name in enumerate(block.names, 1)}
     keys = zip(report.owners[1:], report.names[1:], strict=True)
     return np.array([2.0, *(powers.get(key, 0.0) for key in keys)])
@@ -40,7 +40,7 @@ def _digits_needed(fit: Fit) -> int:
     """Terms that cancel, as powers of a year do, must keep the digits that their sum is made of."""
     analysis = fit.analysis
     with np.errstate(all="ignore"):
-        parts = np.abs(fit.coefficients) @ analysis.memo("reaches", lambda: _reaches(analysis))
+        parts = np.abs(fit.coefficients) @ analysis.memo("extents", lambda: _extents(analysis))
         excess = np.log10(parts / np.sqrt(analysis.total_squares / analysis.total.weight))
     return min(max(math.ceil(excess) + 2, 4), 15) if math.isfinite(excess) else 4
 

@@ -27,8 +27,8 @@ def carried_over(document: Document, table: Table) -> Document:
         """The loss's spec for the new table, and what of the loss is still missing there."""
         old = loss.before.table
         spec = _under_new_names(loss.spec, names_from(old))
-        known = kinds | dict.fromkeys(dict(spec.computed), "number")
-        numeric = (spec.target, spec.weights)
+        known = kinds | dict.fromkeys(dict(spec.data.computed), "number")
+        numeric = (spec.data.target, spec.data.weights)
         gone = tuple(
             name
             for name in _columns_used(spec)
@@ -36,15 +36,15 @@ def carried_over(document: Document, table: Table) -> Document:
         )
         rows = np.array([row for row in loss.excluded if row < old.frame.height], np.intp)
         found = rows_from(old)[rows] if len(rows) else rows
-        spec = replace(spec, excluded=tuple(sorted(found[found != NOT_FOUND].tolist())))
+        spec = spec.changed(excluded=tuple(sorted(found[found != NOT_FOUND].tolist())))
         return spec, replace(loss, columns=gone, excluded=tuple(rows[found == NOT_FOUND].tolist()))
 
     specs, losses = {}, list[Loss]()
     for pin, own in [(None, document.spec), *((pin.name, pin.spec) for pin in document.pinned)]:
-        spec, latest = carried(Loss(document, pin, own, (), own.excluded))
+        spec, latest = carried(Loss(document, pin, own, (), own.data.excluded))
         for name in latest.columns:
             spec = spec.without_column(name)
-        spec = replace(spec, features=(spec.features or None) if spec.target else None)
+        spec = spec.changed(features=(spec.data.features or None) if spec.data.target else None)
         losses.append(latest)
         for loss in reversed([loss for loss in document.losses if loss.pin == pin]):
             earlier, left = carried(loss)
@@ -64,8 +64,10 @@ def carried_over(document: Document, table: Table) -> Document:
 
 
 def _columns_used(spec: Spec) -> list[str]:
-    roles = (getattr(spec, role) for role in COLUMN_ROLES)
-    return list(dict.fromkeys(filter(None, [*roles, *(spec.features or ()), *spec.categorical])))
+    roles = (spec.get(role) for role in COLUMN_ROLES)
+    return list(
+        dict.fromkeys(filter(None, [*roles, *(spec.data.features or ()), *spec.data.categorical]))
+    )
 
 
 def _restored(spec: Spec, earlier: Spec, back: set[str], gone: tuple[str, ...]) -> Spec:
@@ -73,21 +75,19 @@ def _restored(spec: Spec, earlier: Spec, back: set[str], gone: tuple[str, ...]) 
     changes: dict[str, Any] = {
         role: name
         for role in COLUMN_ROLES
-        if (name := getattr(earlier, role)) in back
-        and (role == "target" or getattr(spec, role) is None)
+        if (name := earlier.get(role)) in back and (role == "target" or spec.get(role) is None)
     }
-    before, now = earlier.features or (), spec.features
+    before, now = earlier.data.features or (), spec.data.features
     if back and ("target" in changes or now is None or not set(now) - set(before)):
         # In their old order. Any features that stood in for them were only defaults.
         wanted = before if "target" in changes or now is None else {*now, *back}
         changes["features"] = tuple(n for n in before if n in wanted and n not in gone) or None
     elif back and now is not None:
         changes["features"] = (*now, *(name for name in before if name in back and name not in now))
-    switched = (name for name in earlier.categorical if name in back)
-    return replace(
-        spec,
-        categorical=tuple(dict.fromkeys([*spec.categorical, *switched])),
-        excluded=tuple(sorted({*spec.excluded, *earlier.excluded})),
+    switched = (name for name in earlier.data.categorical if name in back)
+    return spec.changed(
+        categorical=tuple(dict.fromkeys([*spec.data.categorical, *switched])),
+        excluded=tuple(sorted({*spec.data.excluded, *earlier.data.excluded})),
         **changes,
     )
 
@@ -103,12 +103,13 @@ def _new_names(old: Table, new: Table) -> dict[str, str]:
 
 
 def _under_new_names(spec: Spec, names: dict[str, str]) -> Spec:
-    if not (names := {was: now for was, now in names.items() if was not in dict(spec.computed)}):
+    if not (
+        names := {was: now for was, now in names.items() if was not in dict(spec.data.computed)}
+    ):
         return spec
-    return replace(
-        spec.renamed(names),
-        row_filter=with_names(spec.row_filter, names),
-        computed=tuple((name, with_names(text, names)) for name, text in spec.computed),
+    return spec.renamed(names).changed(
+        row_filter=with_names(spec.data.row_filter, names),
+        computed=tuple((name, with_names(text, names)) for name, text in spec.data.computed),
     )
 
 
@@ -117,7 +118,7 @@ def loss_message(document: Document) -> Message | None:
         return None
     pins = list(dict.fromkeys(f"“{loss.pin}”" for loss in losses if loss.pin))
     lost = listed(list(dict.fromkeys(part for loss in losses for part in _in_words(loss))), 4)
-    models = ["the model"] * any(loss.pin is None for loss in losses)
+    models = ["the model"] if any(loss.pin is None for loss in losses) else []
     models += [f"the pinned {listed(pins, 2)}"] if pins else []
     text = (
         f"Read again, {document.table.name} no longer has {lost}, so {' and '.join(models)} "
@@ -127,7 +128,10 @@ def loss_message(document: Document) -> Message | None:
 
 
 def _in_words(loss: Loss) -> Iterator[str]:
-    roles = {loss.spec.weights: "the weights {}", loss.spec.target: "the target {} as numbers"}
+    roles = {
+        loss.spec.data.weights: "the weights {}",
+        loss.spec.data.target: "the target {} as numbers",
+    }
     for name in loss.columns:
         yield roles.get(name, "the column {}").format(name)
     if loss.excluded:

@@ -40,29 +40,30 @@ SAMPLES = (
     Sample(
         "Noisy sine",
         None,
-        Spec(model="ridge", basis="gaussian:14:0.8"),
+        Spec().changed(model="ridge", basis="gaussian:14:0.8"),
         "Fourteen bumps add up to one curve. Drag λ left until it chases the noise, and right "
         "until it goes flat. To use your own data, drop a file on this window.",
     ),
     Sample(
         "Diabetes",
         "diabetes.csv",
-        Spec(model="lasso"),
+        Spec().changed(model="lasso"),
         "Ten measurements of 442 patients. As λ falls, the lasso lets them in one by one, "
         "starting with bmi; near the end, s3 leaves and comes back.",
     ),
     Sample(
         "Mauna Loa CO₂",
         "co2.csv",
-        Spec(basis="poly:2+fourier:2", date_unit="year"),
+        Spec().changed(basis="poly:2+fourier:2", date_unit="year"),
         "Weekly CO₂ as a quadratic trend plus two yearly harmonics. Scroll on a plot to zoom in on "
         "the seasons; double-click to zoom out.",
     ),
     Sample(
         "Longley",
         "longley.csv",
-        Spec(model="ridge", validation="loo"),
-        "Six economic series that all rise together. Without a penalty their weights are large and "
+        Spec().changed(model="ridge", validation="loo"),
+        "Six economic series that all rise together. Without a penalty their coefficients are "
+        "large and "
         "cancel; a little ridge brings them into line.",
     ),
     Sample(
@@ -75,7 +76,7 @@ SAMPLES = (
     Sample(
         "Penguins",
         "penguins.csv",
-        Spec(
+        Spec().changed(
             features=("flipper_length_mm", "species"),
             interactions=(("flipper_length_mm", "species"),),
         ),

@@ -1,1 +1,1 @@
-"""The one owner of state: the document, its undo history and the background jobs."""
+"""The one owner of state: intents in, documents and fits out. Start with `controller`."""

@@ -1,12 +1,13 @@
-"""Does the views' slow work, one chore at a time, and only while the user's hand rests."""
+"""Runs the views' background tasks, one at a time, and only while the user changes nothing."""
 
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 
 from lsq_gui.controller.jobs import Job, Jobs
 from lsq_gui.controller.outcome import describe
-from lsq_gui.views.context import Chore
+from lsq_gui.views.context import BackgroundTask, State
 
 _REST = 0.12  # seconds
 
@@ -15,8 +16,9 @@ class Background(QObject):
     def __init__(self, parent: QObject, jobs: Jobs, refresh: Callable[[], None]) -> None:
         super().__init__(parent)
         self._jobs, self._refresh = jobs, refresh
-        self._wanted: list[Chore] = []
-        self._running: Chore | None = None
+        self._wanted: list[BackgroundTask[Any]] = []
+        self.cancelled: list[BackgroundTask[Any]] = []  # that the visible views still ask for
+        self._running: BackgroundTask[Any] | None = None
         self.job: Job | None = None
         self._rest = QTimer(self, singleShot=True, interval=int(_REST * 1000))
         self._rest.timeout.connect(self._start)
@@ -31,33 +33,41 @@ class Background(QObject):
         if self.job:
             self.job.progress.hold(_REST)
 
-    def want(self, chores: list[Chore]) -> None:
-        self._wanted = chores
-        if self.job and self._running not in chores:
+    def want(self, tasks: list[BackgroundTask[Any]]) -> None:
+        self.cancelled = [task for task in tasks if task.result.state is State.CANCELLED]
+        self._wanted = [task for task in tasks if task not in self.cancelled]
+        if self.job and self._running not in self._wanted:
             self.job.cancel()
             self.job = None
         if not self._rest.isActive():
             self._start()
 
+    def _pending(self) -> list[BackgroundTask[Any]]:
+        return [task for task in self._wanted if task.result.state is State.PENDING]
+
     def cancel(self) -> None:
-        for chore in self._wanted:
-            chore.give_up()
+        for task in self._pending():
+            task.become(State.CANCELLED)
         self.want([])
+
+    def resume(self) -> None:
+        for task in self.cancelled:
+            task.become(State.PENDING)
+        self._refresh()
 
     def _start(self) -> None:
         if self.job is not None or not self._wanted:
             return
-        chore = next((chore for chore in self._wanted if not chore.result.finished), None)
-        if chore is None:  # finished since the views last asked
+        if (task := next(iter(self._pending()), None)) is None:  # done since the views last asked
             self._wanted = []
             self._refresh()
             return
 
         def ended(error: Exception | None) -> None:
             if error:
-                chore.give_up(describe(error).text)
+                task.become(State.FAILED, describe(error).text)
             self.job = None
             self._refresh()
 
-        self._running = chore
-        self.job = self._jobs.start("Working", chore.run, lambda _: self._refresh(), ended)
+        self._running = task
+        self.job = self._jobs.start("Working", task.run, lambda _: self._refresh(), ended)

@@ -43,15 +43,15 @@ class Controller(QObject):
         self.document: Document | None = None
         self.choices: ColumnChoices | None = None
         self.error: Message | None = None  # why the document cannot be fitted
-        self.notice: Message | None = None  # why the last file or task failed
+        self.notice: Message | None = None  # why the last file or export failed
         self.history, self.pipeline = History(self, self._show), Pipeline()
         self._jobs = Jobs(self)
-        self._background = Background(self, self._jobs, self.refresh)
+        self.background = Background(self, self._jobs, self.refresh)
         self._views: list[View] = []
         self._last: FitOutcome | None = None  # the last one with a fit
         self._fitting: tuple[Job, Document] | None = None
         self._loading: Job | None = None
-        self._tasks: list[Job] = []
+        self._side_jobs: list[Job] = []
         self._again = self._closed = False
         self._gesture: object = None
 
@@ -71,7 +71,7 @@ class Controller(QObject):
     @property
     def working(self) -> bool:
         """Busy, or still filling in slow details."""
-        return self.busy or self._background.working or bool(self._tasks)
+        return self.busy or self.background.working or bool(self._side_jobs)
 
     @property
     def stale(self) -> bool:
@@ -83,12 +83,12 @@ class Controller(QObject):
     def job(self) -> Job | None:
         """The most important work under way."""
         fitting = self._fitting and self._fitting[0]
-        return self._loading or next(iter(self._tasks), None) or fitting or self._background.job
+        return self._loading or next(iter(self._side_jobs), None) or fitting or self.background.job
 
     # Intents
 
     def change(self, **settings: Any) -> None:
-        self.set_spec(replace(self.spec, **settings))
+        self.set_spec(self.spec.changed(**settings))
 
     def set_spec(self, spec: Spec) -> None:
         if self.document:
@@ -141,14 +141,14 @@ class Controller(QObject):
         """Do something on a worker that leaves the document alone, such as an export."""
 
         def ended(result: T, error: Exception | None) -> None:
-            self._tasks.remove(job)
+            self._side_jobs.remove(job)
             if error:
                 self.report(describe(error))
             else:
                 then(result)
             self.status_changed.emit()
 
-        self._tasks.append(job := self._jobs.once(label, work, ended))
+        self._side_jobs.append(job := self._jobs.once(label, work, ended))
         self.status_changed.emit()
         return job
 
@@ -182,19 +182,21 @@ class Controller(QObject):
         self._stop()
 
     def _stop(self) -> None:
-        for job in filter(None, [self._loading, self._fitting and self._fitting[0], *self._tasks]):
+        for job in filter(
+            None, [self._loading, self._fitting and self._fitting[0], *self._side_jobs]
+        ):
             job.cancel()
-        self._loading, self._fitting, self._tasks, self._again = None, None, [], False
-        self._background.cancel()
+        self._loading, self._fitting, self._side_jobs, self._again = None, None, [], False
+        self.background.cancel()
 
-    # ProjectActions the views in step
+    # Keeping the views in step
 
     def watch(self, view: View) -> None:
         self._views.append(view)
 
     def give_way(self) -> None:
         """Background work pauses for a moment, so that the window can draw what is new."""
-        self._background.give_way()
+        self.background.give_way()
 
     def _show(self, document: Document) -> None:
         self.document, self.notice = document, None
@@ -229,7 +231,7 @@ class Controller(QObject):
                 self.give_way()
         if self._again:
             self.refresh()
-        self._background.want(outcome.chores if outcome and outcome.fit else [])
+        self.background.want(outcome.tasks if outcome and outcome.fit else [])
         self.status_changed.emit()
 
     def _take(self, outcome: FitOutcome) -> None:

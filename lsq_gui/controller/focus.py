@@ -46,10 +46,10 @@ class Focus(QObject):
         return np.asarray(self.rows.take(np.searchsorted(self.rows, rows), mode="clip") == rows)
 
     def exclude_selected(self) -> None:
-        self._set_excluded(set(self._controller.spec.excluded) | set(self.rows.tolist()))
+        self._set_excluded(set(self._controller.spec.data.excluded) | set(self.rows.tolist()))
 
     def restore_selected(self) -> None:
-        self._set_excluded(set(self._controller.spec.excluded) - set(self.rows.tolist()))
+        self._set_excluded(set(self._controller.spec.data.excluded) - set(self.rows.tolist()))
 
     def _set_excluded(self, positions: set[int]) -> None:
         self._controller.change(excluded=tuple(sorted(positions)))

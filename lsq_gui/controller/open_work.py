@@ -2,7 +2,7 @@
 
 import time
 import weakref
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from lsq_gui.analysis.document import Document
@@ -58,10 +58,10 @@ def _source(table: Table) -> object:
 
 def _filled(spec: Spec, other: Spec) -> Spec:
     """The first fit fills in the default target and features, which is not the user's doing."""
-    if spec.features is not None and spec.target is not None:
+    if spec.data.features is not None and spec.data.target is not None:
         return spec
-    features = other.features if spec.features is None else spec.features
-    return replace(spec, target=spec.target or other.target, features=features)
+    features = other.data.features if spec.data.features is None else spec.data.features
+    return spec.changed(target=spec.data.target or other.data.target, features=features)
 
 
 class OpenWork:

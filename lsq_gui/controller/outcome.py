@@ -14,7 +14,7 @@ from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.messages import InputError, Message
 from lsq_gui.parallel import single_threaded_blas
-from lsq_gui.views.context import Chore, Context, Query
+from lsq_gui.views.context import BackgroundTask, Context, Query, Unavailable
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +27,6 @@ class ColumnChoices:
     doubts: Mapping[str, str]  # why a column would not be ticked by default
 
 
-@dataclass(frozen=True)
-class Unavailable:
-    """In place of a view's data: why there are none."""
-
-    reason: str
-
-
 @dataclass
 class FitOutcome:
     asked: Document
@@ -42,7 +35,7 @@ class FitOutcome:
     fit: Fit | None = None
     error: Message | None = None
     shown: dict[Any, Any] = field(default_factory=dict)
-    chores: list[Chore] = field(default_factory=list)
+    tasks: list[BackgroundTask[Any]] = field(default_factory=list)
 
 
 def describe(error: Exception) -> Message:
@@ -61,7 +54,7 @@ def describe(error: Exception) -> Message:
 
 def _column_choices(columns: Columns, spec: Spec) -> ColumnChoices:
     names = list(columns.kinds)
-    doubts = reasons_against(columns, spec, [name for name in names if name != spec.target])
+    doubts = reasons_against(columns, spec, [name for name in names if name != spec.data.target])
     return ColumnChoices(columns, names, [n for n in names if columns.kinds[n] == "number"], doubts)
 
 
@@ -80,14 +73,14 @@ def work_out(
             columns = pipeline.columns(document.table, spec)
             spec = with_defaults(columns, spec)[0]
             outcome.document = document = replace(document, spec=spec)
-            key = (columns, "choices", spec.target, spec.fill_missing)
+            key = (columns, "choices", spec.data.target, spec.data.fill_missing)
             outcome.choices = pipeline.cached(key, lambda: _column_choices(columns, spec))
             fit = pipeline.fit(document.table, spec)
         with single_threaded_blas():
             fit.messages  # noqa: B018  (validates, so that a failure there fails the whole model)
             if spec.clusters:
                 covariance(fit)  # as for the messages
-            context = Context(fit, document, pipeline, chores=outcome.chores)
+            context = Context(fit, document, pipeline, tasks=outcome.tasks)
             outcome.shown = {view: _ask(query, context) for view, query in queries.items()}
         outcome.fit = fit
     except Exception as error:
@@ -98,5 +91,7 @@ def work_out(
 def _ask(query: Query, context: Context) -> Any:
     try:
         return query(context)
+    except Unavailable as absence:
+        return absence.with_traceback(None)
     except Exception as error:  # one view's trouble leaves the others standing
         return Unavailable(describe(error).text)

@@ -17,7 +17,7 @@ from lsq_gui.controller.sources import Sources
 from lsq_gui.controller.writer import Writer
 from lsq_gui.messages import Message
 
-_REST_MS = 1500  # autosave waits until the hand rests,
+_REST_MS = 1500  # autosave waits until the changes pause,
 _PATIENCE_MS = 20_000  # but no longer than this
 
 

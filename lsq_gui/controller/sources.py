@@ -116,7 +116,7 @@ class Sources(QObject):
                 table = read_table(file, asked)
             elif only_renames:
                 specs = [document.spec, *(pin.spec for pin in document.pinned)]
-                computed = {name for spec in specs for name, _ in spec.computed}
+                computed = {name for spec in specs for name, _ in spec.data.computed}
                 table = renamed(old, asked.column_names, computed)
             else:
                 table = replace(reread(old, asked), name=old.name)

@@ -1,1 +1,1 @@
-"""Bases, solvers, validation and inference: arrays in and out."""
+"""The numerical engine: arrays in and out. Start with `design`, then `models`."""

@@ -1,4 +1,4 @@
-"""The design: blocks of columns side by side, and how their weights are reported."""
+"""The design: blocks of columns side by side, and how their coefficients are reported."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -11,31 +11,32 @@ from lsq_gui.core.arrays import Floats, Ints, chunks, lazy
 from lsq_gui.core.bases.block import Block, Inputs
 from lsq_gui.core.bases.linear import INTERCEPT, Linear
 from lsq_gui.core.double_double import DoubleDouble
+from lsq_gui.names import made_unique
 
 _ROUNDINGS = 8  # that a stored value may have gone through, as a share of a sum has
 
 
 @dataclass(frozen=True)
-class Weights:
-    """One or more fits, in the units of the design's columns. Unlisted columns weigh nothing."""
+class Coefficients:
+    """One or more fits, in the units of the design's columns. Those of unlisted columns are 0."""
 
     columns: Ints
     values: Floats  # fits × listed columns
     intercepts: Floats
 
     def dense(self, width: int) -> Floats:
-        """Fits × (1 + width), the intercept first."""
+        """The coefficients as fits × (1 + width), the intercept first."""
         full = np.zeros((len(self.values), 1 + width))
         full[:, 0], full[:, 1 + self.columns] = self.intercepts, self.values
         return full
 
     def predict(self, block: Floats) -> Floats:
-        """Fits × rows, from a block with a row for each design column."""
+        """The predictions, as fits × rows, from a block with a row for each design column."""
         return self.values @ block[self.columns] + self.intercepts[:, None]
 
 
 class Design:
-    """Has learned its placement, and so gives the same columns for the same x ever after."""
+    """Turns features into columns. Its knots and centres are fixed once they are learned."""
 
     def __init__(
         self,
@@ -59,7 +60,7 @@ class Design:
 
     @lazy
     def rounding(self) -> Floats | None:
-        """E with EᵀE about the covariance of the error that stored rounding puts in the columns."""
+        """A root of the covariance of the error that coarse storage puts in the columns."""
         if self._coarse is None:
             return None
         (inputs, precisions), generator = self._coarse, np.random.default_rng(0)
@@ -72,6 +73,11 @@ class Design:
 
     def placed(self) -> list[tuple[Block, slice]]:
         return list(zip(self.blocks, self.spans, strict=True))
+
+    @lazy
+    def plain_features(self) -> list[str]:
+        """The features that enter as themselves, each with one slope."""
+        return [name for b in self.blocks if isinstance(b, Linear) for name in b.features]
 
     def part(self, features: Collection[str]) -> tuple["Design", Ints]:
         """The columns that depend on any of these features, and their places in this design."""
@@ -113,7 +119,7 @@ class Design:
 
 
 class Readable:
-    """The design in the columns that are drawn and that standardised weights refer to."""
+    """The design in the columns that are drawn and that standardised coefficients refer to."""
 
     def __init__(self, design: Design) -> None:
         found = [(block, span, block.readable()) for block, span in design.placed()]
@@ -121,8 +127,8 @@ class Readable:
         blocks = [other[0] if other else block for block, _, other in found]
         self.design = Design(blocks, design.fills) if self._changes else design
 
-    def weights(self, values: Floats) -> Floats:
-        """Convert weights that lie along the last axis, without their intercept."""
+    def coefficients(self, values: Floats) -> Floats:
+        """Convert coefficients that lie along the last axis, without their intercept."""
         converted = values.copy()
         for span, matrix in self._changes:
             converted[..., span] = values[..., span] @ matrix.T
@@ -137,7 +143,7 @@ class Readable:
 
 
 class ReportedTerms:
-    """The sparse linear map from (intercept, weights) to the coefficients that users read."""
+    """The sparse linear map from the design's coefficients to those that users read."""
 
     def __init__(self, design: Design) -> None:
         place = {("", INTERCEPT): 0}
@@ -165,13 +171,13 @@ class ReportedTerms:
         )
         self._width = 1 + design.width
 
-    def __call__(self, weights: Floats) -> Floats:
-        parts = self._factors.high * weights[self._sources]
+    def __call__(self, coefficients: Floats) -> Floats:
+        parts = self._factors.high * coefficients[self._sources]
         return np.asarray(np.bincount(self._targets, parts, len(self.names)), np.float64)
 
-    def exactly(self, weights: DoubleDouble) -> Floats:
-        """Rounded only at the end: the weights of raw powers come from heavy cancellation."""
-        parts = self._factors * weights[self._sources]
+    def exactly(self, coefficients: DoubleDouble) -> Floats:
+        """Convert, and round only at the end: those of raw powers come from heavy cancellation."""
+        parts = self._factors * coefficients[self._sources]
         sums: list[list[float]] = [[] for _ in self.names]
         for target, high, low in zip(self._targets.tolist(), parts.high, parts.low, strict=True):
             sums[target] += (high, low)
@@ -181,20 +187,6 @@ class ReportedTerms:
         dense = np.zeros((len(self.names), self._width))
         dense[self._targets, self._sources] = self._factors.high
         return dense
-
-
-def made_unique(names: list[str]) -> list[str]:
-    """A column called `x^2` may stand beside the square of `x`."""
-    if len(set(names)) == len(names):
-        return names
-    seen: dict[str, None] = {}
-    for name in names:
-        unique, copy = name, 1
-        while unique in seen:
-            copy += 1
-            unique = f"{name} ({copy})"
-        seen[unique] = None
-    return list(seen)
 
 
 class DesignRows:

@@ -9,14 +9,14 @@ from lsq_gui.core.arrays import Floats
 
 
 def _two_sum(a: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """Knuth: the rounded sum and its exact error."""
+    """The rounded sum and its exact error, by Knuth's method."""
     total = a + b
     part = total - a
     return total, (a - (total - part)) + (b - part)
 
 
 def _halves(a: Floats) -> tuple[Floats, Floats]:
-    """Veltkamp: two floats of 26 bits, whose products are exact."""
+    """Split a float into two of 26 bits, whose products are exact, by Veltkamp's method."""
     spread = a * (2.0**27 + 1)
     high = spread - (spread - a)
     return high, a - high

@@ -1,4 +1,4 @@
-"""Files, pasted text and frames as typed tables."""
+"""Files, pasted text and frames in, typed tables out. Start with `reader`."""
 
 from lsq_gui.data.conform import Conformed, conform
 from lsq_gui.data.formats.text import ENCODING_NAMES

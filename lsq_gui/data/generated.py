@@ -62,7 +62,7 @@ class Sandbox:
         return ("x",) if self.is_curve else tuple(f"x{j + 1}" for j in range(self.features))
 
     @property
-    def true_weights(self) -> Floats:
+    def true_coefficients(self) -> Floats:
         """Of the sparse model."""
         return np.array([_TRUE_WEIGHTS.get(name, 0.0) for name in self.names])
 
@@ -76,7 +76,7 @@ class Sandbox:
         """E[y|x]."""
         if not self.is_curve:
             columns: Floats = np.array([values[name] for name in self.names])
-            return self.true_weights @ columns
+            return self.true_coefficients @ columns
         x = values["x"]
         if self.function == "step":
             return np.where(x < 0.5, -1.0, 1.0)

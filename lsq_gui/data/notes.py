@@ -1,5 +1,6 @@
 """The record of what a reading decided, which ends up in the table."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,6 +11,7 @@ import polars as pl
 
 from lsq_gui.data.options import Alternative, ReadOptions
 from lsq_gui.messages import Message, listed
+from lsq_gui.names import made_unique
 
 MAX_NAMED = 6
 
@@ -50,6 +52,17 @@ class ReadingNotes:
 
     def row_number(self, position: int) -> int:
         return position + 1 if self.file_rows is None else int(self.file_rows[position])
+
+
+def column_names(written: Sequence[str], notes: ReadingNotes) -> list[str]:
+    """Tidied, unique and never empty."""
+    tidy = [unicodedata.normalize("NFC", " ".join(name.split())) for name in written]
+    unnamed = [place for place, name in enumerate(tidy) if not name]
+    invented = iter(made_unique([f"Column {place + 1}" for place in unnamed], tidy))
+    names = made_unique(name or next(invented) for name in tidy)
+    if changed := [name for name, own in zip(names, tidy, strict=True) if name != own]:
+        notes.tell("renamed", f"Columns with a repeated name or none became {listed(changed)}.")
+    return names
 
 
 def quoted(text: str, longest: int = 40) -> str:

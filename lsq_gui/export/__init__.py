@@ -1,1 +1,1 @@
-"""Project files, tables, equations, scripts and reports."""
+"""A fit in; tables, equations, scripts, spreadsheets and reports out. Start with `report`."""

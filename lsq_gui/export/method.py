@@ -3,51 +3,57 @@
 import math
 
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.pipeline.fit import Fit
-from lsq_gui.analysis.spec.settings import RULES, STANDARD_ERRORS
+from lsq_gui.analysis.spec.settings import STANDARD_ERRORS
 from lsq_gui.core.bases.interaction import Interaction
-from lsq_gui.core.solvers import MODELS
 from lsq_gui.messages import listed, shortened
 
-_INTERCEPTS = {"free": "Not penalised", "penalized": "Penalised like any weight", "none": "None"}
+_INTERCEPTS = {
+    "free": "Not penalised",
+    "penalized": "Penalised like any coefficient",
+    "none": "None",
+}
 
 
 def method(fit: Fit) -> list[tuple[str, str]]:
-    spec, model, analysis = fit.spec, fit.spec.solver, fit.analysis
-    error = f"(1/n) Σ {'vᵢ ' if spec.weights else ''}(yᵢ − ŷᵢ)²"
+    spec, analysis = fit.spec, fit.analysis
+    error = f"(1/n) Σ {'vᵢ ' if spec.data.weights else ''}(yᵢ − ŷᵢ)²"
     found = {
-        "Model": fit.title,
+        "Model": fit.estimator.title,
         "Target": fit.dataset.target_name,
-        "Minimises": " + ".join(filter(None, [error, MODELS[spec.model].penalty])),
+        "Minimises": " + ".join(filter(None, [error, fit.estimator.penalty])),
     }
     if spec.penalised:
-        how = f"chosen by the {RULES[spec.lam]}" if isinstance(spec.lam, str) else "set by hand"
+        how = f"chosen by the {fit.rule.title}" if fit.rule else "set by hand"
         found["λ"] = f"{number(fit.lam, 6)}, {how}"
-        found["Penalty acts on"] = "Standardised terms" if spec.standardize else "The raw terms"
-    if spec.model == "elastic-net":
-        found["ρ and s"] = f"{number(spec.l1_ratio)} and {number(analysis.problem.target_scale)}"
-    if model.adaptive:
-        found["Adaptive"] = "Each term's penalty is divided by its weight in a first fit"
-    if model.relaxed:
-        found["Relaxed"] = "The chosen terms are refitted by least squares"
+        found["Penalty acts on"] = (
+            "Standardised terms" if spec.terms.standardize else "The raw terms"
+        )
+    found |= fit.estimator.details(analysis.problem)
     if len(kept := analysis.scaling.kept):
         found["Never penalised"] = listed([*dict.fromkeys(fit.design.owners[j] for j in kept)], 30)
-    is_plain = not spec.penalised and spec.intercept != "none"
-    found["Intercept"] = "Fitted" if is_plain else _INTERCEPTS[spec.intercept]
-    if spec.weights:
-        found["Row weights v"] = f"{spec.weights}, rescaled to a mean of 1"
-    if spec.computed:
-        found["Computed columns"] = "; ".join(f"{name} = {text}" for name, text in spec.computed)
+    is_plain = not spec.penalised and spec.terms.intercept != "none"
+    found["Intercept"] = "Fitted" if is_plain else _INTERCEPTS[spec.terms.intercept]
+    if spec.data.weights:
+        found["Row weights v"] = f"{spec.data.weights}, rescaled to a mean of 1"
+    if spec.data.computed:
+        found["Computed columns"] = "; ".join(
+            f"{name} = {text}" for name, text in spec.data.computed
+        )
     if pairs := [" × ".join(b.features) for b in fit.design.blocks if isinstance(b, Interaction)]:
         found["Interactions"] = listed(pairs, 30)
     if analysis.curve:
-        is_shuffled = spec.validation in ("kfold", "holdout") and analysis.splitting.method != "loo"
-        found["Validation"] = analysis.splitting.label + f", seed {spec.seed}" * is_shuffled
-    if not spec.penalised:
-        by = f" by {spec.cluster_column}" * (spec.se == "cluster")
-        found["Standard errors"] = STANDARD_ERRORS[spec.se] + by
-    if caveats := inference.caveats(fit):
+        is_shuffled = (
+            spec.validation.method in ("kfold", "holdout") and analysis.splitting.method != "loo"
+        )
+        found["Validation"] = analysis.splitting.label + (
+            f", seed {spec.validation.seed}" if is_shuffled else ""
+        )
+    if fit.estimator.has_tests:
+        by = f" by {spec.clusters}" if spec.clusters else ""
+        found["Standard errors"] = STANDARD_ERRORS[spec.uncertainty.se] + by
+    if caveats := tests.caveats(fit):
         found["Tests and intervals"] = " ".join(message.text for message in caveats)
     return [(name, shortened(text, 2000)) for name, text in found.items()]
 
@@ -61,7 +67,7 @@ def feature_rows(fit: Fit, most: int) -> list[tuple[str, str, str]]:
                 terms.setdefault(name, []).append(words)
     rows = []
     # Where not all can be listed, those in use come first.
-    in_use = {fit.design.owners[column] for column in fit.dense[1:].nonzero()[0]}
+    in_use = {fit.design.owners[column] for column in fit.model.in_use.nonzero()[0]}
     ranked = sorted(encoding.features, key=lambda name: name not in in_use)
     for name in encoding.features if len(ranked) <= most else ranked[:most]:
         if name in encoding.levels:

@@ -1,7 +1,6 @@
 """A report on a fit, as one HTML page that needs no other file."""
 
 import base64
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -11,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from lsq_gui.analysis import tables
 from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.analysis.prediction.calibration import calibrated_feature, unknown_rows
+from lsq_gui.core.arrays import Ints
 from lsq_gui.export.formulas.equations import equation_text
 from lsq_gui.export.method import feature_rows, method
-from lsq_gui.export.result_tables import REASONS, coefficient_table
 from lsq_gui.export.templates import render
 from lsq_gui.messages import InputError, counted, listed, shortened
 from lsq_gui.progress import checkpoint
@@ -28,7 +28,7 @@ from lsq_gui.views.explore.path_figure import path_figure
 from lsq_gui.views.explore.validation_figure import validation_figure
 from lsq_gui.views.figure import Figure
 from lsq_gui.views.predict.predicted_rows import predicted_rows
-from lsq_gui.views.result.summary import summary
+from lsq_gui.views.result import coefficients
 from lsq_gui.views.slices import SliceRequest
 
 _MAX_TABLE_ROWS, _MAX_FEATURES, _MAX_ROW_NUMBERS = 300, 60, 30
@@ -40,8 +40,7 @@ _MAX_HEADLINE_TERMS, _MAX_EQUATION_LENGTH = 12, 6000
 class Grid:
     """A table of numbers with a name to each row."""
 
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
+    cells: Sequence[Sequence[str]]  # the header first
     footnote: str = ""
 
 
@@ -61,40 +60,25 @@ class Report:
         return render("report.html.jinja", plots=plots, paged=paged, **self.values)
 
 
-def _cell(title: str, value: float | None) -> str:
-    if title == "selected":
-        return "" if value is None or math.isnan(value) else f"{value:.0%}"
-    if title == "p" and value is not None and value < 1e-4:
-        return "< 0.0001"
-    return number(value, {"weight": 6, "p": 2, "t": 3}.get(title, 4))
+def _grid(table: tables.ResultTable, rows: Ints, *notes: str) -> Grid:
+    if len(rows) > _MAX_TABLE_ROWS:
+        notes += (f"Only the first {_MAX_TABLE_ROWS} of {len(rows):,} are listed.",)
+    return Grid(table.at(rows[:_MAX_TABLE_ROWS]).cells(), " ".join(notes))
 
 
 def _coefficients(context: Context) -> Grid:
-    fit = context.fit
-    table, notes = coefficient_table(fit), ["In the data's own units."]
-    if fit.spec.sparse:
-        shares = summary(context).terms.columns[1]
-        table = table.with_columns(selected=shares.values[-table.height :])
-        notes.append(f"Selected: {shares.tip[0].lower()}{shares.tip[1:]}")
-    if fit.spec.sparse and (zeros := int((table["weight"] == 0).sum())):
-        table = table.filter(table["weight"] != 0)
-        notes.append(f"Not listed: {counted(zeros, 'term')} of weight 0.")
-    if table.height > _MAX_TABLE_ROWS:
-        notes.append(f"Only the first {_MAX_TABLE_ROWS} of {table.height:,} are listed.")
-    titles = table.columns[1:]
-    rows = [
-        [shortened(name), *map(_cell, titles, cells)]
-        for name, *cells in table[:_MAX_TABLE_ROWS].rows()
-    ]
-    return Grid(table.columns, rows, " ".join(notes))
+    fit, table = context.fit, coefficients(context)
+    rows, notes = tables.listed_terms(fit), ["In the data's own units."]
+    if selected := table.measures.get("selected"):
+        notes.append(f"Selected: {selected.tip[0].lower()}{selected.tip[1:]}")
+    if unused := len(tables.listed_terms(fit, with_unused=True)) - len(rows):
+        notes.append(f"Not listed: {counted(unused, 'term')} with a coefficient of 0.")
+    return _grid(table, rows, *notes)
 
 
 def _listing(context: Context, source: str, titles: list[str], footnote: str) -> Grid:
     found = predicted_rows(context, source)
-    assert found is not None
-    names = found.frame.columns
-    leading = names[: names.index(titles[0])]
-    frame = found.frame[[*leading, *(name for name in titles if name in names), "note"]]
+    frame = found.frame[[*found.labels, *(name for name in titles if name in found.frame), "note"]]
     cells = zip(found.row_numbers.tolist(), frame.iter_rows(), strict=True)
     rows = [
         [
@@ -103,20 +87,20 @@ def _listing(context: Context, source: str, titles: list[str], footnote: str) ->
         ]
         for row, values in islice(cells, _MAX_UNKNOWNS)
     ]
-    more = f" Only the first {len(rows)} are listed." * (len(rows) < frame.height)
-    return Grid(["row", *map(shortened, frame.columns)], rows, footnote + more)
+    more = f" Only the first {len(rows)} are listed." if len(rows) < frame.height else ""
+    return Grid([["row", *map(shortened, frame.columns)], *rows], footnote + more)
 
 
 def _unknowns(context: Context) -> list[tuple[str, Grid]]:
     """What the model says of the rows that lack the target, or lack its one feature."""
     fit, found = context.fit, []
-    level = f"With {fit.spec.level * 100:g}% intervals"
+    level = f"With {fit.level * 100:g}% intervals"
     if len(unknown_rows(fit)):
         grid = _listing(
             context, "unknown", ["estimate", "low", "high"], f"{level} for one reading."
         )
         found.append((f"{calibrated_feature(fit)} estimated from the curve", grid))
-    if fit.dataset.columns.gaps([str(fit.spec.target)]):
+    if fit.dataset.columns.gaps([fit.target]):
         grid = _listing(context, "empty", ["prediction", "low", "high"], f"{level}.")
         found.append(("Predictions for rows with no target", grid))
     return found
@@ -126,32 +110,27 @@ def _row_account(fit: Fit) -> list[tuple[str, str, str]]:
     """What became of every row: how many, why, and which."""
     numbers, dataset = fit.table.row_numbers(), fit.dataset
 
-    def which(positions: Any) -> str:
-        shown = numbers[np.asarray(positions[:_MAX_ROW_NUMBERS])].tolist()
+    def which(positions: Ints) -> str:
+        shown = numbers[positions[:_MAX_ROW_NUMBERS]].tolist()
         more = len(positions) - len(shown)
         return listed([*shown, f"{more:,} more"] if more else shown, _MAX_ROW_NUMBERS + 1)
 
     account = [(f"{fit.count:,}", "Fitted", "")]
-    if len(test := dataset.test):
-        reason = f"Set aside for testing, where {fit.spec.test_column} is {dataset.test_value}"
-        account.append((f"{len(test):,}", reason, which(test.positions)))
-    for message in dataset.messages:
-        if message.code in REASONS:
-            reason = message.text.removeprefix(counted(len(message.rows), "row")).strip(" .")
-            reason += f" {fit.spec.row_filter}" * (message.code == "filtered")
-            count = f"{len(message.rows):,}"
-            account.append((count, reason[0].upper() + reason[1:], which(message.rows)))
+    for code, rows in dataset.apart.items():
+        reason = f"{rows.reason} {fit.spec.data.row_filter}" if code == "filtered" else rows.reason
+        if count := len(rows.positions):
+            account.append((f"{count:,}", reason[0].upper() + reason[1:], which(rows.positions)))
     return account
 
 
-def _figures(context: Context, feature: str | None) -> tuple[list[Figure], list[str]]:
+def _figures(context: Context) -> tuple[list[Figure], list[str]]:
     """With the reasons why any could not be drawn."""
-    choice, evidence = SliceRequest(feature), context.fit.spec.lam == "evidence"
+    choice, evidence = SliceRequest(), context.fit.spec.lam == "evidence"
     queries: list[Query] = [
         partial(fit_figure, choice=choice, extras=Extras()),
-        partial(basis_figure, choice=choice, weighted=True),
+        partial(basis_figure, choice=choice, scaled=True),
         partial(path_figure, against="lambda"),
-        partial(validation_figure, choice=choice, evidence=evidence and context.fit.spec.penalised),
+        partial(validation_figure, choice=choice, evidence=evidence),
         lambda context: replace(predicted_figure(context), title="Predicted against actual"),
         partial(diagnose.residual_figure, against=None),
         diagnose.normal_figure,
@@ -167,56 +146,30 @@ def _figures(context: Context, feature: str | None) -> tuple[list[Figure], list[
     return figures, list(dict.fromkeys(excuses))
 
 
-def _f_tests(context: Context) -> tuple[Grid | None, list[tuple[str, str]]]:
-    """With the statistics that only least squares has."""
-    if context.fit.spec.penalised:
-        return None, []
-    found = summary(context, "tests")
-    columns = found.terms.columns
-    rows = [
-        [shortened(name), *(_cell(column.title, column.values[k]) for column in columns)]
-        for k, name in enumerate(found.terms.names[:_MAX_TABLE_ROWS])
-    ]
-    grid = Grid(["feature", "terms", "F", "p"], rows) if rows else None
-    return grid, found.statistics
-
-
-def _scores(fit: Fit) -> list[tuple[str, str]]:
-    scores = {fit.r2_label: number(fit.r2), "Training RMSE": number(math.sqrt(fit.mse))}
-    if score := fit.validated:
-        scores["Validated RMSE"] = number(math.sqrt(score.error))
-    nested = fit.analysis.memo.background.get(("nested", fit.spec.lam))  # if it was asked for
-    if nested and nested.value:
-        scores["Nested CV RMSE"] = number(math.sqrt(nested.value.error))
-    if fit.test_error is not None:
-        scores["Test RMSE"] = number(math.sqrt(fit.test_error))
-    return [*scores.items(), ("Terms in use", f"{fit.terms_in_use:,} of {fit.design.width:,}")]
-
-
-def make_report(context: Context, feature: str | None = None) -> Report:
-    """`context` must wait for slow work. `feature` is the one that the Fit plot shows."""
+def make_report(context: Context) -> Report:
+    """It rests on the document alone, and on no click. `context` must wait for slow work."""
     fit, remarks = context.fit, diagnose.remarks(context)
-    assert remarks is not None
-    (figures, excuses), (tests, statistics) = _figures(context, feature), _f_tests(context)
-    told = {*REASONS, "test_rows"}
+    (figures, excuses), tests = _figures(context), tables.f_test_table(fit)
     exact, stands_out = equation_text(fit), [found.message.text for found in remarks.findings]
     values = {
-        "title": shortened(f"{fit.title} for {fit.dataset.target_name}"),
+        "title": shortened(f"{fit.estimator.title} for {fit.dataset.target_name}"),
         "source": fit.table.name,
         "today": date.today().isoformat(),
         "size": f"{counted(fit.table.frame.height, 'row')}, "
         + counted(fit.table.frame.width, "column"),
-        "scores": _scores(fit),
+        "scores": tables.headlines(fit, fit.validated),
         "is_optimistic": fit.is_optimistic,
         "account": _row_account(fit),
         "features": feature_rows(fit, _MAX_FEATURES),
         "more_features": max(len(fit.dataset.encoding.features) - _MAX_FEATURES, 0),
-        "notes": [message.text for message in fit.messages if message.code not in told],
+        "notes": [
+            message.text for message in fit.messages if message.code not in fit.dataset.apart
+        ],
         "method": method(fit),
         "coefficients": _coefficients(context),
         "unknowns": _unknowns(context),
-        "tests": tests,
-        "statistics": statistics,
+        "tests": tests.names and _grid(tests, np.arange(len(tests.names))),
+        "statistics": tables.statistics(fit),
         "findings": [*(stands_out or ["Nothing stands out."]), remarks.conditioning],
         "excuses": excuses,
         "headline": equation(fit) if fit.terms_in_use <= _MAX_HEADLINE_TERMS else None,

@@ -2,33 +2,20 @@
 
 import keyword
 import re
-from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
 from anyascii import anyascii
 
-from lsq_gui.analysis.pipeline.dataset import in_target_units
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.export.formulas.symbols import FitSymbols
 from lsq_gui.messages import one_line
+from lsq_gui.names import made_unique
 
 OWN_COLUMNS = ("row", "use", "lsq_gui")
 _MAX_LABEL_LENGTH = 200
 _R_WORDS = {"function", "next", "repeat", "TRUE", "FALSE", "NULL", "Inf", "NaN", "NA"}
 _R_WORDS |= {f"NA_{kind}_" for kind in ("integer", "real", "character", "complex")}
-
-
-def distinct(texts: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
-    taken, found = set(reserved), []
-    for text in texts:
-        own, copy = text, 1
-        while own in taken:
-            copy += 1
-            own = f"{text}_{copy}"
-        taken.add(own)
-        found.append(own)
-    return found
 
 
 def _identifier(name: str) -> str:
@@ -52,17 +39,19 @@ class ScriptData:
         self._fit, spec, encoding = fit, fit.spec, fit.dataset.encoding
         self.cluster = spec.clusters
         inputs, kinds = FitSymbols(fit).inputs(encoding.features), fit.dataset.columns.kinds
-        wanted = [spec.target, *inputs, spec.weights, self.cluster]
+        wanted = [spec.data.target, *inputs, spec.data.weights, self.cluster]
         self.dates = [n for n in inputs if kinds[n] == "date" and n not in encoding.levels]
         names = list(dict.fromkeys(filter(None, wanted)))
         names.sort(key=lambda name: _identifier(name) != name)  # valid names are served first
-        given = dict(zip(names, distinct(map(_identifier, names), OWN_COLUMNS), strict=True))
+        given = dict(
+            zip(names, made_unique(map(_identifier, names), OWN_COLUMNS, "{}_{}"), strict=True)
+        )
         self.names = {name: given[name] for name in filter(None, wanted)}
         self.labels: dict[str, dict[str, str]] = {}  # for each column of levels
         for name in self.names:
             if name in encoding.levels or kinds[name] == "text":
                 levels = fit.dataset.columns.levels(name)[0]
-                self.labels[name] = dict(zip(levels, distinct(map(_label, levels)), strict=True))
+                self.labels[name] = dict(zip(levels, made_unique(map(_label, levels)), strict=True))
 
     def frame(self) -> pl.DataFrame:
         fit, dataset = self._fit, self._fit.dataset
@@ -82,5 +71,5 @@ class ScriptData:
                 found[own] = columns.series(name).gather(positions)
             else:
                 found[own] = pl.Series(columns.number(name)[positions], nan_to_null=True)
-        found["lsq_gui"] = pl.Series(in_target_units(predicted, fit.spec.transform))
+        found["lsq_gui"] = pl.Series(fit.transform.inverse(predicted))
         return pl.DataFrame(found)

@@ -9,23 +9,20 @@ import numpy as np
 
 from lsq_gui.analysis.inference.tests import caveats
 from lsq_gui.analysis.pipeline.fit import Fit
-from lsq_gui.analysis.spec.settings import RULES
 from lsq_gui.core.bases.block import Block
-from lsq_gui.core.bases.formulas import Feature
+from lsq_gui.core.bases.formulas import Feature, Variable
 from lsq_gui.core.bases.linear import Linear
 from lsq_gui.core.bases.polynomial import Polynomial
 from lsq_gui.core.bases.spline import Spline
-from lsq_gui.core.solvers.lasso import first_stage_lambda
-from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.export.formulas.code_notations import Code, Python, R
 from lsq_gui.export.formulas.symbols import FitSymbols
-from lsq_gui.export.script_data import ScriptData, distinct
-from lsq_gui.export.templates import render
+from lsq_gui.export.script_data import ScriptData
+from lsq_gui.export.templates import render, render_text
 from lsq_gui.files import replacing
 from lsq_gui.messages import InputError, all_shortened, one_line
+from lsq_gui.names import made_unique
 
 LANGUAGES: dict[str, type[Code]] = {"Python": Python, "R": R}
-_IN_TEMPLATES = ("ridge", "lasso", "elastic-net")
 _MAX_LISTED_SINGLY = 12
 _CBIND_WORDS = ("deparse.level", "...")  # which R would not take for the name of a column
 
@@ -40,32 +37,23 @@ class _Part:
     knots: tuple[float, ...] = ()
 
 
-def _method(fit: Fit) -> str:
-    if fit.lam and fit.spec.model not in _IN_TEMPLATES:
-        raise InputError(f"There is no script for {fit.title}. Export the equation instead.")
-    if fit.lam:
-        return fit.spec.model
-    is_unique = fit.analysis.least_squares.spectrum.rank == fit.design.width
-    return "ols" if is_unique else "shortest"
-
-
-def _plainest(block: Block, symbols: FitSymbols, method: str) -> Block:
+def _plainest(block: Block, symbols: FitSymbols, any_span: bool) -> Block:
     """Least squares with one solution may use any columns of the same span."""
     if (readable := block.readable()) is None:
         return block
     if not isinstance(block, Polynomial):
-        return readable[0] if method == "ols" else block
+        return readable[0] if any_span else block
     assert block.powers is not None
     degree = len(block.names)
     raw = Polynomial(block.features[0], np.zeros(degree), np.ones(degree))
-    if method == "ols" and not symbols.cancels(raw, block.expansion().matrix.high[1:], 1.0):
+    if any_span and not symbols.cancels(raw, block.expansion().matrix.high[1:], 1.0):
         return raw
     return block if symbols.cancels(block.powers, readable[1], 1.0) else block.powers
 
 
-def _parts(fit: Fit, code: Code, data: ScriptData) -> list[_Part]:
-    symbols, method, parts = FitSymbols(fit), _method(fit), []
-    blocks = [_plainest(block, symbols, method) for block in fit.design.blocks]
+def _parts(fit: Fit, code: Code, data: ScriptData, any_span: bool) -> list[_Part]:
+    symbols, parts = FitSymbols(fit), []
+    blocks = [_plainest(block, symbols, any_span) for block in fit.design.blocks]
     titles = []
     for block in blocks:
         if isinstance(block, Linear):
@@ -75,7 +63,7 @@ def _parts(fit: Fit, code: Code, data: ScriptData) -> list[_Part]:
             titles += [f"poly{k + 1}({block.features[0]})" for k in range(len(block.names))]
         else:
             titles += block.names
-    literals = list(map(code.text, distinct(map(one_line, all_shortened(titles)), _CBIND_WORDS)))
+    literals = list(map(code.text, made_unique(map(one_line, all_shortened(titles)), _CBIND_WORDS)))
     for block, span in zip(blocks, fit.design.spans, strict=True):
         names = literals[span]
         if isinstance(block, Spline):
@@ -93,23 +81,35 @@ def _parts(fit: Fit, code: Code, data: ScriptData) -> list[_Part]:
 
 
 def _remarks(fit: Fit, data: ScriptData) -> list[str]:
-    remarks = [f"{fit.title} for {fit.dataset.target_name}, on {fit.table.name}."]
+    remarks = [f"{fit.estimator.title} for {fit.dataset.target_name}, on {fit.table.name}."]
     remarks += [message.text for message in (*fit.dataset.messages, *caveats(fit))]
-    remarks += [f"{name} was computed as {text}." for name, text in fit.spec.computed]
+    remarks += [f"{name} was computed as {text}." for name, text in fit.spec.data.computed]
     remarks += [f"{own} is the column “{name}”." for name, own in data.names.items() if own != name]
     return [line for remark in remarks for line in textwrap.wrap(one_line(remark[:2000]), 96)]
 
 
 def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
     spec, analysis, code = fit.spec, fit.analysis, LANGUAGES[language](data)
-    parts, method = _parts(fit, code, data), _method(fit)
+    if (write := fit.estimator.at(fit.lam).script) is None:
+        raise InputError(f"There is no script for {fit.estimator.title}. Export the equation.")
+    own, place = write(analysis.problem, fit.lam), list(LANGUAGES).index(language)
+    parts = _parts(fit, code, data, any_span=not own.is_scaled)
     body = "\n".join([part.code for part in parts] + [text for _, text in code.definitions])
-    is_adaptive = method == "lasso" and spec.adaptive
+    spectrum = None if fit.is_unique else analysis.least_squares.spectrum
+    kept = analysis.scaling.kept if fit.lam else analysis.scaling.kept[:0]
+    values = {
+        "code": code,
+        "spec": spec,
+        "weights": spec.data.weights and data.names[spec.data.weights],
+        "cluster": data.cluster and data.names[data.cluster],
+        "centred": analysis.scaling.centred,
+    }
     return render(
         code.template,
-        code=code,
-        spec=spec,
-        method=method,
+        **values,
+        model=own,
+        needs=own.needs[place],
+        fitting=render_text((own.python, own.r)[place], **values, **own.values),
         remarks=_remarks(fit, data),
         data_file=data_file,
         parts=parts,
@@ -117,25 +117,17 @@ def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
         has_splines=any(part.kind == "spline" for part in parts),
         texts=[data.names[name] for name in data.labels],
         dates=[data.names[name] for name in data.dates],
-        target=data.names[str(spec.target)],
-        weights=spec.weights and data.names[spec.weights],
-        cluster=data.cluster and data.names[data.cluster],
+        target=data.names[fit.target],
+        transformed=code.write(fit.transform.formula(Variable("y"))),
+        undone=code.write(fit.transform.inverse_formula(Variable("fitted"))),
         has_test=len(fit.dataset.test) > 0,
-        lam=code.number(fit.lam),
-        rule=RULES.get(str(spec.lam)),
-        centred=analysis.scaling.centred,
+        lam=fit.lam,
+        rule=fit.rule,
         shared=[span for span in analysis.scaling.shared if span.stop - span.start > 1],
         constant=np.flatnonzero(~analysis.problem.varies[:-1]),
-        kept=analysis.scaling.kept if fit.lam else analysis.scaling.kept[:0],
-        rank=None if fit.lam else analysis.least_squares.spectrum.rank,
-        tolerance=None if fit.lam else f"{analysis.least_squares.spectrum.tolerance:.1e}",
-        width=analysis.problem.width,
-        is_flat=not analysis.problem.varies[-1],
-        is_wide=fit.design.width >= fit.count,
-        first_lam=code.number(first_stage_lambda(Ridge(fit.analysis.problem)))
-        if is_adaptive
-        else None,
-        relaxed=method == "lasso" and spec.relaxed,
+        kept=kept if own.kept is None else own.kept,
+        rank=spectrum and spectrum.rank,
+        tolerance=spectrum and f"{spectrum.tolerance:.1e}",
     )
 
 
@@ -143,7 +135,7 @@ def save_script(fit: Fit, language: str, path: Path) -> Path:
     """Also writes the rows beside it, under a name that is free, and returns that file."""
     data = ScriptData(fit)
     stem = "".join(c if c.isascii() and (c.isalnum() or c in "-_") else "_" for c in path.stem)
-    beside = (path.with_name(f"{stem}-data{f'-{k}' * (k > 1)}.csv") for k in count(1))
+    beside = (path.with_name(f"{stem}-data{f'-{k}' if k > 1 else ''}.csv") for k in count(1))
     data_path = next(free for free in beside if not (free.exists() or free.is_symlink()))
     text, frame = script(fit, language, data, data_path.name), data.frame()
     # One inside the other, so that rows that cannot be written leave the old script in place.

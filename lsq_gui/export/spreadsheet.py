@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 from xlsxwriter.utility import xl_col_to_name
 
-from lsq_gui.analysis.pipeline.dataset import in_target_units as undo_transform
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.bases.formulas import (
     Feature,
@@ -19,9 +18,9 @@ from lsq_gui.core.bases.formulas import (
     Product,
     Sum,
     features_in,
-    weighted,
+    sum_of,
 )
-from lsq_gui.export.formulas.equations import departure_formula, fitted_formula, in_target_units
+from lsq_gui.export.formulas.equations import departure_formula, fitted_formula
 from lsq_gui.export.formulas.notation import ATOM, CALENDAR, COMPARISONS, PLAIN_FUNCTIONS, Notation
 from lsq_gui.export.formulas.symbols import FitSymbols
 from lsq_gui.export.sheet_cells import SourceCells, numeral
@@ -117,7 +116,7 @@ class _Writer:
             if name not in self.sources:  # written out, and then its own columns must be there
                 optional -= set(self._symbols.inputs([name]))
             if name in levels:
-                tests = weighted((1, test) for test in self._symbols.levels(name))
+                tests = sum_of((1, test) for test in self._symbols.levels(name))
                 guards.append(f"({sheet.write(tests)})")
 
         def is_counted(name: str) -> bool:
@@ -136,7 +135,7 @@ class _Writer:
     def _whole(
         self, sheet: _Sheet, formula: Formula, departure: Formula | None, guards: list[str]
     ) -> str:
-        body = sheet.write(in_target_units(formula, self._fit.spec.transform))
+        body = sheet.write(self._fit.transform.inverse_formula(formula))
         if departure is not None:
             body = f"IF(ABS({sheet.write(departure)})<1,{body},NA())"
         return f"=IF({'*'.join(guards)},{body},NA())" if guards else f"={body}"
@@ -159,8 +158,8 @@ class _Writer:
 
         def total(formula: Formula) -> Formula:
             terms = formula.terms if isinstance(formula, Sum) else ((1.0, formula),)
-            cells = placed((sheet.write(weighted([term])) for term in terms), "+")
-            return weighted((1, Feature(cell)) for cell in cells)
+            cells = placed((sheet.write(sum_of([term])) for term in terms), "+")
+            return sum_of((1, Feature(cell)) for cell in cells)
 
         sums = total(self._formula), None if self._departure is None else total(self._departure)
         whole = self._whole(_Sheet({}, row), *sums, placed(self._guards(sheet), "*"))
@@ -200,13 +199,13 @@ def save_calculator(fit: Fit, path: Path) -> None:
     rows = dataset.training.at(np.arange(min(fit.count, _EXAMPLE_ROWS)))
     formulas = [writer.in_cells(row + 2) for row in range(len(rows))]
     # Stored with the formulas, for viewers that do not calculate.
-    predicted = undo_transform(fit.predict(rows.inputs), fit.spec.transform)
+    predicted = fit.transform.inverse(fit.predict(rows.inputs))
     columns = [
         cells.examples(rows.positions, dataset.columns.kinds[name] == "text")
         for name, cells in writer.sources.items()
     ]
     parts = [f"part {k}" for k in range(1, max(map(len, formulas)))]
-    names = [*writer.sources, f"predicted {fit.spec.target}", *parts]
+    names = [*writer.sources, f"predicted {fit.target}", *parts]
     has_times = any(dataset.columns.series(name).dtype == pl.Datetime for name in writer.sources)
     with worksheet(path, names, has_times, [style for _, style in columns]) as sheet:
         for row, (own, value) in enumerate(zip(formulas, predicted, strict=True)):

@@ -1,5 +1,6 @@
 """Tables for spreadsheets, in which users' text stays text."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
@@ -9,11 +10,14 @@ from typing import Any
 
 import polars as pl
 
+from lsq_gui.data import kind_of
+from lsq_gui.data.formats.frames import columns_by_name, frame_of
 from lsq_gui.files import replacing
 from lsq_gui.messages import InputError
+from lsq_gui.names import made_unique
 from lsq_gui.progress import checkpoint
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_STARTS = r"^([=+\-@\t\r])"  # of a formula
 _MAX_SHEET_ROWS, _MAX_SHEET_COLUMNS = 1_048_575, 16_384
 _MAX_CELL_LENGTH = 32_767
 FIRST_SHEET_DAY = date(1900, 3, 1)
@@ -21,16 +25,14 @@ FIRST_SHEET_DAY = date(1900, 3, 1)
 
 def _defused(frame: pl.DataFrame) -> pl.DataFrame:
     """A spreadsheet runs a CSV cell that starts like a formula, unless an apostrophe leads it."""
-    columns, taken = [], set(frame.columns)
-    for series in frame.get_columns():
-        if not (series.dtype.is_numeric() or series.dtype.is_temporal()):
-            texts = series.alias("").cast(pl.String)
-            series = texts.str.replace(r"^([=+\-@\t\r])", "'$1").alias(series.name)
-        name = series.name
-        while series.name.startswith(_FORMULA_STARTS) and name in taken:
-            name = f"'{name}"
-        columns.append(series.alias(name))
-    return pl.DataFrame(columns)
+    columns = [
+        cells
+        if kind_of(cells.dtype) != "text"
+        else cells.cast(pl.String).str.replace(_STARTS, "'$1")
+        for cells in columns_by_name(frame).values()
+    ]
+    names = made_unique(re.sub(_STARTS, r"'\1", name) for name in frame.columns)
+    return frame_of(dict(zip(names, columns, strict=True)))
 
 
 def as_cells(frame: pl.DataFrame, separator: str = "\t") -> str:

@@ -22,3 +22,7 @@ def _environment() -> Environment:
 
 def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
+
+
+def render_text(source: str, **values: Any) -> str:
+    return _environment().from_string(source).render(values)

@@ -1,0 +1,1 @@
+"""Project files and autosaves: a document in, a zip out, and back. Start with `archive`."""

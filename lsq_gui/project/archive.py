@@ -16,8 +16,8 @@ from lsq_gui.data.limits import MAX_FILE_BYTES, check_shape
 from lsq_gui.files import replacing
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
-from lsq_gui.project.contents import FORMAT, VERSION, Contents, StoredTable, Work, as_json
-from lsq_gui.project.plain import MismatchError, from_plain
+from lsq_gui.project.contents import FORMAT, VERSION, Contents, StoredTable, Work
+from lsq_gui.project.conversion import MismatchError, as_json, from_plain
 
 _CONTENTS, _DATA, _NUMBERS, _PASTED = "project.json", "data.parquet", "rows.parquet", "pasted.txt"
 _MAX_BYTES = {
@@ -100,14 +100,13 @@ def refusing_damage(name: str) -> Iterator[None]:
 def _check_version(plain: object, name: str) -> None:
     if not isinstance(plain, dict) or plain.get("format") != FORMAT:
         raise MismatchError("it was written by another program")
-    version = from_plain(int, plain.get("version"), "version")
+    if type(version := plain.get("version")) is not int or version < 1:
+        raise MismatchError("it has no valid version")
     if version > VERSION:
         raise _NewerError(
             f"{name} was saved by a newer lsq-gui, in format {version}; this one reads up to "
             f"format {VERSION}. Update lsq-gui to open it."
         )
-    if version < 1:
-        raise MismatchError(f"there is no format {version}")
 
 
 def _entry(archive: zipfile.ZipFile, name: str) -> bytes:

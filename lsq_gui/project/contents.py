@@ -1,6 +1,5 @@
 """What the JSON in a project file holds. docs/project-format.md describes it."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -13,7 +12,7 @@ from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data import Alternative, Reading, Table, read_pasted
 from lsq_gui.data.generated import Sandbox
 from lsq_gui.messages import InputError, Message
-from lsq_gui.project.plain import MismatchError, to_plain
+from lsq_gui.project.conversion import MismatchError
 
 FORMAT, VERSION = "lsq-gui project", 3
 _COLUMN_TYPES = (
@@ -112,10 +111,8 @@ class Work:
 
     def on(self, table: Table) -> Document:
         for spec in (self.spec, *(pin.spec for pin in self.pinned)):
-            # Settings that only wait for a choice, such as a fold column, may well be saved.
-            patient = replace(spec, fold_column="any", cluster_column="any")
-            patient.check()
-            if min(spec.excluded, default=0) < 0:
+            spec.check(is_complete=False)
+            if min(spec.data.excluded, default=0) < 0:
                 raise MismatchError("an excluded row has a negative position")
         if self.sandbox:
             self.sandbox.check()
@@ -128,7 +125,3 @@ class Contents:
     version: int
     table: StoredTable
     work: Work
-
-
-def as_json(value: Contents | Work) -> bytes:
-    return json.dumps(value, default=to_plain, allow_nan=False).encode()

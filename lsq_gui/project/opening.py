@@ -49,17 +49,17 @@ def overridden(document: Document, options: Mapping[str, Any]) -> Document:
     asked, spec = spec_from(given), document.spec
     if spec is _DEFAULTS:  # nothing is stored
         return replace(document, spec=asked)
-    if "target" in given and asked.target != spec.target:
-        spec = spec.without_feature(asked.target).rescaled()
-        spec = replace(spec, features=spec.features or None)
+    if "target" in given and asked.data.target != spec.data.target:
+        spec = spec.without_feature(asked.data.target).rescaled()
+        spec = spec.changed(features=spec.data.features or None)
     if "transform" in given and asked.transform != spec.transform:
         spec = spec.rescaled()
-    if "test_column" in given and asked.test_column != spec.test_column:
-        spec = replace(spec, test_value=None)
+    if "test_column" in given and asked.data.test_column != spec.data.test_column:
+        spec = spec.changed(test_value=None)
     if "basis" in given:
-        spec = replace(spec, bases=())
+        spec = spec.changed(bases=())
     if "interactions" in given:
-        spec = replace(spec, all_interactions=False)
+        spec = spec.changed(all_interactions=False)
     if "model" in given:
-        spec = replace(spec, model=asked.model).with_a_usable_rule()
+        spec = spec.changed(model=asked.model.name).with_a_usable_rule()
     return replace(document, spec=spec_from(given, spec))

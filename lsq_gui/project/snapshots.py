@@ -13,8 +13,8 @@ from lsq_gui.analysis.document import Document
 from lsq_gui.data import Table
 from lsq_gui.files import replacing
 from lsq_gui.project.archive import load_project, refusing_damage, save_project
-from lsq_gui.project.contents import Work, as_json
-from lsq_gui.project.plain import from_plain
+from lsq_gui.project.contents import Work
+from lsq_gui.project.conversion import as_json, from_plain
 
 _NAME = "name.txt"
 

@@ -1,6 +1,6 @@
-"""The objective as a function of two weights, with every other weight held at its fitted value.
+"""The objective as a function of two coefficients, with all the others held as fitted.
 
-The solver's answer minimises the objective over all the weights, and so over these two. That is
+The solver's answer minimises the objective over all of them, and so over these two. That is
 why, in this plane, the error's contour through it touches the penalty's.
 """
 
@@ -11,16 +11,15 @@ import numpy as np
 from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats, lazy
-from lsq_gui.core.solvers.lasso import Lasso, RelaxedLasso
 from lsq_gui.core.solvers.path import Solutions
-from lsq_gui.teaching.geometry import penalty_root, penalty_shares
+from lsq_gui.teaching.geometry import penalty_root
 
 _FLAT = 1e-12  # of the larger curvature; below it the two columns are copies
 
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """Points have their weights, on the penalty's scale, along the last axis."""
+    """Points have their coefficients, on the penalty's scale, along the last axis."""
 
     gram: Floats
     solution: Floats
@@ -41,7 +40,7 @@ class Plane:
         return rise
 
     def size(self, points: Floats) -> Floats:
-        """These weights' part of the penalty, before λ multiplies it."""
+        """These coefficients' part of the penalty, before λ multiplies it."""
         absolute, squared = self.shares
         size: Floats = (absolute * np.abs(points) + squared * points**2).sum(axis=-1)
         return size
@@ -55,29 +54,22 @@ def _inverse(gram: Floats) -> Floats:
     return np.asarray(np.linalg.pinv(gram, _FLAT, hermitian=True), np.float64)
 
 
-def _penalised_solutions(analysis: Analysis, lambdas: Floats) -> Solutions:
-    """A relaxed lasso's weights are refitted without the penalty, so its lasso is used."""
-    path = analysis.path
-    return Lasso.solve(path, lambdas) if isinstance(path, RelaxedLasso) else path.solve(lambdas)
-
-
 def _spread_out(solutions: Solutions, width: int) -> Floats:
     values = np.zeros((len(solutions.lambdas), width))
     values[:, solutions.columns] = solutions.values
     return values
 
 
-def penalty_weights(fit: Fit) -> Floats:
+def penalty_coefficients(fit: Fit) -> Floats:
     """On the penalty's scale, for each of `analysis.problem.columns`."""
     analysis, problem = fit.analysis, fit.analysis.path.problem
     if not fit.spec.penalised:
-        return fit.standardised if fit.spec.standardize else fit.readable_weights
-    if fit.solution is None:
-        values, factors = fit.dense[1:][problem.columns], problem.factors[problem.columns]
+        return fit.standardised if fit.spec.terms.standardize else fit.readable_coefficients
+    if not fit.lam:
+        values, factors = fit.model.slopes[problem.columns], problem.factors[problem.columns]
         return np.asarray(np.divide(values, factors, out=np.zeros_like(values), where=factors != 0))
-    solution = fit.solution
-    if isinstance(analysis.path, RelaxedLasso):
-        solution = _penalised_solutions(analysis, solution.lambdas)
+    path = analysis.path.unrelaxed
+    solution = fit.model.solution if path is analysis.path else path.solve(np.array([fit.lam]))
     return np.asarray(_spread_out(solution, problem.width)[0], np.float64)
 
 
@@ -98,22 +90,24 @@ class Planes:
             self._rows = problem.gram[self._places]
         self.gram: Floats = self._rows[:, self._places]
 
-    def _pull(self, weights: Floats) -> Floats:
+    def _pull(self, coefficients: Floats) -> Floats:
         if not self._analysis.spec.penalised:
             return np.zeros(len(self._places))
-        pull: Floats = self._rows[:, -1] - weights @ self._rows[:, :-1].T
+        pull: Floats = self._rows[:, -1] - coefficients @ self._rows[:, :-1].T
         return pull
 
     def at(self, fit: Fit) -> Plane:
-        weights, shares = penalty_weights(fit), penalty_shares(self._analysis)
-        return Plane(self.gram, weights[self._places], self._pull(weights), fit.lam, shares)
+        coefficients, shares = penalty_coefficients(fit), self._analysis.path.shares
+        return Plane(
+            self.gram, coefficients[self._places], self._pull(coefficients), fit.lam, shares
+        )
 
     def path(self) -> tuple[Floats, Floats, Floats]:
         """λ, falling; the solution at each; and where the error is least at each."""
         analysis = self._analysis
         trace = analysis.trace if len(analysis.trace.lambdas) < 400 else analysis.trace.thinned(300)
-        if isinstance(analysis.path, RelaxedLasso):
-            trace = _penalised_solutions(analysis, trace.lambdas)
-        weights = _spread_out(trace, analysis.problem.width)
-        own = weights[:, self._places]
-        return trace.lambdas, own, own + self._pull(weights) @ _inverse(self.gram)
+        if analysis.path.unrelaxed is not analysis.path:
+            trace = analysis.path.unrelaxed.solve(trace.lambdas)
+        coefficients = _spread_out(trace, analysis.problem.width)
+        own = coefficients[:, self._places]
+        return trace.lambdas, own, own + self._pull(coefficients) @ _inverse(self.gram)

@@ -10,7 +10,7 @@ import numpy as np
 from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats
-from lsq_gui.core.design import Weights
+from lsq_gui.core.design import Coefficients
 from lsq_gui.core.solvers.ridge import Ridge
 
 _ROUNDING = 1e-10  # of y's length
@@ -30,8 +30,7 @@ class ColumnSpace:
         self.is_centred = analysis.scaling.centred and analysis.rank > 2
         self._has_constant = analysis.scaling.centred and not self.is_centred
         self.dimensions = analysis.rank - self.is_centred
-        best, refined = analysis.unpenalised
-        error = refined.squared_error if refined else float(total.squared_error(best)[0])
+        best, error = analysis.unconstrained.coefficients, analysis.unconstrained.squared_error
         along = self._spectrum.correlations / np.sqrt(self._spectrum.eigenvalues)
         shadow = self._padded(along[None], total.mean[-1:])[0]
         size = float(np.linalg.norm(shadow))
@@ -44,11 +43,11 @@ class ColumnSpace:
 
     def _padded(self, along: Floats, means: Floats) -> Floats:
         """Coordinates in an orthonormal basis of the column space, of which there are 2 or more."""
-        parts = [means[:, None]] * self._has_constant + [along]
+        parts = [means[:, None], along] if self._has_constant else [along]
         parts.append(np.zeros((len(along), max(2 - self.dimensions, 0))))
         return np.asarray(np.hstack(parts) * np.sqrt(self._problem.summary.weight), np.float64)
 
-    def place(self, fits: Weights) -> Floats:
+    def place(self, fits: Coefficients) -> Floats:
         """A row of three coordinates for each fit's ŷ."""
         problem, spectrum, columns = self._problem, self._spectrum, fits.columns
         vectors = (
@@ -70,7 +69,7 @@ def penalty_root(analysis: Analysis) -> Floats:
     path = analysis.least_squares
     root = path.spectrum.vectors.T * np.sqrt(path.spectrum.eigenvalues)
     root = analysis.design.readable.columns(root * path.problem.spreads[:-1, None])
-    if not analysis.spec.standardize:
+    if not analysis.spec.terms.standardize:
         return root
     spreads = analysis.readable_spreads[:, None]
     return np.asarray(np.divide(root, spreads, out=np.zeros_like(root), where=spreads > 0))
@@ -86,14 +85,6 @@ def curvatures(analysis: Analysis) -> Floats:
     return np.append(values, np.zeros(analysis.problem.width - len(values)))
 
 
-def penalty_shares(analysis: Analysis) -> tuple[float, float]:
-    """a and b in the penalty λ(a‖w‖₁ + b‖w‖₂²)."""
-    spec = analysis.spec
-    if spec.model == "elastic-net":
-        return spec.l1_ratio, (1 - spec.l1_ratio) / analysis.problem.target_scale
-    return float(spec.sparse), float(spec.model == "ridge")
-
-
 @dataclass(frozen=True)
 class NormalEquations:
     residual: float  # ‖ZᵀV(y − ŷ)‖
@@ -102,13 +93,15 @@ class NormalEquations:
 
 def normal_equations(fit: Fit) -> NormalEquations:
     total, problem = fit.analysis.total, fit.analysis.problem
-    combination = np.append(-fit.dense[1:], 1.0)
+    combination = np.append(-fit.model.slopes, 1.0)
     if problem.is_wide:
         products = total.root @ combination @ total.root
     else:
         products = total.gram @ combination
     products += (
-        total.weight * (total.mean - problem.origin) * (total.mean @ combination - fit.dense[0])
+        total.weight
+        * (total.mean - problem.origin)
+        * (total.mean @ combination - fit.model.parameters[0])
     )
     size = float(np.linalg.norm((products * problem.factors)[:-1]))
     # What the terms of those sums come to, before they cancel.

@@ -62,7 +62,7 @@ def from_rows(analysis: Analysis) -> Iterator[LearningCurve]:
     if largest <= _MIN_ROWS:
         raise InputError("A learning curve needs at least 8 rows.")
     repeats = affordable(analysis, _REPEATS if source.count <= _MAX_HELD_OUT_ROWS else 10)
-    generator = np.random.default_rng(analysis.spec.seed)
+    generator = np.random.default_rng(analysis.spec.validation.seed)
     orders = [generator.choice(source.count, held + largest, replace=False) for _ in range(repeats)]
 
     def errors_with(size: int) -> Iterator[Floats]:

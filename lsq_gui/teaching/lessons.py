@@ -1,7 +1,7 @@
 """The lessons: small JSON files, each of which gives a document."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,7 @@ class Lesson:
         if isinstance(self.data, str):
             sample = next(sample for sample in SAMPLES if sample.title == self.data)
             return Document(sample.load().table, self.spec, self.note, page=self.page)
-        spec = replace(self.spec, target=TARGET, features=self.data.names)
+        spec = self.spec.changed(target=TARGET, features=self.data.names)
         return Document(self.data.table(), spec, self.note, sandbox=self.data, page=self.page)
 
 
@@ -41,7 +41,7 @@ def _read(path: Path) -> Lesson:
         found["title"],
         found["page"],
         f"{' '.join(found['note'])}\nTry: {found['try']}",
-        Spec(**{name: _frozen(value) for name, value in found["spec"].items()}),
+        Spec().changed(**{name: _frozen(value) for name, value in found["spec"].items()}),
         found.get("sample") or Sandbox(**found["sandbox"]),
     )
 

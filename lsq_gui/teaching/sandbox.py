@@ -10,10 +10,10 @@ from lsq_gui.data.generated import MAX_ROWS, MIN_ROWS, TARGET, Sandbox
 
 
 def starting_spec(sandbox: Sandbox) -> Spec:
-    spec = Spec(target=TARGET, features=sandbox.names)
+    spec = Spec().changed(target=TARGET, features=sandbox.names)
     if sandbox.is_curve:
-        return replace(spec, model="ridge", basis="gaussian:9")
-    return replace(spec, model="lasso")
+        return spec.changed(model="ridge", basis="gaussian:9")
+    return spec.changed(model="lasso")
 
 
 def new_sandbox(page: str = "Sandbox") -> Document:
@@ -23,15 +23,15 @@ def new_sandbox(page: str = "Sandbox") -> Document:
 
 def redrawn(document: Document, sandbox: Sandbox) -> Document:
     """With a fresh sample. The model stays, as far as the new columns let it."""
-    before, spec = document.sandbox, replace(document.spec, excluded=())
+    before, spec = document.sandbox, document.spec.changed(excluded=())
     drawn = replace(document, table=sandbox.table(), sandbox=sandbox)
     if before is None or before.is_curve != sandbox.is_curve:
         return replace(drawn, spec=starting_spec(sandbox), note="")
     for name in set(before.names) - set(sandbox.names):
         spec = spec.without_column(name)
     added = [name for name in sandbox.names if name not in before.names]
-    if spec.features is not None:
-        spec = replace(spec, features=(*spec.features, *added) if spec.target else None)
+    if spec.data.features is not None:
+        spec = spec.changed(features=(*spec.data.features, *added) if spec.data.target else None)
     return replace(drawn, spec=spec)
 
 
@@ -40,9 +40,9 @@ def obstacle(document: Document) -> str | None:
     sandbox, spec = document.sandbox, document.spec
     if sandbox is None:
         return "The truth behind these data is not known."
-    if spec.target != TARGET or spec.transform != "none":
+    if spec.data.target != TARGET or not spec.transform.is_identity:
         return f"The sandbox's truth is about {TARGET} as it is, and the target is something else."
-    if not set(spec.features or ()) <= set(sandbox.names) - set(spec.categorical):
+    if not set(spec.data.features or ()) <= set(sandbox.names) - set(spec.data.categorical):
         return "The sandbox's truth is in terms of its own features, taken as numbers."
     return None
 
@@ -89,15 +89,15 @@ def without_point(document: Document, row: int) -> Document:
     frame, spec = document.table.frame, document.spec
     if frame.height <= MIN_ROWS:
         return document
-    excluded = tuple(other - (other > row) for other in spec.excluded if other != row)
+    excluded = tuple(other - (other > row) for other in spec.data.excluded if other != row)
     table = replace(document.table, frame=pl.concat([frame[:row], frame[row + 1 :]], rechunk=True))
-    return replace(document, table=table, spec=replace(spec, excluded=excluded))
+    return replace(document, table=table, spec=spec.changed(excluded=excluded))
 
 
 def is_textbook(spec: Spec) -> bool:
-    return not spec.standardize and spec.intercept == "penalized"
+    return not spec.terms.standardize and spec.terms.intercept == "penalized"
 
 
 def as_textbook(spec: Spec, on: bool) -> Spec:
     """Raw columns and a penalised intercept, for which w = (ΦᵀΦ + nλI)⁻¹Φᵀy as it stands."""
-    return replace(spec, standardize=not on, intercept="penalized" if on else "free")
+    return spec.changed(standardize=not on, intercept="penalized" if on else "free")

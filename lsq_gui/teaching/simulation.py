@@ -1,7 +1,7 @@
 """Fits to many samples at every λ at once: fresh ones from a sandbox, or a file's rows again."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from lsq_gui.analysis.pipeline.terms import place, scaling_of
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.core.design import Design, Weights
-from lsq_gui.core.solvers.least_squares import LeastSquares
+from lsq_gui.core.design import Coefficients, Design
 from lsq_gui.core.solvers.problem import Problem, Scaling
 from lsq_gui.core.summaries.summary import Merged, Summary, summarise, summarise_groups
 from lsq_gui.core.validation.folds import shuffled
@@ -50,13 +49,15 @@ class Refit:
 
     design: Design
     summary: Summary
-    parts: list[Weights]
+    parts: list[Coefficients]
 
     @staticmethod
     def of(spec: Spec, scaling: Scaling, summary: Summary, lambdas: Floats) -> "Refit":
         problem = Problem(summary, scaling)
-        paths = [(spec.solver.path(problem), lambdas[:-1]), (LeastSquares(problem), lambdas[-1:])]
-        parts = [path.weights(path.solve(own)) for path, own in paths if len(own)]
+        parts = []
+        for own in filter(len, (lambdas[:-1], lambdas[-1:])):
+            path = spec.estimator.at(own[0]).path(problem)
+            parts.append(path.coefficients(path.solve(own)))
         return Refit(scaling.design, summary, parts)
 
     def predict(self, columns: Floats) -> Floats:
@@ -71,7 +72,7 @@ class Refit:
 
 def fresh_fits(sandbox: Sandbox, spec: Spec, lambdas: Floats, count: int) -> Iterator[Refit]:
     """Each sample goes the whole way that the user's did, the placing of its basis included."""
-    spec = replace(spec, excluded=())
+    spec = spec.changed(excluded=())
     for sample in range(count):
         checkpoint("Fitting fresh samples", sample / count)
         table = sandbox.table(np.random.default_rng([sandbox.seed, 1 + sample]))
@@ -84,11 +85,11 @@ def fresh_fits(sandbox: Sandbox, spec: Spec, lambdas: Floats, count: int) -> Ite
 
 def bootstrap_fits(analysis: Analysis, lambdas: Floats, count: int) -> Iterator[Refit]:
     """Many rows are dealt into groups once, and the groups are drawn in their place."""
-    source, generator = analysis.source, np.random.default_rng(analysis.spec.seed)
+    source, generator = analysis.source, np.random.default_rng(analysis.spec.validation.seed)
     groups: list[Summary] = []
     if source.count > max(_MAX_ROWS_DRAWN_SINGLY, source.width + 1):
         dealt = min(100, max(10, _MAX_GROUP_CELLS // source.width**2))
-        labels = shuffled(source.count, dealt, analysis.spec.seed + 1).labels
+        labels = shuffled(source.count, dealt, analysis.spec.validation.seed + 1).labels
         groups += summarise_groups(source, np.arange(source.count), labels, dealt)
     units = len(groups) or source.count
     for sample in range(count):

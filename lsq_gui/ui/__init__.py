@@ -1,1 +1,1 @@
-"""The window: draws results, emits intents, computes nothing."""
+"""The window: draws results, emits intents, computes nothing. Start with `main_window`."""

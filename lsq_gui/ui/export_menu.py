@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.messages import Message
-from lsq_gui.ui.menus import add
 from lsq_gui.ui.plots.card import PlotCard
+from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.widgets.basics import add_action as add
 
 if TYPE_CHECKING:
     from lsq_gui.ui.exports import Exports
-    from lsq_gui.ui.main_window import MainWindow
 
 Export = Callable[["Exports"], None]
 _PATIENCE = 15  # milliseconds
@@ -23,27 +23,27 @@ _NOT_READY = "Nothing can be exported until the fit matches the settings."
 
 
 class ExportMenu(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: QWidget, shell: Shell, menu: QMenu) -> None:
         super().__init__(window)
-        self._window, self._menu = window, window.menus.export
+        self._window, self._shell, self._menu = window, shell, menu
         self._menu.aboutToShow.connect(self._fill)
         self._menu.addAction(_NOT_READY).setEnabled(False)  # some menu bars skip an empty menu
         window.installEventFilter(self)
 
     def _current(self) -> Fit | None:
-        controller = self._window.controller
+        controller = self._shell.controller
         return None if controller.stale or controller.error else controller.shown
 
     def _start(self, export: Export) -> None:
         from lsq_gui.ui.exports import Exports
 
-        controller = self._window.controller
+        controller = self._shell.controller
         if (fit := self._current()) is None:  # asked again, since a menu may outlast its fit
             controller.report(Message("not_exported", _NOT_READY, "warning"))
         elif controller.busy:  # a tab that was hidden may still show the plots of an earlier fit
             QTimer.singleShot(_PATIENCE, self, partial(self._start, export))
         else:
-            export(Exports(self._window, fit))
+            export(Exports(self._window, controller, fit))
 
     def _add(self, menu: QMenu, title: str, export: Export, enabled: bool = True) -> None:
         add(menu, title, partial(self._start, export)).setEnabled(enabled)
@@ -96,7 +96,7 @@ class ExportMenu(QObject):
             return False
         menu = QMenu(widget)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        focus = self._window.shell.focus
+        focus = self._shell.focus
         if len(focus.rows):
             add(menu, "&Exclude selected rows", focus.exclude_selected)
             add(menu, "&Restore selected rows", focus.restore_selected)

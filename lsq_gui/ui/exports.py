@@ -5,13 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QWidget
 
 from lsq_gui.analysis.comparison.pinned import described
 from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.controller.controller import Controller
 from lsq_gui.export import result_tables, scripts, spreadsheet
 from lsq_gui.export.formulas import equations
 from lsq_gui.export.report import Report, make_report
@@ -25,9 +26,6 @@ from lsq_gui.ui.report_pages import PLOT_SIZE, save_report
 from lsq_gui.views.context import Context
 from lsq_gui.views.explore import fit_figure
 
-if TYPE_CHECKING:
-    from lsq_gui.ui.main_window import MainWindow
-
 _TABLES: dict[str, Callable[[Fit], pl.DataFrame]] = {
     "coefficients": result_tables.coefficient_table,
     "path": result_tables.path_table,
@@ -38,8 +36,8 @@ _SCRIPT_SUFFIXES = {"Python": "py", "R": "R"}
 
 
 class Exports:
-    def __init__(self, window: "MainWindow", fit: Fit) -> None:
-        self._window, self._controller, self._fit = window, window.controller, fit
+    def __init__(self, window: QWidget, controller: Controller, fit: Fit) -> None:
+        self._window, self._controller, self._fit = window, controller, fit
 
     def _ask(self, what: str, kinds: dict[str, str]) -> Path | None:
         stem = re.sub(r"\W+", "-", f"{self._fit.table.name.rsplit('.', 1)[0][:60]} {what[:60]}")
@@ -113,7 +111,7 @@ class Exports:
             )
 
     def save_report(self, kind: str) -> None:
-        controller, feature = self._controller, self._window.shell.focus.feature
+        controller = self._controller
         assert controller.document is not None
         context = Context(self._fit, controller.document, controller.pipeline, waits=True)
         if not (path := self._ask("report", {kind: kind.lower()})):
@@ -129,4 +127,4 @@ class Exports:
             images.append(Picture(report.figures[len(images)], size=PLOT_SIZE).image())
             controller.run("Making the report", lambda: report, draw)
 
-        controller.run("Making the report", partial(make_report, context, feature), draw)
+        controller.run("Making the report", partial(make_report, context), draw)

@@ -5,7 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QResizeEvent
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QGuiApplication,
+    QIcon,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QFrame, QMainWindow, QScrollArea, QSplitter, QTabWidget, QWidget
 
 from lsq_gui.controller import pins
@@ -15,8 +22,7 @@ from lsq_gui.controller.sources import Sources
 from lsq_gui.files import RESOURCES
 from lsq_gui.ui.dialogs import ask_to_open, settings
 from lsq_gui.ui.export_menu import ExportMenu
-from lsq_gui.ui.lessons import Lessons
-from lsq_gui.ui.menus import Menus
+from lsq_gui.ui.menus import Commands, Menus
 from lsq_gui.ui.panels.data_panel import DataPanel
 from lsq_gui.ui.panels.message_bar import MessageBar
 from lsq_gui.ui.panels.model_panel import ModelPanel
@@ -32,7 +38,6 @@ from lsq_gui.ui.widgets.basics import IconButton, column, holding
 from lsq_gui.ui.widgets.stale_overlay import StaleOverlay
 
 _SIDE_WIDTH, _RESULT_WIDTH = 292, 316
-_REMARK_MS = 4000
 _TITLE_BAR = 40
 _SIDE_CONTROLS_HEIGHT = 610  # of the window without the list of features, with a basis and λ
 
@@ -63,9 +68,19 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._splitter)
         self.status = StatusBar(shell)
         self.setStatusBar(self.status)
-        self.project_actions = ProjectActions(self)
-        self.menus = Menus(self)
-        self.export_menu, self.lessons = ExportMenu(self), Lessons(self)
+        self.project_actions = ProjectActions(self, shell, self.messages, lambda: self.page)
+        commands = Commands(
+            self.choose_file,
+            self.show_import,
+            self.show_tab,
+            self._paste,
+            self.pin,
+            self._escape,
+            self.parameters.slider.setFocus,
+        )
+        self.project_actions.projects.saved.connect(lambda p: self.status.say(f"Saved {p.name}"))
+        self.menus = Menus(self, shell, self.project_actions, commands)
+        self.export_menu = ExportMenu(self, shell, self.menus.export)
         self._restore_layout()
         self.tabs.setFocus()
         self._origins: set[object] = set()
@@ -83,12 +98,20 @@ class MainWindow(QMainWindow):
         inner = getattr(self.tab(title), "page", None)
         return f"{title}/{inner}" if inner and isinstance(inner, str) else title
 
-    def say(self, text: str) -> None:
-        """Confirm something for a moment, in the status bar."""
-        self.status.showMessage(text, _REMARK_MS)
-
     def pin(self) -> None:
-        self.say(pins.pin(self.controller))
+        self.status.say(pins.pin(self.controller))
+
+    def _paste(self) -> None:
+        """As new data, unless the tab in view has a use for them."""
+        tab = self.tab(self.tabs.tabText(self.tabs.currentIndex()))
+        if not (hasattr(tab, "paste") and tab.paste()):
+            self.shell.sources.paste(QGuiApplication.clipboard().text())
+
+    def _escape(self) -> None:
+        if self.status.progress.isVisible():
+            self.controller.cancel()
+        else:
+            self.shell.focus.select(self.shell.focus.rows[:0])
 
     def _build_side(self) -> QWidget:
         self.data = DataPanel(self.shell, self.choose_file, self.show_import)
@@ -190,7 +213,7 @@ class MainWindow(QMainWindow):
             )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        # The list's height does not depend on the other controls, so they stay under the hand.
+        # The list's height does not depend on the other controls, so they stay under the pointer.
         self.data.features.set_room(self.height() - _SIDE_CONTROLS_HEIGHT)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

@@ -1,21 +1,24 @@
 """The menu bar."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtGui import QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from lsq_gui.analysis.samples import SAMPLES
+from lsq_gui.controller.controller import Controller
+from lsq_gui.teaching.lessons import lessons
+from lsq_gui.teaching.sandbox import new_sandbox
 from lsq_gui.ui import help_pages
 from lsq_gui.ui.dialogs import settings
 from lsq_gui.ui.note_dialog import NoteDialog
+from lsq_gui.ui.project_actions import ProjectActions
+from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs import TABS
-
-if TYPE_CHECKING:
-    from lsq_gui.ui.main_window import MainWindow
+from lsq_gui.ui.widgets.basics import add_action as add
 
 _MAX_RECENT = 10
 Keys = QKeySequence.StandardKey
@@ -30,65 +33,79 @@ def remember_file(path: Path) -> None:
     settings().setValue("recent", list(dict.fromkeys([str(path), *recent_files()]))[:_MAX_RECENT])
 
 
-def add(
-    menu: QMenu, title: str, action: Callable[[], object], keys: str | Keys | None = None
-) -> QAction:
-    item = menu.addAction(title)
-    item.triggered.connect(lambda: action())
-    if keys is not None:
-        item.setShortcut(QKeySequence(keys))
-    return item
+def list_lessons(menu: QMenu, controller: Controller) -> None:
+    for place, lesson in enumerate(lessons(), 1):
+        add(menu, f"&{place}  {lesson.title}", partial(controller.load, "Opening", lesson.load))
+
+
+@dataclass(frozen=True)
+class Commands:
+    """What the menus ask of the window."""
+
+    choose_file: Callable[[], None]
+    show_import: Callable[[], None]
+    show_tab: Callable[[str], object]
+    paste: Callable[[], None]
+    pin: Callable[[], None]
+    escape: Callable[[], None]
+    focus_lambda: Callable[[], None]
 
 
 class Menus:
-    def __init__(self, window: "MainWindow") -> None:
-        self._window, bar = window, window.menuBar()
+    def __init__(
+        self, window: QMainWindow, shell: Shell, projects: ProjectActions, commands: Commands
+    ) -> None:
+        self._window, self._shell, self._commands, bar = window, shell, commands, window.menuBar()
         self.file, self.edit, self.view = (
             bar.addMenu("&File"),
             bar.addMenu("&Edit"),
             bar.addMenu("&View"),
         )
         self.samples, self.help = bar.addMenu("&Samples"), bar.addMenu("&Help")
-        self._fill_file()
+        self._fill_file(projects)
         self._fill_edit()
         self._fill_view()
         for sample in SAMPLES:
-            add(self.samples, sample.title, partial(window.controller.open_sample, sample))
+            add(self.samples, sample.title, partial(shell.controller.open_sample, sample))
+        self.samples.addSeparator()
+        sandbox = partial(shell.controller.load, "Opening", new_sandbox)
+        self.sandbox = add(self.samples, "&Sandbox", sandbox)
+        self.lessons = self.samples.addMenu("&Lessons")
+        list_lessons(self.lessons, shell.controller)
         add(self.help, "&Guide", partial(help_pages.show_guide, window), Keys.HelpContents)
         add(self.help, "Keyboard and &mouse", partial(help_pages.show_shortcuts, window))
         add(self.help, "&About lsq-gui", partial(help_pages.show_about, window))
 
-    def _fill_file(self) -> None:
-        window = self._window
-        add(self.file, "&Open…", window.choose_file, Keys.Open)
+    def _fill_file(self, projects: ProjectActions) -> None:
+        add(self.file, "&Open…", self._commands.choose_file, Keys.Open)
         self.recent = self.file.addMenu("Open &recent")
         self.recent.aboutToShow.connect(self._list_recent)
-        window.shell.sources.opened.connect(remember_file)
-        window.project_actions.projects.saved.connect(remember_file)
-        add(self.file, "Re&load", window.shell.sources.reread, "F5")
-        add(self.file, "&Import settings", window.show_import, "Ctrl+I")
+        self._shell.sources.opened.connect(remember_file)
+        projects.projects.saved.connect(remember_file)
+        add(self.file, "Re&load", self._shell.sources.reread, "F5")
+        add(self.file, "&Import settings", self._commands.show_import, "Ctrl+I")
         self.file.addSeparator()
-        add(self.file, "&Save project", window.project_actions.save, Keys.Save)
+        add(self.file, "&Save project", projects.save, Keys.Save)
         add(
             self.file,
             "Save project &as…",
-            partial(window.project_actions.save, asks=True),
+            partial(projects.save, asks=True),
             "Ctrl+Shift+S",
         )
         self.export = self.file.addMenu("&Export")
         self.file.addSeparator()
-        add(self.file, "&Quit", window.project_actions.quit, "Ctrl+Q")
+        add(self.file, "&Quit", projects.quit, "Ctrl+Q")
 
     def _list_recent(self) -> None:
         self.recent.clear()
         for name in recent_files():
             title = f"{Path(name).name}   ({Path(name).parent})".replace("&", "&&")
-            add(self.recent, title, partial(self._window.open_file, Path(name)))
+            add(self.recent, title, partial(self._shell.sources.open, Path(name)))
         if self.recent.isEmpty():
             self.recent.addAction("No files yet").setEnabled(False)
 
     def _fill_edit(self) -> None:
-        controller, focus = self._window.controller, self._window.shell.focus
+        controller, focus = self._shell.controller, self._shell.focus
         undo = add(self.edit, "&Undo", controller.history.undo, Keys.Undo)
         redo = add(self.edit, "&Redo", controller.history.redo)
         redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
@@ -99,40 +116,21 @@ class Menus:
             action.setEnabled(False)
             signal.connect(action.setEnabled)
         self.edit.addSeparator()
-        add(
-            self.edit,
-            "&Paste cells",
-            self._paste,
-            Keys.Paste,
-        )
+        add(self.edit, "&Paste cells", self._commands.paste, Keys.Paste)
         self.edit.addSeparator()
         add(self.edit, "E&xclude selected rows", focus.exclude_selected, Keys.Delete)
         add(self.edit, "Re&store selected rows", focus.restore_selected, "Ctrl+R")
         add(self.edit, "Restore &all rows", lambda: controller.change(excluded=()))
         self.edit.addSeparator()
-        add(self.edit, "Pin this &model", self._window.pin, "Ctrl+P")
+        add(self.edit, "Pin this &model", self._commands.pin, "Ctrl+P")
         add(self.edit, "&Note…", lambda: NoteDialog(self._window, controller).open())
         self.edit.addSeparator()
-        add(self.edit, "&Cancel work, or clear the selection", self._escape, "Esc")
-
-    def _paste(self) -> None:
-        """As new data, unless the tab in view has a use for them."""
-        window = self._window
-        tab = window.tab(window.tabs.tabText(window.tabs.currentIndex()))
-        if not (hasattr(tab, "paste") and tab.paste()):
-            window.shell.sources.paste(QGuiApplication.clipboard().text())
-
-    def _escape(self) -> None:
-        if self._window.status.progress.isVisible():
-            self._window.controller.cancel()
-        else:
-            self._window.shell.focus.select(self._window.shell.focus.rows[:0])
+        add(self.edit, "&Cancel work, or clear the selection", self._commands.escape, "Esc")
 
     def _fill_view(self) -> None:
-        window = self._window
         for place, title in enumerate(TABS, 1):
-            add(self.view, title, partial(window.show_tab, title), f"Ctrl+{place}")
-        add(self.view, "Go to the λ slider", window.parameters.slider.setFocus, "Ctrl+L")
+            add(self.view, title, partial(self._commands.show_tab, title), f"Ctrl+{place}")
+        add(self.view, "Go to the λ slider", self._commands.focus_lambda, "Ctrl+L")
         self.view.addSeparator()
         group = QActionGroup(self.view)
         for choice, title in (
@@ -142,8 +140,8 @@ class Menus:
         ):
             action = group.addAction(add(self.view, title, partial(self._choose_theme, choice)))
             action.setCheckable(True)
-            action.setChecked(choice == window.shell.theme.choice)
+            action.setChecked(choice == self._shell.theme.choice)
 
     def _choose_theme(self, choice: str) -> None:
         settings().setValue("theme", choice)
-        self._window.shell.theme.choose(choice)
+        self._shell.theme.choose(choice)

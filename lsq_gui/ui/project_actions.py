@@ -5,11 +5,10 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QIcon
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QMainWindow, QMessageBox
 
 from lsq_gui.controller.open_work import OpenWork
 from lsq_gui.controller.projects import Projects
@@ -18,10 +17,9 @@ from lsq_gui.files import is_read_only
 from lsq_gui.messages import Message, listed
 from lsq_gui.project.opening import PROJECT_SUFFIX
 from lsq_gui.ui import dialogs
+from lsq_gui.ui.panels.message_bar import MessageBar
+from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.message_list import Entry
-
-if TYPE_CHECKING:
-    from lsq_gui.ui.main_window import MainWindow
 
 _PATTERNS = " ".join(f"*{suffix}" for suffix in (*FILE_SUFFIXES, PROJECT_SUFFIX))
 OPENABLE = f"Data and projects ({_PATTERNS});;Projects (*{PROJECT_SUFFIX});;All files (*)"
@@ -31,16 +29,17 @@ Answers = dict[Button, tuple[str, Callable[[], bool]]]  # a name, and whether th
 
 
 class ProjectActions(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(
+        self, window: QMainWindow, shell: Shell, messages: MessageBar, page: Callable[[], str]
+    ) -> None:
         super().__init__(window)
-        self._window, shell = window, window.shell
+        self._window, self._shell, self._messages, self._page = window, shell, messages, page
         recovery = Path(dialogs.settings().fileName()).parent / "recovery"
         self.projects = Projects(shell.controller, shell.sources, recovery)
         self.question: QMessageBox | None = None
         self._leaving = False  # close as soon as the questions are answered and the saves done
         self._given_up: list[OpenWork] = []  # on the way out; kept, should the user stay after all
         self.projects.changed.connect(self._update)
-        self.projects.saved.connect(lambda path: window.say(f"Saved {path.name}"))
         if isinstance(application := QGuiApplication.instance(), QGuiApplication):
             # Logging out may not wait for an answer, and exit() closes no window.
             application.commitDataRequest.connect(self._autosave_now)
@@ -71,7 +70,7 @@ class ProjectActions(QObject):
 
     def _save_to(self, work: OpenWork, path: Path | None) -> bool:
         if path:
-            page = self._window.page if work is self.projects.current else None
+            page = self._page() if work is self.projects.current else None
             self.projects.save(work, path, page)
         return path is not None
 
@@ -87,7 +86,7 @@ class ProjectActions(QObject):
         path = dialogs.ask_to_save(self._window, "Save project", stem + PROJECT_SUFFIX, kinds)
         if path and path.suffix.lower() in FILE_SUFFIXES:  # such as the data file itself
             text = f"Not saved: {path.name} is a name for data. End it in {PROJECT_SUFFIX}."
-            self._window.controller.report(Message("not_saved", text, "error"))
+            self._shell.controller.report(Message("not_saved", text, "error"))
             return None
         return path
 
@@ -98,10 +97,10 @@ class ProjectActions(QObject):
             window.setWindowTitle(f"{work.name.replace('[*]', '[*][*]')}[*] – lsq-gui")
             window.setWindowModified(projects.modified)
         if projects.saving:
-            window.status.showMessage("Saving…")
+            window.statusBar().showMessage("Saving…")
         elif projects.problem:
-            window.status.clearMessage()
-        window.messages.show_standing(self._entries())
+            window.statusBar().clearMessage()
+        self._messages.show_standing(self._entries())
         if self._leaving and not (projects.saving or self.question):
             self._leaving = False
             if projects.problem and projects.problem.code == "not_saved":

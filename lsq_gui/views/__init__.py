@@ -1,1 +1,4 @@
-"""What the window shows, worked out without Qt: a fit in, figures and tables out."""
+"""What the window shows, worked out without Qt: a fit in, figures and tables out.
+
+Start with `context` and `figure`. Each tab has a folder.
+"""

@@ -22,17 +22,17 @@ def reference_fit(analysis: Analysis) -> Fit:
 
     def fit() -> Fit:
         lam = "cv" if analysis.curve else float(analysis.grid[len(analysis.grid) // 2])
-        return Fit(analysis, replace(analysis.spec, lam=lam))
+        return Fit(analysis, analysis.spec.changed(lam=lam))
 
     return analysis.memo("reference", fit)
 
 
 def features_by_importance(analysis: Analysis) -> list[str]:
-    """By their part in R²: weight times covariance with the target, which cancelling pairs lack."""
+    """By their part in R², the coefficient times the covariance with the target."""
 
     def rank() -> list[str]:
         sizes = dict.fromkeys(analysis.dataset.encoding.features, 0.0)
-        parts = reference_fit(analysis).dense[1:] * analysis.total.with_target[:-1]
+        parts = reference_fit(analysis).model.slopes * analysis.total.with_target[:-1]
         for owner, part in zip(analysis.design.owners, parts.tolist(), strict=True):
             if owner in sizes:
                 sizes[owner] += part

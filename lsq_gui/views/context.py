@@ -2,51 +2,79 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from enum import Enum, auto
+from typing import Any, Generic, TypeVar
 
 from lsq_gui.analysis.document import Document
-from lsq_gui.analysis.pipeline.analysis import Memo
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline.analysis import Analysis, Memo
+from lsq_gui.analysis.pipeline.fit import Fit, Score
 from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.messages import InputError
 
 T = TypeVar("T")
 
+QUICK_WIDTH, _QUICK_CELLS = 150, 2_000_000  # of a design that one frame can go through
+
+
+class State(Enum):
+    PENDING, READY, FAILED, CANCELLED = auto(), auto(), auto(), auto()
+
+
+@dataclass(eq=False)
+class Unavailable(Exception):
+    """Raised by a view that has nothing to show, and then presented in place of its data."""
+
+    reason: str
+    state: State = State.FAILED
+
 
 @dataclass(frozen=True)
-class _Result:
-    value: Any = None
-    finished: bool = False
-    problem: str | None = None
+class TaskResult(Generic[T]):
+    state: State = State.PENDING
+    value: T | None = None  # before it is ready, the best so far
+    problem: str = ""
+
+    def excuse(self, doing: str = "Working it out…") -> str:
+        return {State.PENDING: doing, State.CANCELLED: "Cancelled."}.get(self.state, self.problem)
+
+    def optional(self) -> T | None:
+        """For a detail that a view can do without for now."""
+        if self.state is State.FAILED:
+            raise InputError(self.problem)
+        return self.value
+
+    def required(self, doing: str = "Working it out…") -> T:
+        if (value := self.optional()) is None:
+            raise Unavailable(self.excuse(doing), self.state)
+        return value
 
 
 @dataclass(frozen=True)
-class Chore:
-    """Background work. Its result is kept with its owner, and so goes when the owner does."""
+class BackgroundTask(Generic[T]):
+    """Its result is kept with its owner, and so goes when the owner does."""
 
     owner: Memo
     key: Hashable
-    steps: Callable[[], Iterator[Any]] = field(compare=False)
+    steps: Callable[[], Iterator[T]] = field(compare=False)  # yields ever better values
 
     @property
-    def result(self) -> _Result:
-        result: _Result = self.owner.background.get(self.key, _Result())
+    def result(self) -> TaskResult[T]:
+        result: TaskResult[T] = self.owner.background.get(self.key, TaskResult())
         return result
 
     def run(self) -> Iterator[None]:
         """Pauses whenever there is something new to show."""
         try:
             for value in self.steps():
-                self.owner.background[self.key] = _Result(value)
+                self.owner.background[self.key] = TaskResult(State.PENDING, value)
                 yield
         except InputError as error:
-            self.give_up(str(error))
+            self.become(State.FAILED, str(error))
         else:
-            self.give_up()
+            self.become(State.READY)
 
-    def give_up(self, problem: str | None = None) -> None:
-        """Settle for what there is, so that it is not started again."""
-        self.owner.background[self.key] = _Result(self.result.value, True, problem)
+    def become(self, state: State, problem: str = "") -> None:
+        self.owner.background[self.key] = TaskResult(state, self.result.value, problem)
 
 
 @dataclass
@@ -54,25 +82,39 @@ class Context:
     fit: Fit
     document: Document
     pipeline: Pipeline
-    waits: bool = False  # do slow work at once, as a report must
-    chores: list[Chore] = field(default_factory=list)
+    waits: bool = False  # do slow work at once, even if it was cancelled, as a report must
+    tasks: list[BackgroundTask[Any]] = field(default_factory=list)  # asked for, and not done
 
-    def later(self, owner: Memo, key: Hashable, compute: Callable[[], T]) -> T | None:
-        """None until the background has computed it; the view is then asked again."""
+    def gradually(
+        self, owner: Memo, key: Hashable, steps: Callable[[], Iterator[T]]
+    ) -> TaskResult[T]:
+        """The view is asked again each time that `steps` yields in the background."""
+        task, unfinished = BackgroundTask(owner, key, steps), (State.PENDING, State.CANCELLED)
+        if self.waits and task.result.state in unfinished:
+            list(task.run())
+        if (result := task.result).state in unfinished:
+            self.tasks.append(task)
+        return result
+
+    def task(self, owner: Memo, key: Hashable, compute: Callable[[], T]) -> TaskResult[T]:
         return self.gradually(owner, key, lambda: (step() for step in [compute]))
 
-    def gradually(self, owner: Memo, key: Hashable, steps: Callable[[], Iterator[T]]) -> T | None:
-        """The latest of the ever better values that `steps` yields in the background."""
-        chore = Chore(owner, key, steps)
-        if self.waits and not chore.result.finished:
-            list(chore.run())
-        result = chore.result
-        if result.problem:
-            raise InputError(result.problem)
-        if not result.finished:
-            self.chores.append(chore)
-        value: T | None = result.value
-        return value
+    def later(self, owner: Memo, key: Hashable, compute: Callable[[], T]) -> T | None:
+        return self.task(owner, key, compute).optional()
+
+    def once(self, key: str, compute: Callable[[Analysis], T]) -> T:
+        """Something that does not move with λ: at once for a small design, else when ready."""
+        analysis, width = self.fit.analysis, self.fit.design.width
+        if width <= QUICK_WIDTH and self.fit.count * width <= _QUICK_CELLS:
+            return analysis.memo(key, lambda: compute(analysis))
+        return self.task(analysis.memo, key, lambda: compute(analysis)).required()
+
+    def validated(self) -> Score | None:
+        """Read off the curve while λ moves, and exact once it rests."""
+        fit = self.fit
+        if fit.grid_place is not None or fit.analysis.curve is None:
+            return fit.validated
+        return self.later(fit.memo, "validated", lambda: fit.validated) or fit.validated_roughly()
 
 
 Query = Callable[[Context], Any]

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lsq_gui.analysis.inference.intervals import DesignPoints
 from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.analysis.pipeline.dataset import Rows
 from lsq_gui.analysis.pipeline.fit import Fit
-from lsq_gui.core.arrays import Floats
+from lsq_gui.core.arrays import Floats, lazy
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.bases.fourier import Fourier
 from lsq_gui.core.bases.linear import Linear
@@ -26,7 +27,7 @@ class SliceRequest:
 
 
 def leading_feature(analysis: Analysis) -> str:
-    """The one most worth drawing: one with a basis, else the weightiest numeric one."""
+    """The one most worth drawing: one with a basis, else the most important numeric one."""
     encoding, ranked = analysis.dataset.encoding, features_by_importance(analysis)
     numeric = [name for name in ranked if name not in encoding.levels]
     curved = {
@@ -94,15 +95,15 @@ class Slice:
 
     def curves(self, fit: Fit) -> Floats:
         """A row for each level of `by`."""
-        weights = fit.dense[1:]
-        values = weights[self.places] @ self._columns + (fit.dense[0] + weights @ self._others)
+        values = fit.model.predict_varying(self._others, self.places, self._columns)
         return np.reshape(values, (len(self.levels), -1))
 
-    def design_columns(self) -> Floats:
+    @lazy
+    def points(self) -> DesignPoints:
         """The whole design at each point of the curves."""
         columns = np.repeat(self._others[:, None], self.grid.count, axis=1)
         columns[self.places] = self._columns
-        return columns
+        return DesignPoints(columns)
 
     def departures(self, rows: Rows) -> Floats:
         """Each row's design columns less those of the curve at its x.

@@ -12,10 +12,13 @@ import lsq_gui
 from lsq_gui.analysis.advice.diagnostics import row_statistics, variance_inflation
 from lsq_gui.analysis.advice.findings import findings
 from lsq_gui.analysis.comparison.nested import nested_score
-from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.inference import tests
+from lsq_gui.analysis.inference.intervals import spread_of
+from lsq_gui.analysis.inference.selection import selection
+from lsq_gui.core.models import MODELS
 from lsq_gui.core.uncertainty import bayes
 from lsq_gui.core.uncertainty import spread as uncertainty
-from tests.support import correlated, fitted, needs_r, run_r, standardised, table, weights_of
+from tests.support import coefficients_of, correlated, fitted, needs_r, run_r, standardised, table
 
 CLOSE = {"rel": 1e-8, "abs": 1e-12}
 FORMULA = "y ~ a + I(a**2) + b + g + b:g"
@@ -115,8 +118,8 @@ def test_robust_tests_agree_with_clubsandwich(tmp_path, weighted, kind, site):
 @pytest.mark.parametrize("options", [{"se": "hc3"}, {"cluster_column": "site"}])
 def test_the_quick_degrees_of_freedom_are_a_close_lower_bound(options):
     fit = lsq_gui.fit(mixed(weighted=True), features=["a", "b", "g"], **options).fit
-    cover = inference.covariance(fit)
-    of = inference.reported_functions(fit, cover.path)
+    cover = tests.covariance(fit)
+    of = tests.reported_functions(fit, cover)
     ratios = cover.df(of) / cover.df(of, exact=True)
     assert 0.8 < ratios.min() <= ratios.max() <= 1
 
@@ -201,7 +204,7 @@ def test_posterior_and_evidence_with_more_terms_than_rows():
     new = np.random.default_rng(1).normal(size=(6, 20))
     at = (new - x.mean(0)) / spread
     expected = np.sqrt(np.einsum("ij,jk,ik->i", at, covariance, at) + 0.7**2 / 10)
-    belief = inference.posterior(fit)
+    belief = spread_of(fit)
     assert belief.deviations(uncertainty.functions(belief.path, new.T)) == pytest.approx(
         expected, **CLOSE
     )
@@ -251,12 +254,12 @@ def test_ridge_intervals_become_those_of_least_squares():
 def test_an_outlier_cannot_hide_in_a_small_table():
     x = np.repeat(np.arange(6.0), 3)
     y = x + np.random.default_rng(0).normal(size=18) / 100 + 0.3 * (np.arange(18) == 10)
-    assert found_in({"x": x, "y": y})["influential_row"].remedy.excluded == (10,)
+    assert found_in({"x": x, "y": y})["influential_row"].remedy.data.excluded == (10,)
 
 
 def test_the_evidence_rule_finds_the_maximum():
     fit = lsq_gui.fit(table(*correlated(40, 8)), model="ridge", lam="evidence").fit
-    around = bayes.log_evidence(fit.analysis.ridge, fit.lam * np.array([1.001, 1, 0.999]))
+    around = bayes.log_evidence(fit.analysis.path, fit.lam * np.array([1.001, 1, 0.999]))
     assert around.argmax() == 1
 
 
@@ -270,7 +273,7 @@ def test_the_posterior_band_is_narrowest_amid_the_data():
 def test_posterior_draws_have_the_posteriors_spread(monkeypatch):
     monkeypatch.setattr(uncertainty, "DRAWS", 20_000)
     x, y = correlated(10, 20)
-    belief = inference.posterior(lsq_gui.fit(table(x, y), model="ridge", lam=0.3).fit)
+    belief = spread_of(lsq_gui.fit(table(x, y), model="ridge", lam=0.3).fit)
     at = uncertainty.functions(belief.path, np.random.default_rng(5).normal(size=(20, 4)))
     assert belief.draws(at).std(axis=0) == pytest.approx(belief.deviations(at), rel=0.02)
 
@@ -290,18 +293,18 @@ def test_lambda_from_the_prior_gives_the_most_probable_weights(model):
         method="Powell",
         options={"xtol": 1e-10, "ftol": 1e-14},
     )
-    lam = bayes.lambda_from_prior(model == "lasso", sigma, scale, 30)
-    assert weights_of(fitted(table(x, y), model=model, lam=lam)) * spread == pytest.approx(
+    lam = MODELS[model].prior.to_lambda(sigma, 30, scale)
+    assert coefficients_of(fitted(table(x, y), model=model, lam=lam)) * spread == pytest.approx(
         best.x[1:], abs=1e-5
     )
-    assert bayes.prior_from_lambda(model == "lasso", sigma, lam, 30) == pytest.approx(scale)
+    assert MODELS[model].prior.to_scale(sigma, 30, lam) == pytest.approx(scale)
 
 
 def test_selection_shares_tell_real_terms_from_noise():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(200, 10))
     analysis = lsq_gui.fit(table(x, 2 * x[:, 0] + rng.normal(size=200)), model="lasso").fit.analysis
-    *_, (lambdas, shares) = inference.selection(analysis)
+    *_, (lambdas, shares) = selection(analysis)
     assert shares[0].max() < shares[-1, 0] == 1
     assert shares[:, 1:].max() < 0.8
     assert lambdas[-1] > analysis.choose_lambda("cv")
@@ -310,7 +313,7 @@ def test_selection_shares_tell_real_terms_from_noise():
 def test_a_feature_is_selected_if_any_of_its_terms_is():
     x = np.random.default_rng(0).uniform(size=100)
     fit = lsq_gui.fit({"x": x, "y": np.sin(6 * x)}, model="lasso", basis="gaussian:30").fit
-    *_, (_, shares) = inference.selection(fit.analysis)
+    *_, (_, shares) = selection(fit.analysis)
     assert shares[-1].tolist() == [1] * 30
 
 
@@ -347,7 +350,7 @@ def test_a_missed_season_is_found_and_a_drift_is_not_taken_for_one():
     data = {"day": days.astype("datetime64[D]"), "y": y}
     finding = found_in(data)["cycle"]
     assert "along day, with a period of a year" in finding.message.text
-    assert finding.remedy.basis_of("day") == "fourier:2:365.25"
+    assert finding.remedy.terms.basis_of("day") == "fourier:2:365.25"
     assert not found_in(data, basis="fourier:2:365.25")
     walks = rng.normal(size=(40, 300)).cumsum(axis=1)
     assert sum("cycle" in found_in({"t": np.arange(300), "y": walk}) for walk in walks) <= 1
@@ -373,4 +376,4 @@ def test_findings_name_each_fault_and_offer_a_remedy(code):
     assert finding.remedy is not None
     if code == "influential_row":
         assert finding.message.text.startswith("Row 51 ")
-        assert finding.remedy.excluded == (50,)
+        assert finding.remedy.data.excluded == (50,)

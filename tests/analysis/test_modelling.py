@@ -1,7 +1,6 @@
 """From a table's columns to a model, and from the model to predictions."""
 
 import datetime
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -17,7 +16,7 @@ from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.bases.fourier import strongest_period
 from lsq_gui.data import table_from
-from tests.support import MODELS, codes, correlated, fitted, predictions, table, weights_of
+from tests.support import MODELS, codes, coefficients_of, correlated, fitted, predictions, table
 
 
 def wavy(rows=80):
@@ -49,7 +48,9 @@ def documented_columns(basis, x):
 def test_bases_are_the_documented_functions(basis):
     x, y = wavy()
     expected = LinearRegression().fit(documented_columns(basis, x), y).coef_
-    assert weights_of(fitted({"x": x, "y": y}, basis=basis)) == pytest.approx(expected, rel=1e-8)
+    assert coefficients_of(fitted({"x": x, "y": y}, basis=basis)) == pytest.approx(
+        expected, rel=1e-8
+    )
 
 
 def test_two_periods_have_terms_of_their_own():
@@ -79,7 +80,9 @@ def test_a_penalised_polynomial_is_reported_in_powers_of_x():
     expected = predictions(table(np.column_stack([z, standard**2, standard**3]), y), **options)
     found = fitted({"x": x, "y": y}, basis="poly:3", **options)
     assert list(found["coefficients"]) == ["x", "x^2", "x^3"]
-    assert np.polyval([*weights_of(found)[::-1], found["intercept"]], x) == pytest.approx(expected)
+    assert np.polyval([*coefficients_of(found)[::-1], found["intercept"]], x) == pytest.approx(
+        expected
+    )
 
 
 def test_joint_bumps_fit_a_surface_that_separate_bases_cannot():
@@ -95,7 +98,7 @@ def test_reported_interactions_reproduce_the_predictions(model):
     data = table(x, y + x[:, 0] * x[:, 1] / 9)
     found = fitted(data, model=model, interactions="all")
     assert list(found["coefficients"]) == ["x1", "x2", "x1:x2"]
-    by_hand = found["intercept"] + np.column_stack([x, x.prod(1)]) @ weights_of(found)
+    by_hand = found["intercept"] + np.column_stack([x, x.prod(1)]) @ coefficients_of(found)
     assert by_hand == pytest.approx(predictions(data, model=model, interactions="all"))
 
 
@@ -263,7 +266,7 @@ def test_predictions_mark_what_they_cannot_vouch_for(model):
         ({"lam": -1}, "from 0 up"),
         ({"lam": "best"}, "cv, 1se, evidence or a number"),
         ({"lam": float("nan")}, "from 0 up"),
-        ({"model": "lasso", "lam": "evidence"}, "ridge only"),
+        ({"model": "lasso", "lam": "evidence"}, "evidence rule cannot choose"),
         ({"l1_ratio": 2}, "L1 ratio"),
         ({"folds": 1}, "at least 2"),
         ({"folds": 2.5}, "whole number"),
@@ -329,10 +332,10 @@ def test_designs_past_the_limits_are_refused_before_they_are_built():
 def test_moving_lambda_reads_no_rows(monkeypatch):
     pipeline, data = Pipeline(), table_from(table(*correlated(3000, 5)))
     for model in MODELS[1:]:
-        first = pipeline.fit(data, Spec(model=model))
+        first = pipeline.fit(data, Spec().changed(model=model))
         with monkeypatch.context() as patch:
             patch.delattr(Inputs, "write")
-            moved = pipeline.fit(data, replace(first.spec, lam=first.lam * 3))
+            moved = pipeline.fit(data, first.spec.changed(lam=first.lam * 3))
         assert moved.analysis is first.analysis
         assert moved.mse > first.mse
 

@@ -11,6 +11,7 @@ from lsq_gui import InputError
 from tests.support import (
     MODELS,
     codes,
+    coefficients_of,
     correlated,
     fitted,
     kkt_gap,
@@ -18,7 +19,6 @@ from tests.support import (
     refitted_error,
     standardised,
     table,
-    weights_of,
 )
 
 
@@ -40,8 +40,8 @@ def test_polynomials_in_calendar_years():
 @pytest.mark.parametrize("model", MODELS[1:])
 def test_no_penalty_is_least_squares(model):
     data = table(*correlated(10, 9))
-    assert weights_of(fitted(data, model=model, lam=0)) == pytest.approx(
-        weights_of(fitted(data)), rel=1e-12
+    assert coefficients_of(fitted(data, model=model, lam=0)) == pytest.approx(
+        coefficients_of(fitted(data)), rel=1e-12
     )
 
 
@@ -49,7 +49,7 @@ def test_no_penalty_is_least_squares(model):
 def test_a_shifted_target_moves_only_the_intercept(model):
     x, y = correlated(50, 6)
     plain, shifted = (fitted(table(x, y + shift), model=model) for shift in (0, 1000))
-    assert weights_of(shifted) == pytest.approx(weights_of(plain), rel=1e-9)
+    assert coefficients_of(shifted) == pytest.approx(coefficients_of(plain), rel=1e-9)
     assert shifted["intercept"] - plain["intercept"] == pytest.approx(1000, rel=1e-12)
 
 
@@ -139,7 +139,7 @@ def test_degree_30_on_a_skewed_feature():
         exact = mpmath.lu_solve(powers.T * powers, powers.T * mpmath.matrix(data["y"].tolist()))
         expected = np.array((powers * exact).tolist(), float).ravel()
     assert predictions(data, basis="poly:30") == pytest.approx(expected, abs=1e-9)
-    assert weights_of(higher) == pytest.approx(
+    assert coefficients_of(higher) == pytest.approx(
         np.array(exact.tolist(), float).ravel()[1:], rel=1e-13, abs=0
     )
 
@@ -186,7 +186,7 @@ def assert_optimal_along_the_path(x, y, model):
     grid, knots = result.fit.analysis.grid, np.array(result.to_dict().get("knots", []))
     lambdas = np.unique(np.concatenate([grid, knots, (knots[1:] + knots[:-1]) / 2]))[::-1]
     lambdas = lambdas[lambdas >= grid[0] * 1e-5].copy()
-    weights = path.weights(path.solve(lambdas)).dense(x.shape[1])[:, 1:] * x.std(0)
+    weights = path.coefficients(path.solve(lambdas)).dense(x.shape[1])[:, 1:] * x.std(0)
     rho = 1.0 if model == "lasso" else 0.5
     assert max(kkt_gap(z, y, w, lam, rho) for w, lam in zip(weights, lambdas, strict=True)) <= 1e-7
 
@@ -207,7 +207,7 @@ def test_tied_terms_enter_at_one_knot():
     data = {"x1": [-1, -1, 1, 1], "x2": [-1, 1, -1, 1], "y": [-2, 0, 0, 2]}
     found = fitted(data, model="lasso", lam=1)
     assert found["knots"] == [2]
-    assert weights_of(found) == pytest.approx([0.5, 0.5])
+    assert coefficients_of(found) == pytest.approx([0.5, 0.5])
 
 
 def test_dependent_columns_are_named(reference_data):
@@ -226,8 +226,8 @@ def test_dependent_columns_are_named(reference_data):
 def test_too_many_powers_give_the_limit_of_ridge(standardize):
     data = {"x": np.linspace(-1, 1.5, 5), "y": noise(5)}
     options = {"basis": "poly:7", "standardize": standardize}
-    limit = weights_of(fitted(data, model="ridge", lam=1e-14, **options))
-    assert weights_of(fitted(data, **options)) == pytest.approx(limit, rel=1e-7)
+    limit = coefficients_of(fitted(data, model="ridge", lam=1e-14, **options))
+    assert coefficients_of(fitted(data, **options)) == pytest.approx(limit, rel=1e-7)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -235,7 +235,7 @@ def test_a_constant_column_and_a_tiny_one(model):
     x, v = noise(50), np.random.default_rng(2).uniform(0.1, 5, 50)
     data = {"flat": np.full(50, 0.1), "tiny": x * 1e-12, "v": v, "y": x + noise(50, 1) / 100}
     result = lsq_gui.fit(data, model=model, weights="v")
-    assert weights_of(result.to_dict()) == pytest.approx([0, 1e12], rel=0.02, abs=0)
+    assert coefficients_of(result.to_dict()) == pytest.approx([0, 1e12], rel=0.02, abs=0)
     assert "constant" in codes(result)
 
 
@@ -304,4 +304,4 @@ def test_many_blocks_of_rows_add_up():
     x[:, 3] += 1e6
     found = fitted(table(x, y), se="hc3")
     expected = np.linalg.lstsq(x - x.mean(0), y - y.mean())[0]
-    assert weights_of(found) == pytest.approx(expected, rel=1e-8)
+    assert coefficients_of(found) == pytest.approx(expected, rel=1e-8)

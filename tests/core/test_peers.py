@@ -12,6 +12,7 @@ import lsq_gui
 from lsq_gui.core.kernels import compilation, paths
 from tests.support import (
     MODELS,
+    coefficients_of,
     correlated,
     fitted,
     needs_r,
@@ -19,7 +20,6 @@ from tests.support import (
     run_r,
     standardised,
     table,
-    weights_of,
 )
 
 
@@ -46,7 +46,7 @@ def test_weights_equal_scikit_learns(model, shape, standardize, weighted):
     spread = standardised(x, v)[1] if standardize else 1.0
     s = standardised(y, v)[1] if standardize else 1.0
     reference = peer(model, 0.2, len(y), s).fit(x / spread, y, v / v.mean())
-    assert weights_of(found) * spread == pytest.approx(reference.coef_, abs=1e-8)
+    assert coefficients_of(found) * spread == pytest.approx(reference.coef_, abs=1e-8)
     assert found["intercept"] == pytest.approx(reference.intercept_, abs=1e-8)
     assert found["r2"] == pytest.approx(reference.score(x / spread, y, v), abs=1e-9)
 
@@ -62,7 +62,7 @@ def test_intercepts_that_are_not_free(model, intercept, standardize):
     scale = np.r_[1, np.sqrt((x**2).mean(0))] if standardize else 1.0
     s = np.sqrt((y**2).mean()) if standardize else 1.0
     reference = peer(model, 0.2, 60, s, fit_intercept=False).fit(design / scale, y)
-    assert [found["intercept"], *weights_of(found)] == pytest.approx(
+    assert [found["intercept"], *coefficients_of(found)] == pytest.approx(
         reference.coef_ / scale, abs=1e-8
     )
 
@@ -121,12 +121,12 @@ def test_the_manuals_table_gives_our_weights_in_glmnet_and_scikit_learn(
         tmp_path,
     )
     found = fitted(table(x, y), model=model, lam=0.2, l1_ratio=0.3, standardize=standardize)
-    assert [found["intercept"], *weights_of(found)] == pytest.approx(expected, abs=1e-8)
+    assert [found["intercept"], *coefficients_of(found)] == pytest.approx(expected, abs=1e-8)
     z, spread = standardised(x) if standardize else (x, 1)
     peer = linear_model.ElasticNet(alpha, l1_ratio=ratio, tol=1e-14)
     if model == "ridge":
         peer = linear_model.Ridge(alpha)
-    assert weights_of(found) == pytest.approx(peer.fit(z, y).coef_ / spread, abs=1e-8)
+    assert coefficients_of(found) == pytest.approx(peer.fit(z, y).coef_ / spread, abs=1e-8)
 
 
 @needs_r
@@ -143,7 +143,9 @@ def test_splines_are_those_of_r(tmp_path, size):
     )
     found = fitted(data, basis=f"spline:{size}")
     beyond = predictions(data, {"x": [-3, 1, 40]}, basis=f"spline:{size}")
-    assert [found["intercept"], *weights_of(found), *beyond] == pytest.approx(expected, rel=1e-9)
+    assert [found["intercept"], *coefficients_of(found), *beyond] == pytest.approx(
+        expected, rel=1e-9
+    )
 
 
 def test_kept_terms_are_not_penalised():
@@ -156,17 +158,17 @@ def test_kept_terms_are_not_penalised():
         return values - z[:, kept] @ np.linalg.lstsq(z[:, kept], values)[0]
 
     reference = peer("lasso", 0.5, 70).fit(beyond_kept(z[:, others]), beyond_kept(y))
-    w = weights_of(found) * spread
+    w = coefficients_of(found) * spread
     assert w[others] == pytest.approx(reference.coef_, abs=1e-9)
-    assert z[:, kept].T @ (y - found["intercept"] - x @ weights_of(found)) == pytest.approx(
+    assert z[:, kept].T @ (y - found["intercept"] - x @ coefficients_of(found)) == pytest.approx(
         [0, 0], abs=1e-9
     )
 
 
 def test_relaxed_lasso_refits_the_chosen_terms():
     x, y = correlated(70, 9)
-    chosen = weights_of(fitted(table(x, y), model="lasso", lam=0.5)) != 0
-    relaxed = weights_of(fitted(table(x, y), model="lasso", lam=0.5, relaxed=True))
+    chosen = coefficients_of(fitted(table(x, y), model="lasso", lam=0.5)) != 0
+    relaxed = coefficients_of(fitted(table(x, y), model="lasso", lam=0.5, relaxed=True))
     assert 0 < chosen.sum() < 9
     assert relaxed[chosen] == pytest.approx(peer("ols", 0, 70).fit(x[:, chosen], y).coef_)
     assert not relaxed[~chosen].any()
@@ -178,7 +180,7 @@ def test_adaptive_lasso_weighs_the_penalty_by_a_first_fit():
     first = np.abs(peer("ols", 0, 70).fit(z, y).coef_) / y.std()
     expected = peer("lasso", 0.05, 70).fit(z * first, y).coef_ * first / spread
     found = fitted(table(x, y), model="lasso", lam=0.05, adaptive=True)
-    assert weights_of(found) == pytest.approx(expected, abs=1e-9)
+    assert coefficients_of(found) == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("model", ["lasso", "elastic-net"])
@@ -187,5 +189,5 @@ def test_kernels_give_the_same_uncompiled(monkeypatch, model):
     compiled = fitted(data, model=model)
     monkeypatch.setattr(compilation, "_compiled", {kernel: kernel for kernel in paths.SIGNATURES})
     plain = lsq_gui.fit(data, model=model).to_dict()
-    assert weights_of(plain) == pytest.approx(weights_of(compiled), rel=1e-10)
+    assert coefficients_of(plain) == pytest.approx(coefficients_of(compiled), rel=1e-10)
     assert plain["cv"]["error"] == pytest.approx(compiled["cv"]["error"], rel=1e-10)

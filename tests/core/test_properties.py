@@ -11,6 +11,7 @@ import lsq_gui
 from lsq_gui.core.uncertainty import spread as uncertainty
 from tests.support import (
     MODELS,
+    coefficients_of,
     correlated,
     fitted,
     kkt_gap,
@@ -18,7 +19,6 @@ from tests.support import (
     refitted_error,
     standardised,
     table,
-    weights_of,
 )
 
 
@@ -52,7 +52,7 @@ def cases(draw, models=tuple(MODELS)):
 @given(cases(MODELS[1:]))
 def test_solutions_are_optimal(case):
     z, spread = standardised(case.x, case.v)
-    w, lam = weights_of(fitted(case.data(), **case.options)) * spread, case.options["lam"]
+    w, lam = coefficients_of(fitted(case.data(), **case.options)) * spread, case.options["lam"]
     if case.options["model"] == "ridge":
         residual = case.y - np.average(case.y, weights=case.v) - z @ w
         assert z.T @ (case.v * residual) / case.v.sum() == pytest.approx(lam * w, abs=1e-9 * lam)

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import lsq_gui
-from tests.support import fitted, weights_of
+from tests.support import coefficients_of, fitted
 
 NIST = {
     "Norris": {},
@@ -32,7 +32,7 @@ def nist_digits(folder, name):
     r2 = float(re.search(r"R-Squared\s+(\S+)", header)[1])
     y, *x = np.loadtxt(lines[60:]).T
     found = fitted({**{f"x{j}": c for j, c in enumerate(x)}, "y": y}, **NIST[name])
-    weights = [found["intercept"], *weights_of(found)][-len(certified) :]
+    weights = [found["intercept"], *coefficients_of(found)][-len(certified) :]
 
     def digits(values, truth):
         errors = np.abs(np.array(values) - truth) / np.where(truth == 0, 1, np.abs(truth))
@@ -80,14 +80,14 @@ PROSTATE_ERRORS = [0.09, 0.13, 0.10, 0.10, 0.10, 0.12, 0.15, 0.15, 0.15]
 def test_prostate_table_of_hastie_et_al(reference_data):
     found = fitted(standardised_prostate(reference_data), test_column="train")
     assert found["rows_used"] == 67
-    assert np.round([found["intercept"], *weights_of(found)], 2).tolist() == PROSTATE_WEIGHTS
+    assert np.round([found["intercept"], *coefficients_of(found)], 2).tolist() == PROSTATE_WEIGHTS
     assert np.round(list(found["std_errors"].values()), 2).tolist() == PROSTATE_ERRORS
     assert round(found["test_mse"], 3) == 0.521
 
 
 def test_bishops_cubic(reference_data):
     found = fitted(reference_data / "classic/curvefitting.txt", basis="poly:3")
-    weights = np.round([found["intercept"], *weights_of(found)], 2)
+    weights = np.round([found["intercept"], *coefficients_of(found)], 2)
     assert weights.tolist() == [0.31, 7.99, -25.43, 17.37]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import lsq_gui
 from lsq_gui.core.kernels import compilation, products
-from tests.support import correlated, fitted, refitted_error, table, weights_of
+from tests.support import coefficients_of, correlated, fitted, refitted_error, table
 
 
 @pytest.mark.parametrize("rows", [1, 2, 4, 7, 13])
@@ -55,7 +55,7 @@ def test_many_short_columns_keep_their_gaps_and_dates():
     complete = np.delete(np.c_[x, np.arange(60) % 7, np.arange(60) ** 2, np.ones(60)], [3, 8, 9], 0)
     expected = np.linalg.lstsq(complete, np.delete(y, [3, 8, 9]))[0][:-1]
     assert found["rows_used"] == 57
-    assert weights_of(found) == pytest.approx(expected, abs=1e-9)
+    assert coefficients_of(found) == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("rare", [False, True])

@@ -30,11 +30,13 @@ TABLE = Table(FRAME, "made up")
 
 
 def computed(expression, table=TABLE):
-    return columns_of(table, Spec(computed=(("new", expression),))).series("new").to_list()
+    return (
+        columns_of(table, Spec().changed(computed=(("new", expression),))).series("new").to_list()
+    )
 
 
 def kept(expression):
-    spec = Spec(row_filter=expression)
+    spec = Spec().changed(row_filter=expression)
     return filtered_in(columns_of(TABLE, spec), spec, np.ones(3, bool)).tolist()
 
 
@@ -99,9 +101,9 @@ def test_computed_texts_and_dates(expression, expected):
 
 def test_later_columns_use_earlier_ones():
     pairs = ("b", "a + 1"), ("c", "b * b")
-    assert columns_of(TABLE, Spec(computed=pairs)).series("c").to_list() == [4, 16, None]
+    assert columns_of(TABLE, Spec().changed(computed=pairs)).series("c").to_list() == [4, 16, None]
     with pytest.raises(InputError, match="already"):
-        columns_of(TABLE, Spec(computed=(*pairs, ("b", "1"))))
+        columns_of(TABLE, Spec().changed(computed=(*pairs, ("b", "1"))))
 
 
 @pytest.mark.parametrize(

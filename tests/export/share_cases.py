@@ -1,6 +1,5 @@
 """Fits that between them use every model, basis and option; each export must reproduce them all."""
 
-from dataclasses import replace
 from datetime import date, datetime, timedelta
 from functools import cache
 
@@ -135,7 +134,7 @@ def fit_of(case):
         options = {"test_column": "part"} | options
     # Built directly, since the reader would tidy the hostile names and levels.
     rows = Table(pl.DataFrame(_DATA[data]()), "<i>made up</i>\n.csv")
-    return Pipeline().fit(rows, replace(spec_from(options), excluded=excluded))
+    return Pipeline().fit(rows, spec_from(options).changed(excluded=excluded))
 
 
 def rows_in_use(fit):
@@ -145,7 +144,7 @@ def rows_in_use(fit):
 def assert_predicts(fit, found, positions, tolerance):
     """To within this share of the target's standard deviation, or of a far-out prediction."""
     ours = predict_table(fit, fit.table)["prediction"].to_numpy()[positions]
-    spread = fit.table.frame[fit.spec.target].std()
+    spread = fit.table.frame[fit.spec.data.target].std()
     assert not np.isnan(
         ours[np.isin(np.arange(fit.table.frame.height)[positions], fit.dataset.training.positions)]
     ).any()

@@ -9,10 +9,8 @@ import lsq_gui
 from lsq_gui.core.bases import KINDS
 from lsq_gui.core.bases.block import BasisKind, Block
 from lsq_gui.core.bases.formulas import call, shifted
-from lsq_gui.core.solvers import MODELS, ModelKind
-from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.export.formulas.equations import equation_text
-from lsq_gui.export.method import feature_rows, method
+from lsq_gui.export.method import feature_rows
 from lsq_gui.export.scripts import save_script
 
 X = np.linspace(0, 4, 41)
@@ -45,13 +43,3 @@ def test_a_new_basis_is_fitted_and_exported(monkeypatch, tmp_path):
     assert np.array(runpy.run_path(str(tmp_path / "fit.py"))["predicted"]) == pytest.approx(
         DATA["y"]
     )
-
-
-def test_a_new_model_is_described_and_never_given_anothers_script(monkeypatch, tmp_path):
-    kind = ModelKind("Own ridge", "", lambda problem, _: Ridge(problem), penalty="λ‖w‖²")
-    monkeypatch.setitem(MODELS, "own", kind)
-    fit = lsq_gui.fit(DATA, model="own").fit
-    assert dict(method(fit))["Minimises"].endswith(" + λ‖w‖²")
-    with pytest.raises(lsq_gui.InputError, match="no script for Own ridge"):
-        save_script(fit, "Python", tmp_path / "fit.py")
-    assert not list(tmp_path.iterdir())

@@ -53,7 +53,9 @@ def several(items):
 
 
 specs = st.builds(
-    Spec,
+    Spec().changed,
+    l1_ratio=st.sampled_from([0.5, 0.1]),
+    relaxed=st.booleans(),
     computed=several(st.tuples(names, st.text())),
     target=st.none() | names,
     features=st.none() | several(names),
@@ -93,7 +95,7 @@ def contents(document):
 
 def made_up(**settings):
     frame = pl.DataFrame(table(*correlated(40, 3)))
-    return Document(Table(frame, "made up"), Spec(**settings))
+    return Document(Table(frame, "made up"), Spec().changed(**settings))
 
 
 @pytest.fixture
@@ -105,10 +107,10 @@ def saved(tmp_path):
 def rewrite(path, change=None, **entries):
     with zipfile.ZipFile(path) as archive:
         found = {name: archive.read(name) for name in archive.namelist()}
-    plain = json.loads(found["archive.json"])
+    plain = json.loads(found["project.json"])
     if change:
         change(plain)
-    found["archive.json"] = json.dumps(plain)
+    found["project.json"] = json.dumps(plain)
     found |= {name.replace("_", "."): content for name, content in entries.items()}
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in found.items():
@@ -126,7 +128,9 @@ def test_any_project_comes_back_as_it_was(tmp_path_factory, document):
 def test_the_numbers_need_no_original_file_and_no_folder_is_named(tmp_path, model):
     (folder := tmp_path / "secret-client").mkdir()
     (file := folder / "untidy.csv").write_text(UNTIDY)
-    before = Document(read_table(file), Spec(model=model, basis="poly:2", excluded=(7,), seed=3))
+    before = Document(
+        read_table(file), Spec().changed(model=model, basis="poly:2", excluded=(7,), seed=3)
+    )
     save_project(before, path := tmp_path / "work.lsq")
     file.unlink()
     old, new = before.table, load_project(path).table
@@ -190,13 +194,14 @@ def test_the_command_line_predicts_from_a_project(saved, tmp_path, capsys):
         (lambda p: p.update(version=4, unheard_of=1), "newer lsq-gui"),
         (lambda p: p.update(format="other"), "another program"),
         (lambda p: p.pop("work"), "work is missing"),
-        (lambda p: p["work"]["spec"].update(folds="10"), r"work\.spec\.folds"),
-        (lambda p: p["work"]["spec"].update(seed=True), r"work\.spec\.seed"),
+        (lambda p: p["work"]["spec"]["validation"].update(folds="10"), r"validation\.folds"),
+        (lambda p: p["work"]["spec"]["validation"].update(seed=True), r"validation\.seed"),
         (lambda p: p["work"]["spec"].update(lam=float("nan")), r"work\.spec\.lam"),
-        (lambda p: p["work"]["spec"].update(model="forest"), "model must be"),
-        (lambda p: p["work"]["spec"].update(excluded=[-1]), "negative position"),
+        (lambda p: p["work"]["spec"]["model"].update(name="forest"), "model must be"),
+        (lambda p: p["work"]["spec"]["model"].update(options=[["new", 1]]), "model.options"),
+        (lambda p: p["work"]["spec"]["data"].update(excluded=[-1]), "negative position"),
         (lambda p: p["work"].update(sandbox={"rows": 10**9}), "rows"),
-        (lambda p: p["table"].update(path="data.csv"), "path is not a known setting"),
+        (lambda p: p["table"].update(path="data.csv"), "table has the unknown setting path"),
         (lambda p: p["table"].update(row_names="absent"), "row names"),
         (lambda p: p["table"].update(rows=39), "not the table"),
         (lambda p: p["table"].update(rows=10**12), "the limits are"),
@@ -217,7 +222,7 @@ def test_an_unreadable_entry_is_damage(saved, entries):
 
 
 def test_an_entry_is_measured_before_it_is_unpacked(saved, monkeypatch):
-    monkeypatch.setitem(archive._MAX_BYTES, "archive.json", 10_000)
+    monkeypatch.setitem(archive._MAX_BYTES, "project.json", 10_000)
     rewrite(saved, project_json=" " * 1_000_000)
     with pytest.raises(lsq_gui.InputError, match="would unpack to 1 MB"):
         load_project(saved)
@@ -251,7 +256,7 @@ def test_a_full_disk_leaves_the_old_file(saved, monkeypatch):
 
 STALLED_SAVE = """
 import dataclasses, sys, zipfile
-from lsq_gui.export.project import load_project, save_project
+from lsq_gui.project.archive import load_project, save_project
 
 write = zipfile.ZipFile.writestr
 def stall(archive, *entry):
@@ -277,7 +282,7 @@ def test_a_save_killed_in_mid_write_leaves_the_old_file(saved):
 def test_snapshots_write_a_table_once_and_never_pair_it_with_older_settings(tmp_path):
     snapshots, first = Snapshots(tmp_path / "work"), made_up()
     snapshots.write(first, "first")
-    snapshots.write(moved := replace(first, spec=Spec(lam=0.5)), "first")
+    snapshots.write(moved := replace(first, spec=Spec().changed(lam=0.5)), "first")
     assert [path.name for path in snapshots.folder.glob("*.lsq")] == ["1.lsq"]
     assert load_project(snapshots.folder / "1.lsq").spec == first.spec
     assert contents(snapshots.read()) == contents(moved)
@@ -291,11 +296,11 @@ def test_units_are_saved_and_are_recovered_for_an_earlier_format(tmp_path):
     save_project(document, path := tmp_path / "work.lsq")
     with zipfile.ZipFile(path) as archive:
         entries = {name: archive.read(name) for name in archive.namelist()}
-    contents = json.loads(entries["archive.json"])
+    contents = json.loads(entries["project.json"])
     assert contents["table"].pop("units") == {"mass": "kg"}
     with zipfile.ZipFile(path, "w") as archive:
         for name, content in (
-            entries | {"archive.json": json.dumps(contents | {"version": 2})}
+            entries | {"project.json": json.dumps(contents | {"version": 2})}
         ).items():
             archive.writestr(name, content)
     assert lsq_gui.fit(path).predict({"mass": ["3 lb", "3 kg"]})["prediction"].null_count() == 1

@@ -6,7 +6,7 @@ import statsmodels.api as sm
 import lsq_gui
 from lsq_gui.export.result_tables import coefficient_table, path_table, row_table
 from tests.export.share_cases import fit_of
-from tests.support import correlated, fitted, table, weights_of
+from tests.support import coefficients_of, correlated, fitted, table
 
 
 def test_coefficients_and_rows_equal_statsmodels():
@@ -45,4 +45,4 @@ def test_each_row_of_the_path_is_the_fit_at_its_lambda(model):
     assert "lambda (data)" in path.columns
     for lam, _, _, _, *weights in path[10::40].rows():
         found = fitted(data, lam=lam, **options)
-        assert weights == pytest.approx([found["intercept"], *weights_of(found)], abs=1e-6)
+        assert weights == pytest.approx([found["intercept"], *coefficients_of(found)], abs=1e-6)

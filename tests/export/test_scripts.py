@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.inference import tests
 from lsq_gui.export.scripts import save_script
 from tests.export.share_cases import CASES, assert_predicts, fit_of, rows_in_use
 from tests.support import needs_r, run_r
@@ -61,7 +61,7 @@ def test_statsmodels_gives_our_standard_errors(case, tmp_path):
     fit = fit_of(case)
     theirs = run_python(fit, tmp_path)["result"].bse
     # The last term is never one that a centred interaction shifts.
-    assert theirs.iloc[-1] == pytest.approx(inference.coefficient_errors(fit)[-1], rel=1e-8)
+    assert theirs.iloc[-1] == pytest.approx(tests.coefficient_errors(fit)[-1], rel=1e-8)
 
 
 @pytest.mark.parametrize("language", ["Python", pytest.param("R", marks=needs_r)])
@@ -74,7 +74,7 @@ def test_scripts_give_our_robust_tests(case, language, tmp_path):
         theirs = run_r(code, tmp_path)
     else:
         theirs = run_python(fit, tmp_path)["tests"][["std. error", "p"]].iloc[-1]
-    ours = inference.coefficient_tests(fit)
+    ours = tests.coefficient_tests(fit)
     assert list(theirs) == pytest.approx([ours.errors[-1], ours.p[-1]], rel=1e-8)
 
 

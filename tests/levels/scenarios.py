@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 import lsq_gui
-from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.inference.selection import selection
 from lsq_gui.core.validation.resampling import NOISE_SHARE
 from tests.levels.running import LEVEL, scenario
 from tests.support import table
@@ -241,7 +241,7 @@ for _name, _rows, _width, _options in [
 def _selected(make, options, rng):
     data = make(rng)
     fit = lsq_gui.fit(data, **({"model": "lasso"} | options)).fit
-    *_, (_, shares) = inference.selection(fit.analysis)
+    *_, (_, shares) = selection(fit.analysis)
     is_noise = np.array([owner != "real" for owner in fit.design.owners])
     claims = {"no noise passes": [shares[:, is_noise].max() < NOISE_SHARE]}
     return claims | (

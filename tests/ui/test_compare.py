@@ -46,7 +46,7 @@ def turnstile(monkeypatch):
         assert len(passed) <= 2 or opened.wait(60)
         return score(*arguments)
 
-    monkeypatch.setattr(others, "scores_of", waiting)
+    monkeypatch.setattr(other_models, "scores_of", waiting)
     yield opened
     opened.set()
 
@@ -227,4 +227,4 @@ def test_the_search_tries_seasons_for_dates():
     days = np.arange(0, 900, 9)
     data = {"day": np.datetime64("2020-01-01") + days, "y": np.sin(days / 58.13)}
     specs = search_from(lsq_gui.fit(data).fit).specs
-    assert any("fourier" in spec.basis_of("day") for spec in specs)
+    assert any("fourier" in spec.terms.basis_of("day") for spec in specs)

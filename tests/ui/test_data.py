@@ -226,7 +226,7 @@ def test_a_long_list_of_targets_is_searched_by_typing(explore):
     window.data.target.completer().popup().hide()
     wait_until(edit.hasFocus)
     QTest.keyClick(edit, Qt.Key.Key_Return)
-    assert settle(window).controller.shown.spec.target == "octane"
+    assert settle(window).controller.shown.spec.data.target == "octane"
 
 
 def test_a_label_that_repeats_a_feature_is_unticked_in_one_click(explore):
@@ -297,13 +297,13 @@ def test_arrow_keys_choose_the_model(explore):
     window = explore()
     ridge = next(b for b in window.model.findChildren(QPushButton) if b.text() == "Ridge")
     QTest.keyClick(ridge, Qt.Key.Key_Right)
-    assert settle(window).controller.shown.title == "Lasso"
+    assert settle(window).controller.shown.estimator.title == "Lasso"
 
 
 def test_more_terms_than_rows_offers_a_penalty(explore):
     window = explore(table(*correlated(12, 30)))
     click_link(window.messages, "Use ridge")
-    assert window.controller.shown.title == "Ridge"
+    assert window.controller.shown.estimator.title == "Ridge"
     assert "saturated" not in message_codes(window)
 
 

@@ -115,14 +115,14 @@ def test_the_path_against_norm_and_freedom(explore, model):
     choose(tab.against, "vs L1 norm")
     assert tab.path.plot.figure.handle.position == pytest.approx(np.abs(fit.standardised).sum())
     choose(tab.against, "vs degrees of freedom")
-    assert tab.path.plot.figure.handle.position == pytest.approx(fit.df)
+    assert tab.path.plot.figure.handle.position == pytest.approx(fit.model.df)
 
 
 def test_a_rule_stays_in_force_until_lambda_is_moved(explore):
     window = explore(DIABETES, model="lasso")
     click(window.parameters.rules.buttons["1se"])
     tick(window.data.features, "bmi")
-    features = list(window.controller.spec.features)
+    features = list(window.controller.spec.data.features)
     assert "bmi" not in table_text(window)
     assert (
         window.controller.shown.lam
@@ -154,7 +154,7 @@ def test_the_basis_functions_add_up_to_the_curve(explore):
     terms, total = layers(tab.basis, Lines)
     assert terms.y.sum(axis=0) == pytest.approx(total.y[0])
     assert curve(window)[1] == pytest.approx(total.y[0] + window.controller.shown.coefficients[0])
-    choose(tab.weighted, "unweighted")
+    choose(tab.scaled, "unscaled")
     (terms,) = layers(tab.basis, Lines)
     assert terms.y.max(axis=1) == pytest.approx(1, abs=1e-3)
 

@@ -21,7 +21,7 @@ def slow_ridge(monkeypatch):
 
     def fit(self, table, spec):
         result = real(self, table, spec)
-        if spec.model == "ridge":
+        if spec.model.name == "ridge":
             checkpoint("Waiting", 0.5)
             release.wait(60)
             finished.set()

@@ -74,17 +74,17 @@ def test_a_column_that_goes_for_a_moment_comes_back_in_its_role(window, source, 
 
 def test_exclusions_follow_their_rows_when_other_columns_change(window, source):
     rewrite(window, source, with_shares(pl.concat([ROWS.head(1) * 1.1, ROWS])))
-    assert [spec.excluded for spec in specs(window)] == [(4, 26)] * 2
+    assert [spec.data.excluded for spec in specs(window)] == [(4, 26)] * 2
     corrected = ROWS.with_columns(pl.col("y").replace(ROWS["y"][3], 0.5)).reverse()
     rewrite(window, source, with_shares(corrected))
-    assert (window.controller.spec.excluded, lost(window)) == ((4, 26), "")
+    assert (window.controller.spec.data.excluded, lost(window)) == ((4, 26), "")
 
 
 def test_what_cannot_stay_is_named_and_undo_brings_it_back(window, source):
     before, shown = specs(window), table_text(window)
     rewrite(window, source, with_shares(ROWS[:20]).drop("v"))
     assert "the weights v and 1 excluded row (26)" in lost(window)
-    assert window.controller.spec.excluded == (3,)
+    assert window.controller.spec.data.excluded == (3,)
     click_link(window.messages, "Undo")
     assert (specs(window), table_text(window), lost(window)) == (before, shown, "")
 
@@ -101,11 +101,11 @@ def test_a_project_that_another_window_has_saved_is_not_overwritten(explore, win
     save(change(window, folds=4))
     assert "saved elsewhere" in window.project_actions.question.text()
     answer(window, Button.Cancel)
-    assert load_project(project).spec.model == "lasso"
+    assert load_project(project).spec.model.name == "lasso"
     answer(trigger(window, "Quit"), Button.Save)
     answer(window, Button.Discard)  # here it reads "Replace"
     wait_until(lambda: not window.isVisible())
-    assert load_project(project).spec.folds == 4
+    assert load_project(project).spec.validation.folds == 4
 
 
 def test_a_read_only_project_is_not_overwritten(window, project, answers, tmp_path):  # noqa: F811
@@ -117,7 +117,7 @@ def test_a_read_only_project_is_not_overwritten(window, project, answers, tmp_pa
     assert "not_saved" in message_codes(window)
     answers.append(copy := tmp_path / "copy.lsq")
     answer(save(window), Button.Save)
-    assert [load_project(path).spec.folds for path in (project, copy)] == [10, 4]
+    assert [load_project(path).spec.validation.folds for path in (project, copy)] == [10, 4]
 
 
 def test_pasted_data_are_asked_about_and_recovered_under_their_own_names(explore, tmp_path):

@@ -20,7 +20,7 @@ def few_samples(monkeypatch):
 
 
 def open_lesson(window, title):
-    (action,) = [a for a in window.lessons.menu.actions() if a.text().endswith(title)]
+    (action,) = [a for a in window.menus.lessons.actions() if a.text().endswith(title)]
     action.trigger()
     tab = settle(window).tab("Learn")
     return tab.pages[tab.page]
@@ -29,7 +29,7 @@ def open_lesson(window, title):
 @pytest.fixture
 def sandbox(explore):
     window = explore()
-    window.lessons.sandbox.trigger()
+    window.menus.sandbox.trigger()
     return settle(window).tab("Learn").pages["Sandbox"]
 
 
@@ -117,7 +117,7 @@ def test_the_generator_draws_what_its_controls_say(sandbox):
     enter(controls["noise"], 0)
     assert points(sandbox)[:, 1].tolist() == [-1] * 6 + [1] * 6
     choose(controls["function"], "Sparse linear")
-    assert named(sandbox.terms.plot.figure, "true weight").y.tolist() == [2, -1.5, 1]
+    assert named(sandbox.terms.plot.figure, "true coefficient").y.tolist() == [2, -1.5, 1]
     enter(controls["correlation"], 3)
     assert "correlation from 0" in sandbox.window().controller.notice.text
     assert controls["correlation"].text() == "0.6"
@@ -187,7 +187,7 @@ def test_the_degree_is_dragged_on_bias_and_variance(explore):
     click(window.tab("Learn").chooser.buttons["Bias and variance"])
     plot = window.tab("Learn").pages["Bias and variance"].tradeoff.plot
     drag(plot.viewport(), at(plot, 8, 0.1), at(plot, 3, 0.1))
-    assert window.controller.spec.basis == "poly:3"
+    assert window.controller.spec.terms.basis == "poly:3"
     bias, variance = (named(plot.figure, name).y[0] for name in ("bias²", "variance"))
     assert bias[0] > variance[0]
     assert bias[7] < variance[7]

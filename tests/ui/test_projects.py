@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from lsq_gui.analysis.samples import SAMPLES
 from lsq_gui.controller import history
+from lsq_gui.project import archive
 from lsq_gui.project.archive import load_project, save_project
 from lsq_gui.ui import dialogs
 from lsq_gui.ui.menus import recent_files
@@ -52,7 +53,7 @@ def answers(monkeypatch):
 def gate(monkeypatch):
     """Saves wait until it is set."""
     event = threading.Event()
-    monkeypatch.setattr(project, "save_project", lambda *a: event.wait(60) and save_project(*a))
+    monkeypatch.setattr(archive, "save_project", lambda *a: event.wait(60) and save_project(*a))
     yield event
     event.set()
 
@@ -137,11 +138,11 @@ def test_other_data_never_overwrite_a_project(explore, data, answers, tmp_path):
     save(settle(window))
     assert [load_project(p).table.name for p in (first, second)] == ["data.csv", "Noisy sine"]
     save(change(trigger(window, "Undo"), model="ridge"))
-    assert [load_project(p).spec.basis for p in (first, second)] == [
+    assert [load_project(p).spec.terms.basis for p in (first, second)] == [
         "linear",
-        SAMPLES[0].spec.basis,
+        SAMPLES[0].spec.terms.basis,
     ]
-    assert load_project(first).spec.model == "ridge"
+    assert load_project(first).spec.model.name == "ridge"
 
 
 def test_reloading_an_unchanged_file_leaves_nothing_to_save(explore, data, answers, tmp_path):
@@ -171,8 +172,8 @@ def test_reload_asks_for_the_file_and_keeps_settings_and_pins(explore, data, ans
     assert "no_source" in message_codes(window)
     click_link(window.messages, "Choose the file…")
     document = window.controller.document
-    assert (window.controller.shown.count, document.spec.model) == (50, "ridge")
-    assert document.spec.excluded == document.pinned[0].spec.excluded == (6,)
+    assert (window.controller.shown.count, document.spec.model.name) == (50, "ridge")
+    assert document.spec.data.excluded == document.pinned[0].spec.data.excluded == (6,)
     assert window.isWindowModified()
 
 
@@ -237,7 +238,7 @@ def test_neither_cancel_nor_closing_drops_a_save(explore, data, answers, gate, t
     assert not path.exists()
     gate.set()
     written(window)
-    assert load_project(path).spec.model == "ridge"
+    assert load_project(path).spec.model.name == "ridge"
 
 
 def test_a_change_during_a_save_stays_unsaved(explore, data, answers, gate, tmp_path):

@@ -125,7 +125,7 @@ def assert_shows_a_fresh_fit(window):
     assert not controller.stale
     fresh = Pipeline().fit(controller.document.table, controller.spec)
     shown, rows = controller.shown, fresh.dataset.training.inputs
-    if shown.spec.model == "elastic-net" and shown.lam < shown.analysis.grid[0] * GRID_FLOOR:
+    if shown.spec.model.name == "elastic-net" and shown.lam < shown.analysis.grid[0] * GRID_FLOOR:
         # Here rounding leaves dependent terms' weights open, and the solver's start decides them.
         assert shown.lam == fresh.lam
         assert shown.predict(rows) == pytest.approx(fresh.predict(rows), rel=1e-6, abs=1e-6), (
@@ -182,7 +182,7 @@ def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch)
         elif roll < 0.02:
             window.open_file(chance.choice(files))
         elif roll < 0.04:
-            actions = [*menus.samples.actions(), *window.lessons.menu.actions()]
+            actions = [*menus.samples.actions(), *window.menus.lessons.actions()]
             chance.choice([action for action in actions if not action.menu()]).trigger()
         elif roll < 0.17:
             moves = [controller.history.undo] * 3 + [controller.history.redo, controller.cancel]

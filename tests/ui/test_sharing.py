@@ -162,7 +162,7 @@ def test_tables_scripts_and_workbook_are_saved(explore, tmp_path):
         *("weights.xlsx", "path.csv", "rows.csv", "formula.xlsx"),
         *("a.py", "a-data.csv", "b.R", "b-data.csv"),
     }
-    weights = pl.read_excel(folder / "weights.xlsx")["weight"]
+    weights = pl.read_excel(folder / "weights.xlsx")["coefficient"]
     assert weights.to_list() == pytest.approx(window.controller.shown.coefficients, rel=1e-14)
 
 

@@ -33,12 +33,12 @@ from tests.support import correlated, standardised, table
 
 def context_of(document, **settings):
     pipeline = Pipeline()
-    fit = pipeline.fit(document.table, replace(document.spec, **settings))
+    fit = pipeline.fit(document.table, document.spec.changed(**settings))
     return Context(fit, replace(document, spec=fit.spec), pipeline, waits=True)
 
 
 def in_sandbox(sandbox, **settings):
-    spec = Spec(target="y", features=sandbox.names)
+    spec = Spec().changed(target="y", features=sandbox.names)
     return context_of(Document(sandbox.table(), spec, sandbox=sandbox), **settings)
 
 
@@ -95,14 +95,14 @@ def test_bias_variance_and_noise_add_up_to_the_expected_error(sandbox, options):
 
 def test_least_squares_has_no_bias_and_the_known_variance():
     sandbox = Sandbox("sparse", 40, 1.0, features=5)
-    scatter = bias_variance.scatter_for(in_sandbox(sandbox), None)
+    scatter = bias_variance.scatter_for(in_sandbox(sandbox), None).value
     assert scatter.squared_bias[0] < 0.003
     assert scatter.variance[0] == pytest.approx(1 / 40 + (1 + 1 / 40) * 5 / (40 - 5 - 2), rel=0.15)
 
 
 @pytest.mark.parametrize("rows", [300, 8000])
 def test_the_bootstrap_finds_the_variance_of_least_squares(rows):
-    scatter = bias_variance.scatter_for(on_data(table(*correlated(rows, 4))), None)
+    scatter = bias_variance.scatter_for(on_data(table(*correlated(rows, 4))), None).value
     assert scatter.squared_bias is None
     assert scatter.variance[0] == pytest.approx(5 / rows, rel=0.25)
 
@@ -153,7 +153,7 @@ def test_the_solid_figure_has_true_lengths_and_a_right_angle(terms, intercept):
 def test_the_textbook_numbers_are_the_closed_forms():
     x, y = correlated(9, 2)
     design, spec = np.column_stack([np.ones(9), x]), edits.as_textbook(Spec(), True)
-    textbook = {"standardize": spec.standardize, "intercept": spec.intercept}
+    textbook = {"standardize": spec.terms.standardize, "intercept": spec.terms.intercept}
     context = on_data(table(x, y), model="ridge", lam=0.7, **textbook)
     inverse = np.linalg.inv(design.T @ design + 9 * 0.7 * np.eye(3))
     weights = inverse @ design.T @ y
@@ -255,20 +255,20 @@ def test_the_truth_is_added_only_where_it_applies():
 
 def test_deleting_a_point_keeps_the_same_rows_excluded():
     document = edits.new_sandbox()
-    document = replace(document, spec=replace(document.spec, excluded=(1, 4, 7)))
-    assert edits.without_point(document, 4).spec.excluded == (1, 6)
+    document = replace(document, spec=document.spec.changed(excluded=(1, 4, 7)))
+    assert edits.without_point(document, 4).spec.data.excluded == (1, 6)
 
 
 def test_the_features_follow_the_sandbox():
     document = edits.redrawn(edits.new_sandbox(), Sandbox("sparse", features=3))
-    assert document.spec.features == ("x1", "x2", "x3")
+    assert document.spec.data.features == ("x1", "x2", "x3")
     document = replace(document, spec=document.spec.without_feature("x1"))
-    assert edits.redrawn(document, Sandbox("sparse", features=4)).spec.features == (
+    assert edits.redrawn(document, Sandbox("sparse", features=4)).spec.data.features == (
         "x2",
         "x3",
         "x4",
     )
-    assert edits.redrawn(document, Sandbox("sparse", features=2)).spec.features == ("x2",)
+    assert edits.redrawn(document, Sandbox("sparse", features=2)).spec.data.features == ("x2",)
 
 
 @pytest.mark.parametrize("wrong", [{"function": "cubic"}, {"rows": 10**9}, {"correlation": 1.0}])

@@ -87,8 +87,8 @@ def test_each_remedy_provides_what_is_needed():
     for context, need in (
         (on_data(table(X, Y)), needs_truth),
         (in_sandbox(Sandbox(), target="x", features=("y",)), needs_truth),
-        (on_data(table(X, Y), lam="evidence"), needs.two_penalised_weights),
-        (on_data(table(X[:, :1], Y), model="lasso"), needs.two_penalised_weights),
+        (on_data(table(X, Y), lam="evidence"), needs.two_penalised_coefficients),
+        (on_data(table(X[:, :1], Y), model="lasso"), needs.two_penalised_coefficients),
     ):
         for remedy in need(context).remedies.values():
             assert need(context_of(remedy(context.document))) is None

@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lsq_gui.analysis.inference import tests as inference
-from lsq_gui.core.uncertainty.bayes import prior_from_lambda
+from lsq_gui.analysis.inference.intervals import noise
 from lsq_gui.project.archive import load_project, save_project
 from lsq_gui.teaching.lessons import lessons
 from lsq_gui.teaching.sandbox import is_editable, redrawn, with_point
@@ -22,7 +21,7 @@ def lesson(title, *phrases):
 
 
 def test_overfitting():
-    document = lesson("Overfitting", "Eleven weights for 14 points", "degree to 3")
+    document = lesson("Overfitting", "Eleven coefficients for 14 points", "degree to 3")
     fit, sandbox = context_of(document).fit, document.sandbox
     assert (len(fit.coefficients), fit.count) == (11, 14)
     assert 3 * fit.mse < sandbox.noise_variance < truth.regret(fit, sandbox) / 3
@@ -45,7 +44,7 @@ def test_bases():
 
 def test_ridge():
     context = context_of(lesson("Ridge", "little bias, much variance"))
-    scatter = bias_variance.scatter_for(context, None)
+    scatter = bias_variance.scatter_for(context, None).value
     start = np.abs(scatter.lambdas - context.fit.lam).argmin()
     bias, variance = scatter.squared_bias, scatter.variance
     best = (bias + variance).argmin()
@@ -57,20 +56,24 @@ def test_ridge():
 
 def test_choosing_lambda():
     document = lesson("Choosing λ", "3 of these 20", "1-SE")
-    true = document.sandbox.true_weights != 0
+    true = document.sandbox.true_coefficients != 0
     assert (true.sum(), len(true)) == (3, 20)
     best, simple, none = (context_of(document, lam=lam).fit for lam in ("cv", "1se", 0.0))
     assert none.mse < best.mse < simple.mse
     assert truth.regret(best, document.sandbox) < truth.regret(none, document.sandbox) / 2
-    assert np.count_nonzero(best.dense[1:][~true]) > np.count_nonzero(simple.dense[1:][~true])
-    assert (np.abs(best.dense[1:][true]) > np.abs(simple.dense[1:][true])).all()
-    assert simple.dense[1:][true].all()
+    assert np.count_nonzero(best.model.parameters[1:][~true]) > np.count_nonzero(
+        simple.model.parameters[1:][~true]
+    )
+    assert (
+        np.abs(best.model.parameters[1:][true]) > np.abs(simple.model.parameters[1:][true])
+    ).all()
+    assert simple.model.parameters[1:][true].all()
     assert truth.terms_figure(context_of(document)).title == "Terms in use: 3 of 3 true, 9 false"
 
 
 def test_sparsity():
     document = lesson("Sparsity", "x2 is exactly zero")
-    assert (context_of(document).fit.dense[1:] != 0).tolist() == [True, False]
+    assert (context_of(document).fit.model.in_use).tolist() == [True, False]
     weights = context_of(document, model="ridge").fit.analysis.trace.values
     assert (weights > 0).all()
     assert (weights[0] < weights[-1] / 100).all()
@@ -79,17 +82,17 @@ def test_sparsity():
 def test_collinearity():
     document = lesson("Collinearity", "are 2 and 0", "opposite signs", "up to 0.1")
     loose, steadied = context_of(document).fit, context_of(document, lam=0.1).fit
-    assert document.sandbox.true_weights.tolist() == [2, 0]
-    assert loose.dense[1] > 3 > 0 > loose.dense[2]
-    assert loose.dense[1:].sum() == pytest.approx(2, abs=0.3)
-    assert steadied.dense[1] == pytest.approx(steadied.dense[2], rel=0.25)
+    assert document.sandbox.true_coefficients.tolist() == [2, 0]
+    assert loose.model.parameters[1] > 3 > 0 > loose.model.parameters[2]
+    assert loose.model.parameters[1:].sum() == pytest.approx(2, abs=0.3)
+    assert steadied.model.parameters[1] == pytest.approx(steadied.model.parameters[2], rel=0.25)
     assert steadied.mse < 1.06 * loose.mse
 
 
 def test_priors():
     document = lesson("Priors", "σ₀ is 0.75")
     fit = context_of(document).fit
-    assert prior_from_lambda(False, inference.noise(fit), fit.lam, fit.count) == pytest.approx(0.75)
+    assert fit.estimator.prior.to_scale(noise(fit), fit.count, fit.lam) == pytest.approx(0.75)
 
     def points(lam):
         figure = two_coefficients.plane_figure(context_of(document, lam=lam), (None, None), True)

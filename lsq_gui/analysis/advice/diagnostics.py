@@ -4,17 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.analysis.inference import tests as inference
 from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.analysis.pipeline.dataset import Rows
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.analysis.pipeline.remarks import dependent_terms
 from lsq_gui.core.arrays import Floats, Ints
-from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.uncertainty import spread as uncertainty
 from lsq_gui.parallel import each
 from lsq_gui.progress import checkpoint
-from lsq_gui.teaching.geometry import penalty_shares
 
 
 @dataclass(frozen=True)
@@ -28,23 +25,14 @@ class RowStatistics:
     df: float  # the sum of all the leverages
 
 
-def smoother(fit: Fit) -> tuple[Ridge, float]:
-    """The ridge fit whose hat matrix is this fit's: for a sparse model, on the terms in use."""
-    if not (fit.spec.sparse and fit.lam):
-        return inference.decomposed(fit), fit.lam
-    problem, share = fit.analysis.problem, penalty_shares(fit.analysis)[1]
-    in_use = fit.dense[1:][problem.columns] != 0
-    return Ridge(problem.rescaled(in_use.astype(np.float64))), fit.lam * share
-
-
 def row_statistics(fit: Fit, rows: Rows, block: Floats | None = None) -> RowStatistics:
     """For training rows. `block` may give their design columns, if those are at hand."""
-    path, lam = fit.memo("smoother", lambda: smoother(fit))
+    path, lam = fit.model.smoother
     weights = np.ones(len(rows)) if rows.weights is None else rows.weights
 
     def measure(columns: Floats, part: Ints | slice) -> Floats:
         at = uncertainty.functions(path, columns)
-        fitted = fit.dense[1:] @ columns + fit.dense[0]
+        fitted = fit.model.predict(columns)
         return np.array([fitted, uncertainty.leverages(path, at, weights[part], lam)])
 
     if block is None:
@@ -59,7 +47,7 @@ def row_statistics(fit: Fit, rows: Rows, block: Floats | None = None) -> RowStat
         fitted, leverage = measure(block, slice(None))
     eigenvalues = path.spectrum.eigenvalues
     df = path.problem.free_rank + float((eigenvalues / (eigenvalues + lam)).sum())
-    sigma = np.sqrt(fit.squared_error / max(fit.count - df, 1))
+    sigma = np.sqrt(fit.model.squared_error / max(fit.count - df, 1))
     residual, slack = rows.target - fitted, np.where(leverage < 1 - 1e-10, 1 - leverage, np.inf)
     is_exact = sigma <= 1e-14 * path.problem.sizes[-1]  # then the residuals are rounding
     standardised = residual * np.sqrt(weights / slack) / (np.inf if is_exact else sigma)

@@ -71,13 +71,13 @@ def _curvature(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
     features, shares = fit.dataset.encoding.numeric[:_MAX_FEATURES], {}
     for name in features:
         checkpoint()
-        size = sum(basis.size for basis in parse_bases(spec.basis_of(name))) or 1
+        size = sum(basis.size for basis in parse_bases(spec.terms.basis_of(name))) or 1
         share, p = _pattern(inputs[name], residuals, 2, min(size + 2, 14))
         if p < _CHANCE / len(features) and share > 0.02:
             shares[name] = share
     if shares:
         name = max(shares, key=shares.__getitem__)
-        first, *others = parse_bases(spec.basis_of(name)) or (None,)
+        first, *others = parse_bases(spec.terms.basis_of(name)) or (None,)
         if first is None:
             action, basis = "Give it a spline", "spline:4"
         else:
@@ -96,7 +96,7 @@ def _cycles(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
     residuals -= residuals.mean()
     clocks = encoding.numeric if len(encoding.numeric) <= 3 else sorted(encoding.dates)[:3]
     for name in clocks:
-        x, bases = inputs[name], parse_bases(spec.basis_of(name))
+        x, bases = inputs[name], parse_bases(spec.terms.basis_of(name))
         if len(np.unique(x)) < 24 or any(KINDS[basis.kind].periodic for basis in bases):
             continue
         # A cycle makes neighbours, or neighbours but one, correlate; that is quick to rule out.
@@ -114,7 +114,7 @@ def _cycles(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
         if share > 0.3 and p < _CHANCE and span > fewest * period:
             year = encoding.year_of(name)
             period = roundest(period, span, year)
-            length = number(period) + f" {spec.date_unit}s" * bool(year)
+            length = f"{number(period)} {spec.data.date_unit}s" if year else number(period)
             text = f"The residuals repeat along {name}, with a period of "
             text += f"{'a year' if period == year else length}: the model misses a cycle."
             basis = format_bases((*bases, Basis("fourier", 2, period)))
@@ -134,12 +134,12 @@ def _unequal_spread(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
     grows = thirds[2] == max(thirds)
     text = f"The residuals' spread {'grows' if grows else 'changes'} with the fitted value, "
     text += "so intervals of one width mislead."
-    if grows and spec.transform == "none" and fit.dataset.training.target.min() > 0:
+    if grows and spec.transform.is_identity and fit.dataset.training.target.min() > 0:
         yield _finding(
-            "unequal_spread", text, f"Fit log({spec.target})", spec.rescaled(transform="log")
+            "unequal_spread", text, f"Fit log({spec.data.target})", spec.rescaled(transform="log")
         )
-    elif not spec.penalised and spec.se == "classic":
-        yield _finding("unequal_spread", text, "Use robust errors", replace(spec, se="hc3"))
+    elif spec.applies("se") and spec.uncertainty.se == "classic":
+        yield _finding("unequal_spread", text, "Use robust errors", spec.changed(se="hc3"))
     else:
         yield _finding("unequal_spread", text)
 
@@ -147,8 +147,8 @@ def _unequal_spread(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
 def _autocorrelation(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
     spec, dataset = fit.spec, fit.dataset
     clock = (
-        spec.time_column
-        if spec.validation == "forward"
+        spec.validation.time_column
+        if spec.validation.method == "forward"
         else min(dataset.encoding.dates, default=None)
     )
     residuals = rows.standardised - rows.standardised.mean()
@@ -162,10 +162,10 @@ def _autocorrelation(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
             f"Neighbouring rows have similar residuals (correlation {correlation:.2f}), so "
             "standard errors and shuffled folds are too optimistic."
         )
-        if spec.validation == "forward":
+        if spec.validation.method == "forward":
             yield _finding("autocorrelation", text)
         else:
-            remedy = replace(spec, validation="forward", time_column=clock)
+            remedy = spec.changed(validation="forward", time_column=clock)
             yield _finding("autocorrelation", text, "Validate forward in time", remedy)
 
 
@@ -193,19 +193,19 @@ def _influence(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
     yield Finding(
         message,
         "Exclude it",
-        replace(fit.spec, excluded=tuple(sorted({*fit.spec.excluded, position}))),
+        fit.spec.changed(excluded=tuple(sorted({*fit.spec.data.excluded, position}))),
     )
 
 
 def _dependence(fit: Fit) -> Iterator[Finding]:
-    if fit.spec.penalised or fit.analysis.rank >= fit.count or fit.spec.intercept != "free":
+    if fit.spec.penalised or fit.analysis.rank >= fit.count or fit.spec.terms.intercept != "free":
         return
     factors = variance_inflation(fit.analysis)
     if names := [name for name, factor in factors.items() if factor > 10]:
         worst = max(factors.values())
         how = "exactly" if np.isinf(worst) else f"closely (variance inflation up to {worst:,.0f})"
-        text = f"Other features predict {listed(names)} {how}, so single weights are unsteady."
-        action, remedy = "Use ridge", replace(fit.spec, model="ridge", lam="cv")
+        text = f"Other features predict {listed(names)} {how}, so single coefficients are unsteady."
+        action, remedy = "Use ridge", fit.spec.changed(model="ridge", lam="cv")
         for spare in worth_dropping(fit.analysis, names) if np.isinf(worst) else ():
             action, remedy = f"Untick {spare}", fit.spec.without_feature(spare)
         yield _finding("dependent_columns", text, action, remedy)

@@ -1,0 +1,1 @@
+"""Several models in, scores that can be compared out. Start with `scores`."""

@@ -1,7 +1,5 @@
 """Nested validation: the error of the whole procedure, its choice of λ included."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from lsq_gui.analysis.pipeline.fit import Fit, Score
@@ -22,13 +20,13 @@ def nested_score(fit: Fit) -> Score:
     labels, count = splitting.folds.labels, splitting.folds.count
     in_order = splitting.method in ("holdout", "forward")
     if count > _MAX_OUTER_FOLDS and not in_order:  # whole folds are bundled, so groups stay whole
-        labels, count = shuffled(count, 10, spec.seed).labels[labels], 10
+        labels, count = shuffled(count, 10, spec.validation.seed).labels[labels], 10
     scores = []
     for fold in range(2 if in_order and count > 2 else int(in_order), count):
         checkpoint("Nested validation", fold / count)
         left_out = rows.positions[labels >= fold if in_order else labels == fold]
         inner = Pipeline().fit(
-            fit.table, replace(spec, excluded=(*spec.excluded, *left_out.tolist()))
+            fit.table, spec.changed(excluded=(*spec.data.excluded, *left_out.tolist()))
         )
         held = inner.dataset.excluded
         held = held.at(np.flatnonzero(np.isin(held.positions, rows.positions[labels == fold])))

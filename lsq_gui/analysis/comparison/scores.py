@@ -3,13 +3,13 @@
 import hashlib
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.analysis.pipeline.fit import Fit, Score
 from lsq_gui.analysis.spec.settings import Spec
@@ -69,8 +69,8 @@ def _scored_on(analysis: Analysis) -> ScoredOn:
     labels = None if splitting.folds is None else splitting.folds.labels.astype(np.uint32)
     weights = None if rows.weights is None or np.ptp(rows.weights) == 0 else rows.weights
     return ScoredOn(
-        spec.target or "",
-        spec.transform,
+        spec.data.target or "",
+        spec.data.transform,
         len(rows),
         _digest(rows.positions),
         _digest(rows.target),
@@ -85,13 +85,13 @@ def scores_of(fit: Fit, score: Score | None) -> ModelScores:
     """Reads the rows once for each analysis, and not again as λ moves."""
     analysis = fit.analysis
     # The criteria count the parameters of a maximum-likelihood fit, which a penalised one is not.
-    criteria = {} if fit.lam else inference.statistics(fit)
+    criteria = tests.statistics(fit) if fit.estimator.at(fit.lam).has_tests else {}
     return ModelScores(
         analysis.memo("scored_on", lambda: _scored_on(analysis)),
         score,
         fit.test_error,
         fit.terms_in_use,
-        fit.df,
+        fit.model.df,
         fit.lam,
         criteria.get("aic"),
         criteria.get("bic"),
@@ -122,24 +122,24 @@ def difference(own: ScoredOn, current: ScoredOn) -> Difference | None:
 
 def aligned(spec: Spec, current: Spec) -> Spec:
     """The same model on the rows, folds and scale of `current`, as far as settings decide them."""
-    if spec.target != current.target:
+    if spec.data.target != current.data.target:
         return spec
     if spec.transform != current.transform:
-        spec = spec.rescaled(transform=current.transform)
-    computed = tuple({**dict(spec.computed), **dict(current.computed)}.items())
-    shared = {name: getattr(current, name) for name in _SHARED_SETTINGS}
-    return on_clustered_rows(replace(spec, computed=computed, **shared), current)
+        spec = spec.rescaled(transform=current.data.transform)
+    computed = tuple({**dict(spec.data.computed), **dict(current.data.computed)}.items())
+    shared = {name: current.get(name) for name in _SHARED_SETTINGS}
+    return on_clustered_rows(spec.changed(computed=computed, **shared), current)
 
 
 def on_clustered_rows(spec: Spec, current: Spec) -> Spec:
     """Clustered errors leave out the rows that have no cluster, and so must a rival."""
     if spec.clusters == current.clusters:
         return spec
-    if current.clusters is None or not spec.penalised:
-        return replace(spec, se=current.se, cluster_column=current.cluster_column)
-    conditions = [f"({spec.row_filter})"] if spec.row_filter.strip() else []
+    if current.clusters is None or spec.applies("se"):
+        return spec.changed(se=current.get("se"), cluster_column=current.get("cluster_column"))
+    conditions = [f"({spec.data.row_filter})"] if spec.data.row_filter.strip() else []
     conditions.append(f"{in_quotes(current.clusters)} IS NOT NULL")
-    return replace(spec, row_filter=" AND ".join(conditions))
+    return spec.changed(row_filter=" AND ".join(conditions))
 
 
 def one_error_limit(models: Sequence[ModelScores]) -> float:

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 from lsq_gui.analysis.comparison.scores import on_clustered_rows
 from lsq_gui.analysis.pipeline.fit import Fit
-from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.analysis.spec.settings import ModelSettings, Spec, options
 from lsq_gui.core.bases import LINEAR
+from lsq_gui.options import FEATURES_OR_ALL
 
 # Basis: its terms for each numeric feature.
 _BASES = {"poly:2": 2, "poly:3": 3, "spline:4": 4}
@@ -25,29 +26,33 @@ class Search:
 
 def search_from(fit: Fit) -> Search:
     start, encoding = fit.spec, fit.dataset.encoding
-    own = replace(start, lam="cv", sigma=None, relaxed=False, adaptive=False, l1_ratio=0.5, keep=())
-    plain = replace(
-        own, basis=LINEAR, bases=(), interactions=(), all_interactions=False, joint_features=()
+    # Bounds on features say what is known of the subject, so every rival keeps them.
+    known = tuple(
+        pair for pair in start.model.options if options()[pair[0]].kind is FEATURES_OR_ALL
+    )
+    own = replace(start, model=ModelSettings(options=known)).changed(lam="cv", sigma=None)
+    plain = own.changed(
+        basis=LINEAR, bases=(), interactions=(), all_interactions=False, joint_features=()
     )
     numeric = len(encoding.features) - len(encoding.levels)
     indicators = sum(len(levels) - 1 for levels in encoding.levels.values())
     linear = numeric + indicators
     bases = {**_BASES, **(_BASES_FOR_FEW if numeric <= _FEW_FEATURES else {})} if numeric else {}
     expansions = {
-        basis: (replace(plain, basis=basis), numeric * size + indicators)
+        basis: (plain.changed(basis=basis), numeric * size + indicators)
         for basis, size in bases.items()
     }
     if 0 < len(encoding.dates) <= _FEW_FEATURES:
-        seasonal = replace(plain, bases=tuple((d, _SEASONAL[0]) for d in sorted(encoding.dates)))
+        seasonal = plain.changed(bases=tuple((d, _SEASONAL[0]) for d in sorted(encoding.dates)))
         expansions["seasons"] = seasonal, linear + len(encoding.dates) * (_SEASONAL[1] - 1)
     if len(encoding.features) > 1:
-        crossed = replace(plain, all_interactions=True)
+        crossed = plain.changed(all_interactions=True)
         expansions["interactions"] = crossed, linear * (linear + 1) // 2
     most = min(_MAX_TERMS, 5 * fit.count, (_MAX_WORK / fit.count) ** 0.5)
     designs = [(plain, linear), (own, fit.design.width)]
     designs += sorted((d for d in expansions.values() if d[1] <= most), key=lambda d: d[1])
     specs = [
-        replace(spec, model=model)
+        spec.changed(model=model)
         for spec, terms in designs
         for model in _models(fit, terms, is_expansion=spec not in (plain, own))
     ]
@@ -55,7 +60,7 @@ def search_from(fit: Fit) -> Search:
         specs = [on_clustered_rows(spec, start) for spec in specs]
     skipped = [name for name, (_, terms) in expansions.items() if terms > most]
     # The starting model is among them, so that one click leads back to it.
-    first = start if start.penalised else replace(own, model=start.model)
+    first = start if start.penalised else own.changed(model=start.model.name)
     return Search(tuple(dict.fromkeys([first, *specs])), tuple(skipped))
 
 
@@ -67,5 +72,5 @@ def _models(fit: Fit, terms: int, is_expansion: bool) -> list[str]:
     count = folds.count if folds else 1
     is_quick = count <= 1000 and count * min(terms, fit.count) ** 2 <= _MAX_SPARSE_WORK
     if is_expansion:
-        return models + ["lasso"] * is_quick
-    return models + ["lasso", "elastic-net"] * (is_quick or count <= 20)
+        return [*models, "lasso"] if is_quick else models
+    return [*models, "lasso", "elastic-net"] if is_quick or count <= 20 else models

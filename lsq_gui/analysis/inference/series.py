@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.analysis import LEAST_SQUARES
 from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats, Ints
@@ -36,8 +35,11 @@ def even_gaps(times: Floats) -> Floats | None:
 def _declared_clock(fit: Fit) -> str | None:
     """The feature that is known to be time: the one validated along, or the only date."""
     encoding = fit.dataset.encoding
-    if fit.spec.validation == "forward" and fit.spec.time_column in encoding.numeric:
-        return fit.spec.time_column
+    if (
+        fit.spec.validation.method == "forward"
+        and fit.spec.validation.time_column in encoding.numeric
+    ):
+        return fit.spec.validation.time_column
     return min(encoding.dates) if len(encoding.dates) == 1 else None
 
 
@@ -74,7 +76,7 @@ def _serial_correlation(fit: Fit, clock: str) -> tuple[float, float]:
         errors -= errors.mean()
         correlation = float(errors[1:] @ errors[:-1] / (errors @ errors or 1.0))
         # Each smooth term in time takes its share of the neighbours' likeness away.
-        smooth = min(fit.design.owners.count(clock) + 1, fit.df)
+        smooth = min(fit.design.owners.count(clock) + 1, fit.model.df)
         return correlation, (correlation + smooth / fit.count) * math.sqrt(len(rows))
 
     return fit.memo("serial correlation", measure)
@@ -113,7 +115,7 @@ def forecast_errors(fit: Fit) -> ForecastErrors | None:
     leads = step * np.unique(np.geomspace(1, max(np.ptp(times) / 2 / step, 1), _LEADS).round())
     leads *= 1 + _UNEVENNESS / np.arange(1, len(leads) + 1)
     # The first refit needs rows to spare, or its errors would be no guide to the last one's.
-    first = max(len(times) // 3, math.ceil(2 * fit.df))
+    first = max(len(times) // 3, math.ceil(2 * fit.model.df))
     work = fit.count * fit.design.width * min(fit.count, max(fit.design.width, 30))
     count = int(np.clip(_MAX_WORK / work, _MIN_ORIGINS, _MAX_ORIGINS))
     origins = np.unique(
@@ -121,24 +123,23 @@ def forecast_errors(fit: Fit) -> ForecastErrors | None:
         if first < len(times)
         else times[:0]
     )
-    model = fit.spec.solver if fit.lam else LEAST_SQUARES
 
     def errors_from(origin: float) -> Floats:
         """At each lead, the error of a forecast from the rows up to `origin`."""
         checkpoint("Trying forecasts")
         past = order[times <= origin]
-        source, path_for = fit.analysis.placed_on(model, past)
+        source, path_for = fit.analysis.placed_on(fit.estimator.at(fit.lam), past)
         path = path_for(summarise(source, past))
         places = np.searchsorted(times, origin + leads, "right") - 1
         ahead = order[places]
-        errors = residuals(source, ahead, path.weights(path.solve(np.array([fit.lam]))))[0]
+        errors = residuals(source, ahead, path.coefficients(path.solve(np.array([fit.lam]))))[0]
         is_tried = (times[places] > origin) & (origin + leads <= times[-1] + step / 2)
         return np.where(is_tried, errors * np.sqrt(source.weights_at(ahead)), np.nan)
 
     errors = np.reshape(list(each(errors_from, origins, work)), (-1, len(leads))).T
     tried = [row[~np.isnan(row)] for row in errors]
     kept = [k for k, row in enumerate(tried) if len(row) >= _MIN_ERRORS]
-    widths = np.array([_half_width(tried[k], fit.spec.level) for k in kept])
+    widths = np.array([_half_width(tried[k], fit.level) for k in kept])
     return ForecastErrors(float(times[-1]), leads[kept], np.maximum.accumulate(widths))
 
 

@@ -11,14 +11,12 @@ from lsq_gui.analysis.pipeline.splitting import Splitting, check_fold_count
 from lsq_gui.analysis.pipeline.terms import place, scaling_of
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats, Ints, lazy, squared_norms
-from lsq_gui.core.design import DesignRows, Weights
-from lsq_gui.core.solvers import MODELS, Model, refinement
+from lsq_gui.core.design import DesignRows
+from lsq_gui.core.models.estimator import Estimator, FittedModel
 from lsq_gui.core.solvers.least_squares import LeastSquares
 from lsq_gui.core.solvers.path import Path, Solutions
 from lsq_gui.core.solvers.problem import Problem, Scaling
-from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.summaries.summary import Summary, summarise
-from lsq_gui.core.uncertainty import bayes
 from lsq_gui.core.validation.folds import FoldSummaries
 from lsq_gui.core.validation.leave_one_out import ByLeverage
 from lsq_gui.core.validation.validators import (
@@ -35,7 +33,6 @@ from lsq_gui.parallel import alongside
 
 T = TypeVar("T")
 
-LEAST_SQUARES = Model("ols")
 _MAX_MEMOS = 48
 
 
@@ -56,7 +53,7 @@ class Memo:
         return result
 
     def latest(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
-        """For keys that change with every move of the hand, and would crowd out the rest."""
+        """For keys that change with every step of a drag, and would crowd out the rest."""
         entry: tuple[Hashable, T] | None = self._latest.get(slot)
         if entry is None or entry[0] != key:
             self._latest[slot] = entry = key, compute()
@@ -65,11 +62,11 @@ class Memo:
 
 def refits_each_row(spec: Spec, source: DesignRows) -> bool:
     """Leave-one-out needs the leverage identity only where exact refits would be slow."""
-    return spec.sparse or (source.count <= 500 and source.width <= 60)
+    return not spec.estimator.is_linear or (source.count <= 500 and source.width <= 60)
 
 
-def path_for(model: Model, scaling: Scaling, summary: Summary) -> Path:
-    return model.path(Problem(summary, scaling))
+def path_for(estimator: Estimator, scaling: Scaling, summary: Summary) -> Path:
+    return estimator.path(Problem(summary, scaling))
 
 
 class Analysis:
@@ -78,19 +75,19 @@ class Analysis:
     ) -> None:
         self.dataset, self.spec, self.splitting = dataset, spec, splitting
         self._summaries, self.source, self.total = summaries, summaries.source, summaries.total
-        self.design = self.source.design
+        self.design, self.estimator = self.source.design, spec.estimator
         self.scaling = scaling_of(self.design, spec)
         self.problem = Problem(self.total, self.scaling)
-        self.path = spec.solver.path(self.problem)
+        self.path = self.estimator.path(self.problem)
         self.memo = Memo()
 
     @lazy
     def curve(self) -> Curve | None:
-        validator = self.validator(self.spec.solver)
-        grid = self.path.grid()
-        # With its knots known, the lasso at any λ is an interpolation.
-        cost = self.spec.sparse * MODELS[self.spec.model].effort * self.source.solving_cost
-        with alongside(self.path.knots, cost):
+        """The validated error along the grid; None if there are too few rows."""
+        validator, grid = self.validator(), self.path.grid()
+        # With its breakpoints known, the lasso at any λ is an interpolation.
+        cost = self.estimator.selects * self.estimator.effort * self.source.solving_cost
+        with alongside(self.path.breakpoints, cost):
             return validate(validator, self.path, grid) if validator else None
 
     @lazy
@@ -101,77 +98,89 @@ class Analysis:
     def trace(self) -> Solutions:
         return self.path.trace(self.grid)
 
-    def validator(self, model: Model) -> Validator | None:
-        folds, method = self.splitting.folds, self.splitting.method
-        solver = partial(path_for, model, self.scaling)
+    def validator(self, lam: float = np.inf) -> Validator | None:
+        """For the whole path, or for the estimator that stands in for it at this λ."""
+        folds, method, estimator = (
+            self.splitting.folds,
+            self.splitting.method,
+            self.estimator.at(lam),
+        )
+        solver = partial(path_for, estimator, self.scaling)
         if folds is None:
             return None
         if method in ("holdout", "forward"):
             kind = HeldOutSet if method == "holdout" else Forward
-            return kind(self.source, folds, partial(self.placed_on, model))
+            return kind(self.source, folds, partial(self.placed_on, estimator))
         if method == "loo" and self._summaries.count == 1:
-            path = self.least_squares if model == LEAST_SQUARES else self.path
-            assert isinstance(path, Ridge)
+            path = self.path if lam else self.unpenalised.path
             return ByLeverage(self.source, path, solver)
         check_fold_count(folds.count)
-        return KFold(self._summaries, solver, effort=MODELS[model.name].effort)
+        return KFold(self._summaries, solver, effort=estimator.effort)
 
-    def placed_on(self, model: Model, training: Ints) -> tuple[DesignRows, PathFor]:
+    def placed_on(self, estimator: Estimator, training: Ints) -> tuple[DesignRows, PathFor]:
         """All the rows, in a design whose knots and centres are learned from these alone."""
         rows = self.dataset.training
         design = place(self.dataset, self.spec, rows.at(training))
-        return rows.source(design), partial(path_for, model, scaling_of(design, self.spec))
+        return rows.source(design), partial(path_for, estimator, scaling_of(design, self.spec))
 
     def choose_lambda(self, lam: float | str, sigma: float | None = None) -> float:
+        def curve() -> Curve:
+            if self.curve is None:
+                raise InputError(
+                    "One row is too few to choose λ by validation. Give λ as a number."
+                )
+            return self.curve
+
         if not self.spec.penalised:
             return 0.0
         if not isinstance(lam, str):
             return float(lam)
-        if lam == "evidence":
-            return self.memo((lam, sigma), lambda: bayes.most_evident_lambda(self.ridge, sigma))
-        if self.curve is None:
-            raise InputError("One row is too few to choose λ by validation. Give λ as a number.")
-        return float(self.grid[self.curve.best if lam == "cv" else self.curve.one_standard_error])
+        rule = self.estimator.rules[lam]
+        return self.memo((lam, sigma), lambda: rule.choose(self.path, curve, sigma))
 
-    @property
-    def ridge(self) -> Ridge:
-        assert isinstance(self.path, Ridge)
-        return self.path
+    def model_at(self, lam: float) -> FittedModel:
+        return FittedModel(self.path, self.source, lam) if lam else self.unpenalised
+
+    @lazy
+    def unpenalised(self) -> FittedModel:
+        """The model at λ = 0. It may read the rows, so it is kept."""
+        estimator = self.estimator.at(0)
+        if estimator.path is LeastSquares:
+            return self.unconstrained
+        path = self.path if estimator is self.estimator else estimator.path(self.problem)
+        return FittedModel(path, self.source, 0.0)
+
+    @lazy
+    def unconstrained(self) -> FittedModel:
+        """Plain least squares, whatever the model is."""
+        return FittedModel(self.least_squares, self.source, 0.0)
 
     @lazy
     def least_squares(self) -> LeastSquares:
+        """The design's own decomposition, which gives its rank and condition for any model."""
         return self.path if isinstance(self.path, LeastSquares) else LeastSquares(self.problem)
 
     @lazy
-    def unpenalised(self) -> tuple[Weights, refinement.Refined | None]:
-        path = self.least_squares
-        weights = path.weights(path.solve(np.zeros(1)))
-        if not refinement.is_worthwhile(self.source, path):
-            return weights, None
-        with np.errstate(all="ignore"):
-            refined = refinement.refine(self.source, path, weights.dense(self.design.width)[0])
-        best = refined.weights.high
-        if not np.isfinite(best).all():
-            return weights, None
-        return Weights(weights.columns, best[None, 1:], best[:1]), refined
-
-    @lazy
     def rank(self) -> int:
-        """Of the design with its intercept."""
+        """The rank of the design with its intercept."""
         return self.least_squares.spectrum.rank + self.scaling.centred
+
+    def errors_along(self, solutions: Solutions, rows: Summary) -> Floats:
+        """The mean squared error of each of the path's solutions on these rows."""
+        return rows.squared_error(self.path.coefficients(solutions)) / rows.weight
 
     @lazy
     def total_squares(self) -> float:
         """What R² compares the error with: about the mean, or about zero with no intercept."""
         total = self.total
-        if self.spec.intercept == "none":
+        if self.spec.terms.intercept == "none":
             return float(total.squares[-1] + total.weight * total.mean[-1] ** 2)
         is_constant = total.squares[-1] <= total.weight * (1e-13 * total.mean[-1]) ** 2
         return 0.0 if is_constant else float(total.squares[-1])
 
     @lazy
     def readable_spreads(self) -> Floats:
-        """What turns the weights of the readable columns into standardised ones."""
+        """What turns the coefficients of the readable columns into standardised ones."""
         readable = self.design.readable
         if readable.design is self.design:
             return self.problem.spreads[:-1]

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.pipeline.columns import Columns
-from lsq_gui.analysis.spec.settings import Pairs, Spec
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Bools
 from lsq_gui.data import Table, expressions
 from lsq_gui.data.expressions import Node, column_of, columns_in, parse
@@ -20,44 +20,51 @@ from lsq_gui.data.expressions.tree import Aggregate, Column, fold
 from lsq_gui.data.formats.frames import columns_by_name
 from lsq_gui.data.notes import quoted
 from lsq_gui.messages import InputError, listed
+from lsq_gui.options import Pairs
 
 _YES = {"1", "t", "true", "y", "yes"}
 _NO = {"0", "f", "false", "n", "no"}
 
 
 def _learns(spec: Spec) -> bool:
-    return any(expressions.learns_from_rows(parse(text)) for _, text in spec.computed)
+    return any(expressions.learns_from_rows(parse(text)) for _, text in spec.data.computed)
 
 
 def computing_settings(spec: Spec) -> Hashable:
     """The settings that the computed columns depend on."""
     if not _learns(spec):
-        return spec.computed
-    return spec.computed, spec.row_filter, spec.test_column, spec.test_value, spec.excluded
+        return spec.data.computed
+    return (
+        spec.data.computed,
+        spec.data.row_filter,
+        spec.data.test_column,
+        spec.data.test_value,
+        spec.data.excluded,
+    )
 
 
 def columns_of(table: Table, spec: Spec) -> Columns:
-    if not spec.computed:
+    if not spec.data.computed:
         return Columns(table)
     cells = columns_by_name(table.frame)
     done: dict[str, tuple[Node, pl.Series]] = {}
     rows = np.ones(table.frame.height, bool)
 
     def add(wanted: Iterable[str | None]) -> Columns:
-        for name, text in _needed(spec.computed, wanted):
+        for name, text in _needed(spec.data.computed, wanted):
             if name not in done:
                 tree = expressions.learn(text, cells, rows)
                 cells[name] = column_of(tree, cells, len(rows))
                 done[name] = tree, cells[name]
-        return Columns(table, {name: done[name] for name, _ in spec.computed if name in done})
+        return Columns(table, {name: done[name] for name, _ in spec.data.computed if name in done})
 
-    _check_names(spec.computed, cells)
+    _check_names(spec.data.computed, cells)
     if _learns(spec):
-        rows &= ~test_rows(add([spec.test_column]), spec)[0]
-        if spec.row_filter.strip():
-            rows &= filtered_in(add(columns_in(parse(spec.row_filter))), spec, rows)
-        rows[[position for position in spec.excluded if position < len(rows)]] = False
-    return add(dict(spec.computed))
+        rows &= ~test_rows(add([spec.data.test_column]), spec)[0]
+        if spec.data.row_filter.strip():
+            rows &= filtered_in(add(columns_in(parse(spec.data.row_filter))), spec, rows)
+        rows[[position for position in spec.data.excluded if position < len(rows)]] = False
+    return add(dict(spec.data.computed))
 
 
 def _check_names(computed: Pairs, own: Collection[str]) -> None:
@@ -99,19 +106,19 @@ def replayed(fitted: Columns, table: Table) -> Columns:
 
 def filtered_in(columns: Columns, spec: Spec, known: Bools) -> Bools:
     """The rows for which the filter is known to hold. Its aggregates are of the `known` rows."""
-    tree = expressions.learn_condition(spec.row_filter, columns.cells, known)
+    tree = expressions.learn_condition(spec.data.row_filter, columns.cells, known)
     return (column_of(tree, columns.cells, columns.count) == "true").fill_null(False).to_numpy()
 
 
 def test_rows(columns: Columns, spec: Spec) -> tuple[Bools, str | None]:
     """The rows that are set aside for testing, and the value that marks them."""
-    if spec.test_column is None:
+    if spec.data.test_column is None:
         return np.zeros(columns.count, bool), None
-    columns.require([spec.test_column])
-    levels, codes = columns.levels(spec.test_column)
-    value = spec.test_value or likely_test_value(columns, spec.test_column)
+    columns.require([spec.data.test_column])
+    levels, codes = columns.levels(spec.data.test_column)
+    value = spec.data.test_value or likely_test_value(columns, spec.data.test_column)
     if value not in levels:
-        raise InputError(f"{spec.test_column} is never “{value}”. It is {listed(levels)}.")
+        raise InputError(f"{spec.data.test_column} is never “{value}”. It is {listed(levels)}.")
     return codes == levels.index(value), value
 
 
@@ -140,7 +147,7 @@ def rests_on(spec: Spec, target: str, through_groups: bool = False) -> set[str]:
             return 2 * (node.name != "LAG" and bool(node.groups or node.by_order))
         return worst
 
-    for name, text in spec.computed:
+    for name, text in spec.data.computed:
         if name != target and (found := fold(parse(text), leak)):
             tainted.add(name)
             pooled |= {name} if found == 2 else set()

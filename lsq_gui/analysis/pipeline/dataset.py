@@ -1,7 +1,7 @@
 """Which rows are fitted, tested and left out, and why."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,29 +34,47 @@ class Rows:
         return Rows(self.positions[rows], self.inputs.at(rows), self.target[rows], weights)
 
 
+@dataclass(frozen=True)
+class RowsApart:
+    """Rows that are not fitted, all for one reason."""
+
+    use: str  # in a word or a few
+    reason: str  # continues "3 rows …"
+    positions: Ints
+
+
+_USES = {
+    "filtered": "left out by the filter",
+    "missing": "left out: a value is missing",
+    "zero_weight": "left out: the weight is 0",
+    "excluded": "excluded by hand",
+    "test_rows": "test",
+    "unseen_test_level": "not tested: a level is new",
+}
+
+
 class Dataset:
     def __init__(self, columns: Columns, spec: Spec) -> None:
-        assert spec.target is not None
-        assert spec.features is not None
+        assert spec.data.target is not None
+        assert spec.data.features is not None
         self.columns, self.messages = columns, list[Message]()
+        self.apart: dict[str, RowsApart] = {}  # by the code of the message about them
         self._typical_weights: dict[float, float] = {}
         self._ranges: dict[str, tuple[float, float]] = {}
-        self.target_name = (
-            spec.target if spec.transform == "none" else f"{spec.transform}({spec.target})"
-        )
-        _check_roles(columns, spec, spec.target, spec.features)
+        self.target_name = spec.transform.label(spec.data.target)
+        _check_roles(columns, spec, spec.data.target, spec.data.features)
 
         marked, self.test_value = test_rows(columns, spec)
         wanted = self._filter(spec, ~marked)
-        usable = self._complete(spec, spec.target, wanted)
+        usable = self._complete(spec, spec.data.target, wanted)
         raw_weights = self._weights(spec, usable)
         excluded = np.zeros(columns.count, bool)
-        excluded[[p for p in spec.excluded if p < columns.count]] = True
+        excluded[[p for p in spec.data.excluded if p < columns.count]] = True
         excluded &= usable
-        self._note("excluded", excluded, "excluded by hand")
+        self._note("excluded", excluded)
         usable &= ~excluded
-        target = _transformed(columns, spec, spec.target, usable)
-        why = f"set aside for testing, where {spec.test_column} is {self.test_value}"
+        target = _transformed(columns, spec, spec.data.target, usable)
+        why = f"set aside for testing, where {spec.data.test_column} is {self.test_value}"
         self._note("test_rows", marked, why)
         testing = usable & marked
         training = np.flatnonzero(usable & ~testing)
@@ -84,13 +102,15 @@ class Dataset:
 
         self.training = rows(training)
         self.test = rows(np.flatnonzero(testing & predictable))
+        if tested := self.apart.get("test_rows"):
+            self.apart["test_rows"] = replace(tested, positions=self.test.positions)
         self.excluded = rows(np.flatnonzero(excluded & predictable))
-        self.gappy = list(columns.gaps(self.encoding.numeric)) if spec.fill_missing else []
+        self.gappy = list(columns.gaps(self.encoding.numeric)) if spec.data.fill_missing else []
         if self.gappy:
             text = f"Missing numbers in {listed(self.gappy)} are filled with the training median."
             self.messages.append(Message("filled", text))
         if dates := sorted(self.encoding.dates):
-            text = f"Measured in {spec.date_unit}s since 1 January 1970: {listed(dates)}."
+            text = f"Measured in {spec.data.date_unit}s since 1 January 1970: {listed(dates)}."
             self.messages.append(Message("dates", text))
 
     @lazy
@@ -124,30 +144,33 @@ class Dataset:
             self._ranges[feature] = float(np.fmin.reduce(x)), float(np.fmax.reduce(x))
         return self._ranges[feature]
 
-    def reach(self, feature: str, origin: float = 0.0) -> float:
+    def extent(self, feature: str, origin: float = 0.0) -> float:
         """How far a numeric feature's training values lie from `origin` at most."""
         return float(np.abs(np.subtract(self.range_of(feature), origin)).max())
 
-    def _note(self, code: str, rows: Bools, what: str) -> None:
+    def _note(self, code: str, rows: Bools, what: str = "") -> None:
         if rows.any():
-            positions = np.flatnonzero(rows)
+            positions, what = np.flatnonzero(rows), what or _USES[code]
+            self.apart[code] = RowsApart(_USES[code], what, positions)
             text = f"{counted(len(positions), 'row')} {what}."
             self.messages.append(Message(code, text, rows=positions))
 
     def _filter(self, spec: Spec, known: Bools) -> Bools:
-        if not spec.row_filter.strip():
+        if not spec.data.row_filter.strip():
             return np.ones(self.columns.count, bool)
         wanted = filtered_in(self.columns, spec, known)
-        self._note("filtered", ~wanted, "left out by the filter")
+        self._note("filtered", ~wanted)
         return wanted
 
     def _complete(self, spec: Spec, target: str, wanted: Bools) -> Bools:
         columns, categories = self.columns, set(categories_among(self.columns, spec))
         numeric = (
-            [] if spec.fill_missing else [n for n in spec.features or () if n not in categories]
+            []
+            if spec.data.fill_missing
+            else [n for n in spec.data.features or () if n not in categories]
         )
-        gaps = columns.gaps([target, *numeric, *filter(None, [spec.weights])])
-        for name in filter(None, [spec.split_column, spec.clusters]):
+        gaps = columns.gaps([target, *numeric, *filter(None, [spec.data.weights])])
+        for name in filter(None, [spec.validation.column, spec.clusters]):
             if columns.kinds[name] == "text":
                 gaps[name] = columns.series(name).is_null().to_numpy()
             else:
@@ -171,22 +194,22 @@ class Dataset:
 
     def _weights(self, spec: Spec, usable: Bools) -> Floats | None:
         """Also takes the rows of weight 0 out of `usable`."""
-        if spec.weights is None:
+        if spec.data.weights is None:
             return None
-        weights = self.columns.number(spec.weights)
+        weights = self.columns.number(spec.data.weights)
         if len(negative := np.flatnonzero(usable & (weights < 0))):
             raise InputError(
-                f"{spec.weights} is negative in {self.columns.row_list(negative)}. "
+                f"{spec.data.weights} is negative in {self.columns.row_list(negative)}. "
                 "Row weights must be 0 or more."
             )
-        self._note("zero_weight", usable & (weights == 0), "left out: the weight is 0")
+        self._note("zero_weight", usable & (weights == 0))
         usable &= weights != 0
         return weights
 
 
 def _check_roles(columns: Columns, spec: Spec, target: str, features: tuple[str, ...]) -> None:
-    columns.require([*features, *spec.categorical])
-    for role, name in (("target", target), ("column of weights", spec.weights)):
+    columns.require([*features, *spec.data.categorical])
+    for role, name in (("target", target), ("column of weights", spec.data.weights)):
         if name is not None and columns.kinds[name] != "number":
             held = "dates" if columns.kinds[name] == "date" else "text"
             raise InputError(f"The {role} must hold numbers, but {name} holds {held}.")
@@ -200,28 +223,8 @@ def _check_roles(columns: Columns, spec: Spec, target: str, features: tuple[str,
 
 
 def _transformed(columns: Columns, spec: Spec, target: str, usable: Bools) -> Floats:
-    values = columns.number(target)
-    if spec.transform == "none":
-        return values
-    is_log = spec.transform == "log"
-    allowed = values > 0 if is_log else values >= 0
-    if len(wrong := np.flatnonzero(usable & ~allowed)):
-        raise InputError(
-            f"{target} is {'0 or less' if is_log else 'negative'} in {columns.row_list(wrong)}, so "
-            f"it has no {'log' if is_log else 'square root'}. "
-            "Filter those rows out, or fit it as it is."
-        )
-    return on_fitted_scale(np.where(allowed, values, np.nan), spec.transform)
-
-
-def on_fitted_scale(values: Floats, transform: str) -> Floats:
-    if transform == "log":
-        return np.log(values)
-    return np.sqrt(values) if transform == "sqrt" else values
-
-
-def in_target_units(values: Floats, transform: str) -> Floats:
-    """Undo the transform. Quantiles carry over, so a mean on the fitted scale becomes a median."""
-    if transform == "log":
-        return np.exp(np.minimum(values, 709.0))
-    return np.maximum(values, 0.0) ** 2 if transform == "sqrt" else values
+    values = spec.transform.forward(columns.number(target))
+    if not spec.transform.is_identity and len(wrong := np.flatnonzero(usable & np.isnan(values))):
+        refusal = spec.transform.refusal.format(columns.row_list(wrong))
+        raise InputError(f"{target} {refusal}. Filter those rows out, or fit it as it is.")
+    return values

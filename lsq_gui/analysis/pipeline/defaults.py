@@ -1,7 +1,6 @@
 """Chooses the target and the features where the user has not, and says why a column is left."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -24,18 +23,28 @@ def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
     """The spec with its target and features filled in, and the reason for each column left out."""
     if not columns.count:
         raise InputError(f"{columns.table.name} has no rows of data.")
-    roles = {spec.weights, spec.test_column, spec.cluster_column}
-    roles.add(spec.fold_column if spec.validation == "column" else None)
-    if spec.target is None:
-        taken = {*roles, *(spec.features or ()), *spec.categorical, columns.table.row_names}
-        taken.update(dict(spec.computed))
-        spec = replace(spec, target=_last_numeric(columns, taken))
-    columns.require([spec.target, *roles, spec.split_column])
-    if spec.features is not None:
+    roles = {spec.data.weights, spec.data.test_column, spec.uncertainty.cluster_column}
+    roles.add(spec.validation.fold_column if spec.validation.method == "column" else None)
+    if spec.data.target is None:
+        taken = {
+            *roles,
+            *(spec.data.features or ()),
+            *spec.data.categorical,
+            columns.table.row_names,
+        }
+        taken.update(dict(spec.data.computed))
+        spec = spec.changed(target=_last_numeric(columns, taken))
+    columns.require([spec.data.target, *roles, spec.validation.column])
+    if spec.data.features is not None:
         return spec, {}
-    asked_for = {*dict(spec.bases), *spec.categorical, *spec.keep, *spec.joint_features}
-    asked_for.update(*spec.interactions)
-    candidates = [name for name in columns.kinds if name != spec.target and name not in roles]
+    asked_for = {
+        *dict(spec.terms.bases),
+        *spec.data.categorical,
+        *spec.model.keep,
+        *spec.terms.joint_features,
+    }
+    asked_for.update(*spec.terms.interactions)
+    candidates = [name for name in columns.kinds if name != spec.data.target and name not in roles]
     reasons = reasons_against(columns, spec, [n for n in candidates if n not in asked_for])
     if len(reasons) == len(candidates):  # better a doubtful feature than none
         usable = [
@@ -46,7 +55,7 @@ def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
         measured = [n for n in usable if columns.kinds[n] != "text" and "% empty" in reasons[n]]
         usable = measured or usable
         reasons = {name: reason for name, reason in reasons.items() if name not in usable}
-    return replace(spec, features=tuple(n for n in candidates if n not in reasons)), reasons
+    return spec.changed(features=tuple(n for n in candidates if n not in reasons)), reasons
 
 
 def _last_numeric(columns: Columns, taken: set[str | None]) -> str:
@@ -65,14 +74,14 @@ def _is_last_resort(columns: Columns, name: str) -> bool:
 
 def reasons_against(columns: Columns, spec: Spec, names: list[str]) -> dict[str, str]:
     """Why each of these columns, if any, is a doubtful feature."""
-    assert spec.target is not None
+    assert spec.data.target is not None
     numeric = [name for name in names if columns.kinds[name] != "text"]
     numbers, gaps = columns.numbers(numeric), columns.gaps(numeric)
     has_target = np.ones(columns.count, bool)
-    if columns.kinds[spec.target] != "text":
-        has_target &= ~columns.gaps([spec.target]).get(spec.target, np.False_)
+    if columns.kinds[spec.data.target] != "text":
+        has_target &= ~columns.gaps([spec.data.target]).get(spec.data.target, np.False_)
     rows = int(has_target.sum())
-    reasons, leaking = {}, rests_on(spec, spec.target)
+    reasons, leaking = {}, rests_on(spec, spec.data.target)
     for name in names:
         lost = int((gaps[name] & has_target).sum()) if name in gaps else 0
         if name == columns.table.row_names:
@@ -84,11 +93,11 @@ def reasons_against(columns: Columns, spec: Spec, names: list[str]) -> dict[str,
                 reasons[name] = reason
         elif lost == rows:
             reasons[name] = "is empty"
-        elif not spec.fill_missing and lost > max(_MAX_LOST_SHARE * rows, _FEW_ROWS):
+        elif not spec.data.fill_missing and lost > max(_MAX_LOST_SHARE * rows, _FEW_ROWS):
             reasons[name] = f"is {lost / rows:.0%} empty"
         elif numbers[name][0].is_integer() and _is_running(columns, name):
             reasons[name] = _RUNNING
-    measures = [spec.target, *numeric, *(n for n, _ in spec.bases if n in columns.kinds)]
+    measures = [spec.data.target, *numeric, *(n for n, _ in spec.terms.bases if n in columns.kinds)]
     for name in names:
         is_category = name not in numbers and name not in reasons
         if is_category and (labelled := _labelled_by(columns, name, measures)):

@@ -20,13 +20,13 @@ class Encoding:
 
     @staticmethod
     def learn(columns: Columns, spec: Spec, training: Ints | slice) -> "Encoding":
-        features, levels = spec.features or (), {}
+        features, levels = spec.data.features or (), {}
         for name in categories_among(columns, spec):
             known, codes = columns.levels(name)
             present = np.bincount(codes[training], minlength=len(known))
             levels[name] = tuple(known[code] for code in np.flatnonzero(present))
         dates = frozenset(n for n in features if columns.kinds[n] == "date" and n not in levels)
-        return Encoding(features, levels, dates, DATE_UNITS[spec.date_unit])
+        return Encoding(features, levels, dates, DATE_UNITS[spec.data.date_unit])
 
     @property
     def numeric(self) -> list[str]:
@@ -64,8 +64,8 @@ class Encoding:
 
 
 def categories_among(columns: Columns, spec: Spec) -> list[str]:
-    switched = set(spec.categorical)
-    return [n for n in spec.features or () if columns.kinds[n] == "text" or n in switched]
+    switched = set(spec.data.categorical)
+    return [n for n in spec.data.features or () if columns.kinds[n] == "text" or n in switched]
 
 
 def inputs_at(values: Mapping[str, Floats], positions: Ints, total: int) -> Inputs:

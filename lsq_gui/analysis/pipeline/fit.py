@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.analysis import LEAST_SQUARES, Analysis, Memo
-from lsq_gui.analysis.pipeline.remarks import on_evidence, remarks_on
+from lsq_gui.analysis.pipeline.analysis import Analysis, Memo
+from lsq_gui.analysis.pipeline.remarks import remarks_on
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import EPSILON, Floats, chunks, lazy
+from lsq_gui.core.arrays import Floats, chunks, lazy
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.core.validation.validators import Validator
 from lsq_gui.messages import Message
 from lsq_gui.progress import checkpoint
 
@@ -29,70 +28,43 @@ class Fit:
         self.analysis, self.spec, self.notes, self.memo = analysis, spec, notes, Memo()
         self.dataset, self.design = analysis.dataset, analysis.design
         self.table, self.count = self.dataset.columns.table, analysis.total.count
-        self.lam = analysis.choose_lambda(spec.lam, spec.sigma)
-        self.solution, self._refined = None, None
-        if self.lam == 0:
-            self.weights, self._refined = analysis.unpenalised
-        else:
-            self.solution = analysis.path.solve(np.array([self.lam]))
-            self.weights = analysis.path.weights(self.solution)
-        self.dense = self.weights.dense(self.design.width)[0]  # the intercept first
-        total = analysis.total
-        self.squared_error = (
-            self._refined.squared_error
-            if self._refined
-            else float(total.squared_error(self.weights)[0])
-        )
-        if self.squared_error <= total.weight * (EPSILON * analysis.problem.sizes[-1]) ** 2:
-            self.squared_error = 0.0  # less than the rounding of the target itself
-        self.mse = self.squared_error / total.weight
-        whole = analysis.total_squares
-        self.r2 = 1 - self.squared_error / whole if whole else None
-
-    @property
-    def title(self) -> str:
-        return self.spec.solver.title
-
-    @property
-    def r2_label(self) -> str:
-        return "R² (uncentred)" if self.spec.intercept == "none" else "R²"
+        self.estimator, self.transform = analysis.estimator, spec.transform
+        self.target, self.level = str(spec.data.target), spec.uncertainty.level
+        self.lam = analysis.choose_lambda(spec.lam, spec.uncertainty.sigma)
+        self.rule = self.estimator.rules.get(str(spec.lam)) if spec.penalised else None
+        self.model = analysis.model_at(self.lam)
+        self.mse, whole = self.model.squared_error / analysis.total.weight, analysis.total_squares
+        self.r2 = 1 - self.model.squared_error / whole if whole else None
 
     @property
     def is_optimistic(self) -> bool:
         """Whether λ was picked on the very folds that its error is measured on."""
-        return self.spec.penalised and self.spec.lam in ("cv", "1se")
+        return self.rule is not None and self.rule.flatters
 
     @lazy
     def coefficients(self) -> Floats:
         """In the data's own units, for `design.reported.names`; the intercept is first."""
-        report = self.design.reported
+        reported, model = self.design.reported, self.model
         with np.errstate(all="ignore"):
-            return report.exactly(self._refined.weights) if self._refined else report(self.dense)
+            return reported.exactly(model.exact) if model.exact else reported(model.parameters)
 
     @lazy
-    def readable_weights(self) -> Floats:
-        return self.design.readable.weights(self.dense[1:])
+    def readable_coefficients(self) -> Floats:
+        return self.design.readable.coefficients(self.model.slopes)
 
     @lazy
     def standardised(self) -> Floats:
         """The change in the target for one standard deviation of each readable column."""
-        return self.readable_weights * self.analysis.readable_spreads
+        return self.readable_coefficients * self.analysis.readable_spreads
 
     @property
     def terms_in_use(self) -> int:
-        return int(np.count_nonzero(self.dense[1:]))
+        return int(np.count_nonzero(self.model.slopes))
 
     @lazy
-    def df(self) -> float:
-        """Effective number of parameters, the intercept included."""
-        if self.solution is None:
-            return float(self.analysis.rank)
-        path = self.analysis.path
-        return float(path.df(self.solution)[0]) + path.problem.free_rank
-
-    @property
-    def validator(self) -> Validator | None:
-        return self.analysis.validator(self.spec.solver if self.lam else LEAST_SQUARES)
+    def is_unique(self) -> bool:
+        """Whether the data, with the penalty if there is one, settle the prediction for any row."""
+        return bool(self.lam) or self.analysis.least_squares.spectrum.rank == self.design.width
 
     @lazy
     def grid_place(self) -> int | None:
@@ -106,8 +78,9 @@ class Fit:
         if curve is None:
             return None
         if place is None:
-            assert self.validator is not None
-            curve, place = self.validator.curve(np.array([self.lam])), 0
+            validator = self.analysis.validator(self.lam)
+            assert validator is not None
+            curve, place = validator.curve(np.array([self.lam])), 0
         return Score(float(curve.error[place]), float(curve.standard_error[place]))
 
     def validated_roughly(self) -> Score | None:
@@ -125,7 +98,7 @@ class Fit:
     @property
     def test_error(self) -> float | None:
         test = self.analysis.test_summary
-        return float(test.squared_error(self.weights)[0]) / test.weight if test else None
+        return float(test.squared_error(self.model.coefficients)[0]) / test.weight if test else None
 
     def predict(self, inputs: Inputs) -> Floats:
         """On the fitted scale."""
@@ -133,7 +106,7 @@ class Fit:
         for part in chunks(inputs.count, max(256, 400_000 // self.design.width)):
             checkpoint()
             block = self.design.columns(inputs.at(np.arange(part.start, part.stop)))
-            out[part] = self.dense[1:] @ block + self.dense[0]
+            out[part] = self.model.predict(block)
         return out
 
     @lazy
@@ -145,9 +118,9 @@ class Fit:
         found += analysis.memo(
             ("remarks", is_unpenalised), lambda: remarks_on(analysis, is_unpenalised)
         )
-        if self.spec.lam == "evidence" and self.spec.penalised:
-            found += on_evidence(analysis, self.lam)
-        converged = self.solution is None or self.solution.converged.all()
+        if self.rule and (text := self.rule.warning(analysis.grid, self.lam)):
+            found.append(Message("lambda_at_end", text, "warning"))
+        converged = self.model.solution.converged.all()
         if not converged or (analysis.curve and not analysis.curve.converged):
             where = "in some folds" if converged else "at this λ"
             text = f"The solver did not converge {where}. Raise λ, or use fewer overlapping terms."

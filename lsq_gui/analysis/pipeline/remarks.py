@@ -1,4 +1,4 @@
-"""What a user should know about a design before trusting its weights."""
+"""What a user should know about a design before trusting its coefficients."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
     design, spec, varies = analysis.design, analysis.spec, analysis.problem.varies
     found = []
     if not analysis.total_squares:
-        text = f"{spec.target} is the same in every row, so there is nothing to explain."
+        text = f"{spec.data.target} is the same in every row, so there is nothing to explain."
         found.append(Message("constant_target", text, "warning"))
     varying = {design.owners[j] for j in np.flatnonzero(varies[:-1])} if not varies.all() else None
     if varying is not None and (
@@ -22,9 +22,9 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
     ):
         verb = "is constant and has" if len(flat) == 1 else "are constant and have"
         other = " Rows with another value get no prediction." if unpenalised else ""
-        found.append(Message("constant", f"{listed(flat)} {verb} no weight." + other))
-    if parse_bases(spec.basis):
-        own = dict(spec.bases)
+        found.append(Message("constant", f"{listed(flat)} {verb} no coefficient." + other))
+    if parse_bases(spec.terms.basis):
+        own = dict(spec.terms.bases)
         plain = [
             f for b in design.blocks if isinstance(b, Linear) for f in b.features if f not in own
         ]
@@ -34,10 +34,10 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
             )
             found.append(Message("two_values", text))
     found += _on_periods(analysis)
-    if spec.transform != "none":
+    if not spec.transform.is_identity:
         text = (
-            f"Errors and weights are those of {analysis.dataset.target_name}. Predictions are "
-            f"turned back into {spec.target}, where they are medians, not means."
+            f"Errors and coefficients are those of {analysis.dataset.target_name}. Predictions are "
+            f"turned back into {spec.data.target}, where they are medians, not means."
         )
         found.append(Message("transformed", text))
     if unpenalised:
@@ -50,18 +50,10 @@ def _on_periods(analysis: Analysis) -> list[Message]:
     spec, dates, guessed = analysis.spec, analysis.dataset.encoding.dates, []
     for block in analysis.design.blocks:
         if isinstance(block, Fourier) and (name := block.features[0]) not in dates:
-            given = {basis.parameter for basis in parse_bases(spec.basis_of(name))}
+            given = {basis.parameter for basis in parse_bases(spec.terms.basis_of(name))}
             guessed += [] if block.period in given else [f"{block.period:.6g} for {name}"]
     text = f"The Fourier period is {listed(guessed)}, so that the values make one whole cycle."
     return [Message("period", text)] if guessed else []
-
-
-def on_evidence(analysis: Analysis, lam: float) -> list[Message]:
-    if analysis.grid[-1] * 1.001 < lam < analysis.grid[0] / 1.001:
-        return []
-    end = "a model with no terms" if lam > analysis.grid[-1] * 1.001 else "no penalty at all"
-    text = f"The evidence has no peak: it keeps rising towards {end}. Choose λ by CV instead."
-    return [Message("evidence_at_end", text, "warning")]
 
 
 def dependent_terms(analysis: Analysis) -> list[str]:
@@ -93,12 +85,13 @@ def _on_rank(analysis: Analysis) -> list[Message]:
     is_unique = analysis.least_squares.spectrum.rank == analysis.design.width
     if analysis.rank >= rows:
         text = (
-            f"With {counted(terms, 'weight')} for {counted(rows, 'row')}, the fit passes through "
+            f"With {counted(terms, 'coefficient')} for {counted(rows, 'row')}, the fit "
+            "passes through "
             "every row and has no standard errors"
         )
         text += ". " if is_unique else ", and other rows get no prediction. "
         if analysis.spec.penalised:
-            text += "At λ = 0 every model is least squares with the smallest weights. Raise λ."
+            text += "At λ = 0 every model is least squares with the smallest coefficients. Raise λ."
         else:
             text += "Use fewer terms, or ridge or lasso."
         return [Message("saturated", text, "warning")]
@@ -106,7 +99,7 @@ def _on_rank(analysis: Analysis) -> list[Message]:
         return []
     cause, rows_left, remedy = _dependence_in_words(analysis, names)
     text = (
-        f"{cause}, so the weights are not unique: the smallest are shown, without standard "
+        f"{cause}, so the coefficients are not unique: the smallest are shown, without standard "
         f"errors, and {rows_left} get no prediction. {remedy}, or use ridge."
     )
     return [Message("dependent", text, "warning", features=worth_dropping(analysis, names))]

@@ -28,43 +28,49 @@ def split(dataset: Dataset, spec: Spec) -> Splitting:
         return Splitting(
             "none", None, "", (Message("no_validation", "One row cannot be validated."),)
         )
-    if spec.validation == "holdout":
-        held = min(max(round(count * spec.holdout), 1), count - 1)
-        labels = folds.permutation(count, spec.seed) < held
+    if spec.validation.method == "holdout":
+        held = min(max(round(count * spec.validation.holdout), 1), count - 1)
+        labels = folds.permutation(count, spec.validation.seed) < held
         return Splitting("holdout", Folds(labels.astype(np.uint8), 2), f"{held:,} held-out rows")
-    if spec.validation == "column":
+    if spec.validation.method == "column":
         dealt = folds.by_value(_split_values(dataset, spec))
         return Splitting(
-            "folds", _checked(dealt, spec), f"{dealt.count:,} folds by {spec.fold_column}"
+            "folds",
+            _checked(dealt, spec),
+            f"{dealt.count:,} folds by {spec.validation.fold_column}",
         )
-    if spec.validation == "forward":
-        dealt = folds.in_order(_split_values(dataset, spec), min(spec.folds + 1, count))
-        order = spec.time_column or "row order"
+    if spec.validation.method == "forward":
+        dealt = folds.in_order(_split_values(dataset, spec), min(spec.validation.folds + 1, count))
+        order = spec.validation.time_column or "row order"
         return Splitting(
             "forward", _checked(dealt, spec), f"{dealt.count - 1:,} steps forward in {order}"
         )
-    if spec.validation == "kfold" and spec.folds <= count:
-        dealt = folds.shuffled(count, spec.folds, spec.seed)
-        return Splitting("folds", _checked(dealt, spec), f"{spec.folds:,}-fold CV")
-    text = f"{count} rows are fewer than {spec.folds:,} folds, so each row is its own fold."
-    notes = (Message("few_rows", text),) if spec.validation == "kfold" else ()
+    if spec.validation.method == "kfold" and spec.validation.folds <= count:
+        dealt = folds.shuffled(count, spec.validation.folds, spec.validation.seed)
+        return Splitting("folds", _checked(dealt, spec), f"{spec.validation.folds:,}-fold CV")
+    text = (
+        f"{count} rows are fewer than {spec.validation.folds:,} folds, so each row is its own fold."
+    )
+    notes = (Message("few_rows", text),) if spec.validation.method == "kfold" else ()
     return Splitting("loo", Folds(np.arange(count), count), "leave-one-out", notes)
 
 
 def _split_values(dataset: Dataset, spec: Spec) -> Floats:
-    columns, name, positions = dataset.columns, spec.split_column, dataset.training.positions
+    columns, name, positions = dataset.columns, spec.validation.column, dataset.training.positions
     if name is None:
         return positions.astype(np.float64)
     if columns.kinds[name] != "text":
         return columns.number(name)[positions]
-    if spec.validation == "forward":
+    if spec.validation.method == "forward":
         raise InputError(f"{name} holds text, which has no order in time. Choose dates or numbers.")
     return columns.levels(name)[1][positions].astype(np.float64)
 
 
 def _checked(dealt: Folds, spec: Spec) -> Folds:
     if dealt.count < 2:
-        raise InputError(f"{spec.split_column} has too few different values to make two folds.")
+        raise InputError(
+            f"{spec.validation.column} has too few different values to make two folds."
+        )
     check_fold_count(dealt.count)
     return dealt
 

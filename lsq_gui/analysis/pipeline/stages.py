@@ -19,7 +19,7 @@ from lsq_gui.analysis.pipeline.defaults import unticked_message, with_defaults
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.analysis.pipeline.splitting import check_fold_count, split
 from lsq_gui.analysis.pipeline.terms import place
-from lsq_gui.analysis.spec.settings import Spec, row_settings, term_settings, validation_settings
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.design import DesignRows
 from lsq_gui.core.validation.folds import FoldSummaries
 from lsq_gui.data.table import Table
@@ -56,8 +56,8 @@ class Pipeline:
 
     def fit(self, table: Table, spec: Spec, notes: tuple[Message, ...] = ()) -> Fit:
         spec.check()
-        # The sparse models' work is spread over the cores by fold, so BLAS threads only compete.
-        with single_threaded_blas() if spec.sparse else nullcontext():
+        # Iterative solvers are spread over the cores by fold, so BLAS threads only compete.
+        with nullcontext() if spec.estimator.is_linear else single_threaded_blas():
             spec, reasons = with_defaults(self.columns(table, spec), spec)
             reasons.pop(table.row_names or "", None)  # the reader has said so already
             notes += (unticked_message(reasons),) if reasons else ()
@@ -66,18 +66,19 @@ class Pipeline:
     def dataset(self, table: Table, spec: Spec) -> Dataset:
         """The spec must name its target and features."""
         columns = self.columns(table, spec)
-        key = (columns, row_settings(spec), spec.split_column, spec.clusters)
+        key = (columns, spec.data, spec.validation.column, spec.clusters)
         return self.cached(key, lambda: Dataset(columns, spec), 32 * columns.count)
 
     def analyse(self, table: Table, spec: Spec) -> Analysis:
         dataset = self.dataset(table, spec)
         rows = dataset.training
         source = self.cached(
-            (dataset, term_settings(spec), spec.penalised),
+            (dataset, spec.terms, spec.penalised),
             lambda: rows.source(place(dataset, spec, rows)),
         )
-        scheme = validation_settings(spec)
-        splitting = self.cached((dataset, scheme), lambda: split(dataset, spec), 8 * len(rows))
+        splitting = self.cached(
+            (dataset, spec.validation), lambda: split(dataset, spec), 8 * len(rows)
+        )
         refits = splitting.method == "loo" and refits_each_row(spec, source)
         folds = splitting.folds if refits or splitting.method == "folds" else None
         if folds:
@@ -87,7 +88,7 @@ class Pipeline:
                 (source, folds), lambda: FoldSummaries(source, folds), 20 * _matrix_bytes(source)
             )
             return self.cached(
-                (summaries, scheme, spec.solver, spec.keep),
+                (summaries, spec.validation, spec.model),
                 lambda: Analysis(dataset, spec, splitting, summaries),
                 6 * _matrix_bytes(source),
             )

@@ -15,9 +15,10 @@ from lsq_gui.core.bases.fourier import Fourier, default_period
 from lsq_gui.core.bases.interaction import Factor, Interaction
 from lsq_gui.core.bases.joint import JointGaussian
 from lsq_gui.core.bases.linear import InterceptColumn, Linear
-from lsq_gui.core.design import Design, made_unique
+from lsq_gui.core.design import Design
 from lsq_gui.core.solvers.problem import Scaling
 from lsq_gui.messages import InputError, listed
+from lsq_gui.names import made_unique
 from lsq_gui.progress import checkpoint
 
 MAX_TERMS = 100_000
@@ -47,11 +48,13 @@ def place(dataset: Dataset, spec: Spec, rows: Rows) -> Design:
 
 
 def scaling_of(design: Design, spec: Spec) -> Scaling:
-    kept = set(spec.keep) if spec.penalised else set()
+    kept = set(spec.model.keep) if spec.penalised else set()
     columns = [j for j, owner in enumerate(design.owners) if owner in kept] if kept else []
     if kept and len(columns) == design.width:
         raise InputError("Every term is kept unpenalised. Penalise one, or choose least squares.")
-    return Scaling(design, spec.intercept == "free", spec.standardize, np.array(columns, np.intp))
+    return Scaling(
+        design, spec.terms.intercept == "free", spec.terms.standardize, np.array(columns, np.intp)
+    )
 
 
 def has_two_values(x: Floats) -> bool:
@@ -62,12 +65,14 @@ class _Builder:
     def __init__(self, dataset: Dataset, spec: Spec, rows: Rows) -> None:
         self.dataset, self.spec, self.rows = dataset, spec, rows
         self.encoding = dataset.encoding
-        self.conventions = Conventions(spec.penalised, spec.intercept == "free", spec.standardize)
-        self.own_bases, self.references = dict(spec.bases), dict(spec.references)
+        self.conventions = Conventions(
+            spec.penalised, spec.terms.intercept == "free", spec.terms.standardize
+        )
+        self.own_bases, self.references = dict(spec.terms.bases), dict(spec.terms.references)
         self.fills = {name: median(rows.inputs[name]) for name in dataset.gappy}
         self.inputs = replace(rows.inputs, fills=self.fills)
-        self.spanned = spec.intercept != "none"
-        features, is_linear = self.encoding.features, not parse_bases(spec.basis)
+        self.spanned = spec.terms.intercept != "none"
+        features, is_linear = self.encoding.features, not parse_bases(spec.terms.basis)
         # The features that may be more than one plain column.
         self.shaped = (
             {*self.encoding.levels, *self.own_bases} & {*features} if is_linear else {*features}
@@ -80,7 +85,7 @@ class _Builder:
         joint = self._joint_features()
         pairs = self._pairs()
         check_size(len(self.dataset.training), self._count_terms(pairs))
-        blocks: list[Block] = [InterceptColumn()] if spec.intercept == "penalized" else []
+        blocks: list[Block] = [InterceptColumn()] if spec.terms.intercept == "penalized" else []
         alone = [name for name in features if name not in joint]
         built = {
             name: own for name in alone if name in self.shaped and (own := self._blocks_of(name))
@@ -108,7 +113,7 @@ class _Builder:
         return self.inputs.at(some), precisions
 
     def _bases(self, feature: str) -> tuple[Basis, ...]:
-        return parse_bases(self.own_bases.get(feature, self.spec.basis))
+        return parse_bases(self.own_bases.get(feature, self.spec.terms.basis))
 
     def _count_terms(self, pairs: list[tuple[str, str]]) -> int:
         """Before anything is built, and to within one term for each category."""
@@ -167,12 +172,14 @@ class _Builder:
 
     def _pairs(self) -> list[tuple[str, str]]:
         features = self.encoding.features
-        if self.spec.all_interactions:
+        if self.spec.terms.all_interactions:
             check_size(len(self.dataset.training), len(features) * (len(features) + 1) // 2)
             return list(combinations(features, 2))
-        in_use = set(features) if self.spec.interactions else set()
+        in_use = set(features) if self.spec.terms.interactions else set()
         chosen = {
-            frozenset(pair): pair for pair in self.spec.interactions if in_use.issuperset(pair)
+            frozenset(pair): pair
+            for pair in self.spec.terms.interactions
+            if in_use.issuperset(pair)
         }
         if any(len(pair) == 1 for pair in chosen):
             raise InputError(
@@ -181,13 +188,13 @@ class _Builder:
         return list(chosen.values())
 
     def _joint_features(self) -> list[str]:
-        joint = [name for name in self.spec.joint_features if name in self.encoding.features]
+        joint = [name for name in self.spec.terms.joint_features if name in self.encoding.features]
         if categories := [name for name in joint if name in self.encoding.levels]:
             raise InputError(f"Joint bumps need numeric features, unlike {listed(categories)}.")
         return joint if len(joint) > 1 else []
 
     def _joint_basis(self) -> Basis:
-        bases = parse_bases(self.spec.joint_basis)
+        bases = parse_bases(self.spec.terms.joint_basis)
         if [basis.kind for basis in bases] != ["gaussian"]:
             raise InputError("A joint basis must be Gaussian, such as gaussian:12.")
         return bases[0]

@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from lsq_gui.analysis.pipeline.dataset import on_fitted_scale
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.analysis.prediction.predicting import (
     UNDETERMINED,
@@ -37,16 +36,16 @@ def calibrated_feature(fit: Fit) -> str | None:
 def unknown_rows(fit: Fit) -> Ints:
     """The fitted table's rows that have a target, but no value of the calibrated feature."""
     feature, columns = calibrated_feature(fit), fit.dataset.columns
-    if feature is None or fit.spec.fill_missing or not (gaps := columns.gaps([feature])):
+    if feature is None or fit.spec.data.fill_missing or not (gaps := columns.gaps([feature])):
         return np.empty(0, np.intp)
     rows = np.flatnonzero(gaps[feature])
-    return rows[~np.isnan(columns.number(str(fit.spec.target))[rows])]
+    return rows[~np.isnan(columns.number(fit.target)[rows])]
 
 
 def rows_to_invert(fit: Fit, table: Table) -> NewRows:
     if calibrated_feature(fit) is None:
         raise InputError("Only a model with one numeric feature can be read backwards.")
-    return new_rows(fit, table, [str(fit.spec.target)])
+    return new_rows(fit, table, [fit.target])
 
 
 def invert_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
@@ -55,10 +54,10 @@ def invert_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
     The interval holds the values around the estimate whose prediction interval holds the reading.
     For a straight line that is Fieller's interval.
     """
-    feature, target, columns = str(calibrated_feature(fit)), str(fit.spec.target), rows.columns
+    feature, target, columns = str(calibrated_feature(fit)), fit.target, rows.columns
     readings, weights = columns.number(target), row_weights(fit, columns)
     with np.errstate(all="ignore"):
-        heights = on_fitted_scale(readings, fit.spec.transform)
+        heights = fit.transform.forward(readings)
         found, crossings = _Curve(fit, feature, heights, weights).read()
     start, end = fit.dataset.range_of(feature)
     estimate, low, high = found

@@ -5,17 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from lsq_gui.analysis.inference import tests as inference
-from lsq_gui.analysis.inference.series import clock_of, forecast_errors
+from lsq_gui.analysis.inference.intervals import DesignPoints, forecast_half_widths, intervals
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.computed import replayed
-from lsq_gui.analysis.pipeline.dataset import in_target_units
 from lsq_gui.analysis.pipeline.encoding import inputs_at
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.analysis.pipeline.terms import median
 from lsq_gui.core.arrays import Bools, Floats, chunks
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.core.uncertainty import spread as uncertainty
 from lsq_gui.data import NO_HEADER, Table, conform
 from lsq_gui.data.expressions import depends_on_order
 from lsq_gui.messages import InputError, listed
@@ -75,57 +72,21 @@ def _lacking(fit: Fit, table: Table, absent: list[str], given: set[str]) -> str:
 
 def predict_inputs(fit: Fit, inputs: Inputs, own_weights: Floats) -> dict[str, Floats]:
     """`prediction` and whichever intervals the model has, on the fitted scale."""
-    usual = fit.dataset.new_weights(inputs, fit.spec.level) if np.isnan(own_weights).any() else 1.0
+    usual = fit.dataset.new_weights(inputs, fit.level) if np.isnan(own_weights).any() else 1.0
     weights = np.where(np.isnan(own_weights), usual, own_weights)
-    held_out = None
-    if fit.spec.sparse:
-        held_out = fit.memo("held-out reach", lambda: inference.held_out_reach(fit))
 
     def batch(part: slice) -> dict[str, Floats]:
-        block = fit.design.columns(inputs.at(np.arange(part.start, part.stop)))
-        centre = fit.dense[1:] @ block + fit.dense[0]
-        found = {"prediction": np.where(inference.determined(fit, block), centre, np.nan)}
-        if held_out is not None:
-            found["new"] = held_out / np.sqrt(weights[part])
-        elif not fit.spec.sparse:
-            at = uncertainty.functions(inference.decomposed(fit), block)
-            if reaches := inference.interval_reach(fit, at, weights[part]):
-                found["mean"], found["new"] = reaches
-        return found
+        own = inputs.at(np.arange(part.start, part.stop))
+        found = intervals(fit, DesignPoints(fit.design.columns(own), own), weights[part])
+        columns = {"prediction": np.where(found.determined, found.centre, np.nan)}
+        for kind, (low, high) in found.bounds().items():
+            prefix = "mean_" if kind == "mean" else ""
+            columns |= {f"{prefix}low": low, f"{prefix}high": high}
+        return columns
 
     first, *rest = chunks(inputs.count, max(256, 400_000 // fit.design.width)) or [slice(0, 0)]
     parts = [batch(first), *each(batch, rest, 1e6)]
-    found = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    centre = found.pop("prediction")
-    if "new" in found and (ahead := forecast_reach(fit, inputs)) is not None:
-        found = with_forecast_errors(found, ahead / np.sqrt(weights))
-    bounds = {"prediction": centre}
-    for kind, reach in found.items():
-        prefix = "mean_" if kind == "mean" else ""
-        bounds |= {f"{prefix}low": centre - reach, f"{prefix}high": centre + reach}
-    return bounds
-
-
-def is_forecast(fit: Fit, inputs: Inputs) -> bool:
-    """Whether any of these rows comes after the end of a series."""
-    clock = clock_of(fit)
-    return clock is not None and bool((inputs[clock] > fit.dataset.range_of(clock)[1]).any())
-
-
-def forecast_reach(fit: Fit, inputs: Inputs) -> Floats | None:
-    """Half-widths from the errors of past forecasts, where those are called for; 0 in the past."""
-    if not is_forecast(fit, inputs):
-        return None
-    errors = fit.memo("forecast errors", lambda: forecast_errors(fit))
-    return None if errors is None else errors.at(inputs[str(clock_of(fit))])
-
-
-def with_forecast_errors(reaches: dict[str, Floats], ahead: Floats) -> dict[str, Floats]:
-    """A series that wanders has no mean to bound, and a new row errs as past forecasts did."""
-    return {
-        kind: np.maximum(reach, ahead) if kind == "new" else np.where(ahead == 0, reach, np.nan)
-        for kind, reach in reaches.items()
-    }
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def rows_to_predict(fit: Fit, table: Table) -> NewRows:
@@ -148,7 +109,7 @@ def predict_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
     for name, unseen in encoding.unseen(values).items():
         blocked[f"{name} has a level that was not in the training rows"] = unseen & readable
     for name, empty in gaps.items():
-        if spec.fill_missing:
+        if spec.data.fill_missing:
             warned[f"{name} filled with its median"] = empty & readable
             values[name] = np.where(empty, median(fit.dataset.training.inputs[name]), values[name])
         else:
@@ -156,7 +117,7 @@ def predict_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
             blocked[f"{name} {lacks}"] = empty & readable
     for name in encoding.numeric:
         low, high = fit.dataset.range_of(name)
-        slack = fit.dataset.columns.precisions.get(name, 0.0) * fit.dataset.reach(name)
+        slack = fit.dataset.columns.precisions.get(name, 0.0) * fit.dataset.extent(name)
         if (beyond := (values[name] < low - slack) | (values[name] > high + slack)).any():
             warned[f"extrapolated in {name}"] = beyond
     is_usable = ~any_of(blocked, columns)
@@ -167,15 +128,16 @@ def predict_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
             found[name] = np.full(columns.count, np.nan)
             found[name][usable] = np.where(np.isinf(predicted), np.nan, predicted)
     has_prediction = ~np.isnan(found["prediction"])
-    cause = "the prediction is too large to hold" if inference.is_unique(fit) else UNDETERMINED
+    cause = "the prediction is too large to hold" if fit.is_unique else UNDETERMINED
     blocked[cause] = is_usable & ~has_prediction
     everywhere = Inputs(values, columns.count)
     remarks = _on_intervals(fit, found, everywhere) | assumed_weights(fit, weights)
-    if spec.transform == "sqrt":
-        remarks["the fitted root is negative"] = found["prediction"] < 0
+    remarks[f"the fitted {fit.transform.title.lower()} is negative"] = (
+        found["prediction"] < fit.transform.lowest
+    )
     warned |= {text: where & has_prediction for text, where in remarks.items()}
     series = [
-        pl.Series(name, in_target_units(predicted, spec.transform), nan_to_null=True)
+        pl.Series(name, fit.transform.inverse(predicted), nan_to_null=True)
         for name, predicted in found.items()
     ]
     return pl.DataFrame([*series, row_notes(blocked | warned, columns.count)])
@@ -189,7 +151,7 @@ def _on_intervals(fit: Fit, found: dict[str, Floats], inputs: Inputs) -> dict[st
     """Where an interval is withheld or is not the usual one, and why."""
     if "low" not in found:
         return {"too few rows for an interval": np.ones(inputs.count, bool)}
-    ahead = forecast_reach(fit, inputs)
+    ahead = forecast_half_widths(fit, inputs)
     ahead = np.zeros(inputs.count) if ahead is None else ahead
     has_none = np.isnan(found["low"]) & ~np.isnan(ahead)
     remarks = {
@@ -217,7 +179,7 @@ def for_each_line(found: pl.DataFrame, table: Table) -> pl.DataFrame:
 
 def row_weights(fit: Fit, columns: Columns) -> Floats:
     """On the fitted scale, and NaN for a row that brings none."""
-    name = fit.spec.weights
+    name = fit.spec.data.weights
     if name is None or columns.kinds.get(name) != "number":
         return np.full(columns.count, np.nan)
     own = columns.number(name) / fit.dataset.weight_unit
@@ -226,10 +188,12 @@ def row_weights(fit: Fit, columns: Columns) -> Floats:
 
 def assumed_weights(fit: Fit, weights: Floats) -> dict[str, Bools]:
     """The note for rows whose weight nothing tells."""
-    if fit.spec.weights is None or fit.dataset.weight_law:
+    if fit.spec.data.weights is None or fit.dataset.weight_law:
         return {}
     return {
-        f"no {fit.spec.weights}: the interval is for any row like those fitted": np.isnan(weights)
+        f"no {fit.spec.data.weights}: the interval is for any row like those fitted": np.isnan(
+            weights
+        )
     }
 
 

@@ -1,19 +1,20 @@
-"""Everything that decides a fit, as one frozen value made of plain types."""
+"""Everything that decides a fit, as frozen parts. Each is the cache key of one stage."""
 
 import math
-from dataclasses import dataclass, fields, replace
-from operator import attrgetter
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
+from lsq_gui import options as kinds
+from lsq_gui.core.arrays import lazy
 from lsq_gui.core.bases import LINEAR, parse_bases
-from lsq_gui.core.solvers import MODELS, Model
+from lsq_gui.core.families.transforms import TRANSFORMS, Transform
+from lsq_gui.core.models import MODEL_OPTIONS, MODELS, RULES, configured
+from lsq_gui.core.models.estimator import Estimator
 from lsq_gui.messages import InputError, listed
+from lsq_gui.options import COLUMN, COLUMNS, NAME, SWITCH, Option, OptionKind, Pairs, option
 
-Pairs = tuple[tuple[str, str], ...]
-
-RULES = {"cv": "CV minimum", "1se": "1-SE rule", "evidence": "evidence maximum"}
 INTERCEPTS = {"free": "Free", "penalized": "Penalised", "none": "None"}
-TRANSFORMS = {"none": "As it is", "log": "Log", "sqrt": "Square root"}
 STANDARD_ERRORS = {"classic": "Classic", "hc3": "Robust (HC3)", "cluster": "Clustered (CR2)"}
 DATE_UNITS = {"day": 1.0, "year": 365.25}
 VALIDATIONS = {
@@ -23,174 +24,292 @@ VALIDATIONS = {
     "column": "Folds from a column",
     "forward": "Forward in time",
 }
-COLUMN_ROLES = ("target", "weights", "test_column", "fold_column", "time_column", "cluster_column")
-_CHOICES: dict[str, dict[str, Any]] = {
-    "model": MODELS,
-    "intercept": INTERCEPTS,
-    "transform": TRANSFORMS,
-    "se": STANDARD_ERRORS,
-    "date_unit": DATE_UNITS,
-    "validation": VALIDATIONS,
-}
+_LAMBDA = OptionKind(
+    f"{', '.join(RULES)} or a number",
+    lambda value: value if isinstance(value, str) and value in RULES else float(value),
+    "VALUE",
+)
+_BASES = OptionKind(
+    "a basis, or a dict of them",
+    NAME.convert,
+    "BASIS",
+    lambda words: {name or None: basis for name, _, basis in (w.rpartition("=") for w in words)},
+)
+_IS_BASIS = (lambda text: parse_bases(text) is not None, "")  # which has its own messages
 
 
 @dataclass(frozen=True)
-class Spec:
-    # Rows and columns. None asks for the default.
-    computed: Pairs = ()  # (name, expression)
-    target: str | None = None
-    features: tuple[str, ...] | None = None
-    row_filter: str = ""
-    excluded: tuple[int, ...] = ()  # positions in the table
-    transform: str = "none"
-    weights: str | None = None
-    test_column: str | None = None
-    test_value: str | None = None
-    fill_missing: bool = False
-    categorical: tuple[str, ...] = ()  # numeric codes to treat as categories
-    date_unit: str = "day"
-    # Terms
-    basis: str = LINEAR
-    bases: Pairs = ()  # (feature, basis), in place of `basis`
-    references: Pairs = ()  # (feature, level)
-    interactions: Pairs = ()
-    all_interactions: bool = False
-    joint_features: tuple[str, ...] = ()
-    joint_basis: str = "gaussian:12"
-    intercept: str = "free"
-    standardize: bool = True
-    # Model
-    model: str = "ols"
-    l1_ratio: float = 0.5
-    relaxed: bool = False
-    adaptive: bool = False
-    keep: tuple[str, ...] = ()  # features whose terms are never penalised
-    # Validation
-    validation: str = "kfold"
-    folds: int = 10
-    fold_column: str | None = None
-    time_column: str | None = None
-    holdout: float = 0.25
-    seed: int = 0
-    # The last stage
-    lam: float | str = "cv"
-    sigma: float | None = None
-    se: str = "classic"
-    cluster_column: str | None = None
-    level: float = 0.95
+class DataSettings:
+    """The rows and columns. A target or features of None ask for the default."""
 
-    @property
-    def penalised(self) -> bool:
-        return MODELS[self.model].penalised
+    computed: Pairs = option((), kinds.DEFINITIONS, "Add columns.")
+    target: str | None = option(
+        None, COLUMN, "What to predict; by default the last numeric column."
+    )
+    features: tuple[str, ...] | None = option(None, COLUMNS, "By default, every usable column.")
+    row_filter: str = option("", kinds.EXPRESSION, "Use only the rows where this holds.")
+    excluded: tuple[int, ...] = option((), kinds.ROWS)  # positions in the table
+    transform: str = option("none", NAME, "Fit a function of the target.", choices=TRANSFORMS)
+    weights: str | None = option(None, COLUMN, "Row weights.")
+    test_column: str | None = option(None, COLUMN, "Marks rows to keep out of every choice.")
+    test_value: str | None = option(
+        None, NAME, "The value that marks them.", applies=lambda spec: spec.data.test_column
+    )
+    fill_missing: bool = option(False, SWITCH, "Fill missing numbers with the training median.")
+    categorical: tuple[str, ...] = option((), COLUMNS, "Numeric codes to treat as categories.")
+    date_unit: str = option("day", NAME, "The unit of dates.", choices=DATE_UNITS)
 
-    @property
-    def sparse(self) -> bool:
-        return MODELS[self.model].sparse
 
-    @property
-    def solver(self) -> Model:
-        """The model with only the settings that apply to it."""
-        if self.model == "lasso":
-            return Model(self.model, relaxed=self.relaxed, adaptive=self.adaptive)
-        return Model(self.model, self.l1_ratio if self.sparse else 0.5)
+def _has_joint_basis(spec: "Spec") -> bool:
+    return len(spec.terms.joint_features) > 1
 
-    @property
-    def split_column(self) -> str | None:
-        return {"column": self.fold_column, "forward": self.time_column}.get(self.validation)
 
-    @property
-    def clusters(self) -> str | None:
-        """The column that the standard errors are clustered by, if they are."""
-        return self.cluster_column if self.se == "cluster" and not self.penalised else None
+@dataclass(frozen=True)
+class TermSettings:
+    """The columns of the design, and their scale."""
+
+    basis: str = option(
+        LINEAR, _BASES, "Such as poly:3 for all features, or x=spline:5 for one.", check=_IS_BASIS
+    )
+    bases: Pairs = option((), kinds.BY_FEATURE)  # in place of `basis`
+    references: Pairs = option((), kinds.BY_FEATURE, "The reference levels of categories.")
+    interactions: Pairs = option((), kinds.FEATURE_PAIRS, "Pairs of features, or all.")
+    all_interactions: bool = option(False, SWITCH)
+    joint_features: tuple[str, ...] = option(
+        (), COLUMNS, "Put Gaussian bumps over these together.", applies=_has_joint_basis
+    )
+    joint_basis: str = option(
+        "gaussian:12", NAME, "Those bumps.", check=_IS_BASIS, applies=_has_joint_basis
+    )
+    intercept: str = option("free", NAME, "The kind of intercept.", choices=INTERCEPTS)
+    standardize: bool = option(True, SWITCH, "Penalise the raw columns.", flag="no-standardize")
 
     def basis_of(self, feature: str) -> str:
         return dict(self.bases).get(feature, self.basis)
 
+
+@dataclass(frozen=True)
+class ModelSettings:
+    name: str = option("ols", NAME, "The model.", keyword="model", choices=MODELS)
+    keep: tuple[str, ...] = option(
+        (), COLUMNS, "Never penalise these features.", applies=lambda spec: spec.penalised
+    )
+    # The models' own options, where they are not at their defaults. Each stays while idle.
+    options: tuple[tuple[str, Any], ...] = ()
+
+    @lazy
+    def configured(self) -> tuple[Estimator, frozenset[str]]:
+        return configured(self.name, dict(self.options))
+
+
+def _for_method(*methods: str) -> dict[str, Any]:
+    return {
+        "applies": lambda spec: spec.validation.method in methods,
+        "implies": ("validation", methods[0]),
+    }
+
+
+@dataclass(frozen=True)
+class ValidationSettings:
+    method: str = option(
+        "kfold", NAME, "How rows are held out.", keyword="validation", choices=VALIDATIONS
+    )
+    folds: int = option(
+        10,
+        replace(kinds.WHOLE, expected="a whole number or loo"),
+        "The number of folds, or loo.",
+        check=(lambda folds: folds >= 2, "There must be at least 2 folds."),
+        **_for_method("kfold", "forward"),
+    )
+    fold_column: str | None = option(None, COLUMN, "Gives the folds.", **_for_method("column"))
+    time_column: str | None = option(None, COLUMN, "Validate along it.", **_for_method("forward"))
+    holdout: float = option(
+        0.25,
+        kinds.SHARE,
+        "Validate on one held-out set of this size.",
+        check=(lambda share: 0 < share < 1, "The held-out share must be between 0 and 1."),
+        **_for_method("holdout"),
+    )
+    seed: int = option(
+        0,
+        kinds.WHOLE,
+        "For the shuffle.",
+        check=(lambda seed: seed >= 0, "The seed must be a whole number from 0 up."),
+    )
+
+    @property
+    def column(self) -> str | None:
+        """The column that decides the folds, if one does."""
+        return {"column": self.fold_column, "forward": self.time_column}.get(self.method)
+
+
+@dataclass(frozen=True)
+class UncertaintySettings:
+    sigma: float | None = option(
+        None,
+        kinds.NUMBER,
+        "The noise, for a posterior; by default it is estimated.",
+        check=(lambda sigma: 0 < sigma < math.inf, "σ must be above 0."),
+        applies=lambda spec: spec.estimator.evidence,
+    )
+    se: str = option(
+        "classic",
+        NAME,
+        "The kind of standard errors.",
+        choices=STANDARD_ERRORS,
+        applies=lambda spec: spec.estimator.has_tests,
+    )
+    cluster_column: str | None = option(
+        None,
+        COLUMN,
+        "Cluster the standard errors.",
+        applies=lambda spec: spec.estimator.has_tests and spec.uncertainty.se == "cluster",
+        implies=("se", "cluster"),
+    )
+    level: float = option(
+        0.95,
+        kinds.SHARE,
+        "Of intervals.",
+        check=(lambda level: 0 < level < 1, "The level must be between 0 and 1, such as 0.95."),
+    )
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A setting is read from its part, and changed by its keyword: `spec.changed(folds=5)`."""
+
+    data: DataSettings = DataSettings()
+    terms: TermSettings = TermSettings()
+    model: ModelSettings = ModelSettings()
+    validation: ValidationSettings = ValidationSettings()
+    uncertainty: UncertaintySettings = UncertaintySettings()
+    lam: float | str = option(
+        "cv",
+        _LAMBDA,
+        f"λ: {_LAMBDA.expected}.",
+        check=(
+            lambda lam: lam in RULES if isinstance(lam, str) else 0 <= lam < math.inf,
+            f"λ must be {_LAMBDA.expected} from 0 up, not “{{}}”.",
+        ),
+        applies=lambda spec: spec.penalised,
+        flag="lambda",
+    )
+
+    def get(self, keyword: str) -> Any:
+        if keyword not in PLACES:
+            return dict(self.model.options).get(keyword, options()[keyword].default)
+        part, name = PLACES[keyword]
+        return getattr(getattr(self, part) if part else self, name)
+
+    def changed(self, **settings: Any) -> "Spec":
+        by_part: dict[str, dict[str, Any]] = {"": {}}
+        for keyword in settings.keys() & PLACES.keys():
+            part, name = PLACES[keyword]
+            by_part.setdefault(part, {})[name] = settings.pop(keyword)
+        if settings:
+            own, known = (dict(self.model.options) | settings).items(), options()
+            kept = sorted(pair for pair in own if pair[1] != known[pair[0]].default)
+            by_part.setdefault("model", {})["options"] = tuple(kept)
+        direct = by_part.pop("")
+        parts = {part: replace(getattr(self, part), **own) for part, own in by_part.items()}
+        return replace(self, **parts, **direct)
+
+    def applies(self, keyword: str) -> bool:
+        """Whether an option has any effect beside the other settings."""
+        if keyword not in _OPTIONS:
+            return keyword in self.model.configured[1]
+        test = _OPTIONS[keyword].applies
+        return test is None or bool(test(self))
+
+    @property
+    def estimator(self) -> Estimator:
+        return self.model.configured[0]
+
+    @property
+    def penalised(self) -> bool:
+        """Whether the model has a λ."""
+        return bool(self.estimator.penalty)
+
+    @property
+    def transform(self) -> Transform:
+        return TRANSFORMS[self.data.transform]
+
+    @property
+    def clusters(self) -> str | None:
+        """The column that the standard errors are clustered by, if they are."""
+        is_clustered = self.uncertainty.se == "cluster" and self.estimator.has_tests
+        return self.uncertainty.cluster_column if is_clustered else None
+
     def with_basis(self, feature: str | None, basis: str) -> "Spec":
         """For one feature, or with None for all of them at once."""
         if feature is None:
-            return replace(self, basis=basis, bases=())
-        return replace(self, bases=tuple({**dict(self.bases), feature: basis}.items()))
+            return self.changed(basis=basis, bases=())
+        return self.changed(bases=tuple({**dict(self.terms.bases), feature: basis}.items()))
 
     def rescaled(self, **changes: Any) -> "Spec":
         """With another target or transform, on whose scale a typed λ or σ has no meaning."""
-        return replace(
-            self, lam=self.lam if isinstance(self.lam, str) else "cv", sigma=None, **changes
-        )
+        lam = self.lam if isinstance(self.lam, str) else "cv"
+        return self.changed(lam=lam, sigma=None, **changes)
+
+    @property
+    def _lacks_its_rule(self) -> bool:
+        return self.penalised and isinstance(self.lam, str) and self.lam not in self.estimator.rules
 
     def with_a_usable_rule(self) -> "Spec":
-        """After a change of model: the evidence chooses λ for ridge only."""
-        return replace(self, lam="cv") if self.lam == "evidence" and self.sparse else self
+        """After a change of model, which may not have the earlier one's rule for λ."""
+        return self.changed(lam="cv") if self._lacks_its_rule else self
 
     def without_feature(self, name: str | None) -> "Spec":
-        return replace(
-            self, features=self.features and tuple(f for f in self.features if f != name)
-        )
+        features = self.data.features
+        return self.changed(features=features and tuple(f for f in features if f != name))
 
     def without_column(self, name: str) -> "Spec":
-        """With nothing that refers to this column."""
-        roles: dict[str, Any] = {role: None for role in COLUMN_ROLES if getattr(self, role) == name}
-        categorical = tuple(other for other in self.categorical if other != name)
-        return replace(self.without_feature(name), categorical=categorical, **roles)
+        """With nothing that needs this column."""
+        roles = {role: None for role in COLUMN_ROLES if self.get(role) == name}
+        categorical = tuple(other for other in self.data.categorical if other != name)
+        return self.without_feature(name).changed(categorical=categorical, **roles)
 
-    def renamed(self, names: dict[str, str]) -> "Spec":
+    def renamed(self, names: Mapping[str, str]) -> "Spec":
         """The same settings, for columns that now go by other names."""
-
-        def moved(value: Any) -> Any:
-            return tuple(map(moved, value)) if isinstance(value, tuple) else names.get(value, value)
-
-        lists = ("features", "categorical", "keep", "joint_features", "interactions")
-        changes = {field: moved(getattr(self, field)) for field in (*COLUMN_ROLES, *lists)}
-        for field in ("bases", "references"):
-            changes[field] = tuple((moved(name), value) for name, value in getattr(self, field))
-        return replace(self, **changes)
+        moved = {word: own.kind.renamed(self.get(word), names) for word, own in options().items()}
+        return self.changed(**moved)
 
     def same_analysis(self, other: "Spec") -> bool:
-        """Whether the two differ in the last stage at most."""
-        same_rows = self.clusters == other.clusters
-        return same_rows and _before_last_stage(self) == _before_last_stage(other)
+        """Whether the two differ at most in what follows from one path: λ and the intervals."""
+        alike = replace(other, lam=self.lam, uncertainty=self.uncertainty)
+        return self == alike and self.clusters == other.clusters
 
-    def check(self) -> None:
-        """Refuse what is wrong whatever the data."""
-        for name, choices in _CHOICES.items():
-            if getattr(self, name) not in tuple(choices):
-                options = listed([*choices]).replace(" and ", " or ")
-                raise InputError(f"{name} must be {options}, not “{getattr(self, name)}”.")
-        for text in (self.basis, self.joint_basis, *dict(self.bases).values()):
+    def check(self, is_complete: bool = True) -> None:
+        """Refuse what is wrong whatever the data. An incomplete spec may still lack a column."""
+        for keyword, own in _CHECKED.items():
+            own.verify(self.get(keyword))
+        for keyword, value in self.model.options:
+            options()[keyword].verify(value)
+        for _, text in self.terms.bases:
             parse_bases(text)
-        lam_is_right = self.lam in RULES if isinstance(self.lam, str) else 0 <= self.lam < math.inf
-        for is_right, problem in (
-            (lam_is_right, f"λ must be cv, 1se, evidence or a number from 0 up, not “{self.lam}”."),
-            (
-                self.lam != "evidence" or not self.sparse,
-                "The evidence chooses λ for ridge only. Use cv, 1se or a number.",
-            ),
-            (0 < self.l1_ratio <= 1, "The L1 ratio must be above 0 and at most 1; 0 is ridge."),
-            (self.folds >= 2, "There must be at least 2 folds."),
-            (0 < self.holdout < 1, "The held-out share must be between 0 and 1."),
-            (self.seed >= 0, "The seed must be a whole number from 0 up."),
-            (0 < self.level < 1, "The level must be between 0 and 1, such as 0.95."),
-            (self.sigma is None or 0 < self.sigma < math.inf, "σ must be above 0."),
-            (
-                self.validation != "column" or self.fold_column,
-                "Choose the column that gives each row its fold.",
-            ),
-            (
-                self.se != "cluster" or self.cluster_column or self.penalised,
-                "Choose the column that gives each row its cluster.",
-            ),
-        ):
-            if not is_right:
-                raise InputError(problem)
+        if self._lacks_its_rule:
+            raise InputError(
+                f"The {self.lam} rule cannot choose λ for this model. "
+                f"Use {listed([*self.estimator.rules, 'a number']).replace(' and ', ' or ')}."
+            )
+        if is_complete and self.validation.method == "column" and not self.validation.column:
+            raise InputError("Choose the column that gives each row its fold.")
+        if is_complete and self.applies("cluster_column") and not self.clusters:
+            raise InputError("Choose the column that gives each row its cluster.")
 
 
-def _fields(first: str, last: str) -> "attrgetter[Any]":
-    names = [field.name for field in fields(Spec)]
-    return attrgetter(*names[names.index(first) : names.index(last) + 1])
+_OPTIONS: dict[str, Option] = {}
+PLACES: dict[str, tuple[str, str]] = {}  # by keyword, the part of a spec and the field in it
+for _part, _holder in [("", Spec), *((f.name, f.default) for f in fields(Spec))]:
+    for _field in fields(_holder) if is_dataclass(_holder) else ():
+        if _declared := _field.metadata.get("option"):
+            _keyword = _declared.keyword or _field.name
+            _OPTIONS[_keyword] = replace(_declared, keyword=_keyword)
+            PLACES[_keyword] = _part, _field.name
+_CHECKED = {keyword: own for keyword, own in _OPTIONS.items() if own.choices or own.check}
+COLUMN_ROLES = tuple(keyword for keyword, own in _OPTIONS.items() if own.kind is COLUMN)
 
 
-# The parts of a spec that each stage depends on.
-row_settings = _fields("computed", "date_unit")
-term_settings = _fields("basis", "standardize")
-validation_settings = _fields("validation", "seed")
-_before_last_stage = _fields("computed", "seed")
+def options() -> dict[str, Option]:
+    """Every option by its keyword, the models' own included."""
+    return _OPTIONS | {own.keyword: own for own in MODEL_OPTIONS}

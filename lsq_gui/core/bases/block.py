@@ -16,7 +16,7 @@ _WORTH_A_KERNEL = 4000  # rows
 
 
 def gather(values: Floats, rows: Ints, out: Floats) -> None:
-    """out[:] = values[rows], for rows that are known to be in range."""
+    """Copy `values[rows]` into `out`, for rows that are known to be in range."""
     is_long = len(rows) >= _WORTH_A_KERNEL and out.flags.c_contiguous
     if is_long and (kernel := compilation.if_ready(products.gather)):
         kernel(values, np.ascontiguousarray(rows, np.intp), out)
@@ -78,7 +78,7 @@ class Block(ABC):
 
     @property
     def most_rank(self) -> int:
-        """Of the centred columns."""
+        """The highest rank that the centred columns can have."""
         return len(self.names) - self.sums_to_one
 
     @property
@@ -97,29 +97,29 @@ class Block(ABC):
         return None
 
     def formulas(self, symbols: Symbols) -> list[Formula]:
-        """One for each column, for exported equations and scripts."""
+        """A formula for each column, for exported equations and scripts."""
         raise InputError(f"The terms of {self.owners[0]} cannot be written as formulas.")
 
-    def curve(self, symbols: Symbols, weights: Floats) -> Terms:
-        """The weighted sum of the columns."""
-        return list(zip(weights.tolist(), self.formulas(symbols), strict=True))
+    def curve(self, symbols: Symbols, coefficients: Floats) -> Terms:
+        """The sum of the columns, each times its coefficient."""
+        return list(zip(coefficients.tolist(), self.formulas(symbols), strict=True))
 
     def exact_columns(self, inputs: Inputs) -> DoubleDouble:
         return DoubleDouble.of(self.columns(inputs))
 
     def expansion(self) -> Expansion | None:
-        """None where the columns are reported as they are."""
+        """The columns in the terms that are reported; None if those are the same."""
         return None
 
     def readable(self) -> tuple["Block", Floats] | None:
-        """Where the columns were chosen for stability: the block that people think in.
+        """The block that people think in, if these columns were chosen for stability.
 
-        With it comes the matrix that turns this block's weights into that one's.
+        With it comes the matrix that turns this block's coefficients into that one's.
         """
         return None
 
     def from_penalty_basis(self) -> Floats | None:
-        """The matrix from the weights that a penalty would act on to this block's weights."""
+        """The matrix that turns coefficients on the penalty's columns into this block's."""
         return None
 
 

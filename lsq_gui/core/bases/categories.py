@@ -6,7 +6,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Block, Conventions, Expansion, Inputs
-from lsq_gui.core.bases.formulas import Formula, Symbols, weighted
+from lsq_gui.core.bases.formulas import Formula, Symbols, sum_of
 from lsq_gui.core.double_double import DoubleDouble
 from lsq_gui.messages import counted
 
@@ -22,7 +22,7 @@ class _Coding(Block):
         (name,) = self.features
         levels = symbols.levels(name)
         coding = self.columns(Inputs({name: np.arange(float(len(levels)))}, len(levels)))
-        return [weighted((row[k], levels[k]) for k in np.flatnonzero(row)) for row in coding]
+        return [sum_of((row[k], levels[k]) for k in np.flatnonzero(row)) for row in coding]
 
 
 class Indicators(_Coding):
@@ -41,7 +41,7 @@ class Indicators(_Coding):
 class Contrasts(_Coding):
     """Orthonormal contrasts, reported against a reference level.
 
-    They have full rank, like indicators with a reference. But where weights are not unique, as
+    They have full rank, like indicators with a reference. But where coefficients are not unique, as
     for a level that one fold lacks, the shortest solution does not favour the reference.
     """
 
@@ -68,7 +68,7 @@ class Contrasts(_Coding):
 def code_category(
     feature: str, levels: Sequence[str], reference: int, conventions: Conventions, spanned: bool
 ) -> Block:
-    """`spanned` says that other columns, or the intercept, already add up to a constant."""
+    """A category's columns. `spanned` says that others already add up to a constant."""
     if len(levels) == 1:
         return Indicators(feature, levels, None)
     if conventions.penalised:

@@ -15,6 +15,13 @@ class Feature:
 
 
 @dataclass(frozen=True)
+class Variable:
+    """A name or a cell that is written just as it stands."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Level:
     """1 where the feature has this level, and 0 elsewhere."""
 
@@ -24,7 +31,7 @@ class Level:
 
 @dataclass(frozen=True)
 class Sum:
-    terms: tuple[tuple[float, Formula | None], ...]  # (weight, term); None for a constant
+    terms: tuple[tuple[float, Formula | None], ...]  # (coefficient, term); None for a constant
 
 
 @dataclass(frozen=True)
@@ -61,7 +68,9 @@ class Named:
     name: str = ""  # the user's own, for a computed column
 
 
-Formula: TypeAlias = float | Feature | Level | Sum | Product | Ratio | Power | Call | Named
+Formula: TypeAlias = (
+    float | Feature | Variable | Level | Sum | Product | Ratio | Power | Call | Named
+)
 Terms = list[tuple[float, Formula | None]]
 
 
@@ -74,7 +83,7 @@ class Symbols(Protocol):
     def levels(self, feature: str) -> list[Formula]:
         """For each level, what is 1 where the feature has it and 0 elsewhere."""
 
-    def reach(self, feature: str, origin: float = 0.0) -> float:
+    def extent(self, feature: str, origin: float = 0.0) -> float:
         """How far the training values lie from `origin` at most."""
 
 
@@ -82,15 +91,15 @@ def call(function: str, *arguments: Formula) -> Call:
     return Call(function, arguments)
 
 
-def weighted(terms: Iterable[tuple[float, Formula | None]]) -> Formula:
-    kept = tuple((float(weight), term) for weight, term in terms if weight)
+def sum_of(terms: Iterable[tuple[float, Formula | None]]) -> Formula:
+    kept = tuple((float(coefficient), term) for coefficient, term in terms if coefficient)
     if len(kept) == 1 and kept[0][0] == 1 and kept[0][1] is not None:
         return kept[0][1]
     return Sum(kept) if kept else 0.0
 
 
 def shifted(x: Formula, origin: float, unit: float = 1.0) -> Formula:
-    moved = weighted([(1, x), (-origin, None)])
+    moved = sum_of([(1, x), (-origin, None)])
     return moved if unit == 1 else Ratio(moved, float(unit))
 
 

@@ -12,7 +12,7 @@ from lsq_gui.core.bases.formulas import (
     Symbols,
     call,
     shifted,
-    weighted,
+    sum_of,
 )
 from lsq_gui.messages import counted
 from lsq_gui.progress import checkpoint
@@ -45,15 +45,15 @@ class Fourier(Block):
 
     def formulas(self, symbols: Symbols) -> list[Formula]:
         x = symbols.value(self.features[0])
-        if symbols.reach(self.features[0]) > MAX_CANCELLATION * self.period:
+        if symbols.extent(self.features[0]) > MAX_CANCELLATION * self.period:
             x = call("mod", x, self.period)
         phase = Named("a", shifted(Product((2.0, call("pi"), x)), 0, self.period))
         harmonics = range(1, len(self.names) // 2 + 1)
-        return [call(wave, weighted([(k, phase)])) for k in harmonics for wave in ("sin", "cos")]
+        return [call(wave, sum_of([(k, phase)])) for k in harmonics for wave in ("sin", "cos")]
 
 
 def default_period(x: Floats) -> float:
-    """The range of x; or one step more for codes such as months, whose ends are not one point."""
+    """The period if none is given: the range of x, or a step more for codes such as months."""
     distinct = np.unique(x[~np.isnan(x)])
     if len(distinct) < 2:
         return 1.0
@@ -81,7 +81,7 @@ def strongest_period(x: Floats, y: Floats) -> float:
     bins = int(min(max(8 * cycles, 64), 2**20))
     gathered = np.bincount(np.rint((x - distinct[0]) / span * bins).astype(int), residual)
     power = np.abs(np.fft.rfft(gathered, 8 * bins))[8 : int(min(max(4 * cycles, 9), 4 * bins))]
-    best, reach = 1 + float(power.argmax()) / 8, 0.5
+    best, extent = 1 + float(power.argmax()) / 8, 0.5
 
     # Fine: least squares at nearby frequencies, closing in on the best.
     step = max(1, len(x) // 20_000)
@@ -89,14 +89,14 @@ def strongest_period(x: Floats, y: Floats) -> float:
     residual = residual[::step]
     for _ in range(7):
         checkpoint()
-        candidates = np.linspace(best - reach, best + reach, 11)
+        candidates = np.linspace(best - extent, best + extent, 11)
         explained = []
         for candidate in candidates:
             angle = 2 * np.pi * candidate * x / span
             waves = np.column_stack([np.sin(angle), np.cos(angle)])
             waves -= trend @ (trend.T @ waves)
             explained.append(residual @ waves @ np.linalg.lstsq(waves, residual)[0])
-        best, reach = max(float(candidates[np.argmax(explained)]), 0.75), reach / 5
+        best, extent = max(float(candidates[np.argmax(explained)]), 0.75), extent / 5
     return span / best
 
 

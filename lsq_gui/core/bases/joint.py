@@ -7,7 +7,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats, squared_norms
 from lsq_gui.core.bases.block import Basis, Block, Inputs
-from lsq_gui.core.bases.formulas import Formula, Named, Power, Symbols, shifted, weighted
+from lsq_gui.core.bases.formulas import Formula, Named, Power, Symbols, shifted, sum_of
 from lsq_gui.core.bases.local import LOWEST_EXPONENT, bump_formula
 from lsq_gui.messages import counted
 
@@ -60,6 +60,6 @@ class JointGaussian(Block):
         places = zip(self.features, self.origin, self.unit, strict=True)
         axes = [Named("z", shifted(symbols.value(name), *at)) for name, *at in places]
         return [
-            bump_formula(weighted((1, Power(z, 2)) for z in map(shifted, axes, at)), self.width)
+            bump_formula(sum_of((1, Power(z, 2)) for z in map(shifted, axes, at)), self.width)
             for at in self.centres
         ]

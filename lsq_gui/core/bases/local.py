@@ -7,7 +7,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Basis, BasisKind, Block, Inputs, Training
-from lsq_gui.core.bases.formulas import Formula, Power, Symbols, call, shifted, weighted
+from lsq_gui.core.bases.formulas import Formula, Power, Symbols, call, shifted, sum_of
 from lsq_gui.messages import counted
 
 # Tails are cut at e⁻¹⁵⁰: products of smaller values are subnormal, and those are very slow.
@@ -25,7 +25,7 @@ class Shape:
 
 
 def bump_formula(squared_distance: Formula, width: float = 1.0) -> Formula:
-    return call("exp", weighted([(-0.5 / width**2, squared_distance)]))
+    return call("exp", sum_of([(-0.5 / width**2, squared_distance)]))
 
 
 def _bump(z: Floats) -> None:
@@ -77,7 +77,7 @@ class Local(Block):
 GAUSSIAN = BasisKind(
     name="gaussian",
     title="Gaussian",
-    summary="Bell-shaped bumps. Each weight moves the curve only near its bump.",
+    summary="Bell-shaped bumps. Each coefficient moves the curve only near its bump.",
     place=lambda training, basis: Local(_BUMP, training, basis, 1.0),
     size_name="Bumps",
     default_size=9,
@@ -88,7 +88,7 @@ GAUSSIAN = BasisKind(
 SIGMOID = BasisKind(
     name="sigmoid",
     title="Sigmoid",
-    summary="Smooth steps. Each weight lifts the whole curve to the right of its step.",
+    summary="Smooth steps. Each coefficient lifts the whole curve to the right of its step.",
     place=lambda training, basis: Local(_STEP, training, basis, 0.5),
     size_name="Steps",
     default_size=9,

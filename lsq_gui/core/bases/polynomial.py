@@ -75,7 +75,7 @@ class Polynomial(Block):
 
 
 def _in_powers(nodes: Floats, scales: Floats) -> DoubleDouble:
-    """Multiply the products out: entry [i, k] is the weight of xⁱ in column k."""
+    """Multiply the products out: entry [i, k] is the coefficient of xⁱ in column k."""
     exact = DoubleDouble.of
     column = exact(np.eye(1, len(nodes) + 1)[0])
     times_x = np.arange(len(nodes) + 1) - 1  # wraps round to the top entry, which is still zero

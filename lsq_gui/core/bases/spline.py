@@ -42,8 +42,8 @@ class Spline(Block):
     def in_words(self) -> str:
         return f"natural cubic spline of {counted(len(self.names), 'piece')}"
 
-    def curve(self, symbols: Symbols, weights: Floats) -> Terms:
-        """What each cubic piece has added by x, and the straight ends.
+    def curve(self, symbols: Symbols, coefficients: Floats) -> Terms:
+        """The spline as a formula: what each cubic piece has added by x, and the straight ends.
 
         The columns have no short formulas, and the usual truncated powers would cancel, the more
         so the closer the knots.
@@ -52,7 +52,7 @@ class Spline(Block):
         x, span = symbols.value(name), knots[-1] - knots[0]
 
         def heights(at: Floats) -> Floats:
-            return weights @ self.columns(Inputs({name: at}, len(at)))
+            return coefficients @ self.columns(Inputs({name: at}, len(at)))
 
         before, first, last, after = heights(knots[[0, 0, -1, -1]] + [-span, 0, 0, span])
         terms: Terms = [
@@ -66,7 +66,9 @@ class Spline(Block):
             cubic = np.linalg.lstsq(shares[:, None] ** [1, 2, 3], values[1:] - values[0])[0]
             cubic[np.abs(cubic) < 1e-13 * np.abs(values).max()] = 0  # rounding
             along = Named("t", call("clip", Ratio(shifted(x, low), high - low), 0.0, 1.0))
-            terms += [(weight, power(along, k)) for k, weight in enumerate(cubic.tolist(), 1)]
+            terms += [
+                (coefficient, power(along, k)) for k, coefficient in enumerate(cubic.tolist(), 1)
+            ]
         return [*terms, ((after - last) / span, call("max", shifted(x, knots[-1]), 0.0))]
 
 

@@ -36,7 +36,7 @@ def kernel_for(kernel: Callable[..., Any], size: int) -> Callable[..., Any]:
 
 
 def if_ready(kernel: Callable[..., Any]) -> Callable[..., Any] | None:
-    """For a kernel that only saves time, and is not worth waiting for."""
+    """The compiled kernel if it is there already, for one that is not worth waiting for."""
     return _compiled.get(kernel)
 
 

@@ -64,7 +64,7 @@ def _solve_lower(factor: Floats, order: Ints, count: int, values: Floats) -> Non
 
 
 def _solve_upper(factor: Floats, order: Ints, count: int, values: Floats) -> None:
-    """In panels of four rows, like `_dots`."""
+    """Solve with the factor's transpose, in place and four rows at a time."""
     whole = count - count % 4
     for i in range(count - 1, whole - 1, -1):
         row = factor[order[i]]
@@ -97,7 +97,7 @@ def _rotate(row: Floats, cosines: Floats, sines: Floats, count: int) -> float:
 def _rotate_four(
     p: Floats, q: Floats, r: Floats, s: Floats, cosines: Floats, sines: Floats, count: int
 ) -> None:
-    """Within one row, each turn has to wait for the one before."""
+    """`_rotate` four rows at once, since within one row each turn waits for the last."""
     a, b, c, d = p[0], q[0], r[0], s[0]
     for k in range(count):
         cosine, sine = cosines[k], sines[k]
@@ -130,32 +130,30 @@ def _remove(factor: Floats, order: Ints, count: int, place: int, tracked: int) -
 
 
 def _first_to_vanish(
-    weights: Floats, signs: Floats, order: Ints, direction: Floats, count: int, step: float
+    w: Floats, signs: Floats, order: Ints, direction: Floats, count: int, step: float
 ) -> tuple[float, int]:
-    """Shorten a step along `direction` to where a weight reaches zero; give that weight's place."""
+    """Shorten a step to where the first coefficient reaches zero, and give its place."""
     place = -1
     for i in range(count):
         shrinking = -signs[order[i]] * direction[i]
-        size = max(signs[order[i]] * weights[order[i]], 0.0)
+        size = max(signs[order[i]] * w[order[i]], 0.0)
         if shrinking > 0 and size < step * shrinking:
             step, place = size / shrinking, i
     return step, place
 
 
 def homotopy(
-    gram: Floats, lowest: float, factor: Floats, knots: Floats, stop: Ints
+    gram: Floats, lowest: float, factor: Floats, breakpoints: Floats, stop: Ints
 ) -> tuple[Floats, int]:
-    """The lasso's knots from the empty model down to α = `lowest`.
+    """The lasso's breakpoints from the empty model down to α = `lowest`.
 
-    `factor` is room for each term × the most that may be active. `knots` must be zeros; it is given
-    back, longer if need be, with rows (w, α) and how many are filled.
-
-    Between knots, w moves by
-    d = G⁻¹·signs on the active terms and g by −Gd for each unit that α falls.
+    `factor` is room for each term × the most that may be active. `breakpoints` must be zeros; it
+    is given back, longer if need be, with rows (w, α) and how many are filled. Between two, w
+    moves by d = G⁻¹·signs on the active terms and g by −Gd for each unit that α falls.
     """
     size, most_active = factor.shape
     order = np.arange(size)
-    weights, signs, slopes = np.zeros(size), np.zeros(size), np.zeros(size)
+    w, signs, slopes = np.zeros(size), np.zeros(size), np.zeros(size)
     gradient, lengths = np.empty(size), np.empty(size)
     whitened, direction, products = np.empty(size), np.empty(size), np.empty(size)
     alpha = lowest
@@ -163,14 +161,14 @@ def homotopy(
         gradient[j], lengths[j] = gram[size, j], math.sqrt(gram[j, j])
         alpha = max(alpha, abs(gradient[j]))
     negligible = 1e-15 * alpha
-    knots[0, size] = alpha
+    breakpoints[0, size] = alpha
     found, count, stalled = 1, 0, 0
 
     while alpha > lowest and stalled <= 3 * size and found <= 50 * most_active and not stop[0]:
         for i in range(count):
             direction[i] = whitened[i]
         _solve_upper(factor, order, count, direction)
-        reach, leaving = _first_to_vanish(weights, signs, order, direction, count, alpha - lowest)
+        longest, leaving = _first_to_vanish(w, signs, order, direction, count, alpha - lowest)
 
         if not math.isfinite(_dot(direction, direction, count)):
             break  # rounding has ruined the factor; the caller goes on by other means
@@ -179,20 +177,20 @@ def homotopy(
         # exact copies of active terms, and ends the path once the fit is exact.
         noise = math.sqrt(gram[size, size])
         for i in range(count):
-            noise += lengths[order[i]] * abs(weights[order[i]] + reach * direction[i])
-        step, entering, entering_sign = reach, -1, 0.0
+            noise += lengths[order[i]] * abs(w[order[i]] + longest * direction[i])
+        step, entering, entering_sign = longest, -1, 0.0
         for i in range(count, size if count < most_active else count):
             j = order[i]
-            final = gradient[j] - reach * slopes[j]
-            if abs(final) - (alpha - reach) > ROUNDING * noise * lengths[j]:
+            final = gradient[j] - longest * slopes[j]
+            if abs(final) - (alpha - longest) > ROUNDING * noise * lengths[j]:
                 sign = 1.0 if final > 0 else -1.0
                 gap = max(alpha - sign * gradient[j], 0.0)
-                crossing = reach * gap / (gap + abs(final) - (alpha - reach))
+                crossing = longest * gap / (gap + abs(final) - (alpha - longest))
                 if crossing < step or entering < 0:
                     step, entering, entering_sign = crossing, i, sign
 
         for i in range(count):
-            weights[order[i]] += step * direction[i]
+            w[order[i]] += step * direction[i]
         for i in range(count, size):
             gradient[order[i]] -= step * slopes[order[i]]
         ends = (entering < 0 and leaving < 0) or alpha - step <= negligible
@@ -211,7 +209,7 @@ def homotopy(
             count += 1
         elif leaving >= 0:
             old = order[leaving]
-            weights[old], gradient[old] = 0.0, alpha * signs[old]
+            w[old], gradient[old] = 0.0, alpha * signs[old]
             _remove(factor, order, count, leaving, size)
             count -= 1
             for i in range(count):
@@ -221,24 +219,28 @@ def homotopy(
 
         stalled = 0 if step > 0 else stalled + 1
         if step > 0:
-            if found == len(knots):
+            if found == len(breakpoints):
                 longer = np.zeros((2 * found, size + 1))
                 for k in range(found):
-                    _add_multiple(longer[k], 1.0, knots[k], size + 1)
-                knots = longer
-            _add_multiple(knots[found], 1.0, weights, size)
-            knots[found, size] = alpha
+                    _add_multiple(longer[k], 1.0, breakpoints[k], size + 1)
+                breakpoints = longer
+            _add_multiple(breakpoints[found], 1.0, w, size)
+            breakpoints[found, size] = alpha
             found += 1
-    return knots, found
+    return breakpoints, found
 
 
-def interpolate(knots: Floats, alphas: Floats, out: Floats) -> None:
-    """The weights at falling `alphas`, from the rows that `homotopy` gives."""
-    size, above = knots.shape[1] - 1, 0
+def interpolate(breakpoints: Floats, alphas: Floats, out: Floats) -> None:
+    """The w at falling `alphas`, from the rows that `homotopy` gives."""
+    size, above = breakpoints.shape[1] - 1, 0
     for row in range(len(alphas)):
-        while above + 1 < len(knots) and knots[above + 1, size] >= alphas[row]:
+        while above + 1 < len(breakpoints) and breakpoints[above + 1, size] >= alphas[row]:
             above += 1
-        upper, lower, share = knots[above], knots[min(above + 1, len(knots) - 1)], 0.0
+        upper, lower, share = (
+            breakpoints[above],
+            breakpoints[min(above + 1, len(breakpoints) - 1)],
+            0.0,
+        )
         if upper[size] > alphas[row] > lower[size]:
             share = (upper[size] - alphas[row]) / (upper[size] - lower[size])
         for j in range(size):
@@ -248,22 +250,20 @@ def interpolate(knots: Floats, alphas: Floats, out: Floats) -> None:
 def breaches(
     gram: Floats,
     products: Floats,
-    weights: Floats,
+    w: Floats,
     lambdas: Floats,
     alpha_share: float,
     ridge_share: float,
     out: Floats,
 ) -> None:
-    """By how much each row of `weights` breaks its conditions at worst; `products` is Gw."""
+    """By how much each row of `w` breaks its conditions at worst; `products` is Gw."""
     size = len(gram) - 1
-    for row in range(len(weights)):
+    for row in range(len(w)):
         alpha, ridge, worst = lambdas[row] * alpha_share, lambdas[row] * ridge_share, 0.0
         for j in range(size):
-            weight = weights[row, j]
-            gradient = gram[size, j] - products[row, j] - ridge * weight
-            breach = (
-                abs(gradient - math.copysign(alpha, weight)) if weight else abs(gradient) - alpha
-            )
+            value = w[row, j]
+            gradient = gram[size, j] - products[row, j] - ridge * value
+            breach = abs(gradient - math.copysign(alpha, value)) if value else abs(gradient) - alpha
             worst = worst if breach <= worst else breach
         out[row] = worst
 
@@ -277,10 +277,11 @@ def _append(gram: Floats, ridge: float, factor: Floats, order: Ints, count: int)
     row[count] = _pivot(row, gram[new, new] + ridge, count)
 
 
-def active_set(
-    gram: Floats, lambdas: Floats, alpha_share: float, ridge_share: float, out: Floats, stop: Ints
-) -> None:
+def active_set(gram: Floats, lambdas: Floats, costs: Floats, out: Floats, stop: Ints) -> None:
     """Solve for each λ in turn, starting from out[0] and then from the previous solution.
+
+    `costs` has three rows, which give each term's α for a positive and for a negative coefficient,
+    and its μ, at λ = 1. An infinite α forbids that sign.
 
     Each round takes a Newton step on the active terms, dropping those that would change sign,
     and then admits the terms that break their condition. The gradient is computed afresh in
@@ -288,73 +289,76 @@ def active_set(
     """
     size = len(gram) - 1
     factor, order = np.empty((size, size)), np.arange(size)
-    weights, signs, gradient = np.zeros(size), np.zeros(size), np.empty(size)
+    w, signs, gradient = np.zeros(size), np.zeros(size), np.empty(size)
     direction = np.empty(size)
-    _add_multiple(weights, 1.0, out[0], size)
+    _add_multiple(w, 1.0, out[0], size)
     count = 0
     for j in range(size):
-        if weights[j] != 0:
-            signs[j] = 1.0 if weights[j] > 0 else -1.0
+        if w[j] != 0:
+            signs[j] = 1.0 if w[j] > 0 else -1.0
             order[j], order[count] = order[count], j
             count += 1
 
-    factored, turn = 0.0, 0
+    factored, turn, has_ridge = 0.0, 0, _dot(costs[2], costs[2], size) > 0
     for solved in range(len(lambdas)):
-        alpha, ridge = lambdas[solved] * alpha_share, lambdas[solved] * ridge_share
+        lam = lambdas[solved]
         # A factor for a slightly larger μ still gives steps that converge fast, and with many
         # terms a few more rounds cost less than a new one.
-        if solved == 0 or not ridge <= factored <= 2 * ridge or _TERMS_A_ROUND * turn >= count:
-            factored = ridge
+        is_close = lam <= factored <= 2 * lam or not has_ridge
+        if solved == 0 or not is_close or _TERMS_A_ROUND * turn >= count:
+            factored = lam
             for i in range(count):
-                _append(gram, factored, factor, order, i)
+                _append(gram, factored * costs[2, order[i]], factor, order, i)
         for turn in range(100 + 10 * size):
             if stop[0]:
                 return
             noise = math.sqrt(gram[size, size])
             for j in range(size):
-                gradient[j] = gram[size, j] - ridge * weights[j]
+                gradient[j] = gram[size, j] - lam * costs[2, j] * w[j]
             for i in range(count):
                 j = order[i]
-                _add_multiple(gradient, -weights[j], gram[j], size)
-                noise += math.sqrt(gram[j, j]) * abs(weights[j])
+                _add_multiple(gradient, -w[j], gram[j], size)
+                noise += math.sqrt(gram[j, j]) * abs(w[j])
             inside, outside = 0.0, 0.0
             for i in range(size):
                 j = order[i]
-                allowed = 1e-10 * alpha + ROUNDING * noise * math.sqrt(gram[j, j])
+                if i >= count:
+                    signs[j] = 1.0 if gradient[j] > 0 else -1.0
+                alpha = lam * costs[0 if signs[j] > 0 else 1, j]
+                gradient[j] -= alpha * signs[j]  # what the penalty leaves of it
+                allowed = 1e-10 * lam * costs[0, j] + ROUNDING * noise * math.sqrt(gram[j, j])
                 if i < count:
-                    inside = max(inside, abs(gradient[j] - alpha * signs[j]) - allowed)
+                    inside = max(inside, abs(gradient[j]) - allowed)
                 else:
-                    outside = max(outside, abs(gradient[j]) - alpha - allowed)
+                    outside = max(outside, signs[j] * gradient[j] - allowed)
             if inside <= 0 and outside <= 0:
                 break
             if outside > 0 and (turn > 0 or inside <= 0):
-                threshold = alpha + (0.1 if ridge > 0 else 0.99) * outside
                 for i in range(count, size):
                     j = order[i]
-                    if abs(gradient[j]) >= threshold:
-                        signs[j] = 1.0 if gradient[j] > 0 else -1.0
+                    if signs[j] * gradient[j] >= (0.1 if has_ridge else 0.99) * outside:
                         order[i], order[count] = order[count], j
-                        _append(gram, factored, factor, order, count)
+                        _append(gram, factored * costs[2, j], factor, order, count)
                         count += 1
-                        if ridge == 0:
+                        if not has_ridge:
                             break  # several at once could depend on each other
             remaining = 1.0
             while not stop[0]:
                 for i in range(count):
-                    direction[i] = remaining * (gradient[order[i]] - alpha * signs[order[i]])
+                    direction[i] = remaining * gradient[order[i]]
                 _solve_lower(factor, order, count, direction)
                 _solve_upper(factor, order, count, direction)
-                step, leaving = _first_to_vanish(weights, signs, order, direction, count, 1.0)
+                step, leaving = _first_to_vanish(w, signs, order, direction, count, 1.0)
                 for i in range(count):
-                    weights[order[i]] += step * direction[i]
+                    w[order[i]] += step * direction[i]
                 if leaving < 0:
                     break
-                weights[order[leaving]] = 0.0
+                w[order[leaving]] = 0.0
                 _remove(factor, order, count, leaving, count - 1)
                 count -= 1
                 remaining *= 1 - step
         for j in range(size):
-            out[solved, j] = weights[j]
+            out[solved, j] = w[j]
 
 
 HELPERS = (
@@ -374,5 +378,5 @@ SIGNATURES: dict[Callable[..., Any], str] = {
     homotopy: "(f8[:, ::1], f8, f8[:, ::1], f8[:, ::1], u1[::1])",
     interpolate: "(f8[:, ::1], f8[::1], f8[:, ::1])",
     breaches: "(f8[:, ::1], f8[:, ::1], f8[:, :], f8[:], f8, f8, f8[::1])",
-    active_set: "(f8[:, ::1], f8[:], f8, f8, f8[:, ::1], u1[::1])",
+    active_set: "(f8[:, ::1], f8[:], f8[:, ::1], f8[:, ::1], u1[::1])",
 }

@@ -30,7 +30,7 @@ def _plus(sums: _Four, multiple: float, values: _Four) -> _Four:
 def _four_rows(
     block: Floats, first: int, start: int, stop: int
 ) -> tuple[Floats, Floats, Floats, Floats]:
-    """The last row stands in for those beyond it."""
+    """Four neighbouring rows of the block. The last row stands in for those beyond it."""
     last = len(block) - 1
     return (
         block[first, start:stop],

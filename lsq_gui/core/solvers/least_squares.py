@@ -5,14 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, lazy, squared_norms
-from lsq_gui.core.design import Weights
+from lsq_gui.core.design import Coefficients, DesignRows
 from lsq_gui.core.solvers.path import Solutions
 from lsq_gui.core.solvers.problem import Problem
+from lsq_gui.core.solvers.refinement import Refined, refine
 from lsq_gui.core.solvers.ridge import Ridge
 
 
 class LeastSquares(Ridge):
-    """Always solved on standardised columns; the user's scale only breaks ties between fits."""
+    """Least squares on standardised columns. The user's scale only breaks ties between fits."""
+
+    shares = 0.0, 0.0
 
     def __init__(self, problem: Problem) -> None:
         self._penalty = scaling = problem.scaling
@@ -24,17 +27,21 @@ class LeastSquares(Ridge):
     def grid(self) -> Floats:
         return np.zeros(1)
 
-    def weights(self, solutions: Solutions) -> Weights:
-        fits = super().weights(solutions)
+    def coefficients(self, solutions: Solutions) -> Coefficients:
+        fits = super().coefficients(solutions)
         if self.spectrum.rank in (0, self.problem.width) or self._shortest is None:
             return fits
         values = np.tile(self._shortest, (len(fits.values), 1))
         origin = self.problem.origin
-        return Weights(fits.columns, values, origin[-1] - values @ origin[:-1])
+        return Coefficients(fits.columns, values, origin[-1] - values @ origin[:-1])
+
+    def refined(self, source: DesignRows, fit: Coefficients) -> Refined | None:
+        with np.errstate(all="ignore"):
+            return refine(source, self.problem, self.spectrum, fit.dense(source.width)[0])
 
     @lazy
     def _shortest(self) -> Floats | None:
-        """None if the solver's scale is the penalty's, so that its solution is the shortest."""
+        """The best fit that is shortest on the user's scale; None if that is the solver's."""
         problem, spectrum = self.problem, self.spectrum
         placed = problem.scaling.design.placed()
         changes = [(s, m) for block, s in placed if (m := block.from_penalty_basis()) is not None]

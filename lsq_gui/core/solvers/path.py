@@ -1,4 +1,4 @@
-"""What every model offers: its solutions at any λ."""
+"""What every solver offers: the solutions of one problem, at any λ."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.core.arrays import Bools, Floats, Ints
-from lsq_gui.core.design import Weights
+from lsq_gui.core.design import Coefficients, DesignRows
 from lsq_gui.core.solvers.problem import Problem
+from lsq_gui.core.solvers.refinement import Refined
 
 GRID_SIZE = 100
 
 
 @dataclass(frozen=True)
 class Solutions:
-    """Weights on the penalty's scale, a row for each λ. Unlisted columns of Z weigh nothing."""
+    """Coefficients on the penalty's scale, a row for each λ. Those of unlisted columns are 0."""
 
     lambdas: Floats
     columns: Ints
@@ -29,12 +30,17 @@ class Solutions:
 
 
 class Path(ABC):
+    """The solutions of one problem along λ. A subclass gives `solve`, `grid` and `df`."""
+
+    shares = 0.0, 0.0  # a and b, as far as the penalty is λ(a‖w‖₁ + b‖w‖₂²)
+    by_feature = False  # whether `sizes` has a row for each feature, and not for each term
+
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
 
     @abstractmethod
     def solve(self, lambdas: Floats) -> Solutions:
-        """`lambdas` must fall."""
+        """The solution at each of `lambdas`, which must fall."""
 
     @abstractmethod
     def grid(self) -> Floats:
@@ -52,9 +58,23 @@ class Path(ABC):
         """Enough solutions to draw the whole path."""
         return self.solve(grid)
 
-    def knots(self) -> Floats | None:
+    def breakpoints(self) -> Floats | None:
         """Where terms enter and leave, for a path that is straight in between."""
         return None
 
-    def weights(self, solutions: Solutions) -> Weights:
-        return self.problem.weights(solutions.columns, solutions.values)
+    def coefficients(self, solutions: Solutions) -> Coefficients:
+        return self.problem.coefficients(solutions.columns, solutions.values)
+
+    def sizes(self, solutions: Solutions) -> tuple[Ints, Floats]:
+        """The lines to draw for the path: each one's design column, and its height at each λ."""
+        fits = self.coefficients(solutions)
+        return fits.columns, (fits.values * self.problem.spreads[fits.columns]).T
+
+    def refined(self, source: DesignRows, fit: Coefficients) -> Refined | None:
+        """A fit taken to more digits than the summary gives, where the solver can do that."""
+        return None
+
+    @property
+    def unrelaxed(self) -> "Path":
+        """The path whose solutions minimise the penalised error, if this one's are refits."""
+        return self

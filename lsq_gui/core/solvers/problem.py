@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy, squared_norms
-from lsq_gui.core.design import Design, Weights
+from lsq_gui.core.design import Coefficients, Design
 from lsq_gui.core.summaries.summary import Summary
 from lsq_gui.core.summaries.wide_root import WideRoot
 from lsq_gui.messages import InputError
@@ -125,7 +125,7 @@ class Problem:
 
     @property
     def unscaled_root(self) -> Floats:
-        """Times `root_factors`, a root of [Z t]ᵀV[Z t]/n; they are apart to spare a copy."""
+        """A matrix R for which R·diag(`root_factors`) is a root of `gram`; this spares a copy."""
         return self._profile.residual_root if self._profile else self.uncentred_root
 
     def root(self) -> Floats:
@@ -133,17 +133,17 @@ class Problem:
 
     @property
     def _is_summary_itself(self) -> bool:
-        """But for the scale of the columns."""
+        """Whether Z and t are the summary's own columns, apart from their scale."""
         return self.scaling.centred and not self._profile
 
     @lazy
     def wide_root(self) -> WideRoot:
-        """`unscaled_root`, for screening."""
+        """`unscaled_root`, in the form that screening reads quickly."""
         return self.summary.wide_root if self._is_summary_itself else WideRoot(self.unscaled_root)
 
     @lazy
     def gram(self) -> Floats:
-        """[[G, c], [cᵀ, tᵀVt/n]]."""
+        """The cross-products of Z and t over n, as the matrix [[G, c], [cᵀ, tᵀVt/n]]."""
         if self._profile:
             root = self.root()
             return root.T @ root
@@ -156,7 +156,7 @@ class Problem:
 
     @lazy
     def correlations(self) -> Floats:
-        """c."""
+        """c = ZᵀVt/n: each penalised column's mean product with the target."""
         if not self.is_wide:
             return self.gram[-1, :-1]
         if self._is_summary_itself:
@@ -166,8 +166,8 @@ class Problem:
         scaled: Floats = products[:-1] * self.root_factors[:-1] * self.root_factors[-1]
         return scaled
 
-    def weights(self, chosen: Ints, values: Floats) -> Weights:
-        """From weights on some columns of Z to whole fits in the design's units."""
+    def coefficients(self, chosen: Ints, values: Floats) -> Coefficients:
+        """From coefficients on some columns of Z to whole fits in the design's units."""
         columns = self.columns[chosen]
         values = values * self.factors.take(columns)
         if self._profile:
@@ -176,14 +176,16 @@ class Problem:
             order = np.argsort(columns)
             values = np.hstack([values, slopes[:, -1] - values @ slopes[:, chosen].T])
             columns, values = columns[order], values[:, order]
-        return Weights(columns, values, self.origin[-1] - values.dot(self.origin.take(columns)))
+        return Coefficients(
+            columns, values, self.origin[-1] - values.dot(self.origin.take(columns))
+        )
 
     def project(self, block: Floats, constants: Floats | None = None) -> tuple[Floats, Floats]:
         """Rows of [Φ y], given as columns, in terms of [Z t]; and what is not penalised.
 
         The second result is whitened: its squares add up to n times the leverage that the
         intercept and the kept columns give a row of weight 1. `constants` is what multiplies the
-        intercept: 1 for a row of data, anything for another linear function of the weights.
+        intercept: 1 for a row of data, anything for another linear function of the coefficients.
         """
         if constants is None:
             block, constants = block - self.origin[:, None], np.ones(block.shape[1])

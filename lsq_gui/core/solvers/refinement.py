@@ -12,7 +12,8 @@ import numpy as np
 from lsq_gui.core.arrays import Floats, Ints, chunks
 from lsq_gui.core.design import DesignRows
 from lsq_gui.core.double_double import DoubleDouble
-from lsq_gui.core.solvers.least_squares import LeastSquares
+from lsq_gui.core.solvers.problem import Problem
+from lsq_gui.core.solvers.spectrum import Spectrum
 from lsq_gui.parallel import each
 
 _UNNOTICEABLE_CELLS = 30_000
@@ -22,28 +23,28 @@ _MAX_ROUNDS = 4
 
 @dataclass(frozen=True)
 class Refined:
-    weights: DoubleDouble  # the intercept first
+    coefficients: DoubleDouble  # the intercept first
     squared_error: float
 
 
-def is_worthwhile(source: DesignRows, path: LeastSquares) -> bool:
-    if path.spectrum.rank < path.problem.varies[:-1].sum():
-        return False  # the weights are not determined, to any number of digits
-    cheap = source.count * source.width <= _UNNOTICEABLE_CELLS
-    return cheap or path.spectrum.condition > _HARMLESS_CONDITION
-
-
-def refine(source: DesignRows, path: LeastSquares, start: Floats) -> Refined:
-    problem, spectrum, exact = path.problem, path.spectrum, DoubleDouble.of
+def refine(
+    source: DesignRows, problem: Problem, spectrum: Spectrum, start: Floats
+) -> Refined | None:
+    """Improve the coefficients `start` against the rows; None if that is not worth its time."""
+    is_cheap = source.count * source.width <= _UNNOTICEABLE_CELLS
+    is_determined = spectrum.rank == problem.varies[:-1].sum()
+    if not (is_determined and (is_cheap or spectrum.condition > _HARMLESS_CONDITION)):
+        return None
+    exact = DoubleDouble.of
     origin, factors = problem.origin[:-1], problem.factors[:-1]
     batch = max(256, _UNNOTICEABLE_CELLS // source.width)
     batches = [np.arange(part.start, part.stop) for part in chunks(source.count, batch)]
-    weights = exact(start)
+    coefficients = exact(start)
 
     def measure(rows: Ints) -> tuple[DoubleDouble, float]:
         ones = exact(np.ones(len(rows)))
         columns = DoubleDouble.stacked([ones, source.design.exact_columns(source.inputs.at(rows))])
-        residual = exact(source.target[rows]) - (columns * weights[:, None]).sum(axis=0)
+        residual = exact(source.target[rows]) - (columns * coefficients[:, None]).sum(axis=0)
         weighted = residual * exact(source.weights_at(rows))
         return (columns * weighted).sum(axis=1), float(weighted.high @ residual.high)
 
@@ -56,9 +57,9 @@ def refine(source: DesignRows, path: LeastSquares, start: Floats) -> Refined:
         along = spectrum.vectors @ centred
         step = (along / spectrum.eigenvalues) @ spectrum.vectors * factors
         shift = gradient.high[0] / total if problem.scaling.centred else 0.0
-        weights = weights + exact(np.append(shift - step @ origin, step))
+        coefficients = coefficients + exact(np.append(shift - step @ origin, step))
         gain = total * float(along @ (along / spectrum.eigenvalues) + shift**2)
         squared_error = max(squared_error - gain, 0.0)
         if gain <= total * (1e-22 * problem.sizes[-1]) ** 2:
             break
-    return Refined(weights, squared_error)
+    return Refined(coefficients, squared_error) if np.isfinite(coefficients.high).all() else None

@@ -8,6 +8,8 @@ from lsq_gui.core.solvers.spectrum import Spectrum, decompose
 
 
 class Ridge(Path):
+    shares = 0.0, 1.0
+
     @lazy
     def spectrum(self) -> Spectrum:
         return decompose(self.problem)
@@ -27,7 +29,7 @@ class Ridge(Path):
 
     def training_errors(self, solutions: Solutions) -> Floats:
         summary = self.problem.summary
-        return summary.squared_error(self.weights(solutions)) / summary.weight
+        return summary.squared_error(self.coefficients(solutions)) / summary.weight
 
     def generalised_cv_lambda(self) -> float:
         """The λ on the grid with the lowest mse/(1 − df/n)²."""

@@ -25,7 +25,7 @@ class WorkingSet:
 
 
 class Screening:
-    """For a problem that is not wide, the working set is simply every column."""
+    """Chooses the columns to solve on. For a problem that is not wide, that is all of them."""
 
     def __init__(self, problem: Problem, alpha_per_lambda: float) -> None:
         self._problem, self._alpha = problem, alpha_per_lambda
@@ -55,7 +55,7 @@ class Screening:
     ) -> tuple[WorkingSet, Floats, Floats]:
         """Solve, and add columns, until none outside the set wants to enter.
 
-        `solve` gives λ values and the weights at each.
+        `solve` gives λ values and the coefficients at each.
         """
         prunings = 0
         while True:
@@ -82,7 +82,7 @@ class Screening:
         return _FLOOR * float(np.abs(self._problem.correlations).max())
 
     def _pull(self, columns: Ints, lambdas: Floats, values: Floats) -> Floats:
-        """Each column's largest |gⱼ|/α over the given fits, which weigh `columns`."""
+        """Each column's largest |gⱼ|/α over the given fits, which use `columns`."""
         used = values.any(axis=0)
         scaled = self._scaled(np.append(columns[used], -1))
         alphas = np.maximum(lambdas * self._alpha, self._least_alpha)

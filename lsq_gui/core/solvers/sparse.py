@@ -5,6 +5,7 @@
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ _STEPS = np.linspace(0, 1, GRID_SIZE)
 
 
 def run(kernel: Callable[..., Any], first: Floats, *arguments: object) -> Any:
-    """`first` has a column for each term, and perhaps one for the target."""
+    """Call a kernel. `first` has a column for each term, and perhaps one for the target."""
     result = kernel_for(kernel, first.shape[1] - 1)(np.ascontiguousarray(first), *arguments)
     checkpoint()
     return result
@@ -37,6 +38,7 @@ class SparsePath(Path):
     def __init__(self, problem: Problem, l1_ratio: float) -> None:
         super().__init__(problem)
         self.l1_ratio = l1_ratio
+        self.shares = l1_ratio, (1 - l1_ratio) / problem.target_scale
 
     @lazy
     def lambda_max(self) -> float:
@@ -49,25 +51,29 @@ class SparsePath(Path):
         return grid
 
     def extended(self, grid: Floats) -> Floats:
-        """One more decade, at the grid's own spacing."""
+        """One more decade of λ values, at the grid's own spacing."""
         ratio = grid[-1] / grid[-2]
         more: Floats = grid[-1] * ratio ** np.arange(1, round(-1 / np.log10(ratio)) + 1)
         return more[: np.count_nonzero(more >= grid[0] * GRID_FLOOR * (1 - 1e-9))]
 
-    @property
-    def _shares(self) -> tuple[float, float]:
-        """α and μ for λ = 1."""
-        return self.l1_ratio / 2, (1 - self.l1_ratio) / self.problem.target_scale
-
     def optimal(self, gram: Floats, lambdas: Floats, values: Floats) -> Bools:
-        """The KKT conditions, for each row of `values`."""
+        """Whether each row of `values` meets the optimality (KKT) conditions at its λ."""
         if self.problem.is_wide:
             used = np.flatnonzero(values.any(axis=0))
             products = values[:, used] @ gram[used]
         else:
             products = values.dot(gram[:-1])
         breaches = np.empty(len(lambdas))
-        run(paths.breaches, gram, products, values, lambdas, *self._shares, breaches)
+        run(
+            paths.breaches,
+            gram,
+            products,
+            values,
+            lambdas,
+            self.l1_ratio / 2,
+            self.shares[1],
+            breaches,
+        )
         allowed = TOLERANCE * self.l1_ratio / 2 * lambdas
         optimal: Bools = breaches <= allowed
         if np.count_nonzero(optimal) < len(optimal):
@@ -81,7 +87,10 @@ class SparsePath(Path):
         values = np.zeros((len(lambdas), len(gram) - 1))
         if start is not None:
             values[0] = start
-        run(paths.active_set, gram, lambdas, *self._shares, values, stop_flag())
+        costs = np.repeat(
+            [[self.l1_ratio / 2], [self.l1_ratio / 2], [self.shares[1]]], len(gram), 1
+        )
+        run(paths.active_set, gram, lambdas, costs, values, stop_flag())
         return values
 
     @lazy
@@ -93,9 +102,27 @@ class SparsePath(Path):
         counts: Floats = np.count_nonzero(solutions.values, axis=1).astype(np.float64)
         if self.l1_ratio < 1:
             gram = self.screen.working_set(solutions.columns).gram
-            for row, ridge in enumerate(solutions.lambdas * self._shares[1]):
+            for row, ridge in enumerate(solutions.lambdas * self.shares[1]):
                 checkpoint()
                 active = np.flatnonzero(solutions.values[row])
                 eigenvalues = np.linalg.eigvalsh(gram[np.ix_(active, active)]).clip(0)
                 counts[row] = (eigenvalues / (eigenvalues + ridge)).sum()
         return counts
+
+    def refitted(self, solutions: Solutions) -> Solutions:
+        """The terms that each solution uses, fitted again with no penalty."""
+        gram = self.screen.working_set(solutions.columns).gram
+        values, chosen = np.zeros_like(solutions.values), solutions.values != 0
+        for row, active in enumerate(map(np.flatnonzero, chosen)):
+            checkpoint()
+            if row and (chosen[row] == chosen[row - 1]).all():
+                values[row] = values[row - 1]
+            else:
+                values[row, active] = self.refit(gram, active, solutions.columns[active])
+        return replace(solutions, values=values)
+
+    def refit(self, gram: Floats, active: Ints, columns: Ints) -> Floats:
+        """Least squares on the `active` rows of a working set's `gram`: these `columns` of Z."""
+        inner = gram[np.ix_(active, active)]
+        inner[np.diag_indices_from(inner)] *= 1 + paths.ROUNDING  # near copies stay solvable
+        return np.asarray(np.linalg.solve(inner, gram[-1, active]), np.float64)

@@ -8,7 +8,7 @@ import numpy as np
 from lsq_gui.core.arrays import Floats, squared_norms
 from lsq_gui.core.solvers.problem import NEGLIGIBLE, Problem
 
-_SAFE_CONDITION = 1e5  # of cross-products; leaves eleven digits in the weights
+_SAFE_CONDITION = 1e5  # of cross-products; leaves eleven digits in the coefficients
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Spectrum:
 
     @property
     def condition(self) -> float:
-        """Of Z, within its column space."""
+        """The condition number of Z, within its column space."""
         return float(np.sqrt(self.eigenvalues[0] / self.eigenvalues[-1])) if self.rank else 1.0
 
     def ridge(self, lambdas: Floats) -> Floats:
@@ -48,7 +48,7 @@ def decompose(problem: Problem) -> Spectrum:
 
 
 def _from_cross_products(problem: Problem, rank: int) -> Spectrum | None:
-    """Quick, but only right if the rank is full and the condition mild."""
+    """The spectrum from G itself: quick, but right only at full rank and a mild condition."""
     across_rows = problem.width > problem.summary.count
     if across_rows:
         root = problem.root()

@@ -1,0 +1,1 @@
+"""Rows in, their mergeable cross-products or QR root out. Start with `summary`."""

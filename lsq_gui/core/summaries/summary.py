@@ -14,7 +14,7 @@ from itertools import pairwise
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints, chunks, lazy, squared_norms, triangle
-from lsq_gui.core.design import DesignRows, Weights
+from lsq_gui.core.design import Coefficients, DesignRows
 from lsq_gui.core.kernels import compilation, products
 from lsq_gui.core.summaries.wide_root import WideRoot
 from lsq_gui.parallel import WORKERS, each
@@ -44,7 +44,7 @@ class Summary(ABC):
 
     @lazy
     def squares(self) -> Floats:
-        """The diagonal of `gram`."""
+        """Each column's weighted sum of squares about its mean: the diagonal of `gram`."""
         return self.gram.diagonal()
 
     @lazy
@@ -53,11 +53,11 @@ class Summary(ABC):
 
     @lazy
     def with_target(self) -> Floats:
-        """The last row of `gram`."""
+        """Each centred column's weighted product with the target: the last row of `gram`."""
         row: Floats = self.gram[-1]
         return row
 
-    def squared_error(self, fits: Weights) -> Floats:
+    def squared_error(self, fits: Coefficients) -> Floats:
         """Σ vᵢ (yᵢ − ŷᵢ)² for each fit."""
         columns, values = fits.columns, fits.values
         bias = self.mean[-1] - fits.intercepts - values.dot(self.mean.take(columns))
@@ -108,7 +108,7 @@ class RowSummary(Summary):
 
 
 class FewRows(RowSummary):
-    """With no more rows than columns, the centred rows are the smallest root."""
+    """The summary of no more rows than columns, whose smallest root is the centred rows."""
 
     def __init__(self, source: DesignRows, rows: Ints) -> None:
         self.source, self.rows = source, lambda: rows

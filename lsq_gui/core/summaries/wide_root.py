@@ -13,7 +13,7 @@ class WideRoot:
         self._root = root
 
     def columns(self, chosen: Ints) -> Floats:
-        """A row for each."""
+        """These columns of the root, each as a row."""
         return self._root.T[chosen]
 
     @lazy

@@ -10,7 +10,7 @@ from lsq_gui.core.summaries.wide_root import WideRoot
 
 
 class WideMerged(Merged):
-    """Gives single rows of `gram` without making the rest."""
+    """Several summaries of a wide design as one, which never makes the whole of `gram`."""
 
     @lazy
     def squares(self) -> Floats:
@@ -23,7 +23,7 @@ class WideMerged(Merged):
 
 
 class _SomeRows(RowSummary):
-    """Goes back to the table for its cells, and so keeps no copy of them."""
+    """A root that goes back to the table for its cells, and so keeps no copy of them."""
 
     def _choose(self, total: FewRows, rows: Ints) -> None:
         self._total, self.source, self.rows = total, total.source, lambda: rows
@@ -71,7 +71,7 @@ class _RootOfRows(WideRoot):
         return block
 
     def largest_products(self, vectors: Floats) -> tuple[Floats, Floats]:
-        """The total's columns differ from ours by a constant, which a centred vector misses."""
+        """As for any root. The total's columns serve: a centred vector misses their offset."""
         constant = np.sqrt(self._weights / self._weights.sum())
         padded = np.zeros((len(vectors), self._total.count))
         padded[:, self._rows] = vectors - np.outer(vectors @ constant, constant)

@@ -1,8 +1,4 @@
-"""λ as the ratio of noise to prior, and the evidence for a ridge model.
-
-−2σ²/n times the log-posterior is mse + (σ²/(nσ₀²))‖w‖² under w ~ N(0, σ₀²I), and
-mse + (2σ²/(n·b))‖w‖₁ under the Laplace prior ∝ exp(−‖w‖₁/b), whose rate is λ₀ = 1/b.
-"""
+"""Ridge as a Bayesian model: its evidence, and its posterior at one λ or over all of them."""
 
 import math
 
@@ -10,21 +6,10 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats, squared_norms
 from lsq_gui.core.solvers.ridge import Ridge
-from lsq_gui.core.uncertainty.spread import PosteriorOverLambda
+from lsq_gui.core.uncertainty.spread import Posterior, PosteriorOverLambda
 
 
-def lambda_from_prior(sparse: bool, sigma: float, scale: float, count: int) -> float:
-    """`scale` is σ₀ for ridge and b for the lasso."""
-    return 2 * sigma**2 / (count * scale) if sparse else (sigma / scale) ** 2 / count
-
-
-def prior_from_lambda(sparse: bool, sigma: float, lam: float, count: int) -> float:
-    if lam == 0:
-        return math.inf
-    return 2 * sigma**2 / (count * lam) if sparse else sigma / math.sqrt(count * lam)
-
-
-def slack(path: Ridge, lam: float) -> tuple[float, float]:
+def _slack(path: Ridge, lam: float) -> tuple[float, float]:
     """n − df, and the degrees of freedom of σ² = RSS/(n − df).
 
     Under the prior, RSS is σ² times a sum of χ² terms weighted by the eigenvalues of I − H. The
@@ -66,8 +51,17 @@ def log_evidence(
     return np.asarray(twice / 2, np.float64)
 
 
-def posterior_over_lambda(path: Ridge, fitted: float, sigma: float | None) -> PosteriorOverLambda:
-    """For the fit at the λ `fitted`, under a prior that is even over the degrees of freedom."""
+def posterior(path: Ridge, lam: float, squared_error: float, sigma: float | None) -> Posterior:
+    """Ridge's posterior at one λ. Unless σ is given, it is estimated from the squared error."""
+    spare, df = _slack(path, lam)
+    if sigma is None:
+        return Posterior(path, math.sqrt(squared_error / (spare or 1)), df, lam)
+    return Posterior(path, sigma, math.inf, lam)
+
+
+def posterior_over_lambda(chosen: Posterior) -> PosteriorOverLambda:
+    """The error of the fit at a chosen λ, under a prior that is even over the df."""
+    path, sigma = chosen.path, chosen.sigma if chosen.noise_df == math.inf else None
     problem, spectrum, lambdas = path.problem, path.spectrum, path.grid()
     sums = spectrum.eigenvalues + lambdas[:, None]
     prior = (spectrum.eigenvalues * lambdas[:, None] / sums**2).sum(axis=1)  # −d(df)/d(ln λ)
@@ -80,16 +74,17 @@ def posterior_over_lambda(path: Ridge, fitted: float, sigma: float | None) -> Po
     return PosteriorOverLambda(
         path,
         math.sqrt((chances * variances).sum()),
-        math.inf if sigma else float(chances @ [slack(path, lam)[1] for lam in lambdas]),
+        math.inf if sigma else float(chances @ [_slack(path, lam)[1] for lam in lambdas]),
         per_row @ (1 / sums),
         float(per_row @ (1 / lambdas)),
         chances,
-        spectrum.correlations * (1 / sums - 1 / (spectrum.eigenvalues + fitted)),
+        spectrum.correlations * (1 / sums - 1 / (spectrum.eigenvalues + chosen.lam)),
+        chosen,
     )
 
 
 def most_evident_lambda(path: Ridge, sigma: float | None) -> float:
-    """The best λ on the grid, then closing in between its neighbours."""
+    """The λ with the most evidence: the best on the grid, refined between its neighbours."""
     lambdas = path.grid()
     for _ in range(7):
         best = int(log_evidence(path, lambdas, sigma=sigma).argmax())

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints, chunks, lazy, squared_norms, triangle
-from lsq_gui.core.design import DesignRows, Weights
+from lsq_gui.core.design import Coefficients, DesignRows
 from lsq_gui.core.uncertainty.spread import Covariance, Functions, functions, whitened
 from lsq_gui.parallel import each
 from lsq_gui.progress import checkpoint
@@ -60,7 +60,7 @@ class Sandwich(Covariance):
         return self.units.rows[self._slack <= _PINNED]
 
     def _loads(self, directions: Floats) -> Floats:
-        """a, with a column for each function."""
+        """What each function's variance puts on each row's residual, with a column for each."""
         return self.units.rows @ directions * _inflation(self._slack, self.power)[:, None]
 
     def factor(self, of: Functions) -> Floats:
@@ -110,7 +110,7 @@ class Sandwich(Covariance):
         return is_small and is_quick and bool((units.stands_for == 1).all())
 
     def _joint_df(self, directions: Floats) -> float:
-        """Of the Wishart matrix whose entries vary as much as the estimated covariance's do."""
+        """The df of the Wishart matrix that varies as much as the estimated covariance."""
         checkpoint()
         units, terms, loads = self.units, directions.shape[1], self._loads(directions)
         sizes = np.diff(units.starts, append=len(loads))
@@ -159,9 +159,9 @@ def _batches(source: DesignRows, clusters: Ints | None) -> Iterator[Ints]:
 
 
 def sandwich(
-    source: DesignRows, classic: Covariance, fit: Weights, clusters: Ints | None
+    source: DesignRows, classic: Covariance, fit: Coefficients, clusters: Ints | None
 ) -> Sandwich:
-    """HC3; or CR2, with `clusters` numbered from 0. Reads the rows once."""
+    """The robust covariance HC3; or CR2, with `clusters` numbered from 0. Reads the rows once."""
     path, power = classic.path, 1.0 if clusters is None else 0.5
     rank = path.spectrum.rank + path.problem.free_rank
     sizes = np.ones(1) if clusters is None else np.minimum(np.bincount(clusters), rank)
@@ -170,7 +170,7 @@ def sandwich(
     kept_units = max(kept_rows / max(float(sizes.mean()), 1), _MIN_KEPT_UNITS)
 
     def with_residuals(units: Ints) -> Floats:
-        """[Q e], as units × rows × columns."""
+        """The orthonormal columns Q beside the residuals, as units × rows × columns."""
         block, scale = source.block(units.ravel()), np.sqrt(source.weights_at(units.ravel()))
         errors = block[-1] - fit.predict(block)
         both = np.vstack([whitened(path, functions(path, block[:-1])), errors]) * scale

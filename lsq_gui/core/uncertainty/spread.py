@@ -1,4 +1,4 @@
-"""Variances of linear functions of the weights: coefficients, fitted values, leverages.
+"""Variances of linear functions of the coefficients: coefficients, fitted values, leverages.
 
 All are quadratic forms in the eigenvectors of G, so each function is first put in those
 coordinates. That does not depend on λ, and what remains for each λ is small.
@@ -6,6 +6,7 @@ coordinates. That does not depend on λ, and what remains for each λ is small.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def leverages(path: Ridge, of: Functions, weights: Floats, lam: float = 0.0) -> 
 
 
 def t_quantile(share: float, df: Floats | float) -> Floats:
-    """NaN where there are no degrees of freedom."""
+    """A quantile of Student's t; NaN where there are no degrees of freedom."""
     from scipy import special
 
     return np.asarray(special.stdtrit(df, share))
@@ -75,6 +76,13 @@ class Spread(ABC):
     sigma: float  # the noise of a row of weight 1
     noise_df: float  # the degrees of freedom of its estimate
 
+    name: ClassVar[str] = "confidence"  # of its intervals for the mean
+
+    @property
+    def posterior(self) -> "Posterior | None":
+        """The posterior at the fit's own λ, if the model has one."""
+        return None
+
     @abstractmethod
     def deviations(self, of: Functions) -> Floats:
         """Standard errors; NaN for a function that has none."""
@@ -86,7 +94,7 @@ class Spread(ABC):
     def half_widths(
         self, of: Functions, level: float, weights: Floats | float
     ) -> tuple[Floats, Floats]:
-        """Of the intervals for the mean, and for a new row of these weights."""
+        """Half-widths of the intervals for the mean, and for a new row of these weights."""
         variances, df = self.deviations(of) ** 2, self.df(of)
         total = variances + self.sigma**2 / weights
         mixed: Floats | float = self.noise_df
@@ -99,7 +107,7 @@ class Spread(ABC):
 
 @dataclass(frozen=True)
 class Covariance(Spread):
-    """Of least-squares weights, if the rows are independent and equally noisy: σ²(ΦᵀVΦ)⁺."""
+    """The spread σ²(ΦᵀVΦ)⁺ of least squares, for independent and equally noisy rows."""
 
     def factor(self, of: Functions) -> Floats:
         """F with FᵀF the covariance of the functions."""
@@ -121,9 +129,15 @@ class Covariance(Spread):
 
 @dataclass(frozen=True)
 class Posterior(Spread):
-    """Of ridge's weights under w ~ N(0, σ²/(nλ) I), with a flat prior on what is not penalised."""
+    """Ridge's posterior under w ~ N(0, σ²/(nλ) I), with a flat prior on what is not penalised."""
 
     lam: float
+
+    name: ClassVar[str] = "posterior"
+
+    @property
+    def posterior(self) -> "Posterior":
+        return self
 
     def deviations(self, of: Functions) -> Floats:
         variances = squared_norms(whitened(self.path, of, self.lam).T)
@@ -133,7 +147,7 @@ class Posterior(Spread):
         return np.asarray(self.sigma * np.sqrt(variances + outside), np.float64)
 
     def draws(self, of: Functions) -> Floats:
-        """DRAWS departures from the mean. They are seeded, so they change smoothly with λ."""
+        """Departures from the mean, drawn with a fixed seed so that they change smoothly with λ."""
         factor = whitened(self.path, of, self.lam)
         draws = np.random.default_rng(0).standard_normal((len(factor), DRAWS)).T @ factor
         if self.lam > 0:
@@ -151,7 +165,12 @@ class PosteriorOverLambda(Spread):
     along_variances: Floats  # along each eigenvector
     outside_variance: float
     chances: Floats  # of each λ
-    shifts: Floats  # λ × eigenvectors: that λ's weights less the fitted ones
+    shifts: Floats  # λ × eigenvectors: that λ's coefficients less the fitted ones
+    chosen: Posterior  # at the fit's own λ
+
+    @property
+    def posterior(self) -> Posterior:
+        return self.chosen
 
     def deviations(self, of: Functions) -> Floats:
         free = self.sigma**2 / self.path.problem.summary.weight * squared_norms(of.free.T)

@@ -23,7 +23,7 @@ class Folds:
 
 
 def permutation(count: int, seed: int) -> Ints:
-    """From the one generator whose stream NumPy has frozen, so that a project keeps its folds."""
+    """A shuffle by the generator that NumPy has frozen, so that a project keeps its folds."""
     # Making a generator takes longer than dealing a small table, so each thread keeps one.
     generator: np.random.RandomState = getattr(_kept, "generator", None) or np.random.RandomState()
     _kept.generator = generator
@@ -69,7 +69,7 @@ class FoldSummaries:
         return self._bundle(self._rows, self._folds.labels, self.count)
 
     def _bundle(self, rows: Ints, labels: Ints, count: int) -> tuple[Ints, list[RowSummary]]:
-        """Fold f goes in bundle f mod 16."""
+        """The summary of every sixteenth fold, from which many folds are merged quickly."""
         bundles = labels if count <= _FAN_OUT else (labels % _FAN_OUT).astype(np.uint8)
         count = min(count, _FAN_OUT)
         if self._wide:
@@ -77,7 +77,7 @@ class FoldSummaries:
         return bundles, summarise_groups(self.source, rows, bundles, count)
 
     def splits(self) -> Iterator[Split]:
-        """One for each fold, starting with fold 0; see `_bundle` for the order of the rest."""
+        """The training and held-out summaries of each fold, from fold 0, bundle by bundle."""
         return self._descend(self._rows, self._folds.labels, self.count, [], self._top)
 
     def _split(self, training: list[Summary], held_out: RowSummary) -> tuple[Summary, RowSummary]:

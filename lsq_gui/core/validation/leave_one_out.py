@@ -10,6 +10,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.design import DesignRows
+from lsq_gui.core.solvers.path import Path
 from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.validation.folds import Folds, FoldSummaries
 from lsq_gui.core.validation.validators import (
@@ -28,7 +29,8 @@ _MIN_SLACK = 1e-5  # of 1 − h, below which dividing by it loses too many digit
 
 
 class ByLeverage(Validator):
-    def __init__(self, source: DesignRows, path: Ridge, path_for: PathFor) -> None:
+    def __init__(self, source: DesignRows, path: Path, path_for: PathFor) -> None:
+        assert isinstance(path, Ridge), "only a linear smoother has leverages"
         self.source, self.count, self.path, self._path_for = source, source.count, path, path_for
 
     def trials(self) -> Iterator[Callable[[], Trial]]:

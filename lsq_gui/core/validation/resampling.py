@@ -45,7 +45,7 @@ def noise_correlation(problem: Problem, owners: Ints, sigma: float) -> float:
 def selection_shares(
     source: DesignRows, path_for: PathFor, owners: Ints, lambdas: Floats, seed: int
 ) -> Iterator[Floats]:
-    """λ × features, from more and more resamples. `owners` numbers each design column's feature.
+    """How often each feature is chosen, as λ × features. `owners` gives each column its own.
 
     The rows are dealt into groups once, and a resample is half of the groups, so its cost does
     not grow with the rows.
@@ -62,7 +62,7 @@ def selection_shares(
             path = path_for(FewRows(source, rows[np.isin(labels, half)]))
         else:
             path = path_for(Merged([parts[group] for group in half]))
-        fits = path.weights(path.solve(lambdas))
+        fits = path.coefficients(path.solve(lambdas))
         return fits.columns, fits.values
 
     counts = np.zeros((len(lambdas), owners.max() + 1))

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints
-from lsq_gui.core.design import DesignRows, Weights
+from lsq_gui.core.design import Coefficients, DesignRows
 from lsq_gui.core.solvers.path import Path
 from lsq_gui.core.summaries.summary import RowSummary, Summary, summarise
 from lsq_gui.core.validation.folds import Folds, FoldSummaries, Split
@@ -68,7 +68,7 @@ class Scores:
 
     @staticmethod
     def of_rows(squared_errors: Floats, weights: Floats) -> "Scores":
-        """`squared_errors` has a row for each λ, and is overwritten."""
+        """The scores of single rows. `squared_errors` has a row for each λ, and is overwritten."""
         total = float(weights.sum())
         mean = squared_errors @ weights / total
         squared_errors -= mean[:, None]
@@ -99,14 +99,14 @@ class Trial:
 
     def score(self, lambdas: Floats) -> Scores:
         solutions, training = self.path.solve(lambdas), self.path.problem.summary
-        fits = self.path.weights(solutions)
+        fits = self.path.coefficients(solutions)
         error = self.held_out.squared_error(fits) / self.held_out.weight
         own = training.squared_error(fits) / training.weight if len(lambdas) == 1 else None
         return Scores(1, self.held_out.weight, error, 0.0, bool(solutions.converged.all()), own)
 
 
-def residuals(source: DesignRows, rows: Ints, fits: Weights) -> Floats:
-    """Fits × rows."""
+def residuals(source: DesignRows, rows: Ints, fits: Coefficients) -> Floats:
+    """The residuals of each fit at these rows, as fits × rows."""
     block = source.block(rows)
     differences: Floats = block[-1] - fits.predict(block)
     return differences
@@ -119,7 +119,7 @@ class Validator(ABC):
 
     @abstractmethod
     def trials(self) -> Iterator[Callable[[], Trial]]:
-        """Each is built on a worker, when its turn comes."""
+        """A function for each fold, which a worker calls to train without that fold."""
 
     def over_trials(self, function: Callable[[Trial], T]) -> Iterator[T]:
         cost = self.effort * self.source.solving_cost
@@ -134,7 +134,7 @@ class Validator(ABC):
 
         def sizes(trial: Trial) -> Floats:
             source, rows = trial.held_out.source, trial.held_out.rows()[::stride]
-            fits = trial.path.weights(trial.path.solve(lambdas))
+            fits = trial.path.coefficients(trial.path.solve(lambdas))
             parts = [residuals(source, batch, fits) for batch in source.batches(rows)]
             return np.asarray(np.abs(np.hstack(parts)) * np.sqrt(source.weights_at(rows)))
 
@@ -180,12 +180,12 @@ class Forward(Validator):
 
 
 class HeldOutSet(Forward):
-    """Two stretches. With one fold only, the standard error is taken across its rows."""
+    """One training set and one held-out set, across whose rows the standard error is taken."""
 
     def curve(self, lambdas: Floats) -> Curve:
         trial = self._trial(1)
         whole, source = trial.score(lambdas), trial.held_out.source
-        fits = trial.path.weights(trial.path.solve(lambdas))
+        fits = trial.path.coefficients(trial.path.solve(lambdas))
 
         def score(rows: Ints) -> Scores:
             return Scores.of_rows(residuals(source, rows, fits) ** 2, source.weights_at(rows))

@@ -1,0 +1,1 @@
+"""What cells mean: text in; numbers, dates or levels out. Start with `columns`."""

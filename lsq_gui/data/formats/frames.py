@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from lsq_gui.data.names import unique_names
-from lsq_gui.data.notes import ReadingNotes
+from lsq_gui.data.notes import ReadingNotes, column_names
 from lsq_gui.data.table import DURATION
 from lsq_gui.messages import InputError, listed
+from lsq_gui.names import made_unique
 
 # The gap between neighbouring values, as a share of their size, in floats of under 64 bits.
 SHORT_FLOATS: dict[object, float] = {pl.Float32: 2.0**-23, pl.Float16: 2.0**-10}
@@ -54,6 +54,13 @@ def frame_of(columns: Mapping[str, pl.Series]) -> pl.DataFrame:
     return pl.DataFrame([column.alias(name) for name, column in columns.items()])
 
 
+def beside(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
+    """Both frames' columns. Those of the second give way where names clash."""
+    taken = set(first.columns)
+    names = made_unique([f"{n} (data)" if n in taken else n for n in second.columns], taken)
+    return first.hstack(list(map(pl.Series.alias, second, names)))
+
+
 def normal_columns(data: Any, notes: ReadingNotes) -> dict[str, pl.Series]:
     """The columns of a Polars frame, a pandas frame or a dict of arrays."""
     if isinstance(data, pl.DataFrame):
@@ -73,7 +80,7 @@ def normal_columns(data: Any, notes: ReadingNotes) -> dict[str, pl.Series]:
             )
     names = [name for name, _ in pairs]
     if "" in names or len(set(names)) < len(names):
-        names = unique_names(names, notes)
+        names = column_names(names, notes)
     notes.units |= {
         n: DURATION for n, (_, c) in zip(names, pairs, strict=True) if c.dtype == pl.Duration
     }

@@ -1,0 +1,1 @@
+"""Where the table lies: a grid of cells in, header and data rows out. Start with `finding`."""

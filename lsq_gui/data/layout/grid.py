@@ -11,8 +11,7 @@ from lsq_gui.data.layout.data_rows import data_rows, has_content
 from lsq_gui.data.layout.finding import NO_ROWS, Layout, find_layout, has_variables_in_rows
 from lsq_gui.data.layout.records import Record
 from lsq_gui.data.limits import check_shape
-from lsq_gui.data.names import unique_names
-from lsq_gui.data.notes import ReadingNotes, numbered
+from lsq_gui.data.notes import ReadingNotes, column_names, numbered
 from lsq_gui.messages import InputError
 
 HEAD_ROWS = 400
@@ -67,7 +66,7 @@ def named_columns(body: pl.DataFrame, layout: Layout, notes: ReadingNotes) -> di
     labels_rows = not names[0] and len(names) > 1 and _are_labels(columns[0])
     if labels_rows:
         names[0] = "Row name"
-    names = unique_names(names, notes)
+    names = column_names(names, notes)
     if labels_rows:
         notes.row_names = names[0]
         notes.tell("row-names", "The first column has no name and was taken for the rows' names.")

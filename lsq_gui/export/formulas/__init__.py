@@ -1,0 +1,1 @@
+"""A fit in, its formula in some notation out. Start with `equations`."""

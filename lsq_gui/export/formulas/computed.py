@@ -19,7 +19,7 @@ from lsq_gui.core.bases.formulas import (
     Ratio,
     Sum,
     call,
-    weighted,
+    sum_of,
 )
 from lsq_gui.data.expressions.evaluation import evaluate
 from lsq_gui.data.expressions.operations import MICROSECONDS_A_DAY
@@ -44,8 +44,8 @@ class _Written:
 
 
 def _added(left: Formula, right: Formula, sign: float) -> Formula:
-    def term(weight: float, part: Formula) -> tuple[float, Formula | None]:
-        return (weight * part, None) if isinstance(part, float) else (weight, part)
+    def term(coefficient: float, part: Formula) -> tuple[float, Formula | None]:
+        return (coefficient * part, None) if isinstance(part, float) else (coefficient, part)
 
     return Sum((*(left.terms if isinstance(left, Sum) else [term(1, left)]), term(sign, right)))
 
@@ -77,7 +77,7 @@ _FORMULAS: dict[str, Callable[..., Formula]] = {
         )
     },
     "+": partial(_added, sign=1),
-    "-": lambda a, b=None: weighted([(-1, a)]) if b is None else _added(a, b, -1),
+    "-": lambda a, b=None: sum_of([(-1, a)]) if b is None else _added(a, b, -1),
     "*": _multiplied,
     "/": Ratio,
     **dict.fromkeys(["^", "POW", "POWER"], Power),
@@ -86,7 +86,7 @@ _FORMULAS: dict[str, Callable[..., Formula]] = {
     ),
     **dict.fromkeys(["//", "DIV"], lambda a, b: _truncated(Ratio(a, b))),
     **dict.fromkeys(
-        ["CEIL", "CEILING"], lambda x: weighted([(-1, call("floor", weighted([(-1, x)])))])
+        ["CEIL", "CEILING"], lambda x: sum_of([(-1, call("floor", sum_of([(-1, x)])))])
     ),
     "ROUND": partial(_rounded, partial(call, "round")),
     **dict.fromkeys(["TRUNC", "TRUNCATE"], partial(_rounded, _truncated)),
@@ -223,4 +223,4 @@ def _looked_up(node: Lookup, parts: list[_Written]) -> Formula:
         )
         tests.append(reduce(_multiplied, each))
         values.append(value)
-    return Ratio(weighted(zip(values, tests, strict=True)), weighted((1, test) for test in tests))
+    return Ratio(sum_of(zip(values, tests, strict=True)), sum_of((1, test) for test in tests))

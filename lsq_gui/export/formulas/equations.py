@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from lsq_gui.analysis.inference.tests import is_unique
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Block
@@ -13,12 +12,10 @@ from lsq_gui.core.bases.formulas import (
     MAX_CANCELLATION,
     Formula,
     Named,
-    Power,
     Product,
     Terms,
-    call,
     power,
-    weighted,
+    sum_of,
 )
 from lsq_gui.core.bases.interaction import Interaction
 from lsq_gui.core.bases.linear import INTERCEPT, InterceptColumn, Linear
@@ -33,14 +30,14 @@ _NOT_UNIQUE = "(Some terms depend on others. This holds only for rows where they
 
 
 class _Model:
-    """Any weights on a fit's design, the intercept first. `size` is that of their usual sum."""
+    """Any coefficients on a fit's design, the intercept first. `size` is their usual sum's."""
 
     def __init__(self, fit: Fit, dense: Floats, reported: Floats, size: float) -> None:
         self._fit, self._symbols = fit, FitSymbols(fit)
         self._dense, self._reported, self._size = dense, reported, size
 
     def terms(self) -> Terms:
-        """With the weights of the table of terms, unless those cancel too much to be used."""
+        """With the coefficients of the table of terms, unless those cancel too much to be used."""
         fit, terms = self._fit, self._as_reported()
         is_reported = terms is not None
         terms = terms or [(self._dense[0], None)]
@@ -48,7 +45,7 @@ class _Model:
             checkpoint()
             if not (is_reported and isinstance(block, _MULTIPLIED_OUT)):
                 terms += self._as_fitted(block, self._dense[1:][span])
-        constant = math.fsum(weight for weight, term in terms if term is None)
+        constant = math.fsum(coefficient for coefficient, term in terms if term is None)
         return [(constant, None), *(pair for pair in terms if pair[1] is not None)]
 
     def _as_reported(self) -> Terms | None:
@@ -62,10 +59,10 @@ class _Model:
             for key, term in zip(keys, own, strict=True):
                 found.setdefault(key, term)
         pairs = zip(self._reported.tolist(), found.values(), strict=True)
-        used = [(weight, *term) for weight, term in pairs if term and weight]
-        if not sum(abs(w) * reach for w, _, reach in used) <= MAX_CANCELLATION * self._size:
+        used = [(coefficient, *term) for coefficient, term in pairs if term and coefficient]
+        if not sum(abs(w) * extent for w, _, extent in used) <= MAX_CANCELLATION * self._size:
             return None
-        return [(weight, term) for weight, term, _ in used] or [(0.0, None)]
+        return [(coefficient, term) for coefficient, term, _ in used] or [(0.0, None)]
 
     def _plain(self, block: Block) -> list[tuple[Formula, float]]:
         """The terms of the block's expansion, each with its largest size."""
@@ -74,44 +71,46 @@ class _Model:
             case InterceptColumn():
                 return []
             case Linear():
-                return [(symbols.value(name), symbols.reach(name)) for name in block.features]
+                return [(symbols.value(name), symbols.extent(name)) for name in block.features]
             case Polynomial():
                 x, degree = symbols.value(block.features[0]), len(block.names)
                 with np.errstate(over="ignore"):
-                    reaches = np.cumprod(np.full(degree, symbols.reach(block.features[0])))
-                return [(power(x, k), reach) for k, reach in enumerate(reaches.tolist(), 1)]
+                    extents = np.cumprod(np.full(degree, symbols.extent(block.features[0])))
+                return [(power(x, k), extent) for k, extent in enumerate(extents.tolist(), 1)]
             case Interaction():
                 right = self._plain(block.right.block)
                 terms = list(right)
-                for a, reach in self._plain(block.left.block):
-                    terms += [(a, reach), *((Product((a, b)), reach * far) for b, far in right)]
+                for a, extent in self._plain(block.left.block):
+                    terms += [(a, extent), *((Product((a, b)), extent * far) for b, far in right)]
                 return terms
         indicators = (block.readable() or [block])[0]
         return [(column, 1.0) for column in indicators.formulas(symbols)]
 
-    def _as_fitted(self, block: Block, weights: Floats) -> Terms:
-        if not weights.any():
+    def _as_fitted(self, block: Block, coefficients: Floats) -> Terms:
+        if not coefficients.any():
             return []
         if isinstance(block, InterceptColumn):
-            return [(weights[0], None)]
+            return [(coefficients[0], None)]
         constant = 0.0
         if readable := block.readable():
-            simpler, converted = readable[0], readable[1] @ weights
+            simpler, converted = readable[0], readable[1] @ coefficients
             if isinstance(block, Polynomial) and isinstance(simpler, Polynomial):
                 if self._symbols.cancels(simpler, converted, self._size):
-                    return [(1.0, self._nested(block, weights))]
+                    return [(1.0, self._nested(block, coefficients))]
                 # The powers all vanish at their origin, and the fitted columns do not.
-                constant = weights @ np.cumprod((simpler.nodes[0] - block.nodes) * block.scales)
+                constant = coefficients @ np.cumprod(
+                    (simpler.nodes[0] - block.nodes) * block.scales
+                )
             elif isinstance(block, Contrasts):
-                constant = block.expansion().matrix.high[0] @ weights
-            block, weights = simpler, converted
-        return [(constant, None), *block.curve(self._symbols, weights)]
+                constant = block.expansion().matrix.high[0] @ coefficients
+            block, coefficients = simpler, converted
+        return [(constant, None), *block.curve(self._symbols, coefficients)]
 
-    def _nested(self, block: Polynomial, weights: Floats) -> Formula:
+    def _nested(self, block: Polynomial, coefficients: Floats) -> Formula:
         inner: Formula | None = None
         factors = block.factors(self._symbols)
-        for weight, factor in zip(weights[::-1], factors[::-1], strict=True):
-            inner = Product((factor, weighted([(weight, None), (inner is not None, inner)])))
+        for coefficient, factor in zip(coefficients[::-1], factors[::-1], strict=True):
+            inner = Product((factor, sum_of([(coefficient, None), (inner is not None, inner)])))
         assert inner is not None
         return inner
 
@@ -119,7 +118,7 @@ class _Model:
 def fitted_formula(fit: Fit) -> Formula:
     """On the fitted scale."""
     size = float(fit.analysis.problem.sizes[-1])  # the target's root mean square
-    return weighted(_Model(fit, fit.dense, fit.coefficients, size).terms())
+    return sum_of(_Model(fit, fit.model.parameters, fit.coefficients, size).terms())
 
 
 def departure_formula(fit: Fit) -> Formula | None:
@@ -127,7 +126,7 @@ def departure_formula(fit: Fit) -> Formula | None:
 
     It is a random one of the combinations of terms that are 0 in every training row.
     """
-    if is_unique(fit):
+    if fit.is_unique:
         return None
     problem, spectrum = fit.analysis.least_squares.problem, fit.analysis.least_squares.spectrum
     direction = np.random.default_rng(0).standard_normal(fit.design.width)
@@ -136,30 +135,24 @@ def departure_formula(fit: Fit) -> Formula | None:
     # A constant column has no spread to measure by.
     units = np.where(problem.varies, problem.factors, 1 / np.where(problem.sizes, problem.sizes, 1))
     size = 0.01 / spectrum.tolerance / math.sqrt(fit.design.width)
-    weights = direction * units[:-1] * size
-    dense = np.append(-weights @ problem.origin[:-1], weights)
-    return weighted(_Model(fit, dense, fit.design.reported(dense), size).terms())
-
-
-def in_target_units(fitted: Formula, transform: str) -> Formula:
-    if transform == "log":
-        return call("exp", fitted)
-    return Power(call("max", fitted, 0.0), 2) if transform == "sqrt" else fitted
+    coefficients = direction * units[:-1] * size
+    dense = np.append(-coefficients @ problem.origin[:-1], coefficients)
+    return sum_of(_Model(fit, dense, fit.design.reported(dense), size).terms())
 
 
 def _statements(fit: Fit, notation: Notation, longest: int) -> list[tuple[str, list[str]]]:
     """Left sides, with their right sides broken into lines: the prediction, then its letters."""
-    target, transform = notation.feature(str(fit.spec.target)), fit.spec.transform
+    target, transform = notation.feature(fit.target), fit.spec.transform
     lines = [""]
     for summand in notation.summands(fitted_formula(fit)):
         if lines[-1] and len(lines[-1] + summand) > longest:
             lines.append("")
         lines[-1] += summand
     letters = [(symbol, [meaning]) for symbol, meaning in notation.definitions]
-    if transform == "none":
+    if transform.is_identity:
         return [(target, lines), *letters]
     fitted = Named("f", 0.0)  # for its letter only
-    undone = notation.write(in_target_units(fitted, transform))
+    undone = notation.write(transform.inverse_formula(fitted))
     return [(target, [undone]), (notation.write(fitted), lines), *letters]
 
 
@@ -167,7 +160,7 @@ def equation_text(fit: Fit) -> str:
     statements = _statements(fit, Notation(_names(fit)), _MAX_LINE_LENGTH)
     first, *rest = [f"{left} = " + "\n   ".join(lines) for left, lines in statements]
     lines = [first, "where", *rest] if rest else [first]
-    return "\n".join(lines if is_unique(fit) else [*lines, _NOT_UNIQUE])
+    return "\n".join(lines if fit.is_unique else [*lines, _NOT_UNIQUE])
 
 
 def equation_latex(fit: Fit) -> str:
@@ -176,7 +169,7 @@ def equation_latex(fit: Fit) -> str:
         f"{left} &= " + " \\\\\n  &\\quad".join(lines)
         for left, lines in _statements(fit, Latex(_names(fit)), _MAX_LINE_LENGTH)
     ]
-    rows += [] if is_unique(fit) else [rf"&\text{{{_NOT_UNIQUE}}}"]
+    rows += [] if fit.is_unique else [rf"&\text{{{_NOT_UNIQUE}}}"]
     return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}"
 
 

@@ -14,6 +14,7 @@ from lsq_gui.core.bases.formulas import (
     Product,
     Ratio,
     Sum,
+    Variable,
 )
 from lsq_gui.messages import one_line
 
@@ -63,12 +64,14 @@ class Notation:
         if not isinstance(formula, Sum):
             return [self.write(formula)]
         parts: list[str] = []
-        for weight, term in formula.terms:
-            factors = [self.number(abs(weight))] if term is None or abs(weight) != 1 else []
-            sign = self.minus if weight < 0 else self.plus
+        for coefficient, term in formula.terms:
+            factors = (
+                [self.number(abs(coefficient))] if term is None or abs(coefficient) != 1 else []
+            )
+            sign = self.minus if coefficient < 0 else self.plus
             if term is not None:
                 # A spreadsheet reads -x^2 as (-x)^2.
-                is_bare_minus = weight == -1 and not parts
+                is_bare_minus = coefficient == -1 and not parts
                 factors.append(self.write(term, ATOM if is_bare_minus else PRODUCT))
             parts.append((sign if parts else sign.strip(" +")) + self.times.join(factors))
         return parts
@@ -77,6 +80,8 @@ class Notation:
         match formula:
             case Feature(name):
                 return self.feature(name), ATOM
+            case Variable(text):
+                return text, ATOM
             case Level(name, level):
                 return self.level(name, level), ATOM
             case Sum():

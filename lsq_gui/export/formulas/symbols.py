@@ -48,12 +48,12 @@ class FitSymbols(Symbols):
         )
         return list(dict.fromkeys(name for formula in formulas for name in features_in(formula)))
 
-    def reach(self, feature: str, origin: float = 0.0) -> float:
-        return 1.0 if feature in self._encoding.levels else self._dataset.reach(feature, origin)
+    def extent(self, feature: str, origin: float = 0.0) -> float:
+        return 1.0 if feature in self._encoding.levels else self._dataset.extent(feature, origin)
 
-    def cancels(self, powers: Polynomial, weights: Floats, size: float) -> bool:
+    def cancels(self, powers: Polynomial, coefficients: Floats, size: float) -> bool:
         """Whether a sum of these powers has parts that dwarf the `size` of its result."""
-        reach = self.reach(powers.features[0], powers.nodes[0]) * powers.scales[0]
+        extent = self.extent(powers.features[0], powers.nodes[0]) * powers.scales[0]
         with np.errstate(all="ignore"):
-            parts = reach ** np.arange(1.0, len(weights) + 1) @ np.abs(weights)
+            parts = extent ** np.arange(1.0, len(coefficients) + 1) @ np.abs(coefficients)
         return not np.all(parts <= MAX_CANCELLATION * size)

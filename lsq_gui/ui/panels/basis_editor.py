@@ -43,7 +43,7 @@ class BasisEditor(Form):
             "Terms of",
             self.scope,
             "Set the basis for all numeric features at once, or for one.",
-            lambda spec: len(spec.features or ()) > 1,
+            lambda spec: len(spec.data.features or ()) > 1,
         )
         self.kind = Choice({LINEAR: "Linear", **{name: kind.title for name, kind in KINDS.items()}})
         self.kind.picked.connect(self._set_kind)
@@ -59,17 +59,19 @@ class BasisEditor(Form):
         self.reference.picked.connect(
             lambda level: controller.change(
                 references=tuple(
-                    {**dict(controller.spec.references), str(self.feature): level}.items()
+                    {**dict(controller.spec.terms.references), str(self.feature): level}.items()
                 )
             )
         )
         self.category.picked.connect(
             lambda on: controller.change(
-                categorical=_toggled(controller.spec.categorical, str(self.feature), on)
+                categorical=_toggled(controller.spec.data.categorical, str(self.feature), on)
             )
         )
         self.kept.picked.connect(
-            lambda on: controller.change(keep=_toggled(controller.spec.keep, str(self.feature), on))
+            lambda on: controller.change(
+                keep=_toggled(controller.spec.model.keep, str(self.feature), on)
+            )
         )
         self.add(
             "Reference",
@@ -87,7 +89,7 @@ class BasisEditor(Form):
             "",
             self.kept,
             "Its terms stay in the model at every λ.",
-            lambda spec: spec.penalised and len(spec.features or ()) > 1 and self.feature,
+            lambda spec: spec.penalised and len(spec.data.features or ()) > 1 and self.feature,
         )
         shell.focus.feature_changed.connect(lambda: self._set_scope(shell.focus.feature))
 
@@ -165,7 +167,7 @@ class BasisEditor(Form):
     def _is_category(self) -> bool:
         choices = self._shell.controller.choices
         is_text = choices and choices.columns.kinds.get(self.feature or "") == "text"
-        return bool(is_text or self.feature in self._shell.controller.spec.categorical)
+        return bool(is_text or self.feature in self._shell.controller.spec.data.categorical)
 
     def _may_be_code(self) -> bool:
         choices = self._shell.controller.choices
@@ -178,7 +180,9 @@ class BasisEditor(Form):
 
     def _bases(self) -> tuple[Basis, ...]:
         spec = self._shell.controller.spec
-        return parse_bases(spec.basis if self.feature is None else spec.basis_of(self.feature))
+        return parse_bases(
+            spec.terms.basis if self.feature is None else spec.terms.basis_of(self.feature)
+        )
 
     def _kind(self) -> BasisKind | None:
         bases = self._bases()
@@ -192,7 +196,7 @@ class BasisEditor(Form):
 
     def _set_bases(self, bases: tuple[Basis, ...]) -> None:
         controller, text = self._shell.controller, format_bases(bases)
-        is_only = len(controller.spec.features or ()) == 1
+        is_only = len(controller.spec.data.features or ()) == 1
         controller.set_spec(controller.spec.with_basis(None if is_only else self.feature, text))
 
     def _set_kind(self, name: str) -> None:
@@ -229,7 +233,7 @@ class BasisEditor(Form):
             )
 
     def show_spec(self, spec: Spec) -> None:
-        features = spec.features or ()
+        features = spec.data.features or ()
         if len(features) == 1 or self.feature not in features:
             self.feature = features[0] if len(features) == 1 else None
         self.scope.offer_names(features, {None: "All features"})
@@ -242,10 +246,10 @@ class BasisEditor(Form):
         if kind:
             self._show_basis(kind, bases)
         self.category.show_value(self._is_category())
-        self.kept.show_value(self.feature in spec.keep)
+        self.kept.show_value(self.feature in spec.model.keep)
         if fit := self._shell.controller.shown:
             self.reference.offer_names(fit.dataset.encoding.levels.get(self.feature or "", ()))
-            self.reference.show_value(dict(spec.references).get(self.feature or ""))
+            self.reference.show_value(dict(spec.terms.references).get(self.feature or ""))
             periods = (
                 b.period
                 for b in fit.design.blocks

@@ -1,12 +1,12 @@
 """Lists the computed columns, and takes new ones typed as `name = expression`."""
 
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from lsq_gui.analysis.spec.settings import Pairs, Spec
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.messages import Message
+from lsq_gui.options import Pairs
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, column, holding, row, tip
 from lsq_gui.ui.widgets.entries import TextField
@@ -33,10 +33,10 @@ class ComputedColumns(QWidget):
         self.setLayout(self._layout)
 
     def show_spec(self, spec: Spec) -> None:
-        if spec.computed == self._shown:
+        if spec.data.computed == self._shown:
             return
-        self._shown, lines = spec.computed, []
-        for name, expression in spec.computed:
+        self._shown, lines = spec.data.computed, []
+        for name, expression in spec.data.computed:
             text = ShortLabel(f"{name} = {expression}")
             text.setToolTip(tip(text.text()))
             lines.append(
@@ -65,7 +65,7 @@ class ComputedColumns(QWidget):
             return
         if (document := controller.document) is None:
             return
-        computed = tuple({**dict(document.spec.computed), name: expression}.items())
+        computed = tuple({**dict(document.spec.data.computed), name: expression}.items())
 
         def accept(_: object) -> None:
             if controller.document and controller.document.table is document.table:
@@ -77,11 +77,11 @@ class ComputedColumns(QWidget):
         # Tried first, so that a typing error leaves the text to mend and the model as it was.
         controller.run(
             "Computing",
-            partial(controller.pipeline.columns, document.table, Spec(computed=computed)),
+            partial(controller.pipeline.columns, document.table, Spec().changed(computed=computed)),
             accept,
         )
 
     def _remove(self, name: str) -> None:
         spec = self._shell.controller.spec
-        computed = tuple(pair for pair in spec.computed if pair[0] != name)
-        self._shell.controller.set_spec(replace(spec.without_column(name), computed=computed))
+        computed = tuple(pair for pair in spec.data.computed if pair[0] != name)
+        self._shell.controller.set_spec(spec.without_column(name).changed(computed=computed))

@@ -1,13 +1,13 @@
 """The Data panel: the file, the target, the features, and which rows count."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from lsq_gui.analysis.spec.settings import DATE_UNITS, TRANSFORMS, Spec
+from lsq_gui.analysis.spec.settings import DATE_UNITS, Spec
 from lsq_gui.controller.outcome import ColumnChoices
+from lsq_gui.core.families.transforms import TRANSFORMS
 from lsq_gui.data.expressions import in_quotes
 from lsq_gui.ui.panels.computed_columns import ComputedColumns
 from lsq_gui.ui.shell import Shell
@@ -64,7 +64,7 @@ class DataPanel(QWidget):
     def _build_options(self) -> Form:
         controller = self._shell.controller
         self._options = form = Form(controller)
-        self.transform = ButtonRow({**TRANSFORMS, "none": "As is", "sqrt": "Root"})
+        self.transform = ButtonRow({name: own.title for name, own in TRANSFORMS.items()})
         self.transform.picked.connect(
             lambda kind: controller.set_spec(controller.spec.rescaled(transform=kind))
         )
@@ -90,7 +90,7 @@ class DataPanel(QWidget):
             lambda name: self._set_role("test_column", name, test_value=None)
         )
         form.add(
-            "Weights",
+            "Row weights",
             self._weights,
             "A row with twice the weight is taken to have half the variance.",
         )
@@ -99,7 +99,7 @@ class DataPanel(QWidget):
             self._test_column,
             "A column that marks rows to keep out of the fit and of every choice.",
         )
-        form.add("where it is", self._test_value, when=lambda spec: spec.test_column)
+        form.add("where it is", self._test_value, when=lambda spec: spec.data.test_column)
         form.add(
             "Slopes per",
             form.bind("date_unit", Choice({unit: unit for unit in DATE_UNITS})),
@@ -125,7 +125,7 @@ class DataPanel(QWidget):
 
     def _set_target(self, target: str) -> None:
         controller = self._shell.controller
-        if controller.choices and target != controller.spec.target:
+        if controller.choices and target != controller.spec.data.target:
             others = tuple(name for name in self._own_features() or () if name != target)
             controller.set_spec(
                 controller.spec.rescaled(target=target, features=others or None, transform="none")
@@ -135,13 +135,13 @@ class DataPanel(QWidget):
         """None if they were left at their defaults, and so should follow a change."""
         spec, choices = self._shell.controller.spec, self._shell.controller.choices
         names, doubts = (choices.names, choices.doubts) if choices else ([], {})
-        usual = tuple(name for name in names if name != spec.target and name not in doubts)
-        return None if spec.features == usual else spec.features
+        usual = tuple(name for name in names if name != spec.data.target and name not in doubts)
+        return None if spec.data.features == usual else spec.data.features
 
     def _set_weights(self, choice: str | tuple[str, str] | None) -> None:
         """A pair is the name and the expression of a column that is yet to be computed."""
         if isinstance(choice, tuple):
-            computed = (*self._shell.controller.spec.computed, choice)
+            computed = (*self._shell.controller.spec.data.computed, choice)
             self._set_role("weights", choice[0], computed=computed)
         else:
             self._set_role("weights", choice)
@@ -149,7 +149,7 @@ class DataPanel(QWidget):
     def _set_role(self, role: str, name: str | None, **others: Any) -> None:
         """A column that is given a role stops being a feature."""
         controller, changes = self._shell.controller, {**others, role: name}
-        controller.set_spec(replace(controller.spec.without_feature(name), **changes))
+        controller.set_spec(controller.spec.without_feature(name).changed(**changes))
 
     def _sync(self) -> None:
         controller = self._shell.controller
@@ -169,32 +169,32 @@ class DataPanel(QWidget):
             return
         self._synced = choices, spec
         self.target.offer_names(choices.numeric)
-        self.target.show_value(spec.target)
-        if spec.features is not None:
-            names = [name for name in choices.names if name != spec.target]
-            self.features.show_names(names, spec.features, _details(choices, spec))
+        self.target.show_value(spec.data.target)
+        if spec.data.features is not None:
+            names = [name for name in choices.names if name != spec.data.target]
+            self.features.show_names(names, spec.data.features, _details(choices, spec))
         self._weights.offer_names(choices.numeric, {**_NONE, **_usual_weights(choices, spec)})
-        self._weights.show_value(spec.weights)
+        self._weights.show_value(spec.data.weights)
         self._test_column.offer_names(choices.names, _NONE)
-        self._test_column.show_value(spec.test_column)
-        self.transform.show_value(spec.transform)
-        self.filling.show_value(spec.fill_missing)
+        self._test_column.show_value(spec.data.test_column)
+        self.transform.show_value(spec.data.transform)
+        self.filling.show_value(spec.data.fill_missing)
         self._options.show_spec(spec)
         self.computed.show_spec(spec)
         in_use = {
-            spec.transform: spec.transform != "none",
-            "filter": spec.row_filter,
-            "weights": spec.weights,
-            "test": spec.test_column,
-            "filled": spec.fill_missing,
-            "computed": spec.computed,
+            spec.transform.name: not spec.transform.is_identity,
+            "filter": spec.data.row_filter,
+            "weights": spec.data.weights,
+            "test": spec.data.test_column,
+            "filled": spec.data.fill_missing,
+            "computed": spec.data.computed,
         }
         self.fold.set_in_use([name for name, used in in_use.items() if used])
 
     def _sync_results(self) -> None:
         if (fit := self._shell.controller.shown) is None:
             return
-        columns, name = fit.dataset.columns, fit.spec.test_column
+        columns, name = fit.dataset.columns, fit.spec.data.test_column
         self.count.setText(f"{fit.count:,} of {columns.count:,} rows")
         if name is not None:
             self._test_value.offer_names(columns.levels(name)[0][:_MAX_TEST_LEVELS])
@@ -203,7 +203,7 @@ class DataPanel(QWidget):
 
 def _usual_weights(choices: ColumnChoices, spec: Spec) -> dict[tuple[str, str], str]:
     """1/x and 1/x², for a calibration whose noise grows with its one feature."""
-    kinds, features = choices.columns.kinds, spec.features or ()
+    kinds, features = choices.columns.kinds, spec.data.features or ()
     if len(features) != 1 or kinds.get(features[0]) != "number":
         return {}
     x = in_quotes(features[0])
@@ -213,32 +213,32 @@ def _usual_weights(choices: ColumnChoices, spec: Spec) -> dict[tuple[str, str], 
 
 def _details(choices: ColumnChoices, spec: Spec) -> dict[str, str]:
     """Beside a ticked column, how it enters; beside another, why it is doubtful."""
-    kinds, ticked = choices.columns.kinds, set(spec.features or ())
+    kinds, ticked = choices.columns.kinds, set(spec.data.features or ())
     details = {
         name: doubt.removeprefix("is ")
         for name, doubt in choices.doubts.items()
         if name not in ticked
     }
     own, categorical, kept = (
-        dict(spec.bases),
-        set(spec.categorical),
-        set(spec.keep if spec.penalised else ()),
+        dict(spec.terms.bases),
+        set(spec.data.categorical),
+        set(spec.model.keep if spec.penalised else ()),
     )
-    if spec.basis == "linear":  # then most need no remark, which matters with 20,000 of them
+    if spec.terms.basis == "linear":  # then most need no remark, which matters with 20,000 of them
         others = {name for name, kind in kinds.items() if kind != "number"}
-        ticked &= {*others, *own, *categorical, *kept, *spec.joint_features}
+        ticked &= {*others, *own, *categorical, *kept, *spec.terms.joint_features}
     for name in ticked & kinds.keys():
         if kinds[name] == "text" or name in categorical:
             detail = "category"
-        elif name in spec.joint_features and len(spec.joint_features) > 1:
+        elif name in spec.terms.joint_features and len(spec.terms.joint_features) > 1:
             detail = "joint"
         else:
-            basis = own.get(name, spec.basis)
+            basis = own.get(name, spec.terms.basis)
             detail = (
                 " + ".join(" ".join(part.split(":")[:2]) for part in basis.split("+"))
                 if basis != "linear"
-                else "date" * (kinds[name] == "date")
+                else ("date" if kinds[name] == "date" else "")
             )
-        if detail := ", ".join(filter(None, [detail, "kept" * (name in kept)])):
+        if detail := ", ".join(filter(None, [detail, "kept" if name in kept else ""])):
             details[name] = detail
     return details

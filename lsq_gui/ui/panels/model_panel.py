@@ -7,18 +7,20 @@ from PySide6.QtWidgets import QWidget
 
 from lsq_gui.analysis.spec.settings import INTERCEPTS, Spec
 from lsq_gui.core.bases import parse_bases
-from lsq_gui.core.solvers import MODELS
+from lsq_gui.core.models import MODEL_OPTIONS, MODELS
+from lsq_gui.options import SHARE
 from lsq_gui.ui.panels.basis_editor import BasisEditor
+from lsq_gui.ui.panels.option_controls import CONTROLS
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import Collapsible, IconButton, column, heading, label, row
+from lsq_gui.ui.widgets.basics import Collapsible, IconButton, column, heading, row
 from lsq_gui.ui.widgets.check_list import CheckList
 from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.form import Form
-from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Slider, Switch
+from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Switch
 
 
 def _has_several(spec: Spec) -> bool:
-    return len(spec.features or ()) > 1
+    return len(spec.data.features or ()) > 1
 
 
 class ModelPanel(QWidget):
@@ -27,7 +29,7 @@ class ModelPanel(QWidget):
         self._shell, controller = shell, shell.controller
         self._synced: tuple[object, Spec] | None = None
         self._form = form = Form(controller)
-        titles = {name: kind.title for name, kind in MODELS.items()} | {"ols": "OLS"}
+        titles = {name: kind.short_title or kind.title for name, kind in MODELS.items()}
         self.model = form.bind(
             "model",
             ButtonRow(
@@ -35,20 +37,19 @@ class ModelPanel(QWidget):
             ),
         )
         form.add("", self.model)
-        self._ratio, self._ratio_text = Slider(controller, 1, 100), label()
-        self._ratio_text.setFixedWidth(32)
-        self._ratio.picked.connect(lambda percent: controller.change(l1_ratio=percent / 100))
-        form.add(
-            "L1 ratio",
-            row(self._ratio, self._ratio_text),
-            "Near 0 it is ridge; at 1 it is the lasso.",
-            lambda spec: spec.model == "elastic-net",
-        )
+        self._add_model_options(form, is_folded=False)
         self.bases = BasisEditor(shell)
         self.fold = Collapsible(shell.theme, "More terms and options", self._build_options())
         self.setLayout(column(heading("Model"), form, self.bases, self.fold, spacing=5))
         controller.document_changed.connect(self._sync)
         controller.results_changed.connect(self._sync)
+
+    def _add_model_options(self, form: Form, is_folded: bool) -> None:
+        """A share is dragged, like λ, and so stays in sight."""
+        for own in MODEL_OPTIONS:
+            if (own.kind is not SHARE) == is_folded:
+                title, control = CONTROLS[own.kind](own.title, self._shell.controller)
+                form.add(title, form.bind(own.keyword, control), own.help)
 
     def _build_options(self) -> Form:
         controller = self._shell.controller
@@ -56,24 +57,14 @@ class ModelPanel(QWidget):
         form.add(
             "Intercept",
             form.bind("intercept", Choice(INTERCEPTS)),
-            "Free is usual. Penalised treats it like any weight, as some textbooks do.",
+            "Free is usual. Penalised treats it like any coefficient, as some textbooks do.",
         )
         form.add(
             "",
             form.bind("standardize", Switch("Standardise columns")),
             "Penalise each term by its effect per standard deviation, so that units do not matter.",
         )
-        for setting, text, help_text in (
-            (
-                "relaxed",
-                "Relaxed",
-                "Refit the chosen terms by least squares, undoing the shrinkage.",
-            ),
-            ("adaptive", "Adaptive", "Penalise a term less if a first fit finds it large."),
-        ):
-            form.add(
-                "", form.bind(setting, Switch(text)), help_text, lambda spec: spec.model == "lasso"
-            )
+        self._add_model_options(form, is_folded=True)
         form.add(
             "",
             form.bind("all_interactions", Switch("All pairwise interactions")),
@@ -92,12 +83,12 @@ class ModelPanel(QWidget):
             "Interact",
             row(*self.pair, self.add_pair, spacing=3),
             "Choose two features, then press +.",
-            lambda spec: _has_several(spec) and not spec.all_interactions,
+            lambda spec: _has_several(spec) and not spec.terms.all_interactions,
         )
         form.add(
             "In use",
             row(self.pairs, self._remove_pair, spacing=3),
-            when=lambda spec: spec.interactions and not spec.all_interactions,
+            when=lambda spec: spec.terms.interactions and not spec.terms.all_interactions,
         )
         self._joins, self.joint = Switch("Joint Gaussian bumps"), CheckList("joint features")
         self._joins.picked.connect(
@@ -113,13 +104,13 @@ class ModelPanel(QWidget):
             "Bumps over several features together, to fit a surface.",
             lambda _: len(self._numeric()) > 1,
         )
-        form.add("", self.joint, when=lambda spec: spec.joint_features)
-        form.add("Size", self._bumps, when=lambda spec: spec.joint_features)
+        form.add("", self.joint, when=lambda spec: spec.terms.joint_features)
+        form.add("Size", self._bumps, when=lambda spec: spec.terms.joint_features)
         form.add(
             "Width",
             self._width,
             "As a multiple of the distance between neighbouring centres.",
-            lambda spec: spec.joint_features,
+            lambda spec: spec.terms.joint_features,
         )
         return form
 
@@ -129,18 +120,20 @@ class ModelPanel(QWidget):
 
     def _add_pair(self) -> None:
         controller, pair = self._shell.controller, (self.pair[0].value, self.pair[1].value)
-        if pair[0] != pair[1] and not {pair, pair[::-1]} & set(controller.spec.interactions):
-            controller.change(interactions=(*controller.spec.interactions, pair))
+        if pair[0] != pair[1] and not {pair, pair[::-1]} & set(controller.spec.terms.interactions):
+            controller.change(interactions=(*controller.spec.terms.interactions, pair))
 
     def _drop_pair(self) -> None:
         controller = self._shell.controller
         controller.change(
-            interactions=tuple(p for p in controller.spec.interactions if p != self.pairs.value)
+            interactions=tuple(
+                p for p in controller.spec.terms.interactions if p != self.pairs.value
+            )
         )
 
     def _edit_joint(self, field: str, value: float) -> None:
         controller = self._shell.controller
-        basis = replace(parse_bases(controller.spec.joint_basis)[0], **{field: value})  # type: ignore[arg-type]
+        basis = replace(parse_bases(controller.spec.terms.joint_basis)[0], **{field: value})  # type: ignore[arg-type]
         controller.change(joint_basis=str(basis))
 
     def _sync(self) -> None:
@@ -149,27 +142,28 @@ class ModelPanel(QWidget):
         if self._synced and self._synced[0] is design and self._synced[1].same_analysis(spec):
             return
         self._synced = design, spec
-        self._ratio.show_value(round(spec.l1_ratio * 100))
-        self._ratio_text.setText(f"{spec.l1_ratio:.2f}")
         for place, choice in enumerate(self.pair):
-            chosen, features = choice.value, spec.features or ()
+            chosen, features = choice.value, spec.data.features or ()
             choice.offer_names(features)
             choice.show_value(chosen if chosen in features else next(iter(features[place:]), None))
-        self.pairs.offer({pair: " × ".join(pair) for pair in reversed(spec.interactions)})
-        self._joins.show_value(bool(spec.joint_features))
-        if spec.joint_features:
-            basis = parse_bases(spec.joint_basis)[0]
-            self.joint.show_names(self._numeric(), spec.joint_features, {})
+        self.pairs.offer({pair: " × ".join(pair) for pair in reversed(spec.terms.interactions)})
+        self._joins.show_value(bool(spec.terms.joint_features))
+        if spec.terms.joint_features:
+            basis = parse_bases(spec.terms.joint_basis)[0]
+            self.joint.show_names(self._numeric(), spec.terms.joint_features, {})
             self._bumps.show_value(basis.size)
             self._width.show_value(basis.parameter or 1.0)
         for form in (self._form, self.bases, self._options):
             form.show_spec(spec)
         in_use = {
-            "interactions": spec.interactions or spec.all_interactions,
-            "joint": spec.joint_features,
-            "intercept": spec.intercept != "free",
-            "raw": not spec.standardize,
-            "relaxed": spec.solver.relaxed,
-            "adaptive": spec.solver.adaptive,
+            "interactions": spec.terms.interactions or spec.terms.all_interactions,
+            "joint": spec.terms.joint_features,
+            "intercept": spec.terms.intercept != "free",
+            "raw": not spec.terms.standardize,
+            **{
+                own.title.lower(): spec.applies(own.keyword) and spec.get(own.keyword)
+                for own in MODEL_OPTIONS
+                if own.kind is not SHARE
+            },
         }
         self.fold.set_in_use([name for name, used in in_use.items() if used])

@@ -1,31 +1,24 @@
 """The Parameters panel: λ, how it is validated, and the settings for uncertainty."""
 
 import math
-from dataclasses import replace
 from functools import partial
 
 from lsq_gui.analysis.spec.settings import STANDARD_ERRORS, VALIDATIONS, Spec
-from lsq_gui.core.uncertainty.bayes import lambda_from_prior
+from lsq_gui.core.models import RULES
 from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import Collapsible, column, heading, label, row
 from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.form import Form
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Slider
-from lsq_gui.views.explore.penalty import Penalty, penalty
+from lsq_gui.views.explore.path_figure import Penalty, penalty
 
 _STEPS = 1000  # the first is λ = 0
-_RULES = {"cv": "CV min", "1se": "1-SE", "evidence": "Evidence"}
-_RULE_TIPS = {
-    "cv": "Keep λ where the validated error is lowest.",
-    "1se": "Keep λ at the simplest model within one standard error of the lowest error.",
-    "evidence": "Keep λ where the data are most probable under the prior.",
-}
 _LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99, 0.999)
 
 
 def _has_prior(spec: Spec) -> bool:
-    return spec.model in ("ridge", "lasso")
+    return spec.estimator.prior is not None
 
 
 class ParametersPanel(QueryView):
@@ -49,7 +42,10 @@ class ParametersPanel(QueryView):
         self.typed.picked.connect(lambda lam: controller.change(lam=lam))
         for control in (self.slider, self.typed):
             control.setAccessibleName("λ")
-        self.rules = ButtonRow(_RULES, _RULE_TIPS)
+        self.rules = ButtonRow(
+            {name: rule.button for name, rule in RULES.items()},
+            {name: rule.help for name, rule in RULES.items()},
+        )
         self.rules.picked.connect(lambda rule: controller.change(lam=rule))
         form.add(
             "",
@@ -71,7 +67,7 @@ class ParametersPanel(QueryView):
         self._fold_column.setObjectName("fold_column")
         self._fold_column.picked.connect(
             lambda name: controller.set_spec(
-                replace(controller.spec.without_feature(name), fold_column=name)
+                controller.spec.without_feature(name).changed(fold_column=name)
             )
         )
         self._holdout.picked.connect(lambda percent: controller.change(holdout=percent / 100))
@@ -97,18 +93,18 @@ class ParametersPanel(QueryView):
             "Column",
             self._fold_column,
             "Rows with the same value are held out together.",
-            lambda spec: spec.validation == "column",
+            lambda spec: spec.validation.method == "column",
         )
         form.add(
             "Order by",
             self._time_column,
             "Each stretch of time is predicted from those before it.",
-            lambda spec: spec.validation == "forward",
+            lambda spec: spec.validation.method == "forward",
         )
         form.add(
             self._amount_title,
             row(self._folds, self._holdout, self._seed_title, self._seed),
-            when=lambda spec: spec.validation in ("kfold", "holdout", "forward"),
+            when=lambda spec: spec.validation.method in ("kfold", "holdout", "forward"),
         )
 
     def _build_uncertainty(self) -> Form:
@@ -122,11 +118,8 @@ class ParametersPanel(QueryView):
             "Errors",
             form.bind("se", Choice(STANDARD_ERRORS)),
             "Robust errors allow for unequal spread; clustered ones for groups of related rows.",
-            lambda spec: not spec.penalised,
         )
-        form.add(
-            "Clusters", self._cluster, when=lambda spec: not spec.penalised and spec.se == "cluster"
-        )
+        form.add("Clusters", self._cluster)
         self.sigma, self.prior, self._formula = (
             Number("estimated"),
             Number(),
@@ -146,7 +139,7 @@ class ParametersPanel(QueryView):
         form.add(
             "Prior scale",
             self.prior,
-            "How large the weights are thought to be, on the penalty's scale. Changing it moves λ.",
+            "The likely size of a coefficient, on the penalty's scale. Changing it moves λ.",
             _has_prior,
         )
         form.add("", self._formula, when=_has_prior)
@@ -161,16 +154,14 @@ class ParametersPanel(QueryView):
     def _set_prior(self, sigma: float | None, scale: float | None) -> None:
         controller, fit = self.shell.controller, self.shell.controller.shown
         scale = scale or (self._penalty.prior if self._penalty else None)
-        if not (sigma and scale and fit):
-            controller.change(sigma=sigma)
+        if sigma and scale and fit and (prior := controller.spec.estimator.prior):
+            controller.change(sigma=sigma, lam=prior.to_lambda(sigma, fit.count, scale))
         else:
-            controller.change(
-                sigma=sigma, lam=lambda_from_prior(controller.spec.sparse, sigma, scale, fit.count)
-            )
+            controller.change(sigma=sigma)
 
     def _show_penalty(self, data: object) -> None:
         before, self._penalty = self._penalty, data if isinstance(data, Penalty) else None
-        if (now := self._penalty) is None or self.shell.controller.stale:  # the hand is ahead
+        if (now := self._penalty) is None or self.shell.controller.stale:  # the slider is ahead
             return
         low, high = now.limits
         self.typed.show_value(now.lam, 4)
@@ -188,37 +179,37 @@ class ParametersPanel(QueryView):
         self.rules.show_value(spec.lam)
         if not isinstance(spec.lam, str):
             self.typed.show_value(spec.lam, 4)
-        if (synced := (choices, replace(spec, lam=0.0))) == self._synced:
+        if (synced := (choices, spec.changed(lam=0.0))) == self._synced:
             return
         self._synced = synced
         names = choices.names if choices else []
         self._fold_column.offer_names(names, {None: "Choose…"})
-        self._fold_column.show_value(spec.fold_column)
+        self._fold_column.show_value(spec.validation.fold_column)
         self._cluster.offer_names(names, {None: "Choose…"})
         self._time_column.offer_names(
             [n for n in names if choices and choices.columns.kinds[n] != "text"],
             {None: "Row order"},
         )
-        self._level.offer({level: f"{level * 100:g}%" for level in sorted({*_LEVELS, spec.level})})
-        self.rules.offer([rule for rule in _RULES if rule != "evidence" or not spec.sparse])
-        self._holdout.show_value(round(spec.holdout * 100))
-        self._holdout.setVisible(spec.validation == "holdout")
-        self._folds.setVisible(spec.validation != "holdout")
+        self._level.offer(
+            {level: f"{level * 100:g}%" for level in sorted({*_LEVELS, spec.uncertainty.level})}
+        )
+        self.rules.offer(list(spec.estimator.rules))
+        self._holdout.show_value(round(spec.validation.holdout * 100))
+        self._holdout.setVisible(spec.validation.method == "holdout")
+        self._folds.setVisible(spec.validation.method != "holdout")
         for part in (self._seed_title, self._seed):
-            part.setVisible(spec.validation != "forward")
+            part.setVisible(spec.validation.method != "forward")
         self._amount_title.setText(
-            {"holdout": "Held out", "forward": "Steps"}.get(spec.validation, "Folds")
+            {"holdout": "Held out", "forward": "Steps"}.get(spec.validation.method, "Folds")
         )
-        self._formula.setText(
-            "Laplace prior of scale b: λ = 2σ²/(n·b)"
-            if spec.sparse
-            else "Gaussian prior of scale σ₀: λ = σ²/(n·σ₀²)"
-        )
+        self._formula.setText(spec.estimator.prior.in_words if spec.estimator.prior else "")
         self._form.show_spec(spec)
         self._uncertainty.show_spec(spec)
         in_use = {
-            f"{spec.level * 100:g}%": spec.level != Spec.level,
-            STANDARD_ERRORS[spec.se]: spec.se != Spec.se and not spec.penalised,
-            "σ fixed": spec.sigma and _has_prior(spec),
+            f"{spec.uncertainty.level * 100:g}%": spec.uncertainty.level
+            != Spec().uncertainty.level,
+            STANDARD_ERRORS[spec.uncertainty.se]: spec.uncertainty.se != "classic"
+            and spec.applies("se"),
+            "σ fixed": spec.uncertainty.sigma and _has_prior(spec),
         }
         self.fold.set_in_use([name for name, used in in_use.items() if used])

@@ -20,17 +20,16 @@ from lsq_gui.ui.widgets.basics import (
     row,
     tip,
 )
-from lsq_gui.views.result.summary import ResultSummary, summary
-from lsq_gui.views.result.terms import Terms
+from lsq_gui.views.result import ResultSummary, Terms, summary
 
 _PAGES = {
-    "weights": "Weights",
+    "coefficients": "Terms",
     "standardised": "Scaled",
     "intervals": "Intervals",
     "tests": "Tests",
 }
 _PAGE_TIPS = {
-    "weights": "In the data's own units",
+    "coefficients": "Coefficients in the data's own units",
     "standardised": "Standardised: per standard deviation of each term",
     "intervals": "t statistics and confidence intervals",
     "tests": "F tests, σ, likelihood and information criteria",
@@ -103,7 +102,9 @@ class ResultPanel(QueryView):
 
     def _page(self) -> str:
         index = self.pages.currentIndex()
-        return list(_PAGES)[0 if index > 1 and self.shell.controller.spec.penalised else index]
+        return list(_PAGES)[
+            index if index < 2 or self.shell.controller.spec.estimator.has_tests else 0
+        ]
 
     def _is_nested(self) -> bool:
         """It is slow, so it is asked for one model at a time."""
@@ -149,9 +150,9 @@ class ResultPanel(QueryView):
         self.equation.setText(self._fitted(data.equation))
         with QSignalBlocker(self.pages):
             for index in (2, 3):
-                if self.pages.isTabVisible(index) == spec.penalised:
+                if self.pages.isTabVisible(index) != spec.estimator.has_tests:
                     self.pages.setCurrentIndex(list(_PAGES).index(self._page()))
-                    self.pages.setTabVisible(index, not spec.penalised)
+                    self.pages.setTabVisible(index, spec.estimator.has_tests)
         self.table.show_terms(data.terms)
         self._statistics_card.setVisible(bool(data.statistics))
         for part, texts in zip(self._statistics, zip(*data.statistics, strict=True), strict=False):

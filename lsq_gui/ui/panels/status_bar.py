@@ -9,7 +9,7 @@ from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import button, holding, label, row
 
 _PATIENCE = 0.2  # seconds; quicker work shows no progress
-_BAR_STEPS = 1000
+_BAR_STEPS, _REMARK_MS = 1000, 4000
 
 
 class StatusBar(QStatusBar):
@@ -31,17 +31,24 @@ class StatusBar(QStatusBar):
         self.bar.setFixedWidth(140)
         self.cancel = button("Cancel", controller.cancel, role="link")
         self.progress = holding(row(self.activity, self.bar, self.cancel, spacing=8))
+        self.resume = button("Resume the cancelled work", controller.background.resume, role="link")
         self.setContentsMargins(10, 0, 10, 0)
         self.addWidget(self._selection)
         self.addPermanentWidget(self.progress)
-        self._selection.hide()
-        self.progress.hide()
+        self.addPermanentWidget(self.resume)
+        for part in (self._selection, self.progress, self.resume):
+            part.hide()
         self._poll = QTimer(self, interval=80)
         self._poll.timeout.connect(self._show_progress)
         controller.status_changed.connect(self._follow_status)
         focus.rows_changed.connect(self._show_selection)
 
+    def say(self, text: str) -> None:
+        """Confirm something for a moment."""
+        self.showMessage(text, _REMARK_MS)
+
     def _follow_status(self) -> None:
+        self.resume.setVisible(bool(self._shell.controller.background.cancelled))
         if not self._poll.isActive():
             self._poll.start()
         if self._shell.controller.job is None:
@@ -65,7 +72,7 @@ class StatusBar(QStatusBar):
         rows, controller = self._shell.focus.rows, self._shell.controller
         self._selection.setVisible(bool(len(rows)))
         if len(rows) and (choices := controller.choices):
-            excluded = np.isin(rows, controller.spec.excluded)
+            excluded = np.isin(rows, controller.spec.data.excluded)
             what = (
                 choices.columns.row_label(int(rows[0]))
                 if len(rows) == 1

@@ -8,27 +8,16 @@ from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QR
 from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from lsq_gui.analysis.equation import number
 from lsq_gui.messages import all_shortened, shortened
 from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import column, tip
 from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, ROW_HEIGHT, Index, Role, plain_table
-from lsq_gui.views.result.terms import Terms
+from lsq_gui.views.result import Terms
 
 _WIDEST = {"number": "−0.08888", "short": "0.0888", "p": "<0.001", "share": "100%"}
 _LONG_LIST = 30
 _MEASURED_ROWS = 40
-
-
-def cell_text(value: float, style: str) -> str:
-    if math.isnan(value):
-        return "" if style == "share" else "–"
-    if style == "share":
-        return f"{value:.0%}"
-    if style == "p":
-        return "<0.001" if value < 0.001 else f"{value:.3f}"
-    return number(value, 3 if style == "short" else 4)
 
 
 class TermModel(QAbstractTableModel):
@@ -72,7 +61,7 @@ class TermModel(QAbstractTableModel):
                 range(len(terms.names)), key=lambda k: terms.names[k].casefold(), reverse=is_falling
             )
         else:
-            # Weights go by size: that is what their bars show, and it puts the zeros together.
+            # Coefficients go by size: that is what their bars show, and it puts the zeros together.
             keys = (
                 np.abs(terms.columns[0].values)
                 if place == 1 and len(terms.bars)
@@ -90,13 +79,13 @@ class TermModel(QAbstractTableModel):
         if place == 0:
             return shortened(self.terms.names[term])
         shown = self.terms.columns[place - 1]
-        return cell_text(shown.values[term], shown.style)
+        return shown.text(shown.values[term])
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         term = self.order[index.row()]
         if role == Role.ToolTipRole:
             values = [
-                f"{c.title}: {c.values[term]:.12g}"
+                f"{c.short_title}: {c.values[term]:.12g}"
                 for c in self.terms.columns
                 if not math.isnan(c.values[term])
             ]
@@ -113,7 +102,7 @@ class TermModel(QAbstractTableModel):
         if role == Role.ToolTipRole and section:
             return tip(self.terms.columns[section - 1].tip)
         if role == Role.DisplayRole:
-            return self.terms.columns[section - 1].title if section else "Term"
+            return self.terms.columns[section - 1].short_title if section else "Term"
         return None
 
 
@@ -196,8 +185,8 @@ class TermTable(QWidget):
                 if len(sizes) and shown.style in ("number", "short")
                 else ()
             )
-            texts = [_WIDEST[shown.style], *(cell_text(-1.0011 * end, shown.style) for end in ends)]
-            width = max(max(map(advance, texts)) + 12, advance(shown.title) + 16)
+            texts = [_WIDEST[shown.style], *(shown.text(-1.0011 * end) for end in ends)]
+            width = max(max(map(advance, texts)) + 12, advance(shown.short_title) + 16)
             if is_new or width > header.sectionSize(place):
                 header.setSectionResizeMode(place, QHeaderView.ResizeMode.Fixed)
                 header.resizeSection(place, width)

@@ -22,7 +22,7 @@ def tick_text(value: float, spacing: float) -> str:
     if abs(value) < spacing * 1e-6:
         return "0"
     if spacing >= 1e-4 and abs(value) < 1e7:
-        grouping = "," * (abs(value) >= 10_000 or spacing >= 500)  # but never in a year
+        grouping = "," if abs(value) >= 10_000 or spacing >= 500 else ""  # but never in a year
         text = f"{value:{grouping}.{max(0, math.ceil(-math.log10(spacing) - 1e-9))}f}"
     else:
         digits = max(0, math.floor(math.log10(abs(value))) - math.floor(math.log10(spacing) + 1e-9))

@@ -6,12 +6,11 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from lsq_gui.controller.outcome import Unavailable
 from lsq_gui.ui.plots.labelling import Key
 from lsq_gui.ui.plots.live_plot import LivePlot
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import ShortLabel, column, row, tip
-from lsq_gui.views.context import Query
+from lsq_gui.views.context import Query, Unavailable
 from lsq_gui.views.figure import Figure
 
 

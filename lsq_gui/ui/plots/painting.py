@@ -72,14 +72,14 @@ def _polygon(x: Floats, y: Floats) -> QPolygonF:
 def _draw_symbol(
     painter: QPainter, centre: QPointF, symbol: str, size: float, colour: QColor
 ) -> None:
-    reach = size / 2
+    radius = size / 2
     painter.setPen(Qt.PenStyle.NoPen if symbol == "dot" else QPen(colour, 1.4))
     painter.setBrush(colour if symbol == "dot" else Qt.BrushStyle.NoBrush)
     if symbol == "cross":
-        for slant in (QPointF(reach, reach), QPointF(reach, -reach)):
+        for slant in (QPointF(radius, radius), QPointF(radius, -radius)):
             painter.drawLine(centre - slant, centre + slant)
     else:
-        painter.drawEllipse(centre, reach, reach)
+        painter.drawEllipse(centre, radius, radius)
 
 
 @lru_cache(maxsize=256)

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QBoxLayout, QSplitter
 
 from lsq_gui.controller import pins
 from lsq_gui.controller.comparing import Comparing
-from lsq_gui.controller.outcome import Unavailable
 from lsq_gui.messages import InputError, Message
 from lsq_gui.ui.plots.card import FigureView, PlotCard, QueryView
 from lsq_gui.ui.shell import Shell
@@ -21,7 +20,7 @@ from lsq_gui.views import slices
 from lsq_gui.views.compare import figures
 from lsq_gui.views.compare.other_models import OtherModels
 from lsq_gui.views.compare.table import Comparison, Row, compare
-from lsq_gui.views.context import Context
+from lsq_gui.views.context import Context, Unavailable
 from lsq_gui.views.figure import Figure
 
 _SEARCH = "Try models"
@@ -48,7 +47,7 @@ class CompareTab(QueryView):
         self.feature = Choice(plain=True)
         self.feature.setAccessibleName("Feature on the Curves plot")
         self.feature.picked.connect(focus.look_at)
-        # First, since chores are done in the order of their views and a search may be long.
+        # First, since tasks are done in the order of their views and a search may be long.
         self.curves = FigureView(
             shell,
             figures.CURVES,

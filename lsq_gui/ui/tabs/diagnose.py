@@ -3,13 +3,13 @@
 from functools import partial
 
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.controller.outcome import Unavailable
 from lsq_gui.messages import Message
 from lsq_gui.ui.plots.arranging import grid_of, option
 from lsq_gui.ui.plots.card import FigureView, QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import column, holding
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
+from lsq_gui.views.context import State, Unavailable
 from lsq_gui.views.diagnose import figures as diagnose
 
 
@@ -45,7 +45,7 @@ class DiagnoseTab(QueryView):
         if not self.shell.controller.stale:  # else it is a remedy for an earlier model
             self.shell.controller.set_spec(remedy)
 
-    def _show_remarks(self, remarks: diagnose.Remarks | Unavailable | None) -> None:
+    def _show_remarks(self, remarks: diagnose.Remarks | Unavailable) -> None:
         controller = self.shell.controller
         if choices := controller.choices:
             chosen = self.against.value
@@ -53,20 +53,13 @@ class DiagnoseTab(QueryView):
             self.against.show_value(chosen)
         analysis = controller.shown and controller.shown.analysis
         # While λ moves the old remarks stay, greyed out, so that the plots do not jump.
-        self.remarks.setEnabled(remarks is not None)
-        if remarks is None and analysis is self._analysis:
+        is_pending = isinstance(remarks, Unavailable) and remarks.state is State.PENDING
+        self.remarks.setEnabled(not is_pending)
+        if is_pending and analysis is self._analysis:
             return
         self._analysis = analysis
-        if not isinstance(remarks, diagnose.Remarks):
-            self.remarks.show_entries(
-                [
-                    Entry(
-                        Message(
-                            "waiting", remarks.reason if remarks else "Looking at the residuals…"
-                        )
-                    )
-                ]
-            )
+        if isinstance(remarks, Unavailable):
+            self.remarks.show_entries([Entry(Message("waiting", remarks.reason))])
             return
         entries = [
             Entry(

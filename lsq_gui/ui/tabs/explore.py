@@ -47,7 +47,9 @@ class ExploreTab(QueryView):
         self.feature.setAccessibleName("Feature on the Fit plot")
         self.feature.picked.connect(self._look_at)
         self._predicted = False
-        self.weighted = option(shell, "weighting", {True: "weighted", False: "unweighted"})
+        self.scaled = option(
+            shell, "height of the functions", {True: "as fitted", False: "unscaled"}
+        )
         self.against = option(
             shell, "path axis", {key: f"vs {title}" for key, title in path_figure.AXES.items()}
         )
@@ -59,9 +61,9 @@ class ExploreTab(QueryView):
             shell,
             basis_figure.TITLE,
             lambda: partial(
-                basis_figure.basis_figure, choice=self._choice(), weighted=self.weighted.value
+                basis_figure.basis_figure, choice=self._choice(), scaled=self.scaled.value
             ),
-            self.weighted,
+            self.scaled,
         )
         self.path = FigureView(
             shell,
@@ -110,8 +112,8 @@ class ExploreTab(QueryView):
 
     def _fill_menu(self) -> None:
         spec = self.shell.controller.spec
-        self.extras["mean_band"].setVisible(not spec.sparse)
-        self.extras["draws"].setVisible(spec.model == "ridge")
+        self.extras["mean_band"].setVisible(bool(spec.estimator.spread))
+        self.extras["draws"].setVisible(bool(spec.estimator.evidence))
         self._by_menu.menuAction().setVisible(bool(self._groupings))
         self._by_menu.clear()
         for name in ["", *self._groupings]:
@@ -182,11 +184,11 @@ class ExploreTab(QueryView):
             axes if spec.penalised else {"lambda": "largest", "terms": axes["terms"]}
         )
         self.against.show_value(chosen)
-        self.evidence.setVisible(spec.model == "ridge")
+        self.evidence.setVisible(bool(spec.estimator.evidence))
 
     def _drag(self, value: float) -> None:
         controller = self.shell.controller
-        if not self._drawn or self._drawn.analysis.spec.model != controller.spec.model:
+        if not self._drawn or self._drawn.analysis.spec.model.name != controller.spec.model.name:
             return  # the handle is still that of another model
         if controller.spec.penalised:
             controller.change(lam=value)

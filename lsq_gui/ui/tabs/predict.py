@@ -5,7 +5,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from lsq_gui.controller.outcome import Unavailable
 from lsq_gui.messages import InputError, Message
 from lsq_gui.ui.plots.arranging import grid_of, option
 from lsq_gui.ui.plots.card import FigureView, PlotCard, QueryView
@@ -14,6 +13,7 @@ from lsq_gui.ui.tabs.predicted_rows import PredictedRows
 from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, button, column, holding, label, row
 from lsq_gui.ui.widgets.entries import TextField, parse_number
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice
+from lsq_gui.views.context import Unavailable
 from lsq_gui.views.predict import profiler
 from lsq_gui.views.predict.map_figure import map_figure
 

@@ -6,7 +6,6 @@ from functools import partial
 import polars as pl
 from PySide6.QtGui import QGuiApplication
 
-from lsq_gui.controller.outcome import Unavailable
 from lsq_gui.data import Table, read_pasted, read_table
 from lsq_gui.export.tables import as_cells, save_table
 from lsq_gui.messages import Message
@@ -16,6 +15,7 @@ from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import button, column, label, row
 from lsq_gui.ui.widgets.frame_view import FrameView
 from lsq_gui.ui.widgets.inputs import Choice
+from lsq_gui.views.context import Unavailable
 from lsq_gui.views.predict.predicted_rows import Predicted, own_sources, predicted_rows
 
 
@@ -74,7 +74,7 @@ class PredictedRows(QueryView):
     def paste(self) -> None:
         self.predict_for(partial(read_pasted, QGuiApplication.clipboard().text(), untyped=True))
 
-    def _show(self, data: Predicted | Unavailable | None) -> None:
+    def _show(self, data: Predicted | Unavailable) -> None:
         self.source.offer({**own_sources(self.shell.controller.shown), **self._other})
         self.source.show_value(self._chosen)
         if isinstance(data, Predicted) and data is not self.predicted:
@@ -82,9 +82,7 @@ class PredictedRows(QueryView):
             self.view.show_columns(data.frame.get_columns())
         elif not isinstance(data, Predicted):
             self.view.show_columns([])
-        self._status.setText(
-            data.summary if isinstance(data, Predicted) else data.reason if data else "Predicting…"
-        )
+        self._status.setText(data.summary if isinstance(data, Predicted) else data.reason)
         self.predicted = data if isinstance(data, Predicted) else None
 
     def _frame(self) -> pl.DataFrame:

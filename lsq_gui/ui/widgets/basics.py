@@ -4,13 +4,14 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QSizePolicy,
     QToolButton,
@@ -140,3 +141,12 @@ class Collapsible(QWidget):
         is_open = self.toggle.isChecked()
         self.toggle.setIcon(self._theme.icon("chevron-down" if is_open else "chevron-right"))
         self.content.setVisible(is_open)
+
+
+def add_action(
+    menu: QMenu, title: str, action: Callable[[], object], keys: str | QKeySequence.StandardKey = ""
+) -> QAction:
+    item = menu.addAction(title)
+    item.triggered.connect(lambda: action())
+    item.setShortcut(QKeySequence(keys))
+    return item

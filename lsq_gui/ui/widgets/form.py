@@ -1,11 +1,12 @@
 """Rows of labelled controls, each tied to a setting of the spec."""
 
 from collections.abc import Callable
+from operator import methodcaller
 from typing import Any, TypeVar
 
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
-from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.analysis.spec.settings import Spec, options
 from lsq_gui.controller.controller import Controller
 from lsq_gui.messages import Message
 from lsq_gui.ui.widgets.basics import holding, label, tip
@@ -57,6 +58,8 @@ class Form(QWidget):
                 entry.refused.connect(
                     lambda text: self._controller.report(Message("input", text, "error"))
                 )
+        if when is None and (setting := widget.objectName()) in options():
+            when = methodcaller("applies", setting)
         if when:
             self._conditions.append((parts, when))
 
@@ -69,7 +72,7 @@ class Form(QWidget):
 
     def show_spec(self, spec: Spec) -> None:
         for control, setting in self._bound:
-            control.show_value(getattr(spec, setting))
+            control.show_value(spec.get(setting))
         for parts, when in self._conditions:
             for part in parts:
                 part.setHidden(not when(spec))

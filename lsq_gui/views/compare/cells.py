@@ -16,7 +16,7 @@ TIPS = {
     "Held-out RMSE": "The typical error on rows left out of the fit.",
     "± SE": "The standard error of that error. Smaller differences may well be chance.",
     "Test RMSE": "The typical error on the test rows, which play no part in the ranking.",
-    "Terms": "Terms whose weight is not zero.",
+    "Terms": "Terms whose coefficient is not zero.",
     "df": "Effective number of parameters, with the intercept. Fewer is simpler.",
     "AIC": "Akaike's information criterion, for least squares. Lower is better.",
     "BIC": "The Bayesian information criterion, for least squares. Lower is better.",
@@ -63,7 +63,7 @@ def _cells(row: Row, current: ModelScores, error_name: str) -> dict[str, Cell]:
     differs = row.difference.what if row.difference else ""
     cells |= {"Terms": Cell(f"{own.terms:,}"), "df": Cell(f"{own.df:,.1f}")}
     if own.score and (error := root_error(own)):
-        cells[error_name] = Cell("≈ " * (not own.score.exact) + _padded(error[0]), not differs)
+        cells[error_name] = Cell(("" if own.score.exact else "≈ ") + _padded(error[0]), not differs)
         cells["± SE"] = Cell(_padded(error[1], 2), not differs)
     if own.test_error is not None:
         same_test = own.scored_on.test == current.scored_on.test
@@ -76,8 +76,8 @@ def _cells(row: Row, current: ModelScores, error_name: str) -> dict[str, Cell]:
 
 def details(row: Row) -> str:
     lines = [row.name, described(row.spec)] if row.kind == "pinned" else [row.name]
-    if row.spec.features:
-        lines.append(f"{row.spec.target} on {listed(row.spec.features)}")
+    if row.spec.data.features:
+        lines.append(f"{row.spec.data.target} on {listed(row.spec.data.features)}")
     if own := row.scores:
         lam = f"λ = {number(own.lam)}" if row.spec.penalised else ""
         lines.append(

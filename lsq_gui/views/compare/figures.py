@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.dataset import in_target_units
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.analysis.spec.settings import DATE_UNITS
 from lsq_gui.core.arrays import Floats
@@ -34,20 +33,10 @@ class _Curve:
 def _curve(fit: Fit, feature: str) -> _Curve:
     encoding = fit.dataset.encoding
     if feature not in encoding.features:
-        average = fit.dense[0] + fit.dense[1:] @ fit.analysis.total.mean[:-1]
+        average = fit.model.predict(fit.analysis.total.mean[:-1])
         return _Curve(None, np.full(2, average), None)
     cut = Slice(fit.analysis, feature, None)
     return _Curve(cut.x, cut.curves(fit)[0], encoding.levels.get(feature))
-
-
-def _rescaled(y: Floats, own: str, wanted: str) -> Floats:
-    if own == wanted:
-        return y
-    y = in_target_units(y, own)
-    if wanted == "none":
-        return y
-    y = np.where(y > 0, y, np.nan)
-    return np.log(y) if wanted == "log" else np.sqrt(y)
 
 
 def curves_figure(context: Context, others: OtherModels, feature: str | None) -> Figure:
@@ -57,11 +46,11 @@ def curves_figure(context: Context, others: OtherModels, feature: str | None) ->
     points = [layer for layer in figure.layers if isinstance(layer, Points)]
     lines, missing = [], []
     for place, pin in enumerate(context.document.pinned):
-        if pin.spec.target != current.target:
+        if pin.spec.data.target != current.data.target:
             missing.append(pin.name)
             continue
         draw = partial(_curve, feature=cut.feature)
-        curve = other_models.awaited(
+        curve = other_models.derived(
             context, others.memo, pin.spec, ("curve", cut.feature), draw
         ).value
         if curve is None:
@@ -71,8 +60,8 @@ def curves_figure(context: Context, others: OtherModels, feature: str | None) ->
             continue
         x = np.array(cut.span) if curve.x is None else curve.x
         if curve.x is not None and cut.feature in encoding.dates:
-            x = x * (DATE_UNITS[pin.spec.date_unit] / DATE_UNITS[current.date_unit])
-        y = _rescaled(curve.y, pin.spec.transform, current.transform)
+            x = x * (DATE_UNITS[pin.spec.data.date_unit] / DATE_UNITS[current.data.date_unit])
+        y = current.transform.converted(curve.y, pin.spec.transform)
         lines.append(line(x, y, pin_colour(place), legend=pin.name))
     caption = f"Not drawn on these axes: {listed(missing, 2)}" if missing else figure.caption
     # Dashed and on top, so that a pin with the same curve shows through it.
@@ -90,14 +79,14 @@ def errors_figure(comparison: Comparison) -> Figure:
         raise InputError("There are too few rows to validate.")
     ceiling = _FAR_WORSE * min(mark[2] for mark in marks)
     near = [mark for mark in marks if mark[2] <= ceiling or mark[0].kind != "found"]
-    sizes, errors, reaches = np.array([mark[1:] for mark in near]).T
+    sizes, errors, half_widths = np.array([mark[1:] for mark in near]).T
     is_log = bool(sizes.max() > 20 * sizes.min() > 0)
     across = np.log10(sizes) if is_log else sizes
     limit = math.sqrt(comparison.limit)
     layers: list[Layer] = [Rule(limit, dashed=True, legend="lowest + 1 SE")]
-    for (row, *_), x, y, reach in zip(near, across, errors, reaches, strict=True):
+    for (row, *_), x, y, half_width in zip(near, across, errors, half_widths, strict=True):
         at, colour = (np.array([x]), np.array([y])), row.colour
-        bar = np.array([[x, y - reach, x, y + reach]])
+        bar = np.array([[x, y - half_width, x, y + half_width]])
         layers.append(Segments(bar, "faint" if colour is None else colour))
         if colour is None:
             layers.append(Points(*at, "muted", size=6))
@@ -111,7 +100,7 @@ def errors_figure(comparison: Comparison) -> Figure:
     return Figure(
         ERRORS,
         Axis("effective parameters", limits(across, margin=0.1), log=is_log),
-        Axis(comparison.error_name, limits(errors - reaches, errors + reaches, limit)),
+        Axis(comparison.error_name, limits(errors - half_widths, errors + half_widths, limit)),
         layers,
         f"{hidden} far worse not drawn" if hidden else "",
     )

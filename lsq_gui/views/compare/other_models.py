@@ -1,15 +1,15 @@
 """Models other than the current one. Each is fitted once, in the background."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from lsq_gui.analysis.comparison.scores import ModelScores, scores_of
 from lsq_gui.analysis.comparison.search import Search
 from lsq_gui.analysis.pipeline.analysis import Memo
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.views.context import Chore, Context
+from lsq_gui.views.context import Context, State, TaskResult
 
 T = TypeVar("T")
 
@@ -22,57 +22,34 @@ class OtherModels:
 
 
 @dataclass(frozen=True)
-class Awaited(Generic[T]):
-    value: T | None
-    finished: bool
-    problem: str | None
-
-    @property
-    def cancelled(self) -> bool:
-        return self.finished and self.value is None and self.problem is None
-
-
-@dataclass(frozen=True)
 class SearchState:
-    found: list[tuple[Spec, Awaited[ModelScores]]]
+    found: list[tuple[Spec, TaskResult[ModelScores]]]
     running: bool
 
 
-def awaited(
-    context: Context,
-    memo: Memo,
-    spec: Spec,
-    key: Hashable,
-    derive: Callable[[Fit], T],
-    starts: bool = True,
-) -> Awaited[T]:
+def derived(
+    context: Context, memo: Memo, spec: Spec, key: Hashable, derive: Callable[[Fit], T]
+) -> TaskResult[T]:
     pipeline, table = context.pipeline, context.document.table
-    chore = Chore(memo, (key, spec), lambda: (derive(pipeline.fit(table, s)) for s in [spec]))
-    if starts and context.waits and not chore.result.finished:
-        list(chore.run())
-    result = chore.result
-    if starts and not result.finished:
-        context.chores.append(chore)
-    return Awaited(result.value, result.finished, result.problem)
+    return context.task(memo, (key, spec), lambda: derive(pipeline.fit(table, spec)))
 
 
-def scores(context: Context, memo: Memo, spec: Spec, starts: bool = True) -> Awaited[ModelScores]:
-    return awaited(context, memo, spec, "scores", lambda f: scores_of(f, f.validated), starts)
+def scores(context: Context, memo: Memo, spec: Spec) -> TaskResult[ModelScores]:
+    return derived(context, memo, spec, "scores", lambda fit: scores_of(fit, fit.validated))
 
 
 def advance(context: Context, others: OtherModels) -> SearchState:
-    """Asks for one model at a time, so that the other views' chores get their turn between."""
+    """Asks for one model at a time, so that the other views' tasks get their turn between."""
     found, goes_on, running = [], others.searching, False
+    looking = replace(context, tasks=[], waits=False)  # starts nothing
     for spec in others.search.specs if others.search else ():
-        result = scores(context, others.memo, spec, starts=goes_on)
+        result = scores(context if goes_on else looking, others.memo, spec)
         if result.value or result.problem:
             found.append((spec, result))
-        if goes_on and (result.cancelled or not result.finished):
-            goes_on, running = False, not result.finished
+        elif goes_on:
+            goes_on, running = False, result.state is State.PENDING
     return SearchState(found, running)
 
 
 def forget_cancelled(memo: Memo) -> None:
-    for key, result in list(memo.background.items()):
-        if result.finished and result.value is None and result.problem is None:
-            del memo.background[key]
+    memo.background = {k: r for k, r in memo.background.items() if r.state is not State.CANCELLED}

@@ -8,10 +8,11 @@ from lsq_gui.analysis.comparison import scores as comparison
 from lsq_gui.analysis.comparison.pinned import Pinned, described
 from lsq_gui.analysis.comparison.scores import Difference, ModelScores
 from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.analysis.tables import validated_name
 from lsq_gui.messages import Message, counted, listed
 from lsq_gui.views.compare import other_models
-from lsq_gui.views.compare.other_models import Awaited, OtherModels
-from lsq_gui.views.context import Context
+from lsq_gui.views.compare.other_models import OtherModels
+from lsq_gui.views.context import Context, TaskResult
 from lsq_gui.views.figure import Colour
 
 SIMPLEST, LOWEST, WITHIN = "Simplest in 1 SE", "Lowest error", "Within 1 SE"
@@ -57,11 +58,7 @@ def pin_colour(place: int) -> int:
 
 def compare(context: Context, others: OtherModels) -> Comparison:
     fit, pins = context.fit, context.document.pinned
-    if fit.grid_place is None and fit.analysis.curve:
-        exact = context.later(fit.memo, "validated", lambda: fit.validated)
-        own = comparison.scores_of(fit, exact or fit.validated_roughly())
-    else:
-        own = comparison.scores_of(fit, fit.validated)
+    own = comparison.scores_of(fit, context.validated())
     rows = [Row("current", f"Current: {described(fit.spec)}", fit.spec, "accent", own)]
     for place, pin in enumerate(pins):
         result = other_models.scores(context, others.memo, pin.spec)
@@ -79,7 +76,7 @@ def compare(context: Context, others: OtherModels) -> Comparison:
     return Comparison(
         rows,
         limit,
-        "Held-out RMSE" if fit.analysis.splitting.method in ("holdout", "forward") else "CV RMSE",
+        validated_name(fit),
         _messages(rows, others),
         None if aligned == pins else aligned,
         state.running,
@@ -87,11 +84,11 @@ def compare(context: Context, others: OtherModels) -> Comparison:
     )
 
 
-def _row(row: Row, result: Awaited[ModelScores], current: ModelScores) -> Row:
+def _row(row: Row, result: TaskResult[ModelScores], current: ModelScores) -> Row:
     if result.problem:
         return replace(row, verdict="Cannot be fitted", reason=result.problem)
     if result.value is None:
-        return replace(row, verdict="Cancelled" if result.cancelled else "Fitting…")
+        return replace(row, verdict=result.excuse("Fitting…").rstrip("."))
     row = replace(row, scores=result.value)
     if found := comparison.difference(result.value.scored_on, current.scored_on):
         reason = f"Not comparable with the current model: it {found.reason}."

@@ -1,0 +1,1 @@
+"""The Diagnose tab: a fit in, residual plots and remarks out."""

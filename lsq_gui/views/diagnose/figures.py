@@ -3,7 +3,7 @@
 While λ moves they rest on a random sample of the rows; all the rows follow in the background.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,11 +15,10 @@ from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.messages import InputError
 from lsq_gui.views import common
-from lsq_gui.views.context import Context
+from lsq_gui.views.context import QUICK_WIDTH, Context
 from lsq_gui.views.figure import Axis, Figure, Layer, Lines, Points, Rule, limits, line, within
 
 _LIVE_POINTS = 500  # in each of four plots
-_MAX_LIVE_TERMS = 150
 _MAX_FACTORS = 20
 _TREND_BINS = 12
 
@@ -44,9 +43,7 @@ def _prepare(rows: RowStatistics, count: int, most: int) -> _Shown:
         (np.arange(1, size + 1) - offset) / (size + 1 - 2 * offset)
     )
     caption = (
-        common.drawn_caption(len(drawn), count)
-        if size == count
-        else f"A sample of {size:,} rows; the rest follow"
+        common.drawn_caption(len(drawn), count) if size == count else f"A sample of {size:,} rows"
     )
     return _Shown(rows, drawn, quantiles, caption)
 
@@ -57,15 +54,13 @@ def _all_rows(fit: Fit) -> RowStatistics:
 
 def _shown(context: Context) -> _Shown:
     fit, training = context.fit, context.fit.dataset.training
-    is_live = fit.design.width <= _MAX_LIVE_TERMS
+    is_live = fit.design.width <= QUICK_WIDTH
     if fit.count > _LIVE_POINTS or not is_live:
-        whole = context.later(
+        whole = context.task(
             fit.memo, "diagnosis", lambda: _prepare(_all_rows(fit), fit.count, 3000)
         )
-        if whole is not None:
-            return whole
-        if not is_live:
-            raise InputError("Working out the leverages…")
+        if whole.optional() or not is_live:
+            return whole.required("Working out the leverages…")
 
     def sample() -> tuple[Rows, Floats]:
         rows = training.at(common.random_rows(fit.count, _LIVE_POINTS))
@@ -192,7 +187,7 @@ def leverage_figure(context: Context) -> Figure:
                     ["danger"] * 2,
                     dashed=True,
                     opacity=opacity,
-                    legend="Cook's 0.5, 1" * (distance < 1),
+                    legend="Cook's 0.5, 1" if distance < 1 else "",
                 )
             )
     worst = int(shown.rows.cooks.argmax())
@@ -203,20 +198,16 @@ def leverage_figure(context: Context) -> Figure:
         if len(x) == context.fit.count
         else shown.caption
     )
-    return Figure(
-        figure.title, figure.x, figure.y, figure.layers, caption, rows_within=figure.rows_within
-    )
+    return replace(figure, caption=caption)
 
 
 def inflation_figure(context: Context) -> Figure:
     analysis = context.fit.analysis
     if analysis.design.width >= context.fit.count:
         raise InputError("With more terms than rows, every term depends on the others.")
-    factors = context.later(analysis.memo, "inflation", lambda: variance_inflation(analysis))
-    if not factors:
-        raise InputError(
-            "Working out the variance inflation…" if factors is None else "No feature varies."
-        )
+    found = context.task(analysis.memo, "inflation", lambda: variance_inflation(analysis))
+    if not (factors := found.required("Working out the variance inflation…")):
+        raise InputError("No feature varies.")
     names = sorted(factors, key=factors.__getitem__)[-_MAX_FACTORS:]
     logs, places = np.log10([factors[name] for name in names]), np.arange(float(len(names)))
     top = max(1.3, float(logs[np.isfinite(logs)].max(initial=0)) + 0.2)
@@ -245,7 +236,7 @@ class Remarks:
     findings: list[Finding]
 
 
-def remarks(context: Context) -> Remarks | None:
+def remarks(context: Context) -> Remarks:
     fit, analysis = context.fit, context.fit.analysis
 
     def compute() -> Remarks:
@@ -254,4 +245,4 @@ def remarks(context: Context) -> Remarks | None:
         text = f"The design has rank {analysis.rank:,} of {columns:,}, and condition {condition}."
         return Remarks(text, findings(fit, _all_rows(fit)))
 
-    return context.later(fit.memo, "remarks", compute)
+    return context.task(fit.memo, "remarks", compute).required("Looking at the residuals…")

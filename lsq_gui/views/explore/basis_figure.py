@@ -1,4 +1,4 @@
-"""The Basis expansion plot: each weighted basis function of one feature, and their sum."""
+"""The Basis expansion plot: each scaled basis function of one feature, and their sum."""
 
 import numpy as np
 
@@ -27,24 +27,26 @@ def _functions(cut: Slice) -> Floats:
     return columns.reshape(part.width, len(cut.levels), -1)
 
 
-def basis_figure(context: Context, choice: SliceRequest, weighted: bool) -> Figure:
+def basis_figure(context: Context, choice: SliceRequest, scaled: bool) -> Figure:
     fit = context.fit
     cut = slice_for(fit.analysis, choice)
-    if weighted and len(cut.places) == 1 and cut.feature not in fit.dataset.encoding.levels:
+    if scaled and len(cut.places) == 1 and cut.feature not in fit.dataset.encoding.levels:
         plain = fit.analysis.memo(("fan", cut.feature), lambda: _plain_columns(fit.analysis, cut))
         if len(plain) > 1:
             return _fan(fit, plain, int(cut.places[0]))
     functions = fit.analysis.memo((cut, "functions"), lambda: _functions(cut))
-    weights = fit.readable_weights[cut.places] if weighted else np.ones(len(cut.places))
+    coefficients = fit.readable_coefficients[cut.places] if scaled else np.ones(len(cut.places))
     # A term that belongs to one level is drawn for that level.
-    levels = np.abs(functions).sum(axis=2).argmax(axis=1) if cut.by else np.zeros(len(weights), int)
-    shown = np.flatnonzero(weights)
+    levels = (
+        np.abs(functions).sum(axis=2).argmax(axis=1) if cut.by else np.zeros(len(coefficients), int)
+    )
+    shown = np.flatnonzero(coefficients)
     caption = ""
     if len(shown) > _MAX_LINES:
         sizes = np.abs(fit.standardised[cut.places][shown])
         caption = f"The {_MAX_LINES} largest of {len(shown):,} terms"
         shown = np.sort(shown[np.argsort(-sizes)[:_MAX_LINES]])
-    terms = functions[shown, levels[shown]] * weights[shown, None]
+    terms = functions[shown, levels[shown]] * coefficients[shown, None]
     columns = cut.places[shown].tolist()
     names = [fit.design.names[column] for column in columns]
     layers: list[Layer] = [
@@ -52,8 +54,8 @@ def basis_figure(context: Context, choice: SliceRequest, weighted: bool) -> Figu
         Lines(cut.x, terms, columns, names, labels="peak" if len(shown) <= 8 else None),
     ]
     extent = [terms, np.zeros(1)]
-    if weighted:
-        sums = np.tensordot(weights, functions, 1)
+    if scaled:
+        sums = np.tensordot(coefficients, functions, 1)
         legend = "sum" if cut.by is None else f"sum for each {cut.by}"
         layers.append(Lines(cut.x, sums, ["ink"] * len(sums), width=2.0, legend=legend))
         extent.append(sums)
@@ -61,17 +63,17 @@ def basis_figure(context: Context, choice: SliceRequest, weighted: bool) -> Figu
         TITLE,
         common.feature_axis(fit.dataset, cut.feature, cut.span),
         Axis(
-            "weight × basis function" if weighted else "basis function",
+            "coefficient × basis function" if scaled else "basis function",
             limits(*extent, margin=0.1),
             steady=True,
         ),
         layers,
-        caption if len(shown) else "Every weight of this feature is zero",
+        caption if len(shown) else "Every coefficient of this feature is zero",
     )
 
 
 def _plain_columns(analysis: Analysis, cut: Slice) -> Ints:
-    """The weightiest linear features, the chosen one first."""
+    """The most important linear features, the chosen one first."""
     place = {
         name: span.start + offset
         for block, span in analysis.design.placed()
@@ -85,14 +87,14 @@ def _plain_columns(analysis: Analysis, cut: Slice) -> Ints:
 def _fan(fit: Fit, columns: Ints, chosen: int) -> Figure:
     """One straight term says little alone, so it is set among those of the other features."""
     summary, x = fit.analysis.total, np.array([-2.0, 2.0])
-    slopes = fit.dense[1:] * np.sqrt(summary.squares[:-1] / summary.weight)
+    slopes = fit.model.slopes * np.sqrt(summary.squares[:-1] / summary.weight)
     drawn = [j for j in columns.tolist() if slopes[j] or j == chosen]
     y = np.outer(slopes[drawn], x)
     names = [fit.design.names[j] for j in drawn]
     return Figure(
         TITLE,
         Axis("standard deviations from the mean", (-2.1, 2.1)),
-        Axis("weight × feature", limits(y, margin=0.1), steady=True),
+        Axis("coefficient × feature", limits(y, margin=0.1), steady=True),
         [_ZERO, Lines(x, y, drawn, names, labels="right"), Lines(x, y[:1], drawn[:1], width=2.5)],
         hint="Linear terms side by side; choose a basis to bend one",
     )

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.inference.intervals import band_name, intervals, posterior_draws, predictions
 from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.analysis.pipeline.dataset import Rows
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats, Ints, chunks
-from lsq_gui.core.uncertainty import spread as uncertainty
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import (
@@ -26,7 +25,6 @@ from lsq_gui.views.figure import (
     line,
     within,
 )
-from lsq_gui.views.intervals import held_out_reach
 from lsq_gui.views.slices import Slice, SliceRequest, slice_for
 
 TITLE = "Fit"
@@ -49,7 +47,7 @@ class _Cloud:
     def at(self, fit: Fit) -> Points:
         if self.columns is None:
             return self.look
-        return replace(self.look, y=self.look.y - fit.dense[1:] @ self.columns)
+        return replace(self.look, y=self.look.y - fit.model.effect(self.columns))
 
 
 def _residuals(analysis: Analysis) -> Floats:
@@ -116,33 +114,22 @@ def _new_weights(cut: Slice, level: float) -> Floats:
     return law.at({cut.feature: cut.x}).clip(1e-300)
 
 
-def _bands(context: Context, cut: Slice, curves: Floats, extras: Extras) -> Iterator[Layer]:
-    fit = context.fit
-    percent = f"{fit.spec.level * 100:g}%"
-    mean: Floats | None = None
-    new: Floats | None = None
-    level, weights = fit.spec.level, np.ones(len(cut.x))
+def _bands(context: Context, cut: Slice, extras: Extras) -> Iterator[Layer]:
+    fit, level, weights = context.fit, context.fit.level, None
+    if extras.draws and (draws := posterior_draws(fit, cut.points)) is not None:
+        yield Lines(cut.x, draws.reshape(-1, len(cut.x)), _colours(cut) * len(draws), opacity=0.4)
     if extras.prediction_band:
-        weights = fit.analysis.memo((cut, "weights", level), lambda: _new_weights(cut, level))
-    if fit.spec.sparse:
-        new = held_out_reach(context, weights) if extras.prediction_band else None
-    elif extras.mean_band or extras.prediction_band or extras.draws:
-        path = inference.decomposed(fit)
-        at = fit.analysis.memo(
-            (cut, path), lambda: uncertainty.functions(path, cut.design_columns())
-        )
-        if reaches := inference.interval_reach(fit, at, np.tile(weights, len(curves))):
-            mean = reaches[0].reshape(curves.shape) if extras.mean_band else None
-            new = reaches[1].reshape(curves.shape) if extras.prediction_band else None
-        if extras.draws and fit.spec.penalised:
-            draws = (curves.ravel() + inference.posterior(fit).draws(at)).reshape(-1, len(cut.x))
-            yield Lines(cut.x, draws, _colours(cut) * uncertainty.DRAWS, opacity=0.4)
-    kind = inference.band_name(fit)
-    for reach, opacity, name in ((new, 0.09, "prediction"), (mean, 0.2, kind)):
-        if reach is not None and np.isfinite(np.diff(curves + reach)).any():
-            for k, (low, high) in enumerate(zip(curves - reach, curves + reach, strict=True)):
-                legend = "" if k else f"{percent} {name}"
-                yield Band(cut.x, low, high, _colours(cut)[k], opacity=opacity, legend=legend)
+        along = fit.analysis.memo((cut, "weights", level), lambda: _new_weights(cut, level))
+        weights = np.tile(along, len(cut.levels))
+    elif not (extras.mean_band and fit.estimator.spread):
+        return
+    for kind, band in reversed(intervals(fit, cut.points, weights, context.later).bounds().items()):
+        name, opacity = ("prediction", 0.09) if kind == "new" else (band_name(fit), 0.2)
+        lows, highs = band.reshape(2, len(cut.levels), -1)
+        if (kind == "new" or extras.mean_band) and np.isfinite(np.diff(highs)).any():
+            for k, colour in enumerate(_colours(cut)):
+                legend = "" if k else f"{level * 100:g}% {name}"
+                yield Band(cut.x, lows[k], highs[k], colour, opacity=opacity, legend=legend)
 
 
 def _colours(cut: Slice) -> list[Colour]:
@@ -163,10 +150,8 @@ def fit_figure(context: Context, choice: SliceRequest, extras: Extras) -> Figure
     )
     curves = cut.curves(fit)
     determined = np.ones(curves.shape, bool)
-    if not inference.is_unique(fit):
-        determined = fit.memo(
-            (cut, "determined"), lambda: inference.determined(fit, cut.design_columns())
-        ).reshape(curves.shape)
+    if not fit.is_unique:
+        determined = predictions(fit, cut.points).determined.reshape(curves.shape)
     lines = [
         layer
         for parts in zip(curves, determined, _colours(cut), cut.levels, strict=True)
@@ -181,7 +166,7 @@ def fit_figure(context: Context, choice: SliceRequest, extras: Extras) -> Figure
                 y = (
                     some.target
                     if cut.is_whole_model
-                    else some.target - fit.dense[1:] @ cut.departures(some)
+                    else some.target - fit.model.effect(cut.departures(some))
                 )
                 found.append(within(_across(cut, some), y, some.positions, across, up))
         return np.concatenate(found)
@@ -197,7 +182,7 @@ def fit_figure(context: Context, choice: SliceRequest, extras: Extras) -> Figure
         TITLE,
         x_axis,
         Axis(label, limits(*heights, margin=0.1), steady=not cut.is_whole_model),
-        [*_bands(context, cut, np.where(determined, curves, np.nan), extras), *points, *lines],
+        [*_bands(context, cut, extras), *points, *lines],
         _caption(
             fit,
             points,
@@ -219,7 +204,7 @@ def predicted_figure(context: Context) -> Figure:
         ]
 
     groups = fit.analysis.memo("predicted", build)
-    points = [replace(look, y=fit.dense[1:] @ columns + fit.dense[0]) for look, columns in groups]
+    points = [replace(look, y=fit.model.predict(columns)) for look, columns in groups]
     span = limits(*(p.x for p in points))
 
     def rows_within(across: Limits, up: Limits) -> Ints:

@@ -1,4 +1,4 @@
-"""The Coefficient path plot; for least squares, the weights with their intervals."""
+"""The Coefficient path plot; for least squares, the coefficients with their intervals."""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.inference import tests
+from lsq_gui.analysis.inference.intervals import noise
 from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats
@@ -41,22 +42,42 @@ def lambda_handle(fit: Fit) -> Handle:
     )
 
 
+@dataclass(frozen=True)
+class Penalty:
+    """What the Parameters panel shows of λ and its prior."""
+
+    lam: float
+    limits: tuple[float, float]
+    sigma: float | None = None
+    prior: float | None = None
+
+
+def penalty(context: Context, with_prior: bool) -> Penalty | None:
+    fit, prior = context.fit, context.fit.estimator.prior
+    if not fit.spec.penalised:
+        return None
+    if not (with_prior and prior):
+        return Penalty(fit.lam, lambda_range(fit.analysis))
+    sigma = noise(fit)
+    scale = prior.to_scale(sigma, fit.count, fit.lam) if fit.lam else math.inf
+    return Penalty(fit.lam, lambda_range(fit.analysis), sigma, scale)
+
+
 @dataclass(frozen=True, eq=False)
 class _Drawing:
     lambdas: Floats
     x: Floats
     layers: list[Layer]
-    lowest: Floats  # of any weight, from the empty model down to each λ
+    lowest: Floats  # of any coefficient, from the empty model down to each λ
     highest: Floats
     caption: str
 
 
 def _draw(analysis: Analysis, against: str) -> _Drawing:
     path, trace = analysis.path, analysis.trace
-    if len(trace.lambdas) > 260:  # so many knots cannot be told apart
+    if len(trace.lambdas) > 260:  # so many breakpoints cannot be told apart
         trace = trace.thinned(200)
-    fits = path.weights(trace)
-    values = (fits.values * analysis.problem.spreads[fits.columns]).T
+    lines, values = path.sizes(trace)
     if against == "lambda":
         x = np.log10(trace.lambdas)
     elif against == "norm":
@@ -68,10 +89,11 @@ def _draw(analysis: Analysis, against: str) -> _Drawing:
     sizes = np.abs(values[:, sensible]).max(axis=1, initial=0) + 1e-9 * np.abs(values).max(axis=1)
     order = np.argsort(-sizes)[: np.count_nonzero(sizes)]
     coloured, grey = order[:_MAX_COLOURED], order[_MAX_COLOURED : _MAX_COLOURED + _MAX_GREY]
-    columns = fits.columns[coloured].tolist()
+    columns = lines[coloured].tolist()
 
-    def names(lines: list[int]) -> list[str]:
-        return [analysis.design.names[j] for j in lines]
+    def names(columns: list[int]) -> list[str]:
+        design = analysis.design
+        return [(path.by_feature and design.owners[j]) or design.names[j] for j in columns]
 
     stride = -(-len(grey) * len(x) // _MAX_VERTICES) or 1
     layers: list[Layer] = [
@@ -80,7 +102,7 @@ def _draw(analysis: Analysis, against: str) -> _Drawing:
             x[::stride],
             values[grey, ::stride],
             ["faint"] * len(grey),
-            names(fits.columns[grey].tolist()),
+            names(lines[grey].tolist()),
             still=True,
         ),
         Lines(
@@ -93,22 +115,24 @@ def _draw(analysis: Analysis, against: str) -> _Drawing:
             still=True,
         ),
     ]
-    knots = path.knots()
-    if knots is not None and len(knots) <= 40 and not analysis.spec.relaxed:
-        at = np.flatnonzero(np.isin(trace.lambdas, knots))
-        layers.append(Points(x[at], np.zeros(len(at)), "muted", size=5, still=True, legend="knot"))
+    breakpoints = path.breakpoints()
+    if breakpoints is not None and len(breakpoints) <= 40 and path.unrelaxed is path:
+        at = np.flatnonzero(np.isin(trace.lambdas, breakpoints))
+        layers.append(
+            Points(x[at], np.zeros(len(at)), "muted", size=5, still=True, legend="breakpoint")
+        )
     drawn = len(coloured) + len(grey)
-    caption = f"The {drawn} largest of {len(order):,} terms" if drawn < len(order) else ""
+    caption = f"The {drawn} largest of {len(order):,}" if drawn < len(order) else ""
     lowest = np.minimum.accumulate(values.min(axis=0, initial=0))
     highest = np.maximum.accumulate(values.max(axis=0, initial=0))
     return _Drawing(trace.lambdas, x, layers, lowest, highest, caption)
 
 
-def _weight_limits(fit: Fit, drawing: _Drawing) -> tuple[float, float]:
+def _coefficient_limits(fit: Fit, drawing: _Drawing) -> tuple[float, float]:
     """The whole path, unless its unpenalised end dwarfs the part that is being looked at."""
     heights = drawing.highest - drawing.lowest
-    reach = min(fit.lam, common.reference_fit(fit.analysis).lam / 3)
-    needed = 2 * heights[min(int(np.searchsorted(-drawing.lambdas, -reach)), len(heights) - 1)]
+    lam = min(fit.lam, common.reference_fit(fit.analysis).lam / 3)
+    needed = 2 * heights[min(int(np.searchsorted(-drawing.lambdas, -lam)), len(heights) - 1)]
     # Heights come in steps of four, so that the range seldom changes during a drag.
     allowed = (
         heights[-1] / 4 ** max(math.floor(math.log(heights[-1] / needed, 4)), 0)
@@ -125,7 +149,7 @@ def path_figure(context: Context, against: str) -> Figure:
     if against == "terms":
         return _in_order(fit)
     if not fit.spec.penalised:
-        return _weights_figure(fit)
+        return _coefficients_figure(fit)
     drawing = analysis.memo(("path", against), lambda: _draw(analysis, against))
     x_axis, handle = lambda_axis(analysis), lambda_handle(fit)
     if against != "lambda":
@@ -133,45 +157,50 @@ def path_figure(context: Context, against: str) -> Figure:
         position = float(np.interp(-handle.position, -logs, drawing.x))
         handle = Handle(position, lambda x: float(10 ** np.interp(x, rising, logs)), handle.label)
         x_axis = Axis(AXES[against], limits(drawing.x, margin=0.02))
-    y_axis = Axis("standardised weight", _weight_limits(fit, drawing))
+    height = "size of the effect" if analysis.path.by_feature else "standardised coefficient"
+    y_axis = Axis(height, _coefficient_limits(fit, drawing))
     return Figure(TITLE, x_axis, y_axis, drawing.layers, drawing.caption or _on_powers(fit), handle)
 
 
 def _on_powers(fit: Fit) -> str:
-    """The table reports powers of x itself, whose weights are others."""
+    """The table reports powers of x itself, whose coefficients are others."""
     powers = (b for b in fit.design.readable.design.blocks if isinstance(b, Polynomial))
     is_shifted = any(len(block.nodes) > 1 and block.nodes[0] for block in powers)
-    return "Powers of the standardised feature" * is_shifted
+    return "Powers of the standardised feature" if is_shifted else ""
 
 
 def _in_order(fit: Fit) -> Figure:
-    """Weights in the order of the columns, as for the wavelengths of a spectrum."""
+    """Coefficients in the order of the columns, as for the wavelengths of a spectrum."""
     values = fit.standardised
     drawn = np.argsort(-np.abs(values))[: min(np.count_nonzero(values), 2000)]
     sticks = np.column_stack([drawn, np.zeros(len(drawn)), drawn, values[drawn]])
     return Figure(
-        "Weights",
+        "Coefficients",
         Axis("term", (-0.5 - len(values) / 50, len(values) * 1.02 - 0.5), levels=fit.design.names),
-        Axis("standardised weight", limits(values, 0.0), steady=True),
+        Axis("standardised coefficient", limits(values, 0.0), steady=True),
         [Rule(0.0, colour="faint"), Segments(sticks, "accent", 1.0 if len(drawn) > 60 else 2.0)],
         _on_powers(fit),
     )
 
 
-def _weights_figure(fit: Fit) -> Figure:
-    values, reach = fit.standardised, inference.standardised_reach(fit)
+def _coefficients_figure(fit: Fit) -> Figure:
+    values, half_width = fit.standardised, tests.standardised_half_widths(fit)
     shown = np.sort(np.argsort(-np.abs(values))[:_MAX_INTERVALS])[::-1].tolist()
-    values, reach, places = values[shown], np.nan_to_num(reach[shown]), np.arange(float(len(shown)))
+    values, half_width, places = (
+        values[shown],
+        np.nan_to_num(half_width[shown]),
+        np.arange(float(len(shown))),
+    )
     names = [fit.design.names[j] for j in shown]
-    ends = np.column_stack([values - reach, values + reach])
+    ends = np.column_stack([values - half_width, values + half_width])
     layers: list[Layer] = [
         Rule(0.0, vertical=True),
         Lines(ends, np.column_stack([places] * 2), shown, names, 2.0),
     ]
     layers += [Points(values[k : k + 1], places[k : k + 1], j, size=8) for k, j in enumerate(shown)]
     caption = (
-        f"With {fit.spec.level * 100:g}% intervals"
-        if reach.any()
+        f"With {fit.level * 100:g}% intervals"
+        if half_width.any()
         else "No intervals can be estimated"
     )
     if powers := _on_powers(fit):
@@ -179,8 +208,8 @@ def _weights_figure(fit: Fit) -> Figure:
     if len(shown) < fit.design.width:
         caption += f"; the {len(shown)} largest of {fit.design.width:,}"
     return Figure(
-        "Weights",
-        Axis("standardised weight", limits(ends, 0.0)),
+        "Coefficients",
+        Axis("standardised coefficient", limits(ends, 0.0)),
         Axis("", (-0.7, len(shown) - 0.3), levels=names),
         layers,
         caption,

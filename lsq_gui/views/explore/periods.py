@@ -18,7 +18,7 @@ def find_period(fit: Fit, feature: str | None) -> float:
     part, places = fit.design.part([feature])
     own = np.concatenate(
         [
-            fit.dense[1:][places] @ part.columns(rows.inputs.at(batch))
+            fit.model.slopes[places] @ part.columns(rows.inputs.at(batch))
             for batch in fit.analysis.source.batches()
         ]
     )

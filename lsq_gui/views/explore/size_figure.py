@@ -31,31 +31,35 @@ _QUICK_SWEEP_CELLS = 20_000
 
 def swept_feature(spec: Spec, feature: str) -> str | None:
     """Whose basis the size axis stands for: this feature's own, or with None the common one."""
-    return feature if feature in dict(spec.bases) else None
+    return feature if feature in dict(spec.terms.bases) else None
 
 
 def resized(spec: Spec, feature: str | None, size: int) -> Spec:
-    if not (bases := parse_bases(spec.basis if feature is None else spec.basis_of(feature))):
+    if not (
+        bases := parse_bases(spec.terms.basis if feature is None else spec.terms.basis_of(feature))
+    ):
         return spec
     size = min(max(size, 1), KINDS[bases[-1].kind].largest_size)
     text = format_bases((*bases[:-1], replace(bases[-1], size=size)))
-    return replace(spec, basis=text) if feature is None else spec.with_basis(feature, text)
+    return spec.changed(basis=text) if feature is None else spec.with_basis(feature, text)
+
+
+def size_family(spec: Spec, feature: str | None) -> Spec:
+    """The same for all sizes of the basis, and so a key for what they share."""
+    return resized(spec, feature, 1).changed(lam="cv", se="classic", level=0.95)
 
 
 def _scores(analysis: Analysis) -> tuple[float, float, float]:
     """Training error, validated error and its standard error."""
-    path, curve = analysis.path, analysis.curve
+    curve = analysis.curve
     assert curve is not None
-    training = (
-        analysis.total.squared_error(path.weights(path.solve(np.zeros(1))))[0]
-        / analysis.total.weight
-    )
+    training = analysis.errors_along(analysis.path.solve(np.zeros(1)), analysis.total)[0]
     return float(training), float(curve.error[0]), float(curve.standard_error[0])
 
 
 def by_size(context: Context, choice: SliceRequest) -> Figure | None:
     fit, cut = context.fit, slice_for(context.fit.analysis, choice)
-    spec, bases = fit.spec, parse_bases(fit.spec.basis_of(cut.feature))
+    spec, bases = fit.spec, parse_bases(fit.spec.terms.basis_of(cut.feature))
     is_plain = isinstance(fit.design.part([cut.feature])[0].blocks[0], Linear)
     if (
         not bases
@@ -67,7 +71,7 @@ def by_size(context: Context, choice: SliceRequest) -> Figure | None:
     feature, size, kind = swept_feature(spec, cut.feature), bases[-1].size, KINDS[bases[-1].kind]
     top = max(size, min(max(10, 5 * (size // 5 + 2)), kind.largest_size, fit.count - 1))
     sizes = sorted({*np.linspace(1, top, min(top, 30)).round().astype(int).tolist(), size})
-    family = replace(resized(spec, feature, 1), lam="cv", se="classic", level=0.95)
+    family = size_family(spec, feature)
     memo = context.pipeline.cached((fit.dataset, "sweep", feature, family), Memo)
     known: dict[int, tuple[float, float, float]] = memo("scores", dict)
     known[size] = fit.analysis.memo("scores", lambda: _scores(fit.analysis))
@@ -128,10 +132,10 @@ def by_fold(fit: Fit) -> Figure:
     if curve.by_fold is not None and 1 < len(curve.by_fold) <= 16:
         pairs = np.vstack([curve.by_fold[:, :, 0], pairs])
         names = [*map(str, range(1, len(pairs))), "all"]
-    x, reach = np.arange(float(len(pairs))), curve.error + np.array([-1, 1]) * curve.standard_error
+    x, ends = np.arange(float(len(pairs))), curve.error + np.array([-1, 1]) * curve.standard_error
     scale = ErrorScale(pairs[:, 1])
     training, held_out = scale(pairs.T)
-    low, high = np.repeat(scale(reach)[:, None], 2, axis=1)
+    low, high = np.repeat(scale(ends)[:, None], 2, axis=1)
     layers = [
         Band(
             np.array([-1.0, len(x)]),
@@ -149,7 +153,7 @@ def by_fold(fit: Fit) -> Figure:
     return Figure(
         TITLE,
         x_axis,
-        scale.axis(pairs.ravel(), reach),
+        scale.axis(pairs.ravel(), ends),
         layers,
         f"{label[0].upper()}{label[1:]}, ± 1 SE",
     )

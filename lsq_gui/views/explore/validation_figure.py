@@ -6,7 +6,6 @@ import numpy as np
 
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline.analysis import Analysis
-from lsq_gui.core.uncertainty import bayes
 from lsq_gui.views.context import Context
 from lsq_gui.views.explore.error_axis import TITLE, ErrorScale, held_out_name
 from lsq_gui.views.explore.path_figure import lambda_axis, lambda_handle
@@ -27,10 +26,9 @@ def validation_figure(context: Context, choice: SliceRequest, evidence: bool = F
     fit, analysis = context.fit, context.fit.analysis
     if not fit.spec.penalised:
         return by_size(context, choice) or by_fold(fit)
-    if evidence and not fit.spec.sparse:
-        figure = analysis.memo(
-            (_evidence, fit.spec.sigma), lambda: _evidence(analysis, fit.spec.sigma)
-        )
+    if evidence and fit.estimator.evidence:
+        sigma = fit.spec.uncertainty.sigma
+        figure = analysis.memo((_evidence, sigma), lambda: _evidence(analysis, sigma))
     else:
         figure = analysis.memo(_by_lambda, lambda: _by_lambda(analysis))
     return replace(figure, handle=lambda_handle(fit))
@@ -38,8 +36,7 @@ def validation_figure(context: Context, choice: SliceRequest, evidence: bool = F
 
 def _by_lambda(analysis: Analysis) -> Figure:
     trace = analysis.trace.thinned(150)
-    fits = analysis.path.weights(trace)
-    training = analysis.total.squared_error(fits) / analysis.total.weight
+    training = analysis.errors_along(trace, analysis.total)
     x, curve, test = np.log10(trace.lambdas), analysis.curve, analysis.test_summary
     # With more terms than rows the training error falls to nothing, which must not set the scale.
     scale = ErrorScale(training if curve is None else curve.error)
@@ -48,7 +45,7 @@ def _by_lambda(analysis: Analysis) -> Figure:
         line(x, scale(training), "muted", legend="training", still=True, dashed=True, width=1.5)
     ]
     if test:
-        shown.append(test.squared_error(fits) / test.weight)
+        shown.append(analysis.errors_along(trace, test))
         layers.append(line(x, scale(shown[-1]), "second", legend="test", still=True, width=1.5))
     if curve:
         x, low, high = (
@@ -73,7 +70,9 @@ def _by_lambda(analysis: Analysis) -> Figure:
 
 
 def _evidence(analysis: Analysis, sigma: float | None) -> Figure:
-    values = bayes.log_evidence(analysis.ridge, analysis.grid, analysis.dataset.log_weights, sigma)
+    evidence = analysis.estimator.evidence
+    assert evidence is not None
+    values = evidence(analysis.path, analysis.grid, analysis.dataset.log_weights, sigma)
     best = float(np.log10(analysis.choose_lambda("evidence", sigma)))
     layers = [
         line(np.log10(analysis.grid), values, "accent", still=True),

@@ -4,20 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.analysis.advice.diagnostics import smoother
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.analysis.pipeline.dataset import Rows
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.uncertainty import spread as uncertainty
-from lsq_gui.messages import InputError, counted
+from lsq_gui.messages import counted
 from lsq_gui.teaching import geometry
 from lsq_gui.views.common import random_rows
-from lsq_gui.views.context import Context
+from lsq_gui.views.context import QUICK_WIDTH, Context
 from lsq_gui.views.explore.path_figure import lambda_range
 from lsq_gui.views.figure import Axis, Figure, Heat, Layer, Points, Rule, Segments
-from lsq_gui.views.learn import slow
 from lsq_gui.views.learn.projection import column_space
 from lsq_gui.views.slices import leading_feature
 
@@ -39,7 +37,7 @@ def facts(context: Context) -> list[Fact]:
     is_unique = analysis.rank == columns
     solutions = "none" if not space.is_consistent else "one" if is_unique else "many"
     where = "in" if space.is_consistent else "outside"
-    fitted = space.place(fit.weights)[0]
+    fitted = space.place(fit.model.coefficients)[0]
     residual = space.target - fitted
     lengths = float(np.linalg.norm(fitted)), float(np.linalg.norm(residual))
     is_defined = min(lengths) > 1e-7 * float(np.linalg.norm(space.target))
@@ -78,10 +76,10 @@ def facts(context: Context) -> list[Fact]:
 
 def hessian_figure(context: Context) -> Figure:
     fit, analysis = context.fit, context.fit.analysis
-    every = 2 * slow.once(context, "curvatures", geometry.curvatures)
+    every = 2 * context.once("curvatures", geometry.curvatures)
     some = np.unique(np.linspace(0, len(every) - 1, _MAX_EIGENVALUES).round().astype(np.intp))
     x: Floats = some.astype(np.float64) + 1
-    plain, share = every[some], geometry.penalty_shares(analysis)[1]
+    plain, share = every[some], analysis.path.shares[1]
     positive = every[every > 0] if every[0] > 0 else np.ones(1)
     low, high, lift = float(positive[-1]), float(positive[0]), 2 * fit.lam * share
     if share:
@@ -90,7 +88,7 @@ def hessian_figure(context: Context) -> Figure:
     floor = low / (10_000 if zeros else 3)  # a logarithmic axis has no zero, so this stands for it
     before, after = np.log10(np.maximum([plain, plain + lift], floor))
     size = 7 if len(x) <= 30 else 4
-    layers: list[Layer] = [Rule(float(np.log10(floor)), label="zero")] * bool(zeros)
+    layers: list[Layer] = [Rule(float(np.log10(floor)), label="zero")] if zeros else []
     if share:
         layers += [
             Segments(np.column_stack([x, before, x, after]), "faint"),
@@ -101,7 +99,7 @@ def hessian_figure(context: Context) -> Figure:
         layers.append(Points(x, before, "accent", size=size))
     if share:
         caption = f"λ adds {number(lift, 3)} to each" if lift else "Raise λ to lift them"
-    elif fit.spec.sparse:
+    elif fit.spec.penalised:
         caption = "The L1 penalty adds no curvature"
     else:
         caption = "A zero is a flat valley: many best w" if zeros else "All above zero: one best w"
@@ -127,9 +125,9 @@ def hat_matrix(fit: Fit) -> Floats:
     """∂ŷᵢ/∂yⱼ among a few rows, in its symmetric form where they have weights."""
     analysis = fit.analysis
     rows, columns = analysis.memo("hat rows", lambda: _hat_rows(analysis))
-    path, lam = smoother(fit)
+    path, lam = fit.model.smoother
     # A sparse model's smoother changes only when its terms do.
-    key = (fit.dense[1:] != 0).tobytes() if fit.spec.sparse and fit.lam else path
+    key = path if path is fit.model.path else fit.model.in_use.tobytes()
     path, at = analysis.memo.latest(
         "hat", key, lambda: (path, uncertainty.functions(path, columns))
     )
@@ -142,11 +140,10 @@ def hat_matrix(fit: Fit) -> Floats:
 def hat_figure(context: Context) -> Figure:
     fit, analysis = context.fit, context.fit.analysis
     column_space(context)  # waits for the decomposition, if that is slow
-    matrix: Floats | None
-    if slow.is_small(analysis) or not fit.spec.sparse:
+    if analysis.design.width <= QUICK_WIDTH or fit.estimator.is_linear:
         matrix = fit.memo("hat", lambda: hat_matrix(fit))
-    elif (matrix := context.later(fit.memo, "hat", lambda: hat_matrix(fit))) is None:
-        raise InputError(slow.waiting(context))
+    else:
+        matrix = context.task(fit.memo, "hat", lambda: hat_matrix(fit)).required()
     count, largest = len(matrix), float(np.abs(matrix).max())
     if count < fit.count:
         caption = f"{count} of {fit.count:,} rows"

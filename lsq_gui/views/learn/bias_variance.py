@@ -14,10 +14,9 @@ from lsq_gui.teaching import simulation
 from lsq_gui.teaching.sandbox import truth_of
 from lsq_gui.teaching.simulation import Scatter, between
 from lsq_gui.views import common
-from lsq_gui.views.context import Context
+from lsq_gui.views.context import Context, TaskResult
 from lsq_gui.views.figure import Axis, Figure, Layer, Lines, Points, limits, line
 from lsq_gui.views.learn.sandbox_figure import curve_axes
-from lsq_gui.views.learn.slow import waiting
 from lsq_gui.views.learn.truth import truth_line
 from lsq_gui.views.slices import Slice, SliceRequest, slice_for
 
@@ -47,7 +46,7 @@ def _stage(cut: Slice, sandbox: Sandbox | None) -> _Stage:
     up = Axis(dataset.target_name, limits(rows.target, margin=0.12))
     if sandbox is None:
         axes = common.feature_axis(dataset, cut.feature, cut.span), up
-        return _Stage(cut.x, None, cut.design_columns(), axes, backdrop)
+        return _Stage(cut.x, None, cut.points.columns, axes, backdrop)
     x = np.linspace(*((0.0, 1.0) if sandbox.is_curve else (-2.5, 2.5)), _CURVE_POINTS)
     values = dict.fromkeys(sandbox.names, np.zeros(len(x))) | {cut.feature: x}
     axes = (
@@ -71,7 +70,7 @@ def _bootstrap(analysis: Analysis, curve: Floats, count: int) -> Iterator[Scatte
     return simulation.scatter_of((f.predict(columns) for f in fits), lambdas, len(probes), None)
 
 
-def scatter_for(context: Context, feature: str | None) -> Scatter | None:
+def scatter_for(context: Context, feature: str | None) -> TaskResult[Scatter]:
     """At every λ, from the background, so that moving λ only interpolates."""
     analysis, sandbox = context.fit.analysis, truth_of(context.document)
     stage, count = _stage_for(context, feature), simulation.affordable(analysis, simulation.SAMPLES)
@@ -89,11 +88,11 @@ def scatter_for(context: Context, feature: str | None) -> Scatter | None:
 
 def samples_figure(context: Context, feature: str | None = None) -> Figure:
     fit, stage = context.fit, _stage_for(context, feature)
-    scatter, is_fresh = scatter_for(context, feature), stage.values is not None
-    own = fit.dense[0] + fit.dense[1:] @ stage.columns
+    task, is_fresh = scatter_for(context, feature), stage.values is not None
+    own = fit.model.predict(stage.columns)
     layers = [*stage.backdrop]
-    notes = [waiting(context, DRAWING)]
-    if scatter:
+    notes = [task.excuse(DRAWING)]
+    if scatter := task.optional():
         curves = between(scatter.lambdas, scatter.curves, fit.lam)
         mean = between(scatter.lambdas, scatter.mean_curve, fit.lam)
         legend = f"{len(curves)} of the fits"
@@ -101,7 +100,7 @@ def samples_figure(context: Context, feature: str | None = None) -> Figure:
             Lines(stage.x, curves, ["accent"] * len(curves), opacity=0.38, legend=legend),
             line(stage.x, mean, "second", legend=f"mean of {scatter.samples}"),
         ]
-        notes = [f"Each at λ = {number(fit.lam, 3)}"] * fit.spec.penalised
+        notes = [f"Each at λ = {number(fit.lam, 3)}"] if fit.spec.penalised else []
     layers.append(replace(line(stage.x, own, "ink", width=1.0), legend="your fit"))
     if not any(isinstance(layer, Points) for layer in stage.backdrop):
         notes.append("other features at their average")

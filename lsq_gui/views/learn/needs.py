@@ -19,12 +19,9 @@ class Need:
 
 
 def _setting(**settings: Any) -> Remedy:
-    return lambda document: replace(document, spec=replace(document.spec, **settings))
-
-
-def _sparse(document: Document) -> Document:
-    lam = "cv" if document.spec.lam == "evidence" else document.spec.lam
-    return _setting(model="lasso", lam=lam)(document)
+    return lambda document: replace(
+        document, spec=document.spec.changed(**settings).with_a_usable_rule()
+    )
 
 
 def truth(context: Context, page: str, consequence: str) -> Need | None:
@@ -36,14 +33,15 @@ def truth(context: Context, page: str, consequence: str) -> Need | None:
     return Need(message, {"Open the sandbox": lambda _: sandbox.new_sandbox(page)})
 
 
-def two_penalised_weights(context: Context) -> Need | None:
+def two_penalised_coefficients(context: Context) -> Need | None:
     if context.fit.analysis.problem.width < 2:
-        text = "The picture needs two weights with a penalty on them, and this model has one."
+        text = "The picture needs two coefficients with a penalty on them, and this model has one."
         remedy = _setting(intercept="penalized", keep=())
-        return Need(Message("one_weight", text), {"Penalise the intercept too": remedy})
+        return Need(Message("one_coefficient", text), {"Penalise the intercept too": remedy})
     if not context.fit.spec.penalised:
         text = "Least squares has no penalty, so there is no ball and no prior."
         return Need(
-            Message("no_penalty", text), {"Lasso": _sparse, "Ridge": _setting(model="ridge")}
+            Message("no_penalty", text),
+            {"Lasso": _setting(model="lasso"), "Ridge": _setting(model="ridge")},
         )
     return None

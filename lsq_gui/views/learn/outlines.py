@@ -1,4 +1,4 @@
-"""Closed curves in a plane of two weights, each as a row (x, y) for every corner."""
+"""Closed curves in a plane of two coefficients, each as a row (x, y) for every corner."""
 
 import numpy as np
 
@@ -43,11 +43,11 @@ def objective_contours(plane: Plane, rises: Floats, farthest: float) -> Floats:
     circle = _FINE_CIRCLE if has_corners else _CIRCLE
     # The objective rises at least as fast as its quadratic part, so these rays are long enough.
     rays = (circle * np.sqrt(rises[:, None] / curvatures)[:, None]) @ directions.T
-    reach = np.ones(rays.shape[:2])
+    extent = np.ones(rays.shape[:2])
     if has_corners:
-        reach /= 2
+        extent /= 2
         for halving in range(2, _HALVINGS):
-            is_inside = plane.objective(plane.solution + reach[..., None] * rays) < rises[:, None]
-            reach += np.where(is_inside, 1.0, -1.0) / 2**halving
-    points: Floats = plane.solution + reach[..., None] * rays
+            is_inside = plane.objective(plane.solution + extent[..., None] * rays) < rises[:, None]
+            extent += np.where(is_inside, 1.0, -1.0) / 2**halving
+    points: Floats = plane.solution + extent[..., None] * rays
     return points

@@ -7,12 +7,11 @@ import numpy as np
 
 from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.core.arrays import Floats
-from lsq_gui.core.design import Weights
+from lsq_gui.core.design import Coefficients
 from lsq_gui.teaching.geometry import ColumnSpace
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Colour, Figure, Layer, Lines, Points, Segments, Text, line
 from lsq_gui.views.learn.shapes import filled
-from lsq_gui.views.learn.slow import once
 
 TITLE = "Projection"
 _GRID_LINES = 7
@@ -46,28 +45,28 @@ class _Scene:
 
 
 def column_space(context: Context) -> ColumnSpace:
-    return once(context, "column space", ColumnSpace)
+    return context.once("column space", ColumnSpace)
 
 
 def _columns(analysis: Analysis, space: ColumnSpace) -> dict[str, Floats]:
     design = analysis.design
     if space.dimensions > 2 or design.width > 4:
         return {}
-    # Row j of this holds the design's weights that make up readable column j.
-    mix = np.linalg.inv(design.readable.weights(np.eye(design.width)))
+    # Row j of this holds the design's coefficients that make up readable column j.
+    mix = np.linalg.inv(design.readable.coefficients(np.eye(design.width)))
     every = np.arange(design.width)
-    places = space.place(Weights(every, np.asarray(mix, np.float64), np.zeros(design.width)))
+    places = space.place(Coefficients(every, np.asarray(mix, np.float64), np.zeros(design.width)))
     names = ["1" if not owner else n for n, owner in zip(design.names, design.owners, strict=True)]
     found = dict(zip(names, places, strict=True))
     if analysis.scaling.centred and not space.is_centred:
-        found["1"] = space.place(Weights(every, np.zeros((1, design.width)), np.ones(1)))[0]
+        found["1"] = space.place(Coefficients(every, np.zeros((1, design.width)), np.ones(1)))[0]
     return {name: place / np.linalg.norm(place) for name, place in found.items() if place.any()}
 
 
 def _scene(analysis: Analysis, space: ColumnSpace) -> _Scene:
     trail = space.foot[None]
     if analysis.spec.penalised:
-        trail = space.place(analysis.path.weights(analysis.trace.thinned(80)))
+        trail = space.place(analysis.path.coefficients(analysis.trace.thinned(80)))
     size = float(np.linalg.norm(space.target)) or 1.0
     columns = {name: 0.5 * size * unit for name, unit in _columns(analysis, space).items()}
     inside = np.vstack([np.zeros(3), space.foot, trail, *columns.values()])
@@ -154,7 +153,7 @@ def projection_figure(context: Context, camera: Camera) -> Figure:
         sketch.name(space.foot, "ŷ, least squares" if fit.lam else "ŷ", "accent", 1, -1),
     ]
     if fit.lam:
-        fitted = space.place(fit.weights)[0]
+        fitted = space.place(fit.model.coefficients)[0]
         x, y = sketch.flat(fitted).T
         layers += [
             sketch.path(np.array([fitted, space.target]), "second"),
@@ -163,13 +162,13 @@ def projection_figure(context: Context, camera: Camera) -> Figure:
         ]
     # Wide enough for every turn, so that the figure keeps its size while it rotates.
     centre, (_, _, height) = scene.corners.mean(axis=0), space.target
-    reach = float(np.linalg.norm(scene.corners[0] - centre))
+    extent = float(np.linalg.norm(scene.corners[0] - centre))
     rise, lean = np.sin(np.radians(camera.tilt)), np.cos(np.radians(camera.tilt))
-    top = max(reach * rise, height * lean + float(np.linalg.norm(space.foot - centre)) * rise)
+    top = max(extent * rise, height * lean + float(np.linalg.norm(space.foot - centre)) * rise)
     return Figure(
         TITLE,
-        Axis("", (-reach, reach), levels=()),
-        Axis("", (-reach * rise - 0.02 * scene.size, top + 0.07 * scene.size), levels=()),
+        Axis("", (-extent, extent), levels=()),
+        Axis("", (-extent * rise - 0.02 * scene.size, top + 0.07 * scene.size), levels=()),
         layers,
         equal_scales=True,
     )

@@ -30,7 +30,7 @@ def _sticks(fit: Fit, clouds: list[Points], choice: SliceRequest) -> Floats:
         return fit.design.columns(rows.inputs), rows.target
 
     columns, target = fit.analysis.memo((slice_for(fit.analysis, choice), "sticks"), rows_behind)
-    residuals = target - fit.dense[0] - fit.dense[1:] @ columns
+    residuals = target - fit.model.predict(columns)
     return np.column_stack([x[some], y[some], x[some], y[some] - residuals])
 
 

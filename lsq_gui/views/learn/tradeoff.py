@@ -11,17 +11,15 @@ from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, parse_bases
 from lsq_gui.data.generated import Sandbox
-from lsq_gui.messages import InputError
 from lsq_gui.teaching import learning_curve, simulation
 from lsq_gui.teaching.sandbox import truth_of
 from lsq_gui.teaching.simulation import Scatter, between
 from lsq_gui.views.context import Context
 from lsq_gui.views.explore.path_figure import lambda_axis, lambda_handle
-from lsq_gui.views.explore.size_figure import resized, swept_feature
+from lsq_gui.views.explore.size_figure import resized, size_family, swept_feature
 from lsq_gui.views.figure import Axis, Colour, Figure, Handle, Layer, Rule, Text, limits, line
 from lsq_gui.views.learn.bias_variance import DRAWING, scatter_for
 from lsq_gui.views.learn.shapes import bar
-from lsq_gui.views.learn.slow import waiting
 from lsq_gui.views.learn.truth import TRUTH
 from lsq_gui.views.slices import leading_feature
 
@@ -84,12 +82,12 @@ def _as_bars(analysis: Analysis, scatter: Scatter, sandbox: Sandbox | None) -> F
 def _by_size(context: Context, sandbox: Sandbox) -> Figure | None:
     fit, spec = context.fit, context.fit.spec
     leading = leading_feature(fit.analysis)
-    if not (bases := parse_bases(spec.basis_of(leading))):
+    if not (bases := parse_bases(spec.terms.basis_of(leading))):
         return None
     feature, size, kind = swept_feature(spec, leading), bases[-1].size, KINDS[bases[-1].kind]
     top = max(size, min(15 * (size // 16 + 1), kind.largest_size, sandbox.rows - 1))
     sizes = np.unique(np.linspace(1, top, min(top, _MAX_SIZES)).round())
-    family = replace(resized(spec, feature, 1), lam="cv", se="classic", level=0.95)
+    family = size_family(spec, feature)
     count = simulation.affordable(fit.analysis, simulation.SAMPLES // 2)
     across = Axis(kind.size_name.lower(), (0.5, top + 0.5), whole=True)
 
@@ -104,9 +102,7 @@ def _by_size(context: Context, sandbox: Sandbox) -> Figure | None:
 
     # Shared by all sizes, so that dragging the size draws no new samples.
     owner = context.pipeline.cached(("bias by size", sandbox, feature, family), Memo)
-    figure = context.gradually(owner, top, sweep)
-    if figure is None:
-        raise InputError(waiting(context, DRAWING))
+    figure = context.gradually(owner, top, sweep).required(DRAWING)
 
     def size_at(position: float) -> float:
         return min(max(round(position), 1), top)
@@ -117,7 +113,7 @@ def _by_size(context: Context, sandbox: Sandbox) -> Figure | None:
 def dragged_to(analysis: Analysis, spec: Spec, value: float) -> Spec:
     """The settings after the handle of `tradeoff_figure` has moved."""
     if spec.penalised:
-        return replace(spec, lam=value)
+        return spec.changed(lam=value)
     return resized(spec, swept_feature(spec, leading_feature(analysis)), round(value))
 
 
@@ -125,9 +121,7 @@ def tradeoff_figure(context: Context, feature: str | None = None) -> Figure:
     fit, analysis, sandbox = context.fit, context.fit.analysis, truth_of(context.document)
     if sandbox and not fit.spec.penalised and (figure := _by_size(context, sandbox)):
         return figure
-    scatter = scatter_for(context, feature)
-    if scatter is None:
-        raise InputError(waiting(context, DRAWING))
+    scatter = scatter_for(context, feature).required(DRAWING)
     if not fit.spec.penalised:
         return _as_bars(analysis, scatter, sandbox)
     figure = analysis.memo.latest(
@@ -144,9 +138,7 @@ def learning_figure(context: Context) -> Figure:
             return learning_curve.from_sandbox(analysis, sandbox)
         return learning_curve.from_rows(analysis)
 
-    curve = context.gradually(analysis.memo, ("learning curve", sandbox), steps)
-    if curve is None:
-        raise InputError(waiting(context, DRAWING))
+    curve = context.gradually(analysis.memo, ("learning curve", sandbox), steps).required(DRAWING)
     training, new = between(curve.lambdas, curve.errors, fit.lam)
     x = np.log10(curve.sizes)
     done = x[len(x) - len(new) :]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.pipeline.fit import Fit, Score
+from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.data.generated import Sandbox
@@ -71,19 +71,12 @@ def regret(fit: Fit, sandbox: Sandbox) -> float:
         return fit.design.columns(Inputs(probes, len(truth))), truth
 
     columns, truth = fit.analysis.memo(("probes", sandbox), at_probes)
-    return float(np.mean((fit.dense[0] + fit.dense[1:] @ columns - truth) ** 2))
-
-
-def _validated(context: Context) -> Score | None:
-    fit = context.fit
-    if fit.grid_place is not None:
-        return fit.validated
-    return context.later(fit.memo, "validated", lambda: fit.validated) or fit.validated_roughly()
+    return float(np.mean((fit.model.predict(columns) - truth) ** 2))
 
 
 def error_figure(context: Context) -> Figure:
     fit, sandbox = context.fit, truth_of(context.document)
-    score = _validated(context)
+    score = context.validated()
     errors = {"training": fit.mse, "validated": score.error if score else np.nan}
     layers: list[Layer] = []
     texts = {name: number(error, 3) for name, error in errors.items()}
@@ -106,7 +99,9 @@ def error_figure(context: Context) -> Figure:
         if name in colours and np.isfinite(error):
             layers.append(bar(0, min(error, top), place, colours[name]))
         # The numbers have a column of their own, beyond the longest bar.
-        layers.append(Text(1.3 * top, place, texts[name] + ", off the scale" * (error > top)))
+        layers.append(
+            Text(1.3 * top, place, texts[name] + (", off the scale" if error > top else ""))
+        )
     return Figure(
         "Mean squared error",
         Axis("", (0, 1.6 * top), last_tick=top),
@@ -117,35 +112,35 @@ def error_figure(context: Context) -> Figure:
 
 
 def terms_figure(context: Context) -> Figure:
-    """The sparse model's true weights beside the fitted ones."""
+    """The sparse model's true coefficients beside the fitted ones."""
     fit, sandbox = context.fit, truth_of(context.document)
     if sandbox is None or sandbox.is_curve:
         raise InputError("Only the sparse linear model has true terms.")
-    names, true = sandbox.names, sandbox.true_weights
+    names, true = sandbox.names, sandbox.true_coefficients
 
     def half_steps() -> Floats:
-        """With these a feature's weight is its slope from −1 to 1, whatever its basis."""
+        """With these a feature's coefficient is its slope from −1 to 1, whatever its basis."""
         ends = [dict(zip(names, sign * np.eye(len(names)), strict=True)) for sign in (1, -1)]
         high, low = (fit.design.columns(Inputs(end, len(names))) for end in ends)
         return (high - low) / 2
 
-    slopes = fit.dense[1:] @ fit.analysis.memo(("slopes", names), half_steps)
-    owners = {fit.design.owners[j] for j in np.flatnonzero(fit.dense[1:])}
+    slopes = fit.model.slopes @ fit.analysis.memo(("slopes", names), half_steps)
+    owners = {fit.design.owners[j] for j in np.flatnonzero(fit.model.slopes)}
     chosen, is_true = np.array([name in owners for name in names]), true != 0
     x, size = np.arange(float(len(names))), 7 if len(names) <= 40 else 4
     found, false = chosen & is_true, chosen & ~is_true
     layers = [
         Rule(0.0, colour="faint"),
         Segments(np.column_stack([x, 0 * x, x, slopes])[chosen], "muted"),
-        Points(x[is_true], true[is_true], TRUTH, symbol="ring", size=12, legend="true weight"),
+        Points(x[is_true], true[is_true], TRUTH, symbol="ring", size=12, legend="true coefficient"),
         Points(x[found], slopes[found], "accent", size=7, legend="true, in use"),
         Points(x[false], slopes[false], "danger", symbol="cross", size=size, legend="false"),
     ]
-    reach = rounded_up(1.05 * float(np.abs(slopes).max()), 2.8)
+    extent = rounded_up(1.05 * float(np.abs(slopes).max()), 2.8)
     return Figure(
         f"Terms in use: {found.sum()} of {is_true.sum()} true, {false.sum()} false",
         Axis("feature", limits(-0.5, len(names) - 0.5, margin=0.02), levels=_numbers(len(names))),
-        Axis("weight", (-reach, reach)),
+        Axis("coefficient", (-extent, extent)),
         layers,
     )
 

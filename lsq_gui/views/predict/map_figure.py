@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.inference.intervals import DesignPoints, predictions
 from lsq_gui.analysis.pipeline.analysis import Analysis
-from lsq_gui.analysis.pipeline.dataset import in_target_units
 from lsq_gui.core.arrays import Bools, Floats, Ints, chunks
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.messages import InputError
@@ -25,7 +24,7 @@ _MAP_CELLS = 60
 
 
 def map_features(analysis: Analysis, across: str | None, up: str | None) -> tuple[str, str]:
-    """The two that were asked for, or else the weightiest."""
+    """The two that were asked for, or else the most important."""
     levels = analysis.dataset.encoding.levels
     ranked = sorted(common.features_by_importance(analysis), key=lambda name: name in levels)
     if len(ranked) < 2:
@@ -80,15 +79,14 @@ def map_figure(context: Context, values: Values, across: str | None, up: str | N
     grids, columns, places, base, marks, axes = analysis.memo.latest(
         "map", (values, names), prepare
     )
-    weights = fit.dense[1:]
-    surface = weights[places] @ columns + weights @ base + fit.dense[0]
-    caption = f"Predicted {fit.spec.target}, with the other features as set in the profiler"
-    if not inference.is_unique(fit):
+    surface = fit.model.predict_varying(base, places, columns)
+    caption = f"Predicted {fit.target}, with the other features as set in the profiler"
+    if not fit.is_unique:
 
         def determined(part: slice) -> Bools:
             whole = np.repeat(base[:, None], part.stop - part.start, axis=1)
             whole[places] = columns[:, part]
-            return inference.determined(fit, whole)
+            return predictions(fit, DesignPoints(whole)).determined
 
         parts = chunks(len(surface), max(1, 400_000 // len(base)))
         known = analysis.memo.latest(
@@ -96,7 +94,7 @@ def map_figure(context: Context, values: Values, across: str | None, up: str | N
         )
         surface[~known] = np.nan
         caption += "" if known.all() else "; blank where the data do not determine it"
-    surface = in_target_units(surface, fit.spec.transform).reshape(_MAP_CELLS, _MAP_CELLS)
+    surface = fit.transform.inverse(surface).reshape(_MAP_CELLS, _MAP_CELLS)
     low, high = limits(surface, margin=0)
     layers = [
         Image((surface - low) / (high - low), axes[0].limits, axes[1].limits),

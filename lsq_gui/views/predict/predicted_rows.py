@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.inference.intervals import band_name
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.analysis.prediction.calibration import (
@@ -24,6 +24,7 @@ from lsq_gui.analysis.prediction.predicting import (
 )
 from lsq_gui.core.arrays import Ints
 from lsq_gui.data import Table
+from lsq_gui.data.formats.frames import beside
 from lsq_gui.messages import counted
 from lsq_gui.views.context import Context
 
@@ -33,30 +34,16 @@ class Predicted:
     frame: pl.DataFrame
     row_numbers: Ints
     summary: str
+    labels: list[str]  # the columns that tell the rows apart
 
 
-def beside(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
-    """Both frames' columns. Those of the second give way where names clash."""
-    taken, columns = set(first.columns), first.get_columns()
-    for series in second.get_columns():
-        name = series.name
-        while name in taken:
-            name += " (data)"
-        taken.add(name)
-        columns.append(series.alias(name))
-    return pl.DataFrame(columns)
-
-
-def _led_by(names: list[str], found: pl.DataFrame, data: pl.DataFrame) -> pl.DataFrame:
-    """The results beside the data, after the columns that tell the rows apart."""
-    frame = beside(found, data)
-    leading = [name for name in names if name in data and name not in found]
-    return pl.DataFrame([frame.get_column(n) for n in dict.fromkeys([*leading, *frame.columns])])
-
-
-def _summary(notes: list[str], frame: pl.DataFrame) -> str:
+def _predicted(
+    labels: list[str], frame: pl.DataFrame, numbers: Ints, notes: list[str]
+) -> Predicted:
     marked = frame["note"].count()
-    return " ".join(notes + [f"See the note on {counted(marked, 'row')}."] * bool(marked))
+    summary = " ".join([*notes, f"See the note on {counted(marked, 'row')}."] if marked else notes)
+    columns = [frame.get_column(name) for name in dict.fromkeys([*labels, *frame.columns])]
+    return Predicted(pl.DataFrame(columns), numbers, summary, labels)
 
 
 def _lined_up(frame: pl.DataFrame, table: Table) -> tuple[pl.DataFrame, np.ndarray, list[str]]:
@@ -74,34 +61,32 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
     rows = rows_to_predict(fit, source if isinstance(source, Table) else ahead or fit.table)
     found, table = predict_rows(fit, rows), rows.table
     features = fit.dataset.columns.sources(fit.dataset.encoding.features, table.frame.columns)
-    frame = _led_by(features if len(features) <= 2 else [], found, table.frame)
+    frame, labels = beside(found, table.frame), [n for n in features if n not in found]
     numbers, notes = table.row_numbers(), list[str]()
     if isinstance(source, Table):
         frame, numbers, notes = _lined_up(frame, table)
         if is_one_unnamed_column(source):
             notes.insert(0, f"The column has no name, and was taken for {features[0]}.")
             if calibrated_feature(fit):
-                notes.insert(1, f"If it holds {fit.spec.target}, put that name above it.")
+                notes.insert(1, f"If it holds {fit.target}, put that name above it.")
     if source == "empty":
-        empty = np.flatnonzero(np.isnan(fit.dataset.columns.number(str(fit.spec.target))))
+        empty = np.flatnonzero(np.isnan(fit.dataset.columns.number(fit.target)))
         if len(empty):
             frame, numbers = frame[empty], numbers[empty]
         else:
-            notes.append(f"Every row has a value of {fit.spec.target}, so all are listed.")
-    what = "means" if fit.spec.transform == "none" else "medians"
-    notes.append(f"{counted(frame.height, 'row')}; the predictions are {what}.")
+            notes.append(f"Every row has a value of {fit.target}, so all are listed.")
+    what = fit.transform.average
+    notes.append(f"{counted(frame.height, 'row')}; the predictions are {what}s.")
     if "low" in found.columns:
-        both = (
-            f", and mean_low and mean_high the {what[:-1]}" if "mean_low" in found.columns else ""
-        )
-        notes.append(f"At {fit.spec.level * 100:g}%, low and high bound a new row{both}.")
-    if inference.band_name(fit) == "posterior":
+        both = f", and mean_low and mean_high the {what}" if "mean_low" in found.columns else ""
+        notes.append(f"At {fit.level * 100:g}%, low and high bound a new row{both}.")
+    if band_name(fit) == "posterior":
         notes.append("They are posterior intervals, for the prior that this λ stands for.")
-    return Predicted(frame, numbers, _summary(notes, frame))
+    return _predicted(labels if len(features) <= 2 else [], frame, numbers, notes)
 
 
 def _invert(fit: Fit, source: Table | str) -> Predicted:
-    feature, target = calibrated_feature(fit), str(fit.spec.target)
+    feature, target = calibrated_feature(fit), fit.target
     if isinstance(source, Table):
         rows = rows_to_invert(fit, source)
     else:
@@ -115,15 +100,15 @@ def _invert(fit: Fit, source: Table | str) -> Predicted:
         [series for series in table.frame if series.count() or series.name == target]
     )
     labels = [series.name for series in others if series.dtype == pl.String]
-    frame = _led_by([*labels[:1], target], invert_rows(fit, rows), others)
+    frame = beside(found := invert_rows(fit, rows), others)
     numbers, notes = table.row_numbers(), list[str]()
     if isinstance(source, Table):
         frame, numbers, notes = _lined_up(frame, table)
     notes.append(
         f"{counted(frame.height, 'row')}; the estimate is the {feature} at which the curve has the "
-        f"row's {target}. At {fit.spec.level * 100:g}%, low and high bound it for a single reading."
+        f"row's {target}. At {fit.level * 100:g}%, low and high bound it for a single reading."
     )
-    return Predicted(frame, numbers, _summary(notes, frame))
+    return _predicted([n for n in (*labels[:1], target) if n not in found], frame, numbers, notes)
 
 
 def _asks_for_the_feature(fit: Fit, source: Table | str) -> bool:
@@ -131,7 +116,7 @@ def _asks_for_the_feature(fit: Fit, source: Table | str) -> bool:
     if not isinstance(source, Table):
         return source == "unknown"
     feature, frame = calibrated_feature(fit), source.frame
-    if feature is None or str(fit.spec.target) not in frame:
+    if feature is None or fit.target not in frame:
         return False
     sources = fit.dataset.columns.sources([feature], frame.columns)
     cells = (frame.get_column(name).alias("").cast(pl.String) for name in sources if name in frame)
@@ -152,10 +137,12 @@ def own_sources(fit: Fit | None) -> dict[str, str]:
     return sources
 
 
-def predicted_rows(context: Context, source: Table | str | None) -> Predicted | None:
+def predicted_rows(context: Context, source: Table | str | None) -> Predicted:
     """`source` is another table, or one of `own_sources`; by default the first."""
     fit, own = context.fit, own_sources(context.fit)
     chosen = source if isinstance(source, Table) or source in own else None
     chosen = chosen or next(iter(own))
     work = _invert if _asks_for_the_feature(fit, chosen) else _predict
-    return context.later(fit.memo, ("predicted", chosen), lambda: work(fit, chosen))
+    return context.task(fit.memo, ("predicted", chosen), lambda: work(fit, chosen)).required(
+        "Predicting…"
+    )

@@ -7,15 +7,12 @@ from functools import partial
 import numpy as np
 
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.inference import tests as inference
+from lsq_gui.analysis.inference.intervals import DesignPoints, band_name, intervals
 from lsq_gui.analysis.inference.series import clock_of
 from lsq_gui.analysis.pipeline.analysis import Analysis
-from lsq_gui.analysis.pipeline.dataset import in_target_units
 from lsq_gui.analysis.pipeline.fit import Fit
-from lsq_gui.analysis.prediction.predicting import forecast_reach, is_forecast, with_forecast_errors
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.core.uncertainty import spread as uncertainty
 from lsq_gui.messages import listed
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
@@ -29,7 +26,6 @@ from lsq_gui.views.figure import (
     Rule,
     limits,
 )
-from lsq_gui.views.intervals import held_out_reach
 from lsq_gui.views.slices import SliceRequest, slice_for
 
 PAGE_SIZE = 6
@@ -108,7 +104,7 @@ class _Sweeps:
             self.x.append(x)
             blocks.append(_columns(analysis, blocks[0], self.at, {name: along}))
             sweeps.append({name: along})
-        self.columns = np.hstack(blocks)
+        columns = np.hstack(blocks)
         # The features that a new row's interval depends on, apart from the design.
         followed = {
             name: np.concatenate(
@@ -119,7 +115,8 @@ class _Sweeps:
             )
             for name in filter(None, [clock_of(fit), law.feature if law else None])
         }
-        self.inputs = Inputs(followed, self.columns.shape[1])
+        self.inputs = Inputs(followed, columns.shape[1])
+        self.points = DesignPoints(columns, self.inputs)
         self.cuts = np.cumsum([block.shape[1] for block in blocks])[:-1]
         self.outside = []
         for name, _ in values:
@@ -129,8 +126,8 @@ class _Sweeps:
                     self.outside.append(name)
 
 
-def _nearest_allowed(analysis: Analysis, feature: str, reach: Limits, x: float) -> float:
-    encoding, (low, high) = analysis.dataset.encoding, reach
+def _nearest_allowed(analysis: Analysis, feature: str, allowed: Limits, x: float) -> float:
+    encoding, (low, high) = analysis.dataset.encoding, allowed
     if feature in encoding.levels:
         return min(max(round(x), 0), high - 0.5)
     x = min(max(x, low), high)
@@ -146,30 +143,6 @@ def _heights(centre: Floats, bands: dict[str, Floats]) -> Limits:
     return limits(centre, np.clip([low[known], high[known]], middle - most, middle + most))
 
 
-def _reaches(context: Context, sweeps: _Sweeps) -> dict[str, Floats]:
-    """Half-widths for the `mean` and a `new` row, where the model has them."""
-    fit, found = context.fit, {}
-    weights = fit.dataset.new_weights(sweeps.inputs, fit.spec.level)
-    weights = np.broadcast_to(weights, sweeps.inputs.count).clip(1e-300)
-    if not fit.spec.sparse:
-        path = inference.decomposed(fit)
-        at = fit.analysis.memo.latest(
-            "swept", (sweeps, path), lambda: uncertainty.functions(path, sweeps.columns)
-        )
-        found = dict(
-            zip(("mean", "new"), inference.interval_reach(fit, at, weights) or (), strict=False)
-        )
-    elif (new := held_out_reach(context, weights)) is not None:
-        found = {"new": new}
-    if not (found and is_forecast(fit, sweeps.inputs)):
-        return found
-    tried = context.later(fit.memo, "forecasts", lambda: [forecast_reach(fit, sweeps.inputs)])
-    if tried is None:
-        return {}
-    ahead = forecast_reach(fit, sweeps.inputs)
-    return found if ahead is None else with_forecast_errors(found, ahead / np.sqrt(weights))
-
-
 def profiles(context: Context, values: Values, page: int) -> Profiles:
     fit, analysis, spec = context.fit, context.fit.analysis, context.fit.spec
     encoding, ranked = fit.dataset.encoding, common.features_by_importance(analysis)
@@ -177,20 +150,14 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
     page = min(page, (len(ordered) - 1) // PAGE_SIZE)
     features = ordered[page * PAGE_SIZE :][:PAGE_SIZE]
     sweeps = analysis.memo.latest("sweeps", (values, page), lambda: _Sweeps(fit, values, features))
-    centre = fit.dense[1:] @ sweeps.columns + fit.dense[0]
-    determined = inference.determined(fit, sweeps.columns)
-    reaches = _reaches(context, sweeps)
-    bands: dict[str, Floats] = {
-        kind: in_target_units(
-            np.where(determined, [centre - reaches[kind], centre + reaches[kind]], np.nan),
-            spec.transform,
-        )
-        for kind in ("new", "mean")
-        if kind in reaches
-    }
-    centre = in_target_units(centre, spec.transform)
+    weights = np.broadcast_to(
+        fit.dataset.new_weights(sweeps.inputs, fit.level), sweeps.inputs.count
+    )
+    along = intervals(fit, sweeps.points, weights.clip(1e-300), context.later)
+    centre, determined = fit.transform.inverse(along.centre), along.determined
+    bands = {kind: fit.transform.inverse(band) for kind, band in reversed(along.bounds().items())}
     y_axis = Axis(
-        str(spec.target),
+        fit.target,
         _heights(centre[determined] if determined.any() else centre[:1], bands),
         steady=True,
     )
@@ -216,25 +183,25 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
             handle=handle,
         )
         found.append(Profile(name, encoding.format(name, value), figure))
-    what = "mean" if spec.transform == "none" else "median"
+    what = fit.transform.average
     subjects = {"new": "a new row", "mean": f"the {what}"}
     parts = [
         f"{subjects[kind]} {number(band[0, 0])} to {number(band[1, 0])}"
         for kind, band in reversed(bands.items())
         if np.isfinite(band[:, 0]).all()
     ]
-    kind = " posterior" if inference.band_name(fit) == "posterior" else ""
-    details = [f"{spec.level * 100:g}%{kind} interval for {'; for '.join(parts)}."] if parts else []
+    kind = " posterior" if band_name(fit) == "posterior" else ""
+    details = [f"{fit.level * 100:g}%{kind} interval for {'; for '.join(parts)}."] if parts else []
     if not determined[0]:
         details.append("The data do not determine it. Use fewer terms, or ridge.")
     elif not parts:
         details.append("No interval is available.")
-    elif spec.weights and not fit.dataset.weight_law:
+    elif spec.data.weights and not fit.dataset.weight_law:
         details.append("The row may have any weight of those fitted.")
     details += (
         [f"Dashed: the {common.DASHED}, one of many as good."] if not determined.all() else []
     )
     details += [f"Extrapolated in {listed(sweeps.outside)}."] if sweeps.outside else []
-    name = f"{spec.target}" if what == "mean" else f"Median {spec.target}"
+    name = fit.target if what == "mean" else f"Median {fit.target}"
     headline = f"{name} = {number(centre[0], 5)}" if determined[0] else f"No prediction of {name}"
     return Profiles(headline, " ".join(details), found, len(ordered))

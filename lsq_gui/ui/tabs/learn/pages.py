@@ -7,14 +7,13 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
-from lsq_gui.controller.outcome import Unavailable
 from lsq_gui.ui.plots.card import FigureView, QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.page import Page
 from lsq_gui.ui.tabs.learn.plots import RotatingPlot
 from lsq_gui.ui.widgets.basics import ShortLabel, column, holding, label, row, tip
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice
-from lsq_gui.views.context import Query
+from lsq_gui.views.context import Query, Unavailable
 from lsq_gui.views.explore import path_figure
 from lsq_gui.views.learn import (
     algebra,
@@ -68,7 +67,7 @@ class BiasPage(Page):
     def _drag(self, value: float) -> None:
         controller = self.shell.controller
         fit = controller.shown
-        if fit and fit.spec.model == controller.spec.model and not controller.error:
+        if fit and fit.spec.model.name == controller.spec.model.name and not controller.error:
             controller.set_spec(tradeoff.dragged_to(fit.analysis, controller.spec, value))
 
 
@@ -124,7 +123,7 @@ class ProjectionPage(QFrame):
 
 class SparsityPage(Page):
     def __init__(self, shell: Shell) -> None:
-        super().__init__(shell, needs.two_penalised_weights)
+        super().__init__(shell, needs.two_penalised_coefficients)
         self._pair: two_coefficients.Pair = (None, None)
         self._shown: two_coefficients.Pair = (None, None)  # with the view's own choices filled in
         self._origin: object = None
@@ -140,7 +139,7 @@ class SparsityPage(Page):
         self.reading.show_value(False)
         self.reading.picked.connect(self._read_as)
         self.across, self.up = Choice(), Choice()
-        for choice, name in ((self.across, "Weight across"), (self.up, "Weight up")):
+        for choice, name in ((self.across, "Coefficient across"), (self.up, "Coefficient up")):
             choice.setAccessibleName(name)
             choice.setFixedWidth(120)
             choice.picked.connect(partial(self._pick, choice is self.up))
@@ -161,8 +160,8 @@ class SparsityPage(Page):
         def ask(figure: Callable[..., Any]) -> Callable[[], Query]:
             return lambda: partial(figure, pair=self._pair, as_prior=self._as_prior)
 
-        self.plane = FigureView(shell, "Two weights", ask(two_coefficients.plane_figure))
-        self.section = FigureView(shell, "One weight", ask(two_coefficients.section_figure))
+        self.plane = FigureView(shell, "Two coefficients", ask(two_coefficients.plane_figure))
+        self.section = FigureView(shell, "One coefficient", ask(two_coefficients.section_figure))
         self.path = FigureView(
             shell, path_figure.TITLE, lambda: partial(path_figure.path_figure, against="lambda")
         )
@@ -183,7 +182,7 @@ class SparsityPage(Page):
         document = self.shell.controller.document
         if document and document.origin is not self._origin:
             self._origin, self._pair = document.origin, (None, None)
-            self._read_as(document.spec.sigma is not None)
+            self._read_as(document.spec.uncertainty.sigma is not None)
 
     def _read_as(self, as_prior: bool) -> None:
         self._as_prior = as_prior

@@ -22,7 +22,7 @@ class PointPlot(LivePlot):
     """On any data but the sandbox's it is an ordinary plot."""
 
     def __init__(self, shell: Shell) -> None:
-        self._held: int | None = None  # the row under the hand
+        self._held: int | None = None  # the row under the pointer
         self._marked: int | None = None  # the row that the keys act on
         self._has_deleted = False
         super().__init__(shell)
@@ -38,7 +38,7 @@ class PointPlot(LivePlot):
         return x, y
 
     def show_figure(self, figure: Figure, same_model: bool = False) -> None:
-        if self._held is not None and self.figure:  # the axes hold still under the hand
+        if self._held is not None and self.figure:  # the axes hold still under the pointer
             figure = replace(figure, x=self.figure.x, y=self.figure.y)
         super().show_figure(figure, same_model)
 

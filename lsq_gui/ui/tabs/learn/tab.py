@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
 
 from lsq_gui.teaching.sandbox import as_textbook, is_textbook
-from lsq_gui.ui.lessons import list_lessons
+from lsq_gui.ui.menus import list_lessons
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.pages import BiasPage, ProjectionPage, SparsityPage
 from lsq_gui.ui.tabs.learn.sandbox_page import SandboxPage
@@ -16,10 +16,10 @@ _PAGES: dict[str, tuple[Callable[[Shell], QWidget], str]] = {
     "Sandbox": (SandboxPage, "Data whose truth is known, with points that you can move."),
     "Bias and variance": (BiasPage, "How the fit would change with another sample."),
     "Projection": (ProjectionPage, "Least squares as the foot of a perpendicular."),
-    "Sparsity": (SparsityPage, "Why the lasso sets weights to zero, and penalties as priors."),
+    "Sparsity": (SparsityPage, "Why the lasso sets coefficients to zero, and penalties as priors."),
 }
 _TEXTBOOK = (
-    "Raw columns, and an intercept that is penalised like any weight. The numbers then equal "
+    "Raw columns, and an intercept that is penalised like any coefficient. The numbers then equal "
     "those worked out by hand, such as w = (ΦᵀΦ + nλI)⁻¹Φᵀy for ridge."
 )
 

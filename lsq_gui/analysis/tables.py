@@ -1,0 +1,151 @@
+"""A fit's results as tables, built once for the window, the command line and the exports."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.inference import tests
+from lsq_gui.analysis.inference.intervals import band_name
+from lsq_gui.analysis.pipeline.fit import Fit, Score
+from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.validation.resampling import NOISE_SHARE, RESAMPLES
+from lsq_gui.messages import shortened
+
+_MAX_POSTERIOR_TERMS = 500
+SELECTED = (
+    f"How often the term's feature is chosen, over {RESAMPLES} random halves of the rows. λ is "
+    f"raised if need be, so that noise reaches {NOISE_SHARE:.0%} in one table of twenty at most."
+)
+_STATISTICS = {
+    "adjusted_r2": "Adjusted R²",
+    "sigma": "σ, unbiased: √(RSS/(n − rank))",
+    "sigma_ml": "σ, most likely: √(RSS/n)",
+    "log_likelihood": "Log-likelihood",
+    "aic": "AIC",
+    "bic": "BIC",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """A column of numbers, NaN where there is none."""
+
+    title: str
+    short_title: str  # for the window's narrow table
+    values: Floats
+    tip: str
+    style: Literal["number", "short", "p", "share"] = "number"
+
+    def text(self, value: float, is_roomy: bool = False) -> str:
+        if math.isnan(value):
+            return "" if self.style == "share" else "–"
+        if self.style == "share":
+            return f"{value:.0%}"
+        if self.style == "p" and not is_roomy:
+            return "<0.001" if value < 0.001 else f"{value:.3f}"
+        return number(value, {"number": (4, 6), "short": (3, 4), "p": (3, 3)}[self.style][is_roomy])
+
+
+@dataclass(frozen=True, eq=False)
+class ResultTable:
+    heading: str
+    names: list[str]
+    measures: dict[str, Measure]
+
+    def only(self, *keys: str) -> "ResultTable":
+        """With those of these columns that it has."""
+        return replace(self, measures={k: self.measures[k] for k in keys if k in self.measures})
+
+    def at(self, rows: Ints) -> "ResultTable":
+        measures = {key: replace(m, values=m.values[rows]) for key, m in self.measures.items()}
+        return ResultTable(self.heading, [self.names[row] for row in rows], measures)
+
+    def cells(self) -> list[list[str]]:
+        """As text, the header first."""
+        measures = self.measures.values()
+        return [[self.heading, *(m.title for m in measures)]] + [
+            [shortened(name), *(m.text(m.values[row], is_roomy=True) for m in measures)]
+            for row, name in enumerate(self.names)
+        ]
+
+
+def coefficient_table(fit: Fit, selected: Floats | None = None) -> ResultTable:
+    """The intercept is first. `selected` gives how often each term's feature is selected."""
+    tip, percent = "In the data's own units.", f"{fit.level * 100:g}%"
+    found = {"coefficient": Measure("coefficient", "Coefficient", fit.coefficients, tip)}
+    if selected is not None:
+        found["selected"] = Measure("selected", "Selected", selected, SELECTED, "share")
+    if own := tests.coefficient_tests(fit):
+        chance = "The chance of a coefficient this large if the true one were zero."
+        interval = f"end of the {percent} confidence interval."
+        found |= {
+            "std_errors": Measure("std. error", "SE", own.errors, "Its standard error.", "short"),
+            "t": Measure("t", "t", own.t, "It divided by its standard error.", "short"),
+            "p": Measure("p", "p", own.p, chance, "p"),
+            "low": Measure(f"{percent} low", "From", own.low, f"The lower {interval}"),
+            "high": Measure(f"{percent} high", "To", own.high, f"The upper {interval}"),
+        }
+    elif fit.design.width <= _MAX_POSTERIOR_TERMS and band_name(fit) == "posterior":
+        tip = "How unsure the coefficient is, given the prior and the data."
+        errors = tests.coefficient_errors(fit)
+        found["posterior_sd"] = Measure("posterior SD", "Posterior SD", errors, tip, "short")
+    return ResultTable("term", fit.design.reported.names, found)
+
+
+def listed_terms(fit: Fit, with_unused: bool = False) -> Ints:
+    """The rows of `coefficient_table` that are worth printing."""
+    is_listed = (fit.coefficients != 0) | (with_unused or not fit.estimator.selects)
+    is_listed[0] = fit.spec.terms.intercept != "none" or fit.coefficients[0]
+    return np.flatnonzero(is_listed)
+
+
+def f_test_table(fit: Fit) -> ResultTable:
+    found = tests.f_tests(fit)
+    terms, f, p = np.reshape([(t.terms, t.statistic, t.p) for t in found], (-1, 3)).T
+    measures = {
+        "terms": Measure("terms", "Terms", terms, "How many are tested together.", "short"),
+        "f": Measure("F", "F", f, "How much these terms explain, given all the others."),
+        "p": Measure("p", "p", p, "The chance of an F this large if they explained nothing.", "p"),
+    }
+    return ResultTable("feature", [test.name for test in found], measures)
+
+
+def statistics(fit: Fit) -> list[tuple[str, str]]:
+    found = tests.statistics(fit) if fit.estimator.has_tests else {}
+    return [(label, number(found[key], 5)) for key, label in _STATISTICS.items() if key in found]
+
+
+@dataclass(frozen=True)
+class Headline:
+    label: str
+    value: str
+    tip: str
+
+
+def validated_name(fit: Fit) -> str:
+    return "Held-out RMSE" if fit.analysis.splitting.method in ("holdout", "forward") else "CV RMSE"
+
+
+def rmse(score: Score | None) -> str:
+    return "…" if score is None else ("" if score.exact else "≈ ") + number(math.sqrt(score.error))
+
+
+def headlines(fit: Fit, validated: Score | None) -> list[Headline]:
+    tip = f"The typical error on rows left out of the fit: {fit.analysis.splitting.label}."
+    own = (rmse(validated), tip) if fit.analysis.curve else ("–", "Too few rows to validate.")
+    r2 = "R² (uncentred)" if fit.spec.terms.intercept == "none" else "R²"
+    share = "–" if fit.r2 is None else f"{fit.r2:.4f}".replace("-", "−")
+    in_use = f"{fit.terms_in_use:,} of {fit.design.width:,}"
+    found = [
+        Headline(validated_name(fit), *own),
+        Headline("Training RMSE", number(fit.mse**0.5), "The typical error on the fitted rows."),
+        Headline(r2, share, "The share of the target's variance that the fit explains."),
+        Headline("Terms in use", in_use, "Terms whose coefficient is not zero."),
+    ]
+    if fit.test_error is not None:
+        tip = "The typical error on the test rows, which influence nothing."
+        found.append(Headline("Test RMSE", number(fit.test_error**0.5), tip))
+    return found

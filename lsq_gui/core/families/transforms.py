@@ -1,0 +1,74 @@
+"""Functions of the target that can be fitted in its place, each with its one inverse."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq_gui.core.arrays import Floats
+from lsq_gui.core.bases.formulas import Formula, Power, call
+
+
+@dataclass(frozen=True)
+class Transform:
+    """Quantiles carry over the inverse, so a mean on the fitted scale becomes a median."""
+
+    name: str
+    title: str
+    function: Callable[[Floats], Floats]
+    inverse: Callable[[Floats], Floats]
+    formula: Callable[[Formula], Formula]
+    inverse_formula: Callable[[Formula], Formula]
+    refusal: str = ""  # for a target that has no such function, with {} for the rows
+    lowest: float = -np.inf  # on the fitted scale; the inverse is flat below it
+
+    @property
+    def is_identity(self) -> bool:
+        return self.name == "none"
+
+    @property
+    def average(self) -> str:
+        """What a prediction is, in the target's own units."""
+        return "mean" if self.is_identity else "median"
+
+    def label(self, target: str) -> str:
+        return target if self.is_identity else f"{self.name}({target})"
+
+    def forward(self, values: Floats) -> Floats:
+        """On the fitted scale; NaN for a value that has no place there."""
+        if self.is_identity:
+            return values
+        with np.errstate(all="ignore"):
+            fitted = self.function(values)
+        return np.where(np.isinf(fitted), np.nan, fitted)
+
+    def converted(self, values: Floats, other: "Transform") -> Floats:
+        """From another transform's scale to this one's."""
+        return values if other is self else self.forward(other.inverse(values))
+
+
+TRANSFORMS = {
+    transform.name: transform
+    for transform in (
+        Transform("none", "As is", lambda y: y, lambda f: f, lambda y: y, lambda f: f),
+        Transform(
+            "log",
+            "Log",
+            np.log,
+            lambda f: np.exp(np.minimum(f, 709.0)),
+            lambda y: call("ln", y),
+            lambda f: call("exp", f),
+            "is 0 or less in {}, so it has no log",
+        ),
+        Transform(
+            "sqrt",
+            "Root",
+            np.sqrt,
+            lambda f: np.maximum(f, 0.0) ** 2,
+            lambda y: call("sqrt", y),
+            lambda f: Power(call("max", f, 0.0), 2),
+            "is negative in {}, so it has no square root",
+            lowest=0.0,
+        ),
+    )
+}

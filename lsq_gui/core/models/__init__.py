@@ -1,0 +1,28 @@
+"""The models: a problem in, fitted models along λ out. Start with `estimator`, the seam.
+
+A new model, or a new option of the models, is a file here and an entry below.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from lsq_gui.core.models.estimator import Estimator
+from lsq_gui.core.models.lasso import ELASTIC_NET, L1_RATIO, LASSO
+from lsq_gui.core.models.least_squares import LEAST_SQUARES
+from lsq_gui.core.models.ridge import RIDGE
+from lsq_gui.core.models.two_stage import ADAPTIVE, RELAXED
+
+MODELS = {model.name: model for model in (LEAST_SQUARES, RIDGE, LASSO, ELASTIC_NET)}
+MODEL_OPTIONS = [L1_RATIO, ADAPTIVE, RELAXED]  # each is applied to the result of those before it
+RULES = {name: rule for model in MODELS.values() for name, rule in model.rules.items()}
+
+
+def configured(name: str, settings: Mapping[str, Any]) -> tuple[Estimator, frozenset[str]]:
+    """A model with these options applied, and the keywords of all the options that suit it."""
+    estimator, suited = MODELS[name], set()
+    for own in MODEL_OPTIONS:
+        if own.suits(estimator):
+            suited.add(own.keyword)
+            if own.keyword in settings:
+                estimator = own.apply(estimator, settings[own.keyword])
+    return estimator, frozenset(suited)

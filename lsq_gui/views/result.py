@@ -1,0 +1,112 @@
+"""What the Result panel shows."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from lsq_gui.analysis import tables
+from lsq_gui.analysis.comparison.nested import nested_score
+from lsq_gui.analysis.equation import equation
+from lsq_gui.analysis.inference.selection import selection
+from lsq_gui.analysis.inference.tests import caveats
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.tables import Headline, Measure, ResultTable
+from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.validation.resampling import NOISE_SHARE
+from lsq_gui.views.context import Context, State
+
+_MAX_EQUATION_TERMS = 12
+_OPTIMISM = "λ was chosen on these same folds, so the validated error is a little optimistic."
+NOISE_LEVEL = f"Selected is by feature, and noise alone can reach {NOISE_SHARE:.0%}."
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    names: list[str]
+    colours: list[int | None]
+    columns: list[Measure]
+    bars: Floats = field(default_factory=lambda: np.empty(0))  # standardised size, from −1 to 1
+
+
+@dataclass(frozen=True, eq=False)
+class ResultSummary:
+    title: str
+    figures: list[Headline]
+    footnote: str
+    equation: str
+    terms: Terms
+    statistics: list[tuple[str, str]]
+    caveat: str = ""  # why tests are withheld
+
+
+def summary(context: Context, page: str = "coefficients", nested: bool = False) -> ResultSummary:
+    """`page` is "coefficients", "standardised", "intervals" or "tests"."""
+    fit = context.fit
+    figures = tables.headlines(fit, context.validated())
+    if fit.is_optimistic and nested:
+        task = context.task(fit.analysis.memo, ("nested", fit.spec.lam), lambda: nested_score(fit))
+        value = tables.rmse(task.value) if task.value or task.state is State.PENDING else "–"
+        tip = task.problem or "Each fold chooses its own λ without its held-out rows."
+        figures.append(Headline("Nested CV RMSE", value, tip))
+    # The Fit plot's key says "posterior", without making the panel jump as a drag starts.
+    notes = [message.text for message in caveats(fit) if message.code != "posterior"]
+    return ResultSummary(
+        fit.estimator.title,
+        figures,
+        _OPTIMISM if fit.is_optimistic else "",
+        equation(fit, most=_MAX_EQUATION_TERMS),
+        _terms(context, page),
+        tables.statistics(fit) if page == "tests" else [],
+        " ".join([*notes, NOISE_LEVEL] if fit.estimator.selects else notes),
+    )
+
+
+def _columns_of_terms(fit: Fit) -> tuple[list[int | None], Ints]:
+    """The design's column for each reported term: with None for none, and with −1."""
+
+    def match() -> tuple[list[int | None], Ints]:
+        place = {name: column for column, name in enumerate(fit.design.names)}
+        columns = [place.get(name) for name in fit.design.reported.names]
+        return columns, np.array([-1 if column is None else column for column in columns])
+
+    return fit.analysis.memo("columns of terms", match)
+
+
+def coefficients(context: Context) -> ResultTable:
+    shares, places = _selected(context), _columns_of_terms(context.fit)[1]
+    by_term = None if shares is None else np.append(shares, np.nan)[places]
+    return tables.coefficient_table(context.fit, by_term)
+
+
+def _terms(context: Context, page: str) -> Terms:
+    fit, design = context.fit, context.fit.design
+    if page == "tests":
+        table = tables.f_test_table(fit)
+        return Terms(table.names, [None] * len(table.names), [*table.measures.values()])
+    table, (colours, places) = coefficients(context), _columns_of_terms(fit)
+    sizes = fit.standardised / (np.abs(fit.standardised).max() or 1.0)
+    if page == "standardised":
+        tip = "The change in the target for one standard deviation of the term."
+        columns = [replace(table.measures["coefficient"], values=fit.standardised, tip=tip)]
+        if (shares := _selected(context)) is not None:
+            columns.append(replace(table.measures["selected"], values=shares))
+        colours = fit.analysis.memo("colours", lambda: list(range(design.width)))
+        return Terms(design.names, colours, columns, sizes)
+    if page == "intervals" and "low" in table.measures:
+        return Terms(table.names, colours, [*table.only("t", "low", "high").measures.values()])
+    table = table.only("coefficient", "selected", "posterior_sd", "std_errors", "p")
+    return Terms(table.names, colours, [*table.measures.values()], np.append(sizes, 0)[places])
+
+
+def _selected(context: Context) -> Floats | None:
+    """For each column of the design; None for a model that selects nothing."""
+    fit, analysis, found = context.fit, context.fit.analysis, None
+    if not (fit.estimator.selects and fit.spec.penalised):
+        return None
+    if fit.count >= 8:
+        found = context.gradually(analysis.memo, "selection", lambda: selection(analysis)).value
+    if found is None:
+        return np.full(fit.design.width, np.nan)
+    lambdas, shares = found
+    nearest: Floats = shares[np.abs(np.log(lambdas / max(fit.lam, lambdas[-1]))).argmin()]
+    return nearest
