@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
-from lsq_gui.analysis.pipeline.stages import Pipeline
+from lsq_gui.analysis.pipeline import Pipeline
 from lsq_gui.analysis.spec.keywords import check_names, spec_from, unused
 from lsq_gui.data import ReadOptions, read_table
 from lsq_gui.messages import InputError, listed

@@ -12,7 +12,7 @@ from anyascii import anyascii
 from lsq_gui.analysis import tables
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference import tests
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.calibration import invert_rows, rows_to_invert
 from lsq_gui.analysis.prediction.predicting import for_each_line, predict_rows, rows_to_predict
 from lsq_gui.messages import Message

@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.analysis import Analysis
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.polynomial import Polynomial
 from lsq_gui.messages import shortened

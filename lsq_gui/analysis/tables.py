@@ -9,7 +9,7 @@ import numpy as np
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.inference.intervals import band_name
-from lsq_gui.analysis.pipeline.fit import Fit, Score
+from lsq_gui.analysis.pipeline import Fit, Score
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.validation.resampling import NOISE_SHARE, RESAMPLES
 from lsq_gui.messages import shortened

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import QObject
 
 from lsq_gui.analysis.comparison.search import search_from
-from lsq_gui.analysis.pipeline.analysis import Memo
+from lsq_gui.analysis.pipeline import Memo
 from lsq_gui.controller.controller import Controller
 from lsq_gui.data import Table
 from lsq_gui.views.compare import other_models

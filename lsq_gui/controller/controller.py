@@ -9,8 +9,7 @@ from typing import Any, Protocol, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from lsq_gui.analysis.document import Document
-from lsq_gui.analysis.pipeline.fit import Fit
-from lsq_gui.analysis.pipeline.stages import Pipeline
+from lsq_gui.analysis.pipeline import Fit, Pipeline
 from lsq_gui.analysis.samples import Sample
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.controller.background import Background

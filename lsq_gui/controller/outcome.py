@@ -7,10 +7,8 @@ from typing import Any
 
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.inference.tests import covariance
-from lsq_gui.analysis.pipeline.columns import Columns
+from lsq_gui.analysis.pipeline import Columns, Fit, Pipeline
 from lsq_gui.analysis.pipeline.defaults import reasons_against, with_defaults
-from lsq_gui.analysis.pipeline.fit import Fit
-from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.messages import InputError, Message
 from lsq_gui.parallel import single_threaded_blas

@@ -77,7 +77,8 @@ class Design:
     @lazy
     def plain_features(self) -> list[str]:
         """The features that enter as themselves, each with one slope."""
-        return [name for b in self.blocks if isinstance(b, Linear) for name in b.features]
+        bent = {name for b in self.blocks if not isinstance(b, Linear) for name in b.features}
+        return [name for block in self.blocks for name in block.features if name not in bent]
 
     def part(self, features: Collection[str]) -> tuple["Design", Ints]:
         """The columns that depend on any of these features, and their places in this design."""

@@ -4,7 +4,7 @@ import math
 
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference import tests
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.spec.settings import STANDARD_ERRORS
 from lsq_gui.core.bases.interaction import Interaction
 from lsq_gui.messages import listed, shortened

@@ -12,7 +12,7 @@ import numpy as np
 
 from lsq_gui.analysis import tables
 from lsq_gui.analysis.equation import equation, number
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.calibration import calibrated_feature, unknown_rows
 from lsq_gui.core.arrays import Ints
 from lsq_gui.export.formulas.equations import equation_text

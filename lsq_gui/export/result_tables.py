@@ -5,7 +5,7 @@ import polars as pl
 
 from lsq_gui.analysis import tables
 from lsq_gui.analysis.advice.diagnostics import row_statistics
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.predicting import predict_table
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.data.formats.frames import beside

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from anyascii import anyascii
 
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.export.formulas.symbols import FitSymbols
 from lsq_gui.messages import one_line
 from lsq_gui.names import made_unique

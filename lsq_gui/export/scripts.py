@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lsq_gui.analysis.inference.tests import caveats
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.core.bases.block import Block
 from lsq_gui.core.bases.formulas import Feature, Variable
 from lsq_gui.core.bases.linear import Linear

@@ -10,7 +10,8 @@ from datetime import date, datetime, timedelta
 
 import polars as pl
 
-from lsq_gui.analysis.pipeline.columns import MISSING_LEVEL, Columns
+from lsq_gui.analysis.pipeline import Columns
+from lsq_gui.analysis.pipeline.columns import MISSING_LEVEL
 from lsq_gui.core.arrays import Ints, lazy
 from lsq_gui.data.cells.spellings import MISSING
 from lsq_gui.data.table import DIGITS, DURATION, YEARS

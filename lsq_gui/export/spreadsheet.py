@@ -10,16 +10,8 @@ import numpy as np
 import polars as pl
 from xlsxwriter.utility import xl_col_to_name
 
-from lsq_gui.analysis.pipeline.fit import Fit
-from lsq_gui.core.bases.formulas import (
-    Feature,
-    Formula,
-    Named,
-    Product,
-    Sum,
-    features_in,
-    sum_of,
-)
+from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.core.bases.formulas import Feature, Formula, Named, Product, Sum, features_in, sum_of
 from lsq_gui.export.formulas.equations import departure_formula, fitted_formula
 from lsq_gui.export.formulas.notation import ATOM, CALENDAR, COMPARISONS, PLAIN_FUNCTIONS, Notation
 from lsq_gui.export.formulas.symbols import FitSymbols

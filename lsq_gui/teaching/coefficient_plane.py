@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.analysis import Analysis
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats, lazy
 from lsq_gui.core.solvers.path import Solutions
 from lsq_gui.teaching.geometry import penalty_root

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline import Analysis
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.summaries.summary import summarise

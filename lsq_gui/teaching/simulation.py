@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline import Analysis, Dataset
 from lsq_gui.analysis.pipeline.computed import columns_of
-from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.pipeline.terms import place, scaling_of
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats

@@ -11,7 +11,7 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QWidget
 
 from lsq_gui.analysis.comparison.pinned import described
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.controller.controller import Controller
 from lsq_gui.export import result_tables, scripts, spreadsheet
 from lsq_gui.export.formulas import equations

@@ -86,12 +86,7 @@ class Menus:
         add(self.file, "&Import settings", self._commands.show_import, "Ctrl+I")
         self.file.addSeparator()
         add(self.file, "&Save project", projects.save, Keys.Save)
-        add(
-            self.file,
-            "Save project &as…",
-            partial(projects.save, asks=True),
-            "Ctrl+Shift+S",
-        )
+        add(self.file, "Save project &as…", partial(projects.save, asks=True), "Ctrl+Shift+S")
         self.export = self.file.addMenu("&Export")
         self.file.addSeparator()
         add(self.file, "&Quit", projects.quit, "Ctrl+Q")

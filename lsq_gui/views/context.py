@@ -6,9 +6,7 @@ from enum import Enum, auto
 from typing import Any, Generic, TypeVar
 
 from lsq_gui.analysis.document import Document
-from lsq_gui.analysis.pipeline.analysis import Analysis, Memo
-from lsq_gui.analysis.pipeline.fit import Fit, Score
-from lsq_gui.analysis.pipeline.stages import Pipeline
+from lsq_gui.analysis.pipeline import Analysis, Fit, Memo, Pipeline, Score
 from lsq_gui.messages import InputError
 
 T = TypeVar("T")

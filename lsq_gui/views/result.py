@@ -9,7 +9,7 @@ from lsq_gui.analysis.comparison.nested import nested_score
 from lsq_gui.analysis.equation import equation
 from lsq_gui.analysis.inference.selection import selection
 from lsq_gui.analysis.inference.tests import caveats
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.tables import Headline, Measure, ResultTable
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.validation.resampling import NOISE_SHARE

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.analysis import Analysis
-from lsq_gui.analysis.pipeline.dataset import Rows
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Analysis, Fit, Rows
 from lsq_gui.analysis.pipeline.remarks import dependent_terms
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.uncertainty import spread as uncertainty

@@ -11,7 +11,7 @@ import numpy as np
 
 from lsq_gui.analysis.advice.diagnostics import RowStatistics, variance_inflation
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.pipeline.remarks import worth_dropping
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.fit import Fit, Score
-from lsq_gui.analysis.pipeline.stages import Pipeline
+from lsq_gui.analysis.pipeline import Fit, Pipeline, Score
 from lsq_gui.core.validation.folds import shuffled
 from lsq_gui.core.validation.validators import Scores, curve_of
 from lsq_gui.messages import InputError

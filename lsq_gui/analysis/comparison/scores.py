@@ -10,8 +10,7 @@ import numpy as np
 import numpy.typing as npt
 
 from lsq_gui.analysis.inference import tests
-from lsq_gui.analysis.pipeline.analysis import Analysis
-from lsq_gui.analysis.pipeline.fit import Fit, Score
+from lsq_gui.analysis.pipeline import Analysis, Fit, Score
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data.expressions import in_quotes
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from lsq_gui.analysis.comparison.scores import on_clustered_rows
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.spec.settings import ModelSettings, Spec, options
 from lsq_gui.core.bases import LINEAR
 from lsq_gui.options import FEATURES_OR_ALL
@@ -48,6 +48,7 @@ def search_from(fit: Fit) -> Search:
     if len(encoding.features) > 1:
         crossed = plain.changed(all_interactions=True)
         expansions["interactions"] = crossed, linear * (linear + 1) // 2
+    expansions = {} if known else expansions  # which would leave no slope to bound
     most = min(_MAX_TERMS, 5 * fit.count, (_MAX_WORK / fit.count) ** 0.5)
     designs = [(plain, linear), (own, fit.design.width)]
     designs += sorted((d for d in expansions.values() if d[1] <= most), key=lambda d: d[1])

@@ -13,8 +13,7 @@ from lsq_gui.analysis.inference.series import (
     dependence_in_time,
     forecast_errors,
 )
-from lsq_gui.analysis.pipeline.analysis import Analysis, Memo
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Analysis, Fit, Memo
 from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.models.estimator import SpreadRequest

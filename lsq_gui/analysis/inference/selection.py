@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.analysis import Analysis, path_for
+from lsq_gui.analysis.pipeline import Analysis
+from lsq_gui.analysis.pipeline.analysis import path_for
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.validation.resampling import noise_correlation, selection_shares
 

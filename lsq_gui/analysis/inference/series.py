@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.dataset import Dataset
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Dataset, Fit
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.summaries.summary import summarise
 from lsq_gui.core.uncertainty.spread import t_quantile

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsq_gui.analysis.inference.intervals import band_name, ignores_dependence, spread_of
 from lsq_gui.analysis.inference.series import dependence_in_time
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.uncertainty.spread import Covariance, Functions, Spread, functions, t_quantile
 from lsq_gui.messages import Message, listed

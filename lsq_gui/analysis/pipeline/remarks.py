@@ -86,12 +86,11 @@ def _on_rank(analysis: Analysis) -> list[Message]:
     if analysis.rank >= rows:
         text = (
             f"With {counted(terms, 'coefficient')} for {counted(rows, 'row')}, the fit "
-            "passes through "
-            "every row and has no standard errors"
+            "passes through every row and has no standard errors"
         )
         text += ". " if is_unique else ", and other rows get no prediction. "
         if analysis.spec.penalised:
-            text += "At λ = 0 every model is least squares with the smallest coefficients. Raise λ."
+            text += "At λ = 0 nothing is penalised. Raise λ."
         else:
             text += "Use fewer terms, or ridge or lasso."
         return [Message("saturated", text, "warning")]

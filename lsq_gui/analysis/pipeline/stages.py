@@ -73,8 +73,7 @@ class Pipeline:
         dataset = self.dataset(table, spec)
         rows = dataset.training
         source = self.cached(
-            (dataset, spec.terms, spec.penalised),
-            lambda: rows.source(place(dataset, spec, rows)),
+            (dataset, spec.terms, spec.penalised), lambda: rows.source(place(dataset, spec, rows))
         )
         splitting = self.cached(
             (dataset, spec.validation), lambda: split(dataset, spec), 8 * len(rows)

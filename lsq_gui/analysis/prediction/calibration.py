@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.predicting import (
     UNDETERMINED,
     NewRows,

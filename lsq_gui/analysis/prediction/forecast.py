@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.inference.series import LATEST, MIN_STEPS, even_gaps
-from lsq_gui.analysis.pipeline.dataset import Dataset
+from lsq_gui.analysis.pipeline import Dataset
 from lsq_gui.core.arrays import Floats
 from lsq_gui.data import Table
 

@@ -6,10 +6,9 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.inference.intervals import DesignPoints, forecast_half_widths, intervals
-from lsq_gui.analysis.pipeline.columns import Columns
+from lsq_gui.analysis.pipeline import Columns, Fit
 from lsq_gui.analysis.pipeline.computed import replayed
 from lsq_gui.analysis.pipeline.encoding import inputs_at
-from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.analysis.pipeline.terms import median
 from lsq_gui.core.arrays import Bools, Floats, chunks
 from lsq_gui.core.bases.block import Inputs

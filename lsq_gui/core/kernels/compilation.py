@@ -7,6 +7,7 @@ uncompiled until the compiled code is there.
 
 import threading
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from lsq_gui.core.kernels import paths, products
@@ -14,6 +15,7 @@ from lsq_gui.processes import run_elsewhere
 from lsq_gui.progress import checkpoint
 
 _SMALL = 24  # columns; a cross-validated lasso of this size takes about 0.2 s uncompiled
+_OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
 
 _lock = threading.Lock()
 _compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
@@ -50,22 +52,26 @@ def load() -> None:
     with _lock:
         if _compiled:
             return
-        import numba
         from numba.extending import register_jitable
 
-        options = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
         for helper in (*paths.HELPERS, *products.HELPERS):
-            register_jitable(**options)(helper)
-        compiled = {}
-        for kernel, signature in (paths.SIGNATURES | products.SIGNATURES).items():
-            try:
-                dispatcher = numba.njit(nogil=True, cache=True, **options)(kernel)
-                _compile(dispatcher, signature)
-            except (RuntimeError, OSError):  # nowhere to write a cache
-                dispatcher = numba.njit(signature, nogil=True, **options)(kernel)
-            dispatcher.disable_compile()
-            compiled[kernel] = dispatcher
-        _compiled.update(compiled)
+            register_jitable(**_OPTIONS)(helper)
+        signatures = paths.SIGNATURES | products.SIGNATURES
+        _compiled.update({kernel: compiled(kernel, own) for kernel, own in signatures.items()})
+
+
+@cache
+def compiled(kernel: Callable[..., Any], signature: str) -> Any:
+    """A kernel in machine code. One that a single model uses can be compiled when it is needed."""
+    import numba
+
+    try:
+        dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(kernel)
+        _compile(dispatcher, signature)
+    except (RuntimeError, OSError):  # nowhere to write a cache
+        dispatcher = numba.njit(signature, nogil=True, **_OPTIONS)(kernel)
+    dispatcher.disable_compile()
+    return dispatcher
 
 
 def _compile(dispatcher: Any, signature: str) -> None:

@@ -70,7 +70,7 @@ class _RelaxedPath(Path):
         return self._chooser.extended(grid)
 
     def df(self, solutions: Solutions) -> Floats:
-        return self._chooser.df(solutions)
+        return self._chooser.rank(solutions)
 
     def breakpoints(self) -> Floats | None:
         return self._chooser.breakpoints()

@@ -27,13 +27,13 @@ class ElasticNet(SparsePath):
         def solve_on(working: WorkingSet, lambdas: Floats) -> tuple[Floats, Floats]:
             warm = np.zeros(self.problem.width)
             warm[start.columns] = start.values[0]
-            return lambdas, self.descend(working.gram, lambdas, warm[working.columns])
+            return lambdas, self.descend(working, lambdas, warm[working.columns])
 
         if self.problem.is_wide and len(lambdas) > 2 * _SCOUTING_STRIDE:
             few = lambdas[::-_SCOUTING_STRIDE][::-1].copy()
             working = self.screen.widen(working, lambda chosen: solve_on(chosen, few))[0]
         working, _, values = self.screen.widen(working, lambda chosen: solve_on(chosen, lambdas))
-        optimal = self.optimal(working.gram, lambdas, values)
+        optimal = self.optimal(working, lambdas, values)
         return working, Solutions(lambdas, working.columns, values, optimal)
 
     def _nearest(self, lam: float) -> tuple[WorkingSet, Solutions]:

@@ -57,7 +57,7 @@ class Lasso(SparsePath):
             return breakpoints.lambdas, breakpoints.rows[:, :-1]
 
         working, lambdas, values = self.screen.widen(self.screen.working_set(), every_breakpoint)
-        optimal = self.optimal(working.gram, lambdas, values)
+        optimal = self.optimal(working, lambdas, values)
         end = len(optimal) if optimal.all() else max(1, int(optimal.argmin()))
         return _Breakpoints(working, np.column_stack([values[:end], lambdas[:end] / 2]))
 
@@ -87,13 +87,13 @@ class Lasso(SparsePath):
             is_known = whole is not None and whole.working is working
             breakpoints = self._whole if is_known else self._follow(working, float(lambdas[-1]))
             values = breakpoints.at(lambdas)
-            optimal[:] = self.optimal(working.gram, lambdas, values)
+            optimal[:] = self.optimal(working, lambdas, values)
             for row in (~optimal).nonzero()[0]:
                 # From the solution above it: a path that has gone wrong is no place to start.
                 one = slice(row, row + 1)
                 start = values[row - 1] if row else values[0] if is_known else None
-                values[one] = self.descend(working.gram, lambdas[one], start)
-                optimal[one] = self.optimal(working.gram, lambdas[one], values[one])
+                values[one] = self.descend(working, lambdas[one], start)
+                optimal[one] = self.optimal(working, lambdas[one], values[one])
             return lambdas, values
 
         if whole is not None and lambdas[-1] >= whole.lambdas[-1]:  # screened already

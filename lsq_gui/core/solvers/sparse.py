@@ -15,7 +15,7 @@ from lsq_gui.core.kernels import paths
 from lsq_gui.core.kernels.compilation import kernel_for
 from lsq_gui.core.solvers.path import GRID_SIZE, Path, Solutions
 from lsq_gui.core.solvers.problem import Problem
-from lsq_gui.core.solvers.screening import Screening
+from lsq_gui.core.solvers.screening import Screening, WorkingSet
 from lsq_gui.progress import checkpoint, current
 
 TOLERANCE = 1e-7  # of λ
@@ -56,8 +56,9 @@ class SparsePath(Path):
         more: Floats = grid[-1] * ratio ** np.arange(1, round(-1 / np.log10(ratio)) + 1)
         return more[: np.count_nonzero(more >= grid[0] * GRID_FLOOR * (1 - 1e-9))]
 
-    def optimal(self, gram: Floats, lambdas: Floats, values: Floats) -> Bools:
+    def optimal(self, working: WorkingSet, lambdas: Floats, values: Floats) -> Bools:
         """Whether each row of `values` meets the optimality (KKT) conditions at its λ."""
+        gram = working.gram
         if self.problem.is_wide:
             used = np.flatnonzero(values.any(axis=0))
             products = values[:, used] @ gram[used]
@@ -83,14 +84,16 @@ class SparsePath(Path):
             optimal |= is_rounding & (lambdas < self.lambda_max * GRID_FLOOR)
         return optimal
 
-    def descend(self, gram: Floats, lambdas: Floats, start: Floats | None = None) -> Floats:
-        values = np.zeros((len(lambdas), len(gram) - 1))
-        if start is not None:
-            values[0] = start
-        costs = np.repeat(
-            [[self.l1_ratio / 2], [self.l1_ratio / 2], [self.shares[1]]], len(gram), 1
-        )
-        run(paths.active_set, gram, lambdas, costs, values, stop_flag())
+    @lazy
+    def costs(self) -> Floats:
+        """For each column of Z at λ = 1: α for a positive and for a negative coefficient, and μ."""
+        return np.outer([self.shares[0] / 2] * 2 + [self.shares[1]], np.ones(self.problem.width))
+
+    def descend(self, working: WorkingSet, lambdas: Floats, start: Floats | None = None) -> Floats:
+        values, costs = np.zeros((len(lambdas), len(working.columns))), self.costs
+        values[0] = 0 if start is None else start
+        own = costs.take(working.columns, axis=1)
+        run(paths.active_set, working.gram, lambdas, own, values, stop_flag())
         return values
 
     @lazy
@@ -99,15 +102,22 @@ class SparsePath(Path):
 
     def df(self, solutions: Solutions) -> Floats:
         """tr(G(G + μI)⁻¹) over the active terms, which for the lasso is their number."""
-        counts: Floats = np.count_nonzero(solutions.values, axis=1).astype(np.float64)
-        if self.l1_ratio < 1:
+        counts = self.rank(solutions)
+        if self.shares[1]:
             gram = self.screen.working_set(solutions.columns).gram
-            for row, ridge in enumerate(solutions.lambdas * self.shares[1]):
+            for row, lam in enumerate(solutions.lambdas):
                 checkpoint()
                 active = np.flatnonzero(solutions.values[row])
-                eigenvalues = np.linalg.eigvalsh(gram[np.ix_(active, active)]).clip(0)
-                counts[row] = (eigenvalues / (eigenvalues + ridge)).sum()
+                inner, ridges = (
+                    gram[np.ix_(active, active)],
+                    self.costs[2, solutions.columns[active]],
+                )
+                counts[row] = np.linalg.solve(inner + np.diag(lam * ridges), inner).trace()
         return counts
+
+    def rank(self, solutions: Solutions) -> Floats:
+        """The dimensions that each solution's terms span, which a refit has as its df."""
+        return np.asarray(np.count_nonzero(solutions.values, axis=1), np.float64)
 
     def refitted(self, solutions: Solutions) -> Solutions:
         """The terms that each solution uses, fitted again with no penalty."""

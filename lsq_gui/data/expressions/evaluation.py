@@ -8,13 +8,7 @@ import polars as pl
 
 from lsq_gui.data.cells.dates import without_midnight
 from lsq_gui.data.expressions.aggregates import along_order, rows_of
-from lsq_gui.data.expressions.operations import (
-    Values,
-    as_series,
-    as_values,
-    is_missing,
-    overloads,
-)
+from lsq_gui.data.expressions.operations import Values, as_series, as_values, is_missing, overloads
 from lsq_gui.data.expressions.tree import Aggregate, Apply, Column, Constant, Lookup, Node, fold
 from lsq_gui.data.formats.frames import as_written
 from lsq_gui.messages import InputError

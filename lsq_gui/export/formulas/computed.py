@@ -8,7 +8,7 @@ from functools import partial, reduce
 import numpy as np
 import polars as pl
 
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.core.bases.formulas import (
     Feature,
     Formula,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Block
 from lsq_gui.core.bases.categories import Contrasts, Indicators

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.formulas import (
     MAX_CANCELLATION,

@@ -6,10 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
-from PySide6.QtWidgets import (
-    QLineEdit,
-    QSpinBox,
-)
+from PySide6.QtWidgets import QLineEdit, QSpinBox
 
 from lsq_gui.messages import InputError
 

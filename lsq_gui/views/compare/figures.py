@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.spec.settings import DATE_UNITS
 from lsq_gui.core.arrays import Floats
 from lsq_gui.messages import InputError, listed

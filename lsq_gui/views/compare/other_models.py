@@ -6,8 +6,7 @@ from typing import TypeVar
 
 from lsq_gui.analysis.comparison.scores import ModelScores, scores_of
 from lsq_gui.analysis.comparison.search import Search
-from lsq_gui.analysis.pipeline.analysis import Memo
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit, Memo
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.views.context import Context, State, TaskResult
 

@@ -10,8 +10,7 @@ import numpy as np
 from lsq_gui.analysis.advice.diagnostics import RowStatistics, row_statistics, variance_inflation
 from lsq_gui.analysis.advice.findings import Finding, findings
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.pipeline.dataset import Rows
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit, Rows
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.messages import InputError
 from lsq_gui.views import common
@@ -161,10 +160,7 @@ def normal_figure(context: Context) -> Figure:
 def spread_figure(context: Context) -> Figure:
     shown = _shown(context)
     x, y = shown.rows.fitted, np.sqrt(np.abs(shown.rows.standardised))
-    axes = (
-        _axis("fitted value", x[shown.drawn]),
-        _axis("√|std. residual|", y[shown.drawn], 0.0),
-    )
+    axes = (_axis("fitted value", x[shown.drawn]), _axis("√|std. residual|", y[shown.drawn], 0.0))
     return _scatter("Scale-location", shown, x, y, axes, _trend(x, y))
 
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.analysis import Analysis
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.linear import Linear
 from lsq_gui.views import common

@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline import Analysis
 from lsq_gui.core.arrays import Floats
-from lsq_gui.views.figure import (
-    Axis,
-    limits,
-)
+from lsq_gui.views.figure import Axis, limits
 
 TITLE = "Validation"
 

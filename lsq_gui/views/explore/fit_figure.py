@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq_gui.analysis.inference.intervals import band_name, intervals, posterior_draws, predictions
-from lsq_gui.analysis.pipeline.analysis import Analysis
-from lsq_gui.analysis.pipeline.dataset import Rows
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Analysis, Fit, Rows
 from lsq_gui.core.arrays import Floats, Ints, chunks
 from lsq_gui.views import common
 from lsq_gui.views.context import Context

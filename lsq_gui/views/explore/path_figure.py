@@ -8,8 +8,7 @@ import numpy as np
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.inference.intervals import noise
-from lsq_gui.analysis.pipeline.analysis import Analysis
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.polynomial import Polynomial
 from lsq_gui.views import common

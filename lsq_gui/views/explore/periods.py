@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.core.bases.fourier import roundest, strongest_period
 from lsq_gui.messages import InputError
 from lsq_gui.views.slices import leading_feature

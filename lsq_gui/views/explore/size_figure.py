@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.analysis import Analysis, Memo
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Analysis, Fit, Memo
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.bases import KINDS, format_bases, parse_bases
 from lsq_gui.core.bases.linear import Linear
@@ -14,16 +13,7 @@ from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 from lsq_gui.views.context import Context
 from lsq_gui.views.explore.error_axis import TITLE, ErrorScale, held_out_name
-from lsq_gui.views.figure import (
-    Axis,
-    Band,
-    Figure,
-    Handle,
-    Points,
-    Rule,
-    Segments,
-    line,
-)
+from lsq_gui.views.figure import Axis, Band, Figure, Handle, Points, Rule, Segments, line
 from lsq_gui.views.slices import SliceRequest, slice_for
 
 _QUICK_SWEEP_CELLS = 20_000
@@ -95,10 +85,7 @@ def by_size(context: Context, choice: SliceRequest) -> Figure | None:
     training, error, spread = np.array([known[int(k)] for k in x]).T
     ceiling = max(error.min() * 1e4, known[size][1])  # a wild fit must not flatten the rest
     scale = ErrorScale(error.clip(max=ceiling))
-    shown = [
-        training,
-        (error + spread).clip(max=ceiling * 2),
-    ]
+    shown = [training, (error + spread).clip(max=ceiling * 2)]
     layers = [
         Band(x, scale(error - spread), scale(error + spread), "accent", opacity=0.18),
         line(x, scale(training), "muted", legend="training", dashed=True, width=1.5),
@@ -137,13 +124,7 @@ def by_fold(fit: Fit) -> Figure:
     training, held_out = scale(pairs.T)
     low, high = np.repeat(scale(ends)[:, None], 2, axis=1)
     layers = [
-        Band(
-            np.array([-1.0, len(x)]),
-            low,
-            high,
-            "accent",
-            opacity=0.14,
-        ),
+        Band(np.array([-1.0, len(x)]), low, high, "accent", opacity=0.14),
         Segments(np.column_stack([x, training, x, held_out]), "faint", 2.0),
         Points(x, training, "muted", size=7, symbol="ring", legend="training"),
         Points(x, held_out, "accent", size=8, legend="held out"),

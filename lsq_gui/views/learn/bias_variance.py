@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.pipeline.analysis import Analysis, Memo
+from lsq_gui.analysis.pipeline import Analysis, Memo
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.data.generated import Sandbox

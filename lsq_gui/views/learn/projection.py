@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline import Analysis
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.design import Coefficients
 from lsq_gui.teaching.geometry import ColumnSpace

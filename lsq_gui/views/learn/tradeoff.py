@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.pipeline.analysis import Analysis, Memo
+from lsq_gui.analysis.pipeline import Analysis, Memo
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, parse_bases

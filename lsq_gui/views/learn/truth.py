@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.data.generated import Sandbox

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.analysis.inference.intervals import noise
-from lsq_gui.analysis.pipeline.analysis import Analysis
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.messages import InputError
 from lsq_gui.teaching.coefficient_plane import Plane, Planes, penalty_coefficients

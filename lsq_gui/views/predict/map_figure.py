@@ -3,21 +3,14 @@
 import numpy as np
 
 from lsq_gui.analysis.inference.intervals import DesignPoints, predictions
-from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline import Analysis
 from lsq_gui.core.arrays import Bools, Floats, Ints, chunks
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.messages import InputError
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
 from lsq_gui.views.contours import contour_layers
-from lsq_gui.views.figure import (
-    Axis,
-    Figure,
-    Image,
-    Layer,
-    Points,
-    limits,
-)
+from lsq_gui.views.figure import Axis, Figure, Image, Layer, Points, limits
 from lsq_gui.views.predict.profiler import Values, design_at, point
 
 _MAP_CELLS = 60

@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.inference.intervals import band_name
-from lsq_gui.analysis.pipeline.columns import Columns
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Columns, Fit
 from lsq_gui.analysis.prediction.calibration import (
     calibrated_feature,
     invert_rows,

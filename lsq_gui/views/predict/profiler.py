@@ -9,23 +9,13 @@ import numpy as np
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference.intervals import DesignPoints, band_name, intervals
 from lsq_gui.analysis.inference.series import clock_of
-from lsq_gui.analysis.pipeline.analysis import Analysis
-from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.messages import listed
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
-from lsq_gui.views.figure import (
-    Axis,
-    Band,
-    Figure,
-    Handle,
-    Layer,
-    Limits,
-    Rule,
-    limits,
-)
+from lsq_gui.views.figure import Axis, Band, Figure, Handle, Layer, Limits, Rule, limits
 from lsq_gui.views.slices import SliceRequest, slice_for
 
 PAGE_SIZE = 6
