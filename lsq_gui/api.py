@@ -40,6 +40,8 @@ def fit(
     l1_ratio: float | None = None,
     relaxed: bool | None = None,
     adaptive: bool | None = None,
+    grouped: bool | None = None,
+    nonnegative: Names | None = None,
     keep: Names | None = None,
     basis: str | Mapping[str, str] | None = None,
     interactions: Sequence[tuple[str, str]] | Literal["all"] | None = None,
@@ -79,6 +81,8 @@ def fit(
         lam: The penalty λ, or a rule for it; by default the least cross-validated error.
         l1_ratio: Elastic net's share of the lasso's penalty, 0.5 by default.
         relaxed, adaptive: Refit the lasso's terms; penalise large first estimates less.
+        grouped: For the lasso: all the terms of a feature enter together.
+        nonnegative: Plain numeric features whose coefficients cannot be negative, or "all".
         keep: Features that are never penalised.
         basis: Such as "poly:3" or "spline:5" for every numeric feature, or a dict by feature.
         interactions, joint_features, joint_basis: Products of features; bumps over several.

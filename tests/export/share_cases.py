@@ -82,12 +82,39 @@ _EACH_MODEL = {
     "hostile": {"data": "hostile", "features": HOSTILE, "basis": {"if": "spline:2"}},
     "wide": {"data": "wide"},
 }
+_BOUNDED = {
+    "all": {"features": ["x", "u", "year", "g"], "nonnegative": "all", "weights": "v"},
+    "kept": {
+        "features": ["x", "u", "year", "g"],
+        "nonnegative": ["x", "u"],
+        "keep": ["x", "u", "year"],
+    },
+    "wide": {"data": "wide", "nonnegative": "all", "standardize": False},
+}
 CASES = {
     **{
         f"{model}, {name}": options | {"model": model}
         for model in MODELS
         for name, options in _EACH_MODEL.items()
     },
+    **{
+        f"grouped, {name}": options | {"model": "lasso", "grouped": True}
+        for name, options in _EACH_MODEL.items()
+        if name not in ("years", "poly:4")
+    },
+    **{
+        f"non-negative {model}, {name}": options | {"model": model}
+        for model in MODELS
+        for name, options in _BOUNDED.items()
+    },
+    **{
+        f"{' and '.join(words)}, non-negative": _BOUNDED["kept"]
+        | dict.fromkeys(words, True)
+        | {"model": "lasso"}
+        for words in (["grouped"], ["grouped", "relaxed"], ["adaptive", "relaxed"])
+    },
+    "grouped and relaxed": _RICH | {"model": "lasso", "grouped": True, "relaxed": True},
+    "non-negative at 0": _BOUNDED["kept"] | {"model": "ridge", "lam": 0},
     "relaxed": _RICH | {"model": "lasso", "relaxed": True},
     "adaptive": _RICH | {"model": "lasso", "adaptive": True},
     "relaxed, adaptive, kept": {"features": ["x", "u", "year"], "model": "lasso", "keep": ["x"]}

@@ -7,13 +7,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from lsq_gui.core.models.estimator import Estimator
+from lsq_gui.core.models.grouped import GROUPED
 from lsq_gui.core.models.lasso import ELASTIC_NET, L1_RATIO, LASSO
 from lsq_gui.core.models.least_squares import LEAST_SQUARES
+from lsq_gui.core.models.nonnegative import NONNEGATIVE
 from lsq_gui.core.models.ridge import RIDGE
 from lsq_gui.core.models.two_stage import ADAPTIVE, RELAXED
 
 MODELS = {model.name: model for model in (LEAST_SQUARES, RIDGE, LASSO, ELASTIC_NET)}
-MODEL_OPTIONS = [L1_RATIO, ADAPTIVE, RELAXED]  # each is applied to the result of those before it
+# Each is applied to the result of those before it.
+MODEL_OPTIONS = [L1_RATIO, NONNEGATIVE, ADAPTIVE, GROUPED, RELAXED]
 RULES = {name: rule for model in MODELS.values() for name, rule in model.rules.items()}
 
 
