@@ -1,6 +1,7 @@
 """From a table's columns to a model, and from the model to predictions."""
 
 import datetime
+import inspect
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ import lsq_gui
 from lsq_gui import InputError
 from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.analysis.samples import SAMPLES
+from lsq_gui.analysis.spec.keywords import public_options
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.bases.fourier import strongest_period
@@ -384,3 +386,9 @@ def test_the_default_period_is_one_whole_cycle_and_is_shown(x, period):
     found = fitted({"x": x, "y": np.sin(2 * np.pi * x / period)}, basis="fourier:1")
     assert list(found["coefficients"].values()) == pytest.approx([0, 1, 0], abs=1e-9)
     assert f"period is {period:.6g} for x" in " ".join(found["messages"])
+
+
+def test_every_option_is_a_typed_and_explained_keyword():
+    keywords = set(inspect.signature(lsq_gui.fit).parameters) - {"data", "others"}
+    assert keywords == set(public_options())
+    assert [word for word in keywords if word not in lsq_gui.fit.__doc__] == []

@@ -8,7 +8,11 @@ import lsq_gui
 from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.analysis.samples import FOLDER
 from lsq_gui.data.formats import sheets
+from lsq_gui.export.report import make_report
 from lsq_gui.progress import checkpoint
+from lsq_gui.views.context import Context
+from lsq_gui.views.diagnose import figures
+from tests.support import correlated, table
 from tests.ui.driving import click, headlines, message_codes, settle, wait_until
 
 DIABETES = FOLDER / "diabetes.csv"
@@ -93,3 +97,53 @@ def test_an_unexpected_error_shows_and_loses_nothing(explore, monkeypatch):
     assert message_codes(window) == ["unexpected"]
     click(window.model.model.buttons["ridge"])
     assert (message_codes(window), window.result.title.text()) == ([], "Ridge")
+
+
+@pytest.fixture
+def held_rows(monkeypatch):
+    """Holds Diagnose's pass over the rows until released."""
+    release, real = threading.Event(), figures.row_statistics
+
+    def slow(*arguments):
+        while not release.wait(0.01):
+            checkpoint("Held")
+        return real(*arguments)
+
+    monkeypatch.setattr(figures, "row_statistics", slow)
+    yield release
+    release.set()
+
+
+def cancel_diagnosis(window):
+    tab = window.show_tab("Diagnose")
+    wait_until(
+        lambda: window.status.activity.text() == "Held…" and window.status.cancel.isVisible()
+    )
+    assert tab.views[0].plot.excuse == "Working out the leverages…"
+    click(window.status.cancel)
+    return tab
+
+
+def test_cancelled_work_says_so_and_can_be_resumed(explore, held_rows):
+    window = explore(table(*correlated(400, 160)))
+    tab = cancel_diagnosis(window)
+    assert {view.plot.excuse for view in tab.views} == {"Cancelled."}
+    assert [entry.message.text for entry in tab.remarks.entries] == ["Cancelled."]
+    held_rows.set()
+    click(window.status.resume)
+    assert all(view.plot.figure for view in tab.views)
+    assert not window.status.resume.isVisible()
+
+
+def test_a_report_does_not_depend_on_what_was_clicked(explore, held_rows):
+    def report(window):
+        own = window.controller
+        made = make_report(Context(own.shown, own.document, own.pipeline, waits=True))
+        return made.values, [(figure.title, figure.x.label) for figure in made.figures]
+
+    clicked, fresh = (explore(table(*correlated(400, 160)), model="lasso", folds=3) for _ in "ab")
+    click(clicked.result.nest)
+    clicked.shell.focus.look_at("x99")
+    cancel_diagnosis(settle(clicked))
+    held_rows.set()
+    assert report(clicked) == report(fresh)

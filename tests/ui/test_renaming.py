@@ -72,7 +72,7 @@ def test_a_project_is_renamed_without_its_file_and_predicts_by_either_name(explo
 
 
 def test_a_version_2_project_keeps_its_names_and_numbers(explore):
-    window = explore(Path(__file__).parents[1] / "export" / "version-2.lsq")
+    window = explore(Path(__file__).parents[1] / "project" / "version-2.lsq")
     assert table_text(window)["time^2"][0] == "1"
     rename(window, 0, "")
     assert table_text(window)["Column 1^2"][0] == "1"

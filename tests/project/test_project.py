@@ -3,6 +3,7 @@ import errno
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -164,6 +165,31 @@ def test_a_version_1_project_keeps_its_numbers():
     line = Pipeline().fit(document.table, document.pinned[0].spec)
     rows = document.table.frame.drop_nulls()
     assert line.coefficients == pytest.approx(np.polyfit(rows["dose"], rows["yield"], 1)[::-1])
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_setting_of_an_earlier_format_is_kept(version, tmp_path):
+    changes = {
+        "model": "lasso",
+        "relaxed": True,
+        "l1_ratio": 0.2,
+        "validation": "loo",
+        "level": 0.9,
+    }
+    path = shutil.copy(VERSION_1.with_stem(f"version-{version}"), tmp_path / "old.lsq")
+    rewrite(path, lambda plain: plain["work"]["spec"].update(changes))
+    with zipfile.ZipFile(path) as archive:
+        stored = json.loads(archive.read("project.json"))["work"]["spec"]
+    spec = load_project(path).spec
+    assert len(stored) > 30
+    assert json.loads(json.dumps({keyword: spec.get(keyword) for keyword in stored})) == stored
+
+
+def test_a_version_3_project_keeps_its_numbers():
+    path = VERSION_1.with_stem("version-3")
+    settings = {"model": "lasso", "grouped": True, "nonnegative": ["x1", "x3"], "folds": 4}
+    found = lsq_gui.fit(lsq_gui.read(path), basis={"x2": "spline:3"}, **settings).to_dict()
+    assert lsq_gui.fit(path).to_dict() == found
 
 
 def test_options_override_the_stored_settings(saved):
