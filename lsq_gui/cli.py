@@ -11,7 +11,9 @@ from typing import Any
 
 from lsq_gui.analysis.spec.keywords import public_options
 from lsq_gui.messages import InputError
-from lsq_gui.options import Option
+from lsq_gui.options import SHARE, Option
+
+_FIRST = ("target", "features", "model", "lam", "basis")
 
 
 def _add_flag(parser: argparse.ArgumentParser, own: Option) -> None:
@@ -21,7 +23,7 @@ def _add_flag(parser: argparse.ArgumentParser, own: Option) -> None:
         details = {"action": "store_const", "const": not own.default}
     elif own.kind.from_words:
         details |= {"nargs": "+", "action": "extend"}
-    elif own.default not in (None, ""):
+    elif own.default not in (None, "") and not (own.implies and own.kind is SHARE):
         text += f" Default: {own.default}."
     flag = own.flag or own.keyword.replace("_", "-")
     parser.add_argument(f"--{flag}", dest=own.keyword, help=text, **details)
@@ -38,8 +40,8 @@ def _parser(fitting: bool) -> argparse.ArgumentParser:
     parser.add_argument(
         "file", nargs=None if fitting else "?", metavar="FILE", help="data or a project"
     )
-    for own in public_options().values():
-        _add_flag(parser, own)
+    for keyword in dict.fromkeys([*_FIRST, *public_options()]):
+        _add_flag(parser, public_options()[keyword])
     if fitting:
         parser.add_argument("--json", action="store_true", help="print JSON")
         output = parser.add_mutually_exclusive_group()

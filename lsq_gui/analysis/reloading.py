@@ -11,7 +11,7 @@ from lsq_gui.analysis.document import Document, Loss
 from lsq_gui.analysis.spec.settings import COLUMN_ROLES, Spec
 from lsq_gui.data import Table, kind_of, names_in_file
 from lsq_gui.data.expressions import with_names
-from lsq_gui.data.matching import NOT_FOUND, same_rows
+from lsq_gui.data.matching import NOT_FOUND, remeasured, same_rows
 from lsq_gui.messages import Message, counted, listed
 
 _MAX_LOSSES_KEPT = 50
@@ -36,6 +36,11 @@ def carried_over(document: Document, table: Table) -> Document:
         )
         rows = np.array([row for row in loss.excluded if row < old.frame.height], np.intp)
         found = rows_from(old)[rows] if len(rows) else rows
+        if len(rows):
+            is_other = remeasured(
+                old.frame, table.frame, names_from(old), loss.spec.data.target, rows_from(old), rows
+            )
+            found = np.where(is_other, NOT_FOUND, found)
         spec = spec.changed(excluded=tuple(sorted(found[found != NOT_FOUND].tolist())))
         return spec, replace(loss, columns=gone, excluded=tuple(rows[found == NOT_FOUND].tolist()))
 

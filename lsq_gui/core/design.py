@@ -13,6 +13,7 @@ from lsq_gui.core.bases.linear import INTERCEPT, Linear
 from lsq_gui.core.double_double import DoubleDouble
 from lsq_gui.names import made_unique
 
+_MAX_WRITTEN_FEATURES = 20  # among more, as in a spectrum, real directions are that short too
 _ROUNDINGS = 8  # that a stored value may have gone through, as a share of a sum has
 
 
@@ -35,6 +36,20 @@ class Coefficients:
         return self.values @ block[self.columns] + self.intercepts[:, None]
 
 
+def _written_step(x: Floats) -> Floats | None:
+    """The rounding of numbers that a file holds with 6 to 9 decimals, or with a short float's."""
+    if (x.round(5) == x).mean() > 0.5:  # so few digits may well be exact
+        return None
+    with np.errstate(over="ignore"):
+        short = x.astype(np.float32)
+    if (short == x).all() or (short.astype(str).astype(np.float64) == x).all():
+        step = _ROUNDINGS * 2.0**-24 * np.abs(x)
+    else:
+        step = np.zeros_like(x)
+    places = next((k for k in range(6, 10) if (x.round(k) == x).all()), math.inf)
+    return step if (step := np.maximum(step, 10.0**-places)).any() else None
+
+
 class Design:
     """Turns features into columns. Its knots and centres are fixed once they are learned."""
 
@@ -44,7 +59,7 @@ class Design:
         fills: Mapping[str, float],
         coarse: tuple[Inputs, Mapping[str, float]] | None = None,
     ) -> None:
-        """`coarse` gives a few training rows, and the precision of features stored in few bits."""
+        """`coarse` gives a few training rows, and the precision of features known to be coarse."""
         self.blocks, self.fills, self._coarse = tuple(blocks), fills, coarse
         ends = list(accumulate((len(block.names) for block in blocks), initial=0))
         self.spans = [slice(start, stop) for start, stop in pairwise(ends)]
@@ -65,9 +80,15 @@ class Design:
             return None
         (inputs, precisions), generator = self._coarse, np.random.default_rng(0)
         moved = {name: self.filled(inputs)[name] for name in inputs.values}
-        for name in sorted(precisions):
+        steps = {name: _ROUNDINGS * share * moved[name] for name, share in precisions.items()}
+        for name in moved if len(moved) <= _MAX_WRITTEN_FEATURES else ():
+            if name not in steps and (step := _written_step(moved[name])) is not None:
+                steps[name] = step
+        if not steps:
+            return None
+        for name in sorted(steps):
             signs = generator.choice([-1.0, 1.0], inputs.count) * (moved[name] % 1 != 0)
-            moved[name] *= 1 + _ROUNDINGS * precisions[name] * signs
+            moved[name] = moved[name] + signs * steps[name]
         errors = self.columns(Inputs(moved, inputs.count)) - self.columns(inputs)
         return errors.T / math.sqrt(inputs.count)
 

@@ -48,7 +48,9 @@ def conform(table: Table, like: Table, needed: Collection[str] = ()) -> Conforme
         ReadOptions(column_types=tuple(kinds.items()), missing_codes=habits.missing_codes)
     )
     notes.habits, notes.file_rows = habits, table.file_rows
-    notes.take(separator=table.reading and table.reading.taken.separator)
+    is_one_column = table.reading is not None and table.frame.width == 1  # which has no separator
+    source = like if is_one_column else table
+    notes.take(separator=source.reading and source.reading.taken.separator)
     for name, column in fitted.items():
         if kinds[name] == "text" and written[name].dtype.is_numeric():
             written[name] = _as_levels(written[name], column)

@@ -1,6 +1,7 @@
 """Finds a table's rows again in a later version of it, by their contents."""
 
 from collections.abc import Mapping
+from functools import reduce
 
 import numpy as np
 import numpy.typing as npt
@@ -20,11 +21,7 @@ def same_rows(old: pl.DataFrame, new: pl.DataFrame, names: Mapping[str, str]) ->
 
     Rows may have been added, removed, sorted or corrected, and whole columns recomputed.
     """
-    pairs = [
-        _hashes(column, new.get_column(names.get(column.name, column.name)))
-        for column in old
-        if names.get(column.name, column.name) in new
-    ]
+    pairs = _shared_columns(old, new, names)
     found = np.full(old.height, NOT_FOUND, np.intp)
     if not pairs:
         return np.arange(old.height) if old.height == new.height else found
@@ -42,6 +39,50 @@ def same_rows(old: pl.DataFrame, new: pl.DataFrame, names: Mapping[str, str]) ->
     rows = np.arange(old.height)
     _accept(steady, found, rows + np.append(0, found[known] - known)[known.searchsorted(rows)])
     return found
+
+
+def remeasured(
+    old: pl.DataFrame,
+    new: pl.DataFrame,
+    names: Mapping[str, str],
+    target: str | None,
+    found: Positions,
+    rows: Positions,
+) -> list[bool]:
+    """Whether each of these old `rows` was matched with what may be another measurement.
+
+    A row with another target is the same row if every target has changed its unit, or if few
+    have changed and the row's other cells tell it from all the rest.
+    """
+    if target is None or target not in old or names.get(target, target) not in new:
+        return [False] * len(rows)
+    columns = old.get_column(target), new.get_column(names.get(target, target))
+    before, after = (column.cast(pl.Float64, strict=False).to_numpy() for column in columns)
+    after = np.append(after, np.nan)[found]
+    known = np.isfinite(before + after)
+    differs = known & (before != after)
+    if 2 * differs.sum() > known.sum():
+        with np.errstate(all="ignore"):
+            is_rescaled = (
+                known.sum() > 2 and np.corrcoef(before[known], after[known])[0, 1] > 1 - 1e-9
+            )
+        return [not is_rescaled and differs[row] for row in rows]
+    if not differs[rows].any():
+        return [False] * len(rows)
+    pairs = _shared_columns(old, new, names)
+
+    def has_twin(row: int) -> bool:
+        kept = (own == own[row] for own, other in pairs if own[row] == other[found[row]])
+        return bool(reduce(np.logical_and, kept, np.ones(old.height, bool)).sum() > 1)
+
+    return [differs[row] and has_twin(row) for row in rows]
+
+
+def _shared_columns(
+    old: pl.DataFrame, new: pl.DataFrame, names: Mapping[str, str]
+) -> list[tuple[Hashes, Hashes]]:
+    named = ((column, names.get(column.name, column.name)) for column in old)
+    return [_hashes(column, new.get_column(name)) for column, name in named if name in new]
 
 
 def _hashes(before: pl.Series, after: pl.Series) -> tuple[Hashes, Hashes]:

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -66,6 +68,22 @@ def reread(table: Table, options: ReadOptions) -> Table:
     if table.path is None:
         raise InputError("This table did not come from a file, so it cannot be read again.")
     return read_table(table.path, options)
+
+
+def with_header(table: Table, names: Collection[str]) -> Table:
+    """An untyped table, read again if its first line has these names but was split otherwise."""
+    reading = table.reading
+    if reading is None or reading.format != "text" or not reading.raw_lines:
+        return table
+    for separator in "\t,;":
+        cells = [cell.strip(' "') for cell in reading.raw_lines[0].split(separator)]
+        is_right = {*names} <= {*table.frame.columns} and (len(cells) > 1 or table.frame.width == 1)
+        if {*names} <= {*cells} and not is_right:
+            options = replace(reading.asked, separator=separator, header_row=1)
+            if reading.pasted is not None:
+                return read_pasted(reading.pasted, options, untyped=True)
+            return read_table(table.path, options, untyped=True) if table.path else table
+    return table
 
 
 def table_from(data: object, untyped: bool = False) -> Table:

@@ -104,7 +104,8 @@ def _selected(context: Context) -> Floats | None:
     if not (fit.estimator.selects and fit.spec.penalised):
         return None
     if fit.count >= 8:
-        found = context.gradually(analysis.memo, "selection", lambda: selection(analysis)).value
+        task = context.gradually(analysis.memo, "selection", lambda: selection(analysis))
+        found = None if task.state is State.CANCELLED else task.optional()
     if found is None:
         return np.full(fit.design.width, np.nan)
     lambdas, shares = found

@@ -75,3 +75,36 @@ def test_a_date_may_be_typed_without_quotes():
     assert fitted(FOLDER / "co2.csv", row_filter="date > 1990-01-01")["rows_used"] == 626
     with pytest.raises(lsq_gui.InputError, match="'1990-01-01'"):
         lsq_gui.fit(FOLDER / "co2.csv", row_filter="date > 1990")
+
+
+WORDS = {"day": np.arange(3).astype("datetime64[D]"), "s": ["Sa", "Sb", "c"], "x": [5.0, 6, 7]}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("CAST(day AS INT)", [0, 1, 2]),
+        ("CONCAT_WS('-', s, x)", ["Sa-5", "Sb-6", "c-7"]),
+        ("LAG(x, 1, 0) OVER (ORDER BY day)", [0, 5, 6]),
+        ("REVERSE(LTRIM(s, 'S'))", ["a", "b", "c"]),
+        ("s LIKE '5%'", ["false"] * 3),
+    ],
+)
+def test_what_earlier_projects_hold_is_still_computed(text, expected):
+    fit = lsq_gui.fit(WORDS, target="x", features=["day"], computed={"c": text}).fit
+    assert fit.dataset.columns.series("c").to_list() == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("s <> 'sa'", "spells it 'Sa'"),
+        ("x*5% + 3", "Write 5% as 0.05"),
+        ("x <> 100000000000000003", "too many digits"),
+        ("2x", "Multiply with"),
+        ("z + 1", "in the computed column c"),
+    ],
+)
+def test_what_would_silently_mean_something_else_is_refused(text, told):
+    with pytest.raises(lsq_gui.InputError, match=told):
+        lsq_gui.fit(WORDS, target="x", features=["day"], computed={"c": text})

@@ -178,3 +178,42 @@ def test_single_precision_alone_makes_nothing_dependent():
     x = np.random.default_rng(0).uniform(1990, 2020, (2, 50)).astype(np.float32)
     data = {"a": x[0], "b": x[0] + (x[1] - 2000) / 1000, "y": x[1]}
     assert lsq_gui.fit(data, basis={"a": "poly:8"}, standardize=False).to_dict()["rank"] == 10
+
+
+def test_a_point_between_commas_is_a_decimal_point_whatever_was_fitted(saved):
+    result = fitted_on(saved, [f"{x},5" for x in X], [f"{x},5" for x in X], ";")
+    for new in (saved("x,id\n2.125,a\n3.250,b"), {"x": ["2.125", "3.250"]}):
+        assert result.predict(new)["prediction"].to_list() == pytest.approx([2.125, 3.25])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("name,x,z\nA,<LOD,<LOD\nB,1,1\nC,2,1\nD,3,1\nE,4,1", [None, 1, 2, 3, 4]),
+        ("name,x\nA,1\nB,2\nC,3\nTotal,6", [1, 2, 3, None]),
+        ("x,y\n1\n2\n3", [1, 2, 3]),
+        ("x,name,note\n1,a,b\n2,c,d\n3,e,f\n4", [1, 2, 3, 4]),
+    ],
+)
+def test_a_file_as_typed_gives_a_row_for_each_row(saved, text, expected):
+    found = fitted_on(saved, X).predict(saved(text))["prediction"]
+    assert found.round(9).to_list() == expected
+
+
+@pytest.mark.parametrize("other", ["Los Angeles", "Bern"])
+def test_one_column_of_levels_is_not_split_at_spaces(saved, other):
+    result = fitted_on(saved, ["New York", other] * 3)
+    found = result.predict(saved(f"x\nNew York\n{other}"))["prediction"]
+    assert found.to_list() == pytest.approx([3, 4])
+
+
+@pytest.mark.parametrize("written", [lambda s: s.astype(np.float32), lambda s: s.round(6)])
+def test_shares_in_a_text_file_depend_on_each_other(tmp_path, written):
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame(written(rng.dirichlet([2] * 3, 50)), [*"abc"])
+    frame.with_columns(y=rng.normal(size=50)).write_csv(path := tmp_path / "shares.csv")
+    result = lsq_gui.fit(path)
+    assert result.to_dict()["rank"] == 3
+    assert result.predict({"a": [0.3, 0.2], "b": [0.3, 0.3], "c": [0.3, 0.5]})[
+        "prediction"
+    ].is_null().to_list() == [True, False]

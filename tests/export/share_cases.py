@@ -26,6 +26,7 @@ def _mixed(count=120):
         "x": x,
         "u": u,
         "copy": np.where(is_test, 0.0, 2 * u),
+        "dose": np.resize(np.float32([0.1, 0.2, 0.3]), count),
         "flat": np.full(count, 0.1),
         "level": np.full(count, 3.0),
         "far": np.where(np.arange(count) == 12, -1e5, x),
@@ -65,6 +66,8 @@ _EXPRESSIONS = {
     "choice": "CASE WHEN (u > 0) + (x > 5) >= 1 THEN x ELSE -u END",
     "dates": "(time - '1965-06-01') / 365.25 * MONTH(time) + YEAR(time) - DAY(time)",
     "groups": "x - AVG(x) OVER (PARTITION BY g, code)",
+    "a fine remainder": "ROUND(x, 1) % 0.1",
+    "a short float": "dose <= 0.2",
     "as an input": "COALESCE(gappy, 0) * LENGTH(two)",
 }
 _EACH_MODEL = {

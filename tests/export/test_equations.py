@@ -102,7 +102,9 @@ def test_a_computed_column_is_written_out():
     assert equation_text(fit) == "y = 2 + c\nwhere\nc = “body mass” - 3"
     assert sheet_formula(fit).legend == "It reads body mass in A2."
     for case in [name for name in CASES if name.startswith("computed")]:
-        assert ("c" in sheet_formula(fit_of(case)).cells) == (case == "computed as an input")
+        assert ("c" in sheet_formula(fit_of(case)).cells) == case.endswith(
+            ("as an input", "fine remainder", "short float")
+        )
 
 
 @needs_calc

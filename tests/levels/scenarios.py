@@ -233,6 +233,8 @@ for _name, _rows, _width, _options in [
     ("lasso, 25 × 60", 25, 60, {}),
     ("relaxed lasso, 40 × 30", 40, 30, {"relaxed": True}),
     ("lasso with a held-out set, 100 × 10", 100, 10, {"holdout": 0.25}),
+    ("non-negative least squares, 40 × 10", 40, 10, {"model": "ols", "nonnegative": "all"}),
+    ("grouped lasso, 60 × 5", 60, 5, {"grouped": True, "basis": "spline:3"}),
     ("elastic net, 40 × 10", 40, 10, {"model": "elastic-net"}),
 ]:
     scenario(_name, 0.93, cost=2)(partial(_sparse, _rows, _width, {"model": "lasso"} | _options))
@@ -309,3 +311,45 @@ scenario("forecast, independent noise", most=0.96, cost=2)(partial(_forecast, 60
 @scenario("trend of a random walk", offered=0)
 def _(rng):
     return no_findings({"t": np.arange(80).astype("datetime64[D]"), "y": _walk(rng, 80)}, "t", "t")
+
+
+def _layouts(rng, steps):
+    """Random walks in the layouts that files have, each with its options."""
+    days, years = np.arange(steps).astype("datetime64[D]"), 1900 + np.arange(steps)
+    walks, x = rng.normal(size=(steps, 3)).cumsum(axis=0), rng.normal(size=steps)
+    months = {"year": 2000 + np.arange(steps) // 12, "month": np.arange(steps) % 12 + 1}
+    counted = {"computed": {"d": "t - '1970-01-01'", "m": "MONTH(t)"}, "features": ["d", "m"]}
+    return {
+        "a year and a feature": ({"year": years, "x": x, "y": walks[:, 0]}, {}),
+        "year and month": (months | {"y": walks[:, 0]}, {}),
+        "days computed from a date": ({"t": days, "y": walks[:, 0]}, counted),
+        "three series": ({"t": days.repeat(3), "g": [*"abc"] * steps, "y": walks.ravel()}, {}),
+        "two dates": ({"t": days, "due": days + rng.integers(1, 9, steps), "y": walks[:, 0]}, {}),
+    }
+
+
+def _laid_out(name, rng):
+    data, options = _layouts(rng, 108)[name]
+    data = pl.DataFrame(data)
+    past, future = data[: len(data) * 8 // 9], data[len(data) * 8 // 9 :]
+    result = lsq_gui.fit(past, target="y", folds=2, **options)
+    trend = list(result.to_dict()["p"].values())[1]
+    found = covers(result.predict(future), future["y"])
+    return {"12 steps": found, "p of the trend": [None if trend is None else trend >= 1 - LEVEL]}
+
+
+for _name in _layouts(np.random.default_rng(0), 12):
+    scenario(f"random walk, {_name}", 0.9, offered=0, cost=4)(partial(_laid_out, _name))
+
+
+@scenario("one walk on another, the date unticked", offered=0)
+def _(rng):
+    data = {"t": np.arange(80).astype("datetime64[D]"), "x": _walk(rng, 80), "y": _walk(rng, 80)}
+    return no_findings(data, "x", "x", features=["x"])
+
+
+@scenario("lasso, far outside the data", 0.93, cost=2)
+def _(rng):
+    x = normal(rng, 40, 1)
+    x[40:] += 8
+    return intervals(x, x[:, 0], normal(rng, 40), bands=False, model="lasso", lam="1se")

@@ -80,6 +80,21 @@ def test_exclusions_follow_their_rows_when_other_columns_change(window, source):
     assert (window.controller.spec.data.excluded, lost(window)) == ((4, 26), "")
 
 
+@pytest.mark.parametrize("later", [[1, 1.1, 2, 2.1, 3, 3.05], [1.2, 0.9, 2.2, 1.9, 3.1, 2.8]])
+def test_an_exclusion_never_passes_to_a_repeat_or_a_new_run(explore, source, later):
+    first = pl.DataFrame({"x": [1, 1, 2, 2, 3, 3], "y": [1.0, 1.1, 2, 2.1, 3, 9]})
+    first.write_csv(source)
+    window = change(explore(source), excluded=(5,))
+    rewrite(window, source, first.with_columns(y=pl.Series(later, dtype=float)))
+    assert window.controller.spec.data.excluded == ()
+    assert "lost" in message_codes(window)
+
+
+def test_exclusions_stay_when_the_target_changes_its_unit(window, source):
+    rewrite(window, source, with_shares(ROWS.with_columns(pl.col("y") * 1000)))
+    assert window.controller.spec.data.excluded == (3, 25)
+
+
 def test_what_cannot_stay_is_named_and_undo_brings_it_back(window, source):
     before, shown = specs(window), table_text(window)
     rewrite(window, source, with_shares(ROWS[:20]).drop("v"))

@@ -45,6 +45,10 @@ def _finding(code: str, text: str, action: str = "", remedy: Spec | None = None)
     return Finding(Message(code, text, "warning"), action, remedy)
 
 
+def _bent(spec: Spec, feature: str, basis: str) -> Spec | None:
+    return None if spec.needs_one_slope(feature) else spec.with_basis(feature, basis)
+
+
 def _pattern(x: Floats, y: Floats, known: int, degree: int) -> tuple[float, float]:
     """The share of y that a polynomial in x explains beyond the first `known` powers, and its p."""
     from scipy import special
@@ -84,7 +88,7 @@ def _curvature(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
             larger = replace(first, size=min(first.size + 2, KINDS[first.kind].largest_size))
             action, basis = "Enlarge its basis", format_bases((larger, *filter(None, others)))
         text = f"The residuals curve along {name}: the model misses some of its shape."
-        yield _finding("curvature", text, action, spec.with_basis(name, basis))
+        yield _finding("curvature", text, action, _bent(spec, name, basis))
 
 
 def _cycles(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
@@ -118,7 +122,7 @@ def _cycles(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
             text = f"The residuals repeat along {name}, with a period of "
             text += f"{'a year' if period == year else length}: the model misses a cycle."
             basis = format_bases((*bases, Basis("fourier", 2, period)))
-            yield _finding("cycle", text, "Add the cycle", spec.with_basis(name, basis))
+            yield _finding("cycle", text, "Add the cycle", _bent(spec, name, basis))
 
 
 def _unequal_spread(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:

@@ -84,7 +84,7 @@ def scores_of(fit: Fit, score: Score | None) -> ModelScores:
     """Reads the rows once for each analysis, and not again as λ moves."""
     analysis = fit.analysis
     # The criteria count the parameters of a maximum-likelihood fit, which a penalised one is not.
-    criteria = tests.statistics(fit) if fit.estimator.at(fit.lam).has_tests else {}
+    criteria = tests.statistics(fit) if fit.is_least_squares else {}
     return ModelScores(
         analysis.memo("scored_on", lambda: _scored_on(analysis)),
         score,

@@ -21,6 +21,8 @@ from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.uncertainty.spread import Functions, Spread, functions
 from lsq_gui.messages import InputError
 
+_MAX_CELLS, _LEEWAY = 4_000_000, 1.25
+
 # Gives the result of slow work that is kept with its owner under a key, or None until it is there.
 Later = Callable[[Memo, Hashable, Callable[[], Any]], Any]
 
@@ -114,7 +116,9 @@ def intervals(
         mean = np.full_like(mean, np.nan) if ignores_dependence(fit) else mean
     elif weights is not None and not fit.estimator.spread:
         half_width = _held_out_half_width(fit, later)
-        new = None if half_width is None else half_width / np.sqrt(weights)
+        new = (
+            None if half_width is None else half_width * _remoteness(fit, points) / np.sqrt(weights)
+        )
     if weights is None or new is None:
         return Intervals(found.centre, found.determined, mean)
     if points.inputs and (ahead := forecast_half_widths(fit, points.inputs, later)) is not None:
@@ -142,6 +146,28 @@ def forecast_half_widths(fit: Fit, inputs: Inputs, later: Later | None = None) -
         return np.where(is_ahead, np.nan, 0.0)
     errors: ForecastErrors | None = tried[0]
     return None if errors is None else errors.at(inputs[clock])
+
+
+def _remoteness(fit: Fit, points: DesignPoints) -> Floats:
+    """How many times further out than the training rows each point lies; 1 if it is near them.
+
+    Held-out residuals show the fit's error among those rows, and it grows in step with distance.
+    """
+    analysis, used = fit.analysis, fit.model.in_use
+    centre = analysis.total.mean[:-1, None]
+
+    def extents() -> Floats:
+        step = -(-fit.count // max(_MAX_CELLS // fit.design.width, 1))
+        block = analysis.source.block(np.arange(0, fit.count, step))[:-1]
+        furthest = np.abs(block - centre).max(axis=1)
+        # A sample may miss a rare level, whose rows lie no further out than this.
+        spreads = np.sqrt(analysis.total.squares[:-1] / analysis.total.weight)
+        return np.asarray(
+            _LEEWAY * np.where(furthest < 0.99 * spreads, spreads * fit.count**0.5, furthest)
+        )[:, None]
+
+    furthest = analysis.memo("column extents", extents)[used].clip(1e-300)
+    return np.asarray((np.abs(points.columns[used] - centre[used]) / furthest).max(0, initial=1))
 
 
 def _held_out_quantiles(analysis: Analysis, lambdas: Floats, level: float) -> Floats | None:

@@ -1,6 +1,7 @@
 """Rows that follow each other in time: whether they depend on each other, and how forecasts err."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,9 @@ MIN_STEPS = 12
 LATEST = 2000  # rows that a step is taken from
 _UNEVENNESS = 0.12  # of a step; months differ by a tenth
 _MAX_TESTED_ROWS = 20_000
-_SUSPECT, _PLAIN, _LARGE_CORRELATION = 1.8, 3.3, 0.25  # the first two in standard errors
+_SUSPECT, _LARGE_CORRELATION = 1.8, 0.25  # the first in standard errors
+_YEAR = re.compile(r"(?i)(?:^|[\W_])(?:years?|yr|jahr|année|año|anno)(?:$|[\W_])")
+_MONTH = re.compile(r"(?i)months?|quarter|qtr|week")
 _MAX_ORIGINS, _MIN_ORIGINS, _MAX_WORK = 40, 10, 4e9
 _LEADS, _MIN_ERRORS = 30, 3
 
@@ -31,43 +34,82 @@ def even_gaps(times: Floats) -> Floats | None:
     return even if len(even) >= 0.7 * len(gaps) else None
 
 
-def _declared_clock(fit: Fit) -> str | None:
-    """The feature that is known to be time: the one validated along, or the only date."""
-    encoding = fit.dataset.encoding
-    if (
-        fit.spec.validation.method == "forward"
-        and fit.spec.validation.time_column in encoding.numeric
-    ):
-        return fit.spec.validation.time_column
-    return min(encoding.dates) if len(encoding.dates) == 1 else None
+def _time_columns(dataset: Dataset) -> list[str]:
+    """The table's dates, and then its years, whether or not they are features."""
+    kinds = dataset.columns.kinds
+    dates = [name for name, kind in kinds.items() if kind == "date"]
+    return dates + [n for n in filter(_YEAR.search, kinds) if kinds[n] == "number"]
+
+
+def _times(dataset: Dataset, name: str) -> Floats:
+    return dataset.columns.number(name)[dataset.training.positions]
 
 
 def clock_of(fit: Fit) -> str | None:
-    """The feature along which rows are forecast. A lone number in even steps may be time too."""
-    encoding = fit.dataset.encoding
-    if (clock := _declared_clock(fit)) or len(encoding.features) - len(encoding.levels) != 1:
-        return clock
-    (name,) = encoding.numeric
+    """The feature along which rows are forecast: one that is time, or is counted from it."""
+    dataset, spec = fit.dataset, fit.spec
+    numeric = dataset.encoding.numeric
 
-    def is_series() -> bool:
-        times = fit.dataset.training.inputs[name]
-        return even_gaps(np.sort(times[~np.isnan(times)])) is not None
+    def rises_with(feature: str, time: str) -> bool:
+        x, times = _times(dataset, feature), _times(dataset, time)
+        return bool((np.diff(x[np.unique(times, return_index=True)[1]]) > 0).all())
 
-    return name if fit.analysis.memo("is series", is_series) else None
+    def find() -> str | None:
+        times = [
+            *filter(
+                None, [spec.validation.column if spec.validation.method == "forward" else None]
+            ),
+            *_time_columns(dataset),
+        ]
+        own = [name for name in times if name in numeric]
+        computed = (name for name in dataset.columns.expressions if name in numeric)
+        own += [
+            n
+            for n in computed
+            for t in dataset.columns.sources([n])
+            if t in times and rises_with(n, t)
+        ]
+        if own or len(numeric) != 1:
+            return next(iter(own), None)
+        x = _times(dataset, numeric[0])  # a lone number in even steps may be time too
+        return numeric[0] if even_gaps(np.sort(x[~np.isnan(x)])) is not None else None
+
+    return fit.analysis.memo("clock", find)
 
 
 def _in_order(dataset: Dataset, clock: str) -> tuple[Ints, Floats]:
-    times = dataset.training.inputs[clock]
+    times = _times(dataset, clock)
     order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
     return order, times[order]
+
+
+def _by_series(dataset: Dataset, clock: str) -> tuple[Ints, bool]:
+    """The latest rows, one series after another; and whether each has one row for each time.
+
+    Where times repeat, the categories among the features are taken to tell the series apart.
+    """
+    order, times = _in_order(dataset, clock)
+    order, times = order[-_MAX_TESTED_ROWS:], times[-_MAX_TESTED_ROWS:]
+    within = [
+        n
+        for n in filter(_MONTH.fullmatch, dataset.columns.kinds)
+        if dataset.columns.kinds[n] == "number"
+    ]
+    moments = [*(_times(dataset, name)[order] for name in within[:1]), times]
+    series = [dataset.training.inputs[name][order] for name in dataset.encoding.levels]
+    for keys in (moments, moments + series):
+        places = np.lexsort(keys)
+        if np.diff(np.array(keys)[:, places]).any(axis=0).all():
+            return order[places], len(np.unique(np.array(moments), axis=1).T) >= MIN_STEPS
+    return order[places], False
 
 
 def _serial_correlation(fit: Fit, clock: str) -> tuple[float, float]:
     """Between neighbouring residuals, and by how many standard errors it exceeds chance."""
 
     def measure() -> tuple[float, float]:
-        order = fit.analysis.memo("time order", lambda: _in_order(fit.dataset, clock))[0]
-        rows = fit.dataset.training.at(order[-_MAX_TESTED_ROWS:])
+        order = fit.analysis.memo(("series", clock), lambda: _by_series(fit.dataset, clock))[0]
+        rows = fit.dataset.training.at(order)
         if len(rows) < MIN_STEPS or fit.mse <= (1e-12 * fit.analysis.problem.sizes[-1]) ** 2:
             return 0.0, 0.0
         errors = rows.target - fit.predict(rows.inputs)
@@ -78,15 +120,26 @@ def _serial_correlation(fit: Fit, clock: str) -> tuple[float, float]:
         smooth = min(fit.design.owners.count(clock) + 1, fit.model.df)
         return correlation, (correlation + smooth / fit.count) * math.sqrt(len(rows))
 
-    return fit.memo("serial correlation", measure)
+    return fit.memo(("serial correlation", clock), measure)
 
 
 def dependence_in_time(fit: Fit) -> float | None:
-    """The correlation of neighbouring residuals along a declared time, if it is plain and large."""
-    if (clock := _declared_clock(fit)) is None:
+    """The correlation of neighbouring residuals in time, if it is large and beyond chance."""
+    dataset, validation = fit.dataset, fit.spec.validation
+
+    def find() -> str | None:
+        """A year, or a date that is no feature, counts only if the rows form series along it."""
+        times = _time_columns(dataset)
+        declared = [validation.time_column] if validation.method == "forward" else []
+        declared += [name for name in times if name in dataset.encoding.dates]
+        return next(filter(None, declared), None) or next(
+            (name for name in times[:3] if _by_series(dataset, name)[1]), None
+        )
+
+    if (time := fit.analysis.memo("time", find)) is None:
         return None
-    correlation, excess = _serial_correlation(fit, clock)
-    return correlation if correlation > _LARGE_CORRELATION and excess > _PLAIN else None
+    correlation, excess = _serial_correlation(fit, time)
+    return correlation if correlation > _LARGE_CORRELATION and excess > _SUSPECT else None
 
 
 @dataclass(frozen=True)
@@ -130,7 +183,9 @@ def forecast_errors(fit: Fit) -> ForecastErrors | None:
         source, path_for = fit.analysis.placed_on(fit.estimator.at(fit.lam), past)
         path = path_for(summarise(source, past))
         places = np.searchsorted(times, origin + leads, "right") - 1
-        ahead = order[places]
+        # Where several rows share a time, each origin takes another of them.
+        copies = places + 1 - np.searchsorted(times, times[places])
+        ahead = order[places - np.searchsorted(origins, origin) % copies]
         errors = residuals(source, ahead, path.coefficients(path.solve(np.array([fit.lam]))))[0]
         is_tried = (times[places] > origin) & (origin + leads <= times[-1] + step / 2)
         return np.where(is_tried, errors * np.sqrt(source.weights_at(ahead)), np.nan)

@@ -53,8 +53,11 @@ def columns_of(table: Table, spec: Spec) -> Columns:
     def add(wanted: Iterable[str | None]) -> Columns:
         for name, text in _needed(spec.data.computed, wanted):
             if name not in done:
-                tree = expressions.learn(text, cells, rows)
-                cells[name] = column_of(tree, cells, len(rows))
+                try:
+                    tree = expressions.learn(text, cells, rows)
+                    cells[name] = column_of(tree, cells, len(rows))
+                except InputError as error:
+                    raise InputError(f"{error} This is in the computed column {name}.") from None
                 done[name] = tree, cells[name]
         return Columns(table, {name: done[name] for name, _ in spec.data.computed if name in done})
 

@@ -41,6 +41,11 @@ class Fit:
         """Whether λ was picked on the very folds that its error is measured on."""
         return self.rule is not None and self.rule.flatters
 
+    @property
+    def is_least_squares(self) -> bool:
+        """Whether no penalty and no bound is at work, so that the fit is a projection."""
+        return self.estimator.at(self.lam).has_tests
+
     @lazy
     def coefficients(self) -> Floats:
         """In the data's own units, for `design.reported.names`; the intercept is first."""
@@ -118,6 +123,8 @@ class Fit:
         found += analysis.memo(
             ("remarks", is_unpenalised), lambda: remarks_on(analysis, is_unpenalised)
         )
+        if text := analysis.memo("model remark", lambda: self.estimator.remark(analysis.problem)):
+            found.append(Message("model", text))
         if self.rule and (text := self.rule.warning(analysis.grid, self.lam)):
             found.append(Message("lambda_at_end", text, "warning"))
         converged = self.model.solution.converged.all()

@@ -96,9 +96,10 @@ def _on_rank(analysis: Analysis) -> list[Message]:
         return [Message("saturated", text, "warning")]
     if not (names := dependent_terms(analysis)):
         return []
+    shown = "the smallest are shown" if analysis.estimator.at(0).has_tests else "one set is shown"
     cause, rows_left, remedy = _dependence_in_words(analysis, names)
     text = (
-        f"{cause}, so the coefficients are not unique: the smallest are shown, without standard "
+        f"{cause}, so the coefficients are not unique: {shown}, without standard "
         f"errors, and {rows_left} get no prediction. {remedy}, or use ridge."
     )
     return [Message("dependent", text, "warning", features=worth_dropping(analysis, names))]

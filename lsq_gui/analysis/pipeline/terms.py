@@ -104,11 +104,9 @@ class _Builder:
                 block.owner = owner
         return Design(blocks, self.fills, self._coarse())
 
-    def _coarse(self) -> tuple[Inputs, dict[str, float]] | None:
+    def _coarse(self) -> tuple[Inputs, dict[str, float]]:
         stored = self.dataset.columns.precisions
         precisions = {n: stored[n] for n in self.encoding.numeric if n in stored} if stored else {}
-        if not precisions:
-            return None
         some = np.arange(0, len(self.rows), -(-len(self.rows) // _ROWS_FOR_ROUNDING))
         return self.inputs.at(some), precisions
 

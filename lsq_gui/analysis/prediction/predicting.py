@@ -14,6 +14,7 @@ from lsq_gui.core.arrays import Bools, Floats, chunks
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.data import NO_HEADER, Table, conform
 from lsq_gui.data.expressions import depends_on_order
+from lsq_gui.data.reader import with_header
 from lsq_gui.messages import InputError, listed
 from lsq_gui.parallel import each
 
@@ -36,6 +37,7 @@ def new_rows(fit: Fit, table: Table, needed: list[str]) -> NewRows:
     trained = fit.dataset.columns
     if table is fit.table:
         return NewRows(table, trained, {}, {})
+    table = with_header(table, trained.sources(needed))
     if is_one_unnamed_column(table) and len(sources := trained.sources(needed)) == 1:
         only = table.frame.to_series().alias(sources[0]).to_frame()
         table = replace(table, frame=only, messages=(), units={})

@@ -240,6 +240,11 @@ class Spec:
         is_clustered = self.uncertainty.se == "cluster" and self.estimator.has_tests
         return self.uncertainty.cluster_column if is_clustered else None
 
+    def needs_one_slope(self, feature: str) -> bool:
+        """Whether an option of the model, such as a bound, rests on this feature being linear."""
+        named = (v for k, v in self.model.options if options()[k].kind is kinds.FEATURES_OR_ALL)
+        return any(names == kinds.ALL or feature in names for names in named)
+
     def with_basis(self, feature: str | None, basis: str) -> "Spec":
         """For one feature, or with None for all of them at once."""
         if feature is None:

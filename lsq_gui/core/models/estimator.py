@@ -162,6 +162,7 @@ class Estimator:
     is_separable: bool = False  # whether `Path.shares` tell the whole of its penalty and bounds
     effort: float = 1.0  # of one fold beside a decomposition, to judge when threads pay
     details: Callable[[Problem], dict[str, str]] = lambda _: {}  # further lines for a report
+    remark: Callable[[Problem], str] = lambda _: ""  # shown with every fit
     short_title: str = ""
 
     def at(self, lam: float) -> "Estimator":

@@ -20,6 +20,7 @@ from lsq_gui.core.models.estimator import Estimator, ModelOption, Script
 from lsq_gui.core.solvers.path import Path, Solutions
 from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.solvers.sparse import TOLERANCE, SparsePath, stop_flag
+from lsq_gui.messages import InputError
 from lsq_gui.options import SWITCH
 from lsq_gui.progress import checkpoint
 
@@ -341,6 +342,8 @@ for (turn in 1:1e6) {
 
 
 def _path(base: Estimator, problem: Problem) -> Path:
+    if base.selects_as:
+        raise InputError("A lasso can be grouped or adaptive, but not both. Turn one of them off.")
     lasso, owners = base.path(problem), problem.scaling.design.owners
     assert isinstance(lasso, SparsePath)
     is_lasso = problem.scaling.standardised and len(set(owners)) == len(owners)
@@ -385,7 +388,6 @@ GROUPED = ModelOption(
     SWITCH,
     "For the lasso: a category or a basis enters as a whole, and the path has a line for each.",
     title="Grouped",
-    # An adaptive lasso gives each term its own penalty, which a group cannot have.
-    suits=lambda estimator: estimator.name == "lasso" and not estimator.selects_as,
+    suits=lambda estimator: estimator.name == "lasso",
     apply=_grouped,
 )

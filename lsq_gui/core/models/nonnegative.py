@@ -27,11 +27,11 @@ def _bounded_columns(design: Design, features: Features) -> Bools:
     asked = plain if features == ALL else set(features)
     if others := sorted((asked - plain) & {n for block in design.blocks for n in block.features}):
         raise InputError(
-            "Only a number with no basis and no interaction has one slope to keep non-negative, "
-            f"which {listed(others)} has not. Make it linear, or leave it free."
+            f"{listed(others)} cannot be kept non-negative: that takes one slope, so a number with "
+            "no basis and no interaction. Make it linear, or untick it under Non-negative."
         )
-    if not asked:
-        raise InputError("No feature is a plain number, so none can be kept non-negative.")
+    if not asked & plain:
+        raise InputError("No plain number is left to keep non-negative. Turn Non-negative off.")
     return np.array([owner in asked for owner in design.owners])
 
 
@@ -212,10 +212,19 @@ def _script(base: Estimator, features: Features, problem: Problem, lam: float) -
 
 
 def _nonnegative(base: Estimator, features: Features) -> Estimator:
-    def details(problem: Problem) -> dict[str, str]:
+    def bounded(problem: Problem) -> list[str]:
         design = problem.scaling.design
-        names = [design.owners[j] for j in np.flatnonzero(_bounded_columns(design, features))]
-        return {**base.details(problem), "Never negative": listed(names, 30)}
+        return [design.owners[j] for j in np.flatnonzero(_bounded_columns(design, features))]
+
+    def remark(problem: Problem) -> str:
+        names = dict.fromkeys(n for block in problem.scaling.design.blocks for n in block.features)
+        held = dict.fromkeys(bounded(problem))
+        if not (free := [name for name in names if name not in held]):
+            return ""
+        why = (
+            ", as a category, a basis or an interaction has no one slope" if features == ALL else ""
+        )
+        return f"Never negative: {listed([*held], 4)}. Free to be{why}: {listed(free, 4)}."
 
     return Estimator(
         base.name,
@@ -225,9 +234,10 @@ def _nonnegative(base: Estimator, features: Features) -> Estimator:
         partial(_script, base, features),
         penalty=base.penalty,
         at_zero=base.at_zero and _nonnegative(base.at_zero, features),
-        why_no_tests=base.why_no_tests or "these coefficients cannot go below zero",
+        why_no_tests=base.why_no_tests or "coefficients are held at zero or above",
         selects=base.selects,
-        details=details,
+        details=lambda p: {**base.details(p), "Never negative": listed(bounded(p), 30)},
+        remark=remark,
     )
 
 
@@ -237,6 +247,6 @@ NONNEGATIVE = ModelOption(
     FEATURES_OR_ALL,
     "Keep the coefficients of these plain numeric features, or of all, at zero or above.",
     title="Non-negative",
-    suits=lambda _: True,
+    suits=lambda estimator: estimator.is_separable,
     apply=_nonnegative,
 )

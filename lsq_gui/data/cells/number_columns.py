@@ -57,7 +57,9 @@ def number_columns(
     guessed = bool(ambiguous) and notes.asked.decimal is None and len(marks) != 1
     mark = notes.asked.decimal or ("," if marks == {","} else ".")
     if guessed and habit:
-        mark, guessed = habit, False
+        # Between commas, or given in a program, 2.125 has a decimal point whatever was fitted.
+        is_plain = notes.taken.separator in (",", None) and floats.keys() >= set(ambiguous)
+        mark, guessed = "." if is_plain else habit, False
     if guessed and not marks and notes.taken.separator == ";" and ambiguous[0] not in floats:
         mark = ","  # semicolons are used where the comma is the decimal mark
     if candidates or has_floats:

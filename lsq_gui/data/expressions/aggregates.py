@@ -33,8 +33,8 @@ SYNONYMS = {
 _PLACE = pl.int_range(pl.len())
 # Each is given the rows of one group in order. For a rank, x numbers the distinct places.
 OF_ORDER: dict[str, Callable[..., pl.Expr]] = {
-    "LAG": lambda x, rows=1: x.shift(int(rows)),
-    "LEAD": lambda x, rows=1: x.shift(-int(rows)),
+    "LAG": lambda x, rows=1, first=None: x.shift(int(rows), fill_value=first),
+    "LEAD": lambda x, rows=1, last=None: x.shift(-int(rows), fill_value=last),
     "ROW_NUMBER": lambda _: _PLACE + 1,
     "RANK": lambda x: x.rank("min"),
     "DENSE_RANK": lambda x: x.rank("dense"),

@@ -129,6 +129,10 @@ class _Builder(Transformer[Token, Node]):
     """Has a method for each rule of the grammar, which makes its node."""
 
     def number(self, token: Token) -> Node:
+        if token.isdecimal() and float(token) > 2**53 and not token.endswith("0000"):
+            raise InputError(
+                f"{quoted(token)} has too many digits for a number. Read its column as text."
+            )
         return Constant(float(token), kind="number")
 
     def text(self, token: Token) -> Node:
@@ -232,6 +236,8 @@ class _Builder(Transformer[Token, Node]):
                 return self.extract(part, date)
             case (("IF" | "DATE_PART"), _):
                 raise InputError("Write IF(condition, a, b), or DATE_PART('year', day).")
+            case "CONCAT_WS", (mark, first, *others):
+                return _apply("CONCAT", first, *(part for own in others for part in (mark, own)))
             case "LOG", (_,):
                 raise InputError("Write LN(x) for the natural logarithm, or LOG10(x).")
         if name not in OPERATIONS:

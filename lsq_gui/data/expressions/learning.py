@@ -93,12 +93,21 @@ class _Learner:
             counts = [k for k in range(4) if overloads(name, k)]
             raise self._refusal(f"{name} takes {' or '.join(map(str, counts))} in its brackets.")
         kinds = tuple(argument.kind for argument in arguments)
+        if name in ("=", "<>") and kinds == ("text", "text"):
+            self._check_spelling(*arguments)
         for operation in sorted(candidates, key=lambda o: o.takes != kinds):
             fitted = list(filter(None, map(self.converted, arguments, operation.takes)))
             if len(fitted) == len(arguments):
                 return Apply(name, kind=operation.gives, arguments=tuple(fitted))
         given = listed([_IN_WORDS[kind] for kind in kinds])
         raise self._refusal(f"{name} cannot take {given}. {_DATES if 'date' in kinds else QUOTING}")
+
+    def _check_spelling(self, column: Node, wanted: Node) -> None:
+        if isinstance(column, Column) and isinstance(wanted, Constant):
+            levels = self._cells[column.name].drop_nulls().unique().cast(pl.String)
+            alike = levels.filter(levels.str.to_lowercase() == str(wanted.value).lower())
+            if len(alike) and wanted.value not in alike:
+                raise self._refusal(f"{column.name} spells it '{alike.sort()[0]}'.")
 
     def converted(self, node: Node, kind: ValueKind) -> Node | None:
         """The node as a value of this kind, if it can mean only one."""

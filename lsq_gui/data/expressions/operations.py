@@ -202,6 +202,7 @@ _define("-", "di>d", _by_polars(lambda date, by: _moment(date).dt.offset_by("-" 
 _define("DATE", "d>d", lambda date: date - date % MICROSECONDS_A_DAY)
 _define("TIMESTAMP", "d>d", lambda date: date)
 _define("STRFTIME", "dt>t", lambda date, form: _formatted(date, form[0]))
+_define("NUMBER", "d>n", lambda date: date / MICROSECONDS_A_DAY)
 _define("EPOCH", "d>n", lambda date: date / 1e6)
 _PARTS_OF_DATES: dict[str, Callable[[Any], pl.Expr]] = {
     "YEAR": lambda date: date.year(),
@@ -239,9 +240,10 @@ _OF_TEXT: dict[tuple[str, str], Callable[..., pl.Expr]] = {
     ("LOWER", "t>t"): lambda text: text.str.to_lowercase(),
     ("UPPER", "t>t"): lambda text: text.str.to_uppercase(),
     ("INITCAP", "t>t"): lambda text: text.str.to_titlecase(),
-    ("TRIM", "t>t"): lambda text: text.str.strip_chars(),
-    ("LTRIM", "t>t"): lambda text: text.str.strip_chars_start(),
-    ("RTRIM", "t>t"): lambda text: text.str.strip_chars_end(),
+    ("TRIM", "t>t tt>t"): lambda text, signs=None: text.str.strip_chars(signs),
+    ("LTRIM", "t>t tt>t"): lambda text, signs=None: text.str.strip_chars_start(signs),
+    ("RTRIM", "t>t tt>t"): lambda text, signs=None: text.str.strip_chars_end(signs),
+    ("REVERSE", "t>t"): lambda text: text.str.reverse(),
     ("LENGTH CHAR_LENGTH", "t>n"): lambda text: text.str.len_chars(),
     ("LEFT", "tn>t"): lambda text, count: text.str.head(_whole(count)),
     ("RIGHT", "tn>t"): lambda text, count: text.str.tail(_whole(count)),

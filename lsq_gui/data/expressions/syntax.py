@@ -18,6 +18,8 @@ _HINTS = {
     r"[<>]=?[^<>=]+[<>]": "Join two comparisons with AND.",
     r"\d,\d": "Write a decimal point, not a comma.",
     r"(?i)\b(?:select|from)\b": "An expression works on this table's columns only.",
+    r"^\s*=": "Leave the = at the start out.",
+    r"(?<![\w.])\d+[(a-df-zA-DF-Z]": "Multiply with *, as in 2*x.",
     r"[“”‘’]": "Use straight quotes.",
 }
 _EPOCH = datetime(1970, 1, 1)
@@ -46,6 +48,10 @@ def parse(expression: str) -> Node:
             f"The expression is over {MAX_LENGTH:,} characters long. "
             "Split it into several computed columns."
         )
+    if re.search(
+        r"(?<![\w.])[\d.]+%\s*(?:[-+*/)]|$)", re.sub(r"'[^']*'|\"[^\"]*\"|`[^`]*`", "", expression)
+    ):
+        raise InputError(f"In {quoted(expression)}, % would be a remainder. Write 5% as 0.05.")
     try:
         tree: Any = parser().parse(expression)
     except UnexpectedInput as error:

@@ -35,7 +35,7 @@ def data_rows(body: pl.DataFrame, notes: ReadingNotes) -> pl.DataFrame:
             f"{_shown(body, total)}.",
         )
     count = int(keep.sum())
-    if notes.untyped and not remarks and total is None:
+    if notes.untyped and not remarks:
         notes.blank_rows_below = int(keep[::-1].argmax()) if count else 0
     if keep[:count].all():
         return body if count == body.height else body.head(count)

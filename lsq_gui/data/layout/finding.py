@@ -51,7 +51,7 @@ def find_layout(records: Sequence[Record], notes: ReadingNotes) -> Layout:
     notes.take(header_row=records[header].line)
     units = list(takewhile(kinds.is_units, records[header + 1 : header + 4]))
     if units:
-        notes.tell(
+        (notes.warn if notes.untyped else notes.tell)(  # predictions no longer line up
             "units-row",
             f"Left out {numbered('line', [record.line for record in units])}, taken for units or "
             f"notes on the columns: {_shown(units[0])}.",

@@ -50,6 +50,7 @@ class RowKinds:
         if not self.value_columns:
             return any(record.cells) and not "".join(record.cells).strip("-=:")
         said = [cell for index, cell in enumerate(record.cells) if index in self.value_columns]
+        said = [cell for cell in said if not cell.startswith(("<", ">"))]  # readings, as <LOD is
         return any(said) and not values and (words > 1 or are_units(record.cells))
 
 

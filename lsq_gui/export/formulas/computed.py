@@ -114,7 +114,8 @@ class ComputedFormulas:
             sources = columns_in(tree)
             # The notations do not agree on what a missing value does, so none may be in play.
             used = (self._columns.series(column).gather(rows) for column in (name, *sources))
-            if not sources or name in fit.design.fills or any(map(_has_gaps, used)):
+            is_exact = name not in self._columns.precisions  # short floats compare as written
+            if not (sources and is_exact) or name in fit.design.fills or any(map(_has_gaps, used)):
                 continue
             try:
                 found = fold(tree, self._write)
@@ -170,6 +171,10 @@ def _has_gaps(column: pl.Series) -> bool:
     return column.has_nulls() or (column.dtype.is_float() and not column.is_finite().all())
 
 
+def _is_whole(formula: Formula) -> bool:
+    return isinstance(formula, float) and formula.is_integer()
+
+
 def _is_truth(condition: Formula, level: str) -> Formula:
     return {"true": condition, "false": call("not", condition)}.get(level, 0.0)
 
@@ -197,7 +202,9 @@ def _case_equals(parts: list[_Written], level: str) -> Formula:
 
 def _applied(name: str, node: Node, parts: list[_Written]) -> Formula:
     if not any(argument.kind == "text" for argument in node.arguments):
-        if name not in _FORMULAS:
+        # Whether 0.3 holds 0.1 three times depends on how a program rounds.
+        is_fragile = name in ("%", "MOD", "//", "DIV") and not _is_whole(parts[1].formula)
+        if name not in _FORMULAS or is_fragile:
             raise _NoFormulaError
         return _FORMULAS[name](*(part.formula for part in parts))
     text, *others = sorted(parts, key=lambda part: part.constant is not None)

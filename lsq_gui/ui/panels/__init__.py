@@ -1,1 +1,1 @@
-"""The panels around the tabs."""
+"""The panels around the tabs: a spec in, intents out. Start with `data_panel`."""

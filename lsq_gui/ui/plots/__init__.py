@@ -1,1 +1,1 @@
-"""Draws figures with pyqtgraph."""
+"""A figure in, pixels out, with pyqtgraph. Start with `card`, then `plot`."""

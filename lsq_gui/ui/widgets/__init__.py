@@ -1,1 +1,1 @@
-"""Small widgets that several panels share."""
+"""Small widgets that several panels share. Start with `basics` and `form`."""

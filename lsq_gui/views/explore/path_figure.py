@@ -156,9 +156,11 @@ def path_figure(context: Context, against: str) -> Figure:
         position = float(np.interp(-handle.position, -logs, drawing.x))
         handle = Handle(position, lambda x: float(10 ** np.interp(x, rising, logs)), handle.label)
         x_axis = Axis(AXES[against], limits(drawing.x, margin=0.02))
-    height = "size of the effect" if analysis.path.by_feature else "standardised coefficient"
+    height = "standardised effect" if analysis.path.by_feature else "standardised coefficient"
+    by_size = "Categories and bases by their size" if analysis.path.by_feature else ""
+    caption = drawing.caption or by_size or _on_powers(fit)
     y_axis = Axis(height, _coefficient_limits(fit, drawing))
-    return Figure(TITLE, x_axis, y_axis, drawing.layers, drawing.caption or _on_powers(fit), handle)
+    return Figure(TITLE, x_axis, y_axis, drawing.layers, caption, handle)
 
 
 def _on_powers(fit: Fit) -> str:

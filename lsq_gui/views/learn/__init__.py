@@ -1,1 +1,1 @@
-"""The figures of the Learn tab."""
+"""The Learn tab: a fit in, figures out. Start with `sandbox_figure`."""

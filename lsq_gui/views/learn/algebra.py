@@ -51,16 +51,16 @@ def facts(context: Context) -> list[Fact]:
             "0" if normal.is_rounding else number(normal.residual, 3),
             "The normal equations hold"
             if normal.is_rounding
-            else "The penalty keeps this from zero"
-            if fit.lam
-            else "Zero but for rounding",
+            else "Zero but for rounding"
+            if fit.is_least_squares
+            else f"The {'penalty keeps' if fit.lam else 'bounds keep'} this from zero",
         ),
         Fact(
             "Angle at ŷ",
             f"{np.degrees(np.arccos(np.clip(cosine, -1, 1))):.1f}°" if is_defined else "–",
             f"‖{y}‖ = {number(float(np.hypot(space.target[0], height)), 3)},  "
             f"‖{foot}‖ = {number(lengths[0], 3)},  "
-            f"‖y − ŷ‖ = {number(lengths[1] if is_defined or fit.lam else height, 3)}",
+            f"‖y − ŷ‖ = {number(lengths[1] if is_defined or not fit.is_least_squares else height, 3)}",
         ),
         Fact("Rank of Φ", f"{analysis.rank:,} of {counted(columns, 'column')}", drawn),
         Fact(

@@ -150,15 +150,17 @@ def projection_figure(context: Context, camera: Camera) -> Figure:
     layers += [
         sketch.name(np.zeros(3), "ȳ" if space.is_centred else "0", "muted", -0.8, 0),
         sketch.name(space.target, "y", "ink", 0.3, 0.8),
-        sketch.name(space.foot, "ŷ, least squares" if fit.lam else "ŷ", "accent", 1, -1),
+        sketch.name(
+            space.foot, "ŷ" if fit.is_least_squares else "ŷ, least squares", "accent", 1, -1
+        ),
     ]
-    if fit.lam:
+    if not fit.is_least_squares:
         fitted = space.place(fit.model.coefficients)[0]
         x, y = sketch.flat(fitted).T
         layers += [
             sketch.path(np.array([fitted, space.target]), "second"),
             sketch.arrow(fitted, "second", 2.0, False),
-            Points(x, y, "second", size=7, legend="ŷ at this λ"),
+            Points(x, y, "second", size=7, legend="ŷ at this λ" if fit.lam else "ŷ of this fit"),
         ]
     # Wide enough for every turn, so that the figure keeps its size while it rotates.
     centre, (_, _, height) = scene.corners.mean(axis=0), space.target

@@ -129,3 +129,8 @@ def test_bounds_hold_beside_groups(keep):
     assert fitted(data, **options)["coefficients"]["x3"] < 0
     expected = predictions(without, lam=0.1, **GROUPED)
     assert predictions(data, nonnegative="x3", **options) == pytest.approx(expected)
+
+
+def test_it_cannot_be_adaptive_too():
+    with pytest.raises(lsq_gui.InputError, match="grouped or adaptive"):
+        lsq_gui.fit(mixed(40), adaptive=True, **GROUPED)

@@ -123,10 +123,10 @@ def test_a_model_whose_every_feature_falls_is_flat_and_still_has_intervals(model
 @pytest.mark.parametrize(
     ("options", "told"),
     [
-        ({"nonnegative": "x1", "basis": "poly:2"}, "which x1 has not"),
-        ({"nonnegative": "x1", "interactions": "all"}, "which x1 has not"),
-        ({"nonnegative": "g"}, "which g has not"),
-        ({"nonnegative": "all", "basis": "spline:3"}, "No feature is a plain number"),
+        ({"nonnegative": "x1", "basis": "poly:2"}, "x1 cannot be kept"),
+        ({"nonnegative": "x1", "interactions": "all"}, "x1 cannot be kept"),
+        ({"nonnegative": "g"}, "g cannot be kept"),
+        ({"nonnegative": "all", "basis": "spline:3"}, "No plain number is left"),
         ({"nonnegative": "z"}, "z"),
         ({"nonnegative": "all", "model": "ridge", "lam": "evidence"}, "evidence rule cannot"),
     ],
@@ -134,3 +134,10 @@ def test_a_model_whose_every_feature_falls_is_flat_and_still_has_intervals(model
 def test_what_cannot_be_bounded_is_refused(options, told):
     with pytest.raises(lsq_gui.InputError, match=told):
         lsq_gui.fit(table(*correlated(40, 2), g=["a", "b"] * 20), **options)
+
+
+def test_features_that_all_leaves_free_are_named():
+    told = fitted(table(*correlated(40, 3)), nonnegative="all", interactions=[("x1", "x2")])[
+        "messages"
+    ]
+    assert any(t.startswith("Never negative: x3.") and t.endswith("x1 and x2.") for t in told)
