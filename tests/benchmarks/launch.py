@@ -27,6 +27,7 @@ os._exit(0)
 def rows(folder):
     # A fresh copy of the package has neither byte code nor Numba's cache.
     shutil.copytree(PACKAGE, folder / "lsq_gui", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(PACKAGE.parent / "resources", folder / "resources")
     environment = os.environ | {"XDG_CONFIG_HOME": str(folder), "PYTHONPATH": str(folder)}
 
     def run(*arguments):

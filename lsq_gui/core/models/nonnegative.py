@@ -30,7 +30,9 @@ def _bounded_columns(design: Design, features: Features) -> Bools:
             f"{listed(others)} cannot be kept non-negative: that takes one slope, so a number with "
             "no basis and no interaction. Make it linear, or untick it under Non-negative."
         )
-    if not asked & plain:
+    if asked and not asked & plain:
+        raise InputError(f"Non-negative names no feature in use: {listed(sorted(asked))}.")
+    if not asked:
         raise InputError("No plain number is left to keep non-negative. Turn Non-negative off.")
     return np.array([owner in asked for owner in design.owners])
 

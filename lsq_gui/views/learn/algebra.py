@@ -40,6 +40,7 @@ def facts(context: Context) -> list[Fact]:
     lengths = float(np.linalg.norm(fitted)), float(np.linalg.norm(residual))
     is_defined = min(lengths) > 1e-7 * float(np.linalg.norm(space.target))
     cosine = -float(fitted @ residual) / (lengths[0] * lengths[1]) if is_defined else 0.0
+    residual_length = height if fit.is_least_squares and not is_defined else lengths[1]
     y, foot = ("y − ȳ", "ŷ − ȳ") if space.is_centred else ("y", "ŷ")
     if space.dimensions > 2:
         drawn = f"A plane through ŷ, out of {space.dimensions:,} dimensions"
@@ -60,7 +61,7 @@ def facts(context: Context) -> list[Fact]:
             f"{np.degrees(np.arccos(np.clip(cosine, -1, 1))):.1f}°" if is_defined else "–",
             f"‖{y}‖ = {number(float(np.hypot(space.target[0], height)), 3)},  "
             f"‖{foot}‖ = {number(lengths[0], 3)},  "
-            f"‖y − ŷ‖ = {number(lengths[1] if is_defined or not fit.is_least_squares else height, 3)}",
+            f"‖y − ŷ‖ = {number(residual_length, 3)}",
         ),
         Fact("Rank of Φ", f"{analysis.rank:,} of {counted(columns, 'column')}", drawn),
         Fact(
