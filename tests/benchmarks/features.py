@@ -21,6 +21,8 @@ SIZES = (100_000, 1_000_000)
 FITS = {
     "least squares": {},
     "weights and HC3 errors": {"weights": "v", "se": "hc3"},
+    "non-negative": {"nonnegative": "all"},
+    "grouped lasso on splines": {"model": "lasso", "grouped": True, "basis": "spline:4"},
     "gaps filled": {"fill_missing": True},
     "ridge on splines": {"model": "ridge", "basis": "spline:5"},
     "elastic net": {"model": "elastic-net"},
@@ -83,7 +85,7 @@ def task_times(path):
     window = opened(path, model="ridge")
 
     def export(method, what, file):
-        saving = exports.Exports(window, window.controller.shown)
+        saving = exports.Exports(window, window.controller, window.controller.shown)
         saving._ask = lambda *_: path.with_name(file)
         getattr(saving, method)(what)
 

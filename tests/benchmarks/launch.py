@@ -47,7 +47,7 @@ def rows(folder):
         "-m",
         "lsq_gui",
         "fit",
-        str(PACKAGE / "resources/samples/diabetes.csv"),
+        str(PACKAGE.parent / "resources/samples/diabetes.csv"),
         "--model",
         "lasso",
     ]

@@ -353,3 +353,22 @@ def _(rng):
     x = normal(rng, 40, 1)
     x[40:] += 8
     return intervals(x, x[:, 0], normal(rng, 40), bands=False, model="lasso", lam="1se")
+
+
+# These are known to fall short, and are held to what docs/performance.md says of them.
+
+
+@scenario("short series, trend of 20 steps", 0.85, offered=0)
+def _(rng):
+    return no_findings({"t": np.arange(20).astype("datetime64[D]"), "y": _walk(rng, 20)}, "t", "")
+
+
+def _short(rows, rng):
+    data = pl.DataFrame(
+        {"t": np.arange(rows + 6).astype("datetime64[D]"), "y": _walk(rng, rows + 6)}
+    )
+    return {"6 steps": covers(lsq_gui.fit(data[:rows]).predict(data[rows:]), data["y"][rows:])}
+
+
+for _rows, _least in [(15, 0.83), (10, 0.7)]:
+    scenario(f"short series, forecast from {_rows}", _least, offered=0)(partial(_short, _rows))

@@ -50,25 +50,16 @@ def clock_of(fit: Fit) -> str | None:
     dataset, spec = fit.dataset, fit.spec
     numeric = dataset.encoding.numeric
 
-    def rises_with(feature: str, time: str) -> bool:
+    def rises(feature: str, time: str) -> bool:
         x, times = _times(dataset, feature), _times(dataset, time)
         return bool((np.diff(x[np.unique(times, return_index=True)[1]]) > 0).all())
 
     def find() -> str | None:
-        times = [
-            *filter(
-                None, [spec.validation.column if spec.validation.method == "forward" else None]
-            ),
-            *_time_columns(dataset),
-        ]
+        along = spec.validation.time_column if spec.validation.method == "forward" else None
+        times, columns = [*filter(None, [along]), *_time_columns(dataset)], dataset.columns
         own = [name for name in times if name in numeric]
-        computed = (name for name in dataset.columns.expressions if name in numeric)
-        own += [
-            n
-            for n in computed
-            for t in dataset.columns.sources([n])
-            if t in times and rises_with(n, t)
-        ]
+        for name in filter(numeric.__contains__, columns.expressions):
+            own += [name for time in columns.sources([name]) if time in times and rises(name, time)]
         if own or len(numeric) != 1:
             return next(iter(own), None)
         x = _times(dataset, numeric[0])  # a lone number in even steps may be time too
@@ -88,8 +79,11 @@ def _by_series(dataset: Dataset, clock: str) -> tuple[Ints, bool]:
 
     Where times repeat, the categories among the features are taken to tell the series apart.
     """
-    order, times = _in_order(dataset, clock)
-    order, times = order[-_MAX_TESTED_ROWS:], times[-_MAX_TESTED_ROWS:]
+    times = _times(dataset, clock)
+    order = np.flatnonzero(~np.isnan(times))
+    if len(order) > _MAX_TESTED_ROWS:
+        order = np.sort(order[np.argpartition(times[order], -_MAX_TESTED_ROWS)[-_MAX_TESTED_ROWS:]])
+    times = times[order]
     within = [
         n
         for n in filter(_MONTH.fullmatch, dataset.columns.kinds)

@@ -31,7 +31,8 @@ class Columns:
         if computed:
             self.frame = table.frame.hstack([c.alias(name) for name, (_, c) in computed.items()])
         self.count = self.frame.height
-        self.kinds = dict(zip(self.frame.columns, map(kind_of, self.frame.dtypes), strict=True))
+        self._dtypes = self.frame.dtypes  # slow to ask for, with thousands of columns
+        self.kinds = dict(zip(self.frame.columns, map(kind_of, self._dtypes), strict=True))
         self._numbers: dict[str, Floats] = {}
         self._gaps: dict[str, Bools] = {}
         self._levels: dict[str, tuple[tuple[str, ...], Ints]] = {}
@@ -55,7 +56,7 @@ class Columns:
     @lazy
     def precisions(self) -> dict[str, float]:
         """For the columns that rest on short floats: their rounding, as a share of a value."""
-        if SHORT_FLOATS.keys().isdisjoint(map(type, self.frame.dtypes)):
+        if SHORT_FLOATS.keys().isdisjoint(map(type, self._dtypes)):
             return {}
         stored = {
             name: SHORT_FLOATS.get(type(kind), 0.0) for name, kind in self.frame.schema.items()

@@ -223,10 +223,8 @@ def _nonnegative(base: Estimator, features: Features) -> Estimator:
         held = dict.fromkeys(bounded(problem))
         if not (free := [name for name in names if name not in held]):
             return ""
-        why = (
-            ", as a category, a basis or an interaction has no one slope" if features == ALL else ""
-        )
-        return f"Never negative: {listed([*held], 4)}. Free to be{why}: {listed(free, 4)}."
+        why = ", having no single slope" if features == ALL else ""
+        return f"Never negative: {listed([*held], 4)}. Not bounded{why}: {listed(free, 4)}."
 
     return Estimator(
         base.name,

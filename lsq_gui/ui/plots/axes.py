@@ -67,7 +67,8 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
             hideOverlappingLabels=20,
         )
         self.label.setFont(font)
-        self.label.document().setDocumentMargin(7)  # or the edge cuts underscores off
+        if not self._is_upright:
+            self.label.document().setDocumentMargin(7)  # or the edge cuts underscores off
         self.setGrid(255)
 
     def linkToView(self, view: Any) -> None:
