@@ -16,11 +16,9 @@ def find_period(fit: Fit, feature: str | None) -> float:
     if len(np.unique(x)) < 6:
         raise InputError(f"{feature} has too few different values to show a period.")
     part, places = fit.design.part([feature])
-    own = np.concatenate(
-        [
-            fit.model.slopes[places] @ part.columns(rows.inputs.at(batch))
-            for batch in fit.analysis.source.batches()
-        ]
-    )
+    others, batches = np.zeros(fit.design.width), fit.analysis.source.batches()
+    blocks = (part.columns(rows.inputs.at(batch)) for batch in batches)
+    own = np.concatenate([fit.model.predict_varying(others, places, block) for block in blocks])
+    own -= fit.model.predict(others)
     period = strongest_period(x, rows.target - fit.predict(rows.inputs) + own)
     return roundest(period, float(np.ptp(x)), fit.dataset.encoding.year_of(feature))

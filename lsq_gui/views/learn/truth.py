@@ -124,8 +124,8 @@ def terms_figure(context: Context) -> Figure:
         high, low = (fit.design.columns(Inputs(end, len(names))) for end in ends)
         return (high - low) / 2
 
-    slopes = fit.model.slopes @ fit.analysis.memo(("slopes", names), half_steps)
-    owners = {fit.design.owners[j] for j in np.flatnonzero(fit.model.slopes)}
+    slopes = fit.model.effect(fit.analysis.memo(("slopes", names), half_steps))
+    owners = {fit.design.owners[j] for j in np.flatnonzero(fit.model.in_use)}
     chosen, is_true = np.array([name in owners for name in names]), true != 0
     x, size = np.arange(float(len(names))), 7 if len(names) <= 40 else 4
     found, false = chosen & is_true, chosen & ~is_true
