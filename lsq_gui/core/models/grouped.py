@@ -259,7 +259,7 @@ class GroupedPath(SparsePath):
         return np.minimum(in_use @ self.groups.ranks, float(most))
 
     def df(self, solutions: Solutions) -> Floats:
-        """tr((G + the penalty's curvature)⁻¹G) over the features in use (Vaiter and others)."""
+        """tr((G + the penalty's curvature)⁻¹G) over the features in use."""
         found = np.zeros(len(solutions.lambdas))
         for row, theta in enumerate(self._theta(solutions)):
             checkpoint()
