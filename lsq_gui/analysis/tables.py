@@ -126,7 +126,7 @@ class Headline:
 
 
 def validated_name(fit: Fit) -> str:
-    return "Held-out RMSE" if fit.analysis.splitting.method in ("holdout", "forward") else "CV RMSE"
+    return "Held-out RMSE" if fit.analysis.splitting.is_one_way else "CV RMSE"
 
 
 def rmse(score: Score | None) -> str:

@@ -1,7 +1,7 @@
 """Finds a table's rows again in a later version of it, by their contents."""
 
 from collections.abc import Mapping
-from functools import reduce
+from itertools import compress
 
 import numpy as np
 import numpy.typing as npt
@@ -69,13 +69,15 @@ def remeasured(
         return [not is_rescaled and differs[row] for row in rows]
     if not differs[rows].any():
         return [False] * len(rows)
-    pairs = _shared_columns(old, new, names)
-
-    def has_twin(row: int) -> bool:
-        kept = (own == own[row] for own, other in pairs if own[row] == other[found[row]])
-        return bool(reduce(np.logical_and, kept, np.ones(old.height, bool)).sum() > 1)
-
-    return [differs[row] and has_twin(row) for row in rows]
+    pairs, changed = _shared_columns(old, new, names), rows[differs[rows]]
+    is_kept = np.array([own[changed] == other[found[changed]] for own, other in pairs]).T
+    has_twin = np.zeros(old.height, bool)
+    for kept in np.unique(is_kept, axis=0):  # one pass for all the rows that kept the same columns
+        keys = _keys(list(compress(pairs, kept)))[0] if kept.any() else np.zeros(old.height)
+        _, places, copies = np.unique(keys, return_inverse=True, return_counts=True)
+        own = changed[(is_kept == kept).all(axis=1)]
+        has_twin[own] = copies[places[own]] > 1
+    return list(has_twin[rows])
 
 
 def _shared_columns(

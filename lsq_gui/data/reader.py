@@ -61,13 +61,13 @@ def read_pasted(text: str, options: ReadOptions = DETECT, untyped: bool = False)
     return _finish(columns, notes, "text", "Pasted data", pasted=text)
 
 
-def reread(table: Table, options: ReadOptions) -> Table:
+def reread(table: Table, options: ReadOptions, untyped: bool = False) -> Table:
     """Read the table's file, as it is now, or its pasted text again."""
     if table.reading is not None and table.reading.pasted is not None:
-        return read_pasted(table.reading.pasted, options)
+        return read_pasted(table.reading.pasted, options, untyped)
     if table.path is None:
         raise InputError("This table did not come from a file, so it cannot be read again.")
-    return read_table(table.path, options)
+    return read_table(table.path, options, untyped)
 
 
 def with_header(table: Table, names: Collection[str]) -> Table:
@@ -80,9 +80,8 @@ def with_header(table: Table, names: Collection[str]) -> Table:
         is_right = {*names} <= {*table.frame.columns} and (len(cells) > 1 or table.frame.width == 1)
         if {*names} <= {*cells} and not is_right:
             options = replace(reading.asked, separator=separator, header_row=1)
-            if reading.pasted is not None:
-                return read_pasted(reading.pasted, options, untyped=True)
-            return read_table(table.path, options, untyped=True) if table.path else table
+            is_at_hand = table.path or reading.pasted is not None
+            return reread(table, options, untyped=True) if is_at_hand else table
     return table
 
 

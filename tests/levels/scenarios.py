@@ -270,6 +270,11 @@ for _name, _make, _options in [
         {},
     ),
     ("noise, by elastic net", _noise, {"model": "elastic-net"}),
+    (
+        "noise in groups",
+        lambda r: {"g": labels(r.integers(15, size=100))} | _noise(r, width=4),
+        {"grouped": True, "basis": "spline:4"},
+    ),
     ("one real feature", _with_signal, {}),
 ]:
     scenario(f"selection, {_name}", cost=8)(partial(_selected, _make, _options))

@@ -75,7 +75,7 @@ def _scored_on(analysis: Analysis) -> ScoredOn:
         _digest(rows.target),
         _digest(weights),
         splitting.label,
-        (splitting.method in ("holdout", "forward"), _digest(labels)),
+        (splitting.is_one_way, _digest(labels)),
         _digest(test.positions, test.target, test.weights),
     )
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 from lsq_gui.analysis.comparison.scores import on_clustered_rows
 from lsq_gui.analysis.pipeline import Fit
-from lsq_gui.analysis.spec.settings import ModelSettings, Spec, options
+from lsq_gui.analysis.spec.settings import ModelSettings, Spec
 from lsq_gui.core.bases import LINEAR
-from lsq_gui.options import FEATURES_OR_ALL
 
 # Basis: its terms for each numeric feature.
 _BASES = {"poly:2": 2, "poly:3": 3, "spline:4": 4}
@@ -27,9 +26,7 @@ class Search:
 def search_from(fit: Fit) -> Search:
     start, encoding = fit.spec, fit.dataset.encoding
     # Bounds on features say what is known of the subject, so every rival keeps them.
-    known = tuple(
-        pair for pair in start.model.options if options()[pair[0]].kind is FEATURES_OR_ALL
-    )
+    known = tuple(start.model.feature_options.items())
     own = replace(start, model=ModelSettings(options=known)).changed(lam="cv", sigma=None)
     plain = own.changed(
         basis=LINEAR, bases=(), interactions=(), all_interactions=False, joint_features=()

@@ -98,12 +98,15 @@ def _by_series(dataset: Dataset, clock: str) -> tuple[Ints, bool]:
     return order[places], False
 
 
+def _series(fit: Fit, clock: str) -> tuple[Ints, bool]:
+    return fit.analysis.memo(("series", clock), lambda: _by_series(fit.dataset, clock))
+
+
 def _serial_correlation(fit: Fit, clock: str) -> tuple[float, float]:
     """Between neighbouring residuals, and by how many standard errors it exceeds chance."""
 
     def measure() -> tuple[float, float]:
-        order = fit.analysis.memo(("series", clock), lambda: _by_series(fit.dataset, clock))[0]
-        rows = fit.dataset.training.at(order)
+        rows = fit.dataset.training.at(_series(fit, clock)[0])
         if len(rows) < MIN_STEPS or fit.mse <= (1e-12 * fit.analysis.problem.sizes[-1]) ** 2:
             return 0.0, 0.0
         errors = rows.target - fit.predict(rows.inputs)
@@ -127,7 +130,7 @@ def dependence_in_time(fit: Fit) -> float | None:
         declared = [validation.time_column] if validation.method == "forward" else []
         declared += [name for name in times if name in dataset.encoding.dates]
         return next(filter(None, declared), None) or next(
-            (name for name in times[:3] if _by_series(dataset, name)[1]), None
+            (name for name in times[:3] if _series(fit, name)[1]), None
         )
 
     if (time := fit.analysis.memo("time", find)) is None:

@@ -108,7 +108,7 @@ class Analysis:
         solver = partial(path_for, estimator, self.scaling)
         if folds is None:
             return None
-        if method in ("holdout", "forward"):
+        if self.splitting.is_one_way:
             kind = HeldOutSet if method == "holdout" else Forward
             return kind(self.source, folds, partial(self.placed_on, estimator))
         if method == "loo" and self._summaries.count == 1:
@@ -164,6 +164,10 @@ class Analysis:
     def rank(self) -> int:
         """The rank of the design with its intercept."""
         return self.least_squares.spectrum.rank + self.scaling.centred
+
+    @property
+    def is_full_rank(self) -> bool:
+        return self.least_squares.spectrum.rank == self.design.width
 
     def errors_along(self, solutions: Solutions, rows: Summary) -> Floats:
         """The mean squared error of each of the path's solutions on these rows."""

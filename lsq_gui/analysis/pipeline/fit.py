@@ -69,7 +69,7 @@ class Fit:
     @lazy
     def is_unique(self) -> bool:
         """Whether the data, with the penalty if there is one, settle the prediction for any row."""
-        return bool(self.lam) or self.analysis.least_squares.spectrum.rank == self.design.width
+        return bool(self.lam) or self.analysis.is_full_rank
 
     @lazy
     def grid_place(self) -> int | None:

@@ -60,7 +60,7 @@ def dependent_terms(analysis: Analysis) -> list[str]:
     """The terms that have a part in some combination of columns that adds up to nothing."""
     path, design = analysis.least_squares, analysis.design
     varies = path.problem.varies[:-1]
-    if path.spectrum.rank == design.width:
+    if analysis.is_full_rank:
         return []
     # A constant term of a feature that varies, such as a power too many, depends on the rest.
     varying = {design.owners[j] for j in np.flatnonzero(varies)}
@@ -82,13 +82,12 @@ def worth_dropping(analysis: Analysis, names: list[str]) -> tuple[str, ...]:
 
 def _on_rank(analysis: Analysis) -> list[Message]:
     rows, terms = analysis.total.count, analysis.design.width + analysis.scaling.centred
-    is_unique = analysis.least_squares.spectrum.rank == analysis.design.width
     if analysis.rank >= rows:
         text = (
             f"With {counted(terms, 'coefficient')} for {counted(rows, 'row')}, the fit "
             "passes through every row and has no standard errors"
         )
-        text += ". " if is_unique else ", and other rows get no prediction. "
+        text += ". " if analysis.is_full_rank else ", and other rows get no prediction. "
         if analysis.spec.penalised:
             text += "At λ = 0 nothing is penalised. Raise λ."
         else:

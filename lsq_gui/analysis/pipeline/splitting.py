@@ -21,6 +21,11 @@ class Splitting:
     label: str
     messages: tuple[Message, ...] = ()
 
+    @property
+    def is_one_way(self) -> bool:
+        """Whether each fold is predicted from earlier folds only, and not from all the others."""
+        return self.method in ("holdout", "forward")
+
 
 def split(dataset: Dataset, spec: Spec) -> Splitting:
     count = len(dataset.training)

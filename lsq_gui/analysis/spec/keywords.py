@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from lsq_gui.analysis.spec.settings import Spec, options
 from lsq_gui.messages import InputError, Message, listed
-from lsq_gui.options import ALL, FEATURES_OR_ALL, Option
+from lsq_gui.options import ALL, Option
 
 if TYPE_CHECKING:
     from lsq_gui.analysis.pipeline.fit import Fit
@@ -67,9 +67,7 @@ def check_names(fit: "Fit", keywords: Mapping[str, Any]) -> None:
         "interactions": [name for pair in terms.interactions for name in pair],
         "joint_features": terms.joint_features,
         "keep": spec.model.keep,
-        **{
-            k: v for k, v in spec.model.options if options()[k].kind is FEATURES_OR_ALL and v != ALL
-        },
+        **{k: v for k, v in spec.model.feature_options.items() if v != ALL},
     }
     for keyword in (keyword for keyword in named if keywords.get(keyword) is not None):
         for name in named[keyword]:

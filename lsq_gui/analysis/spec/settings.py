@@ -97,6 +97,11 @@ class ModelSettings:
     # The models' own options, where they are not at their defaults. Each stays while idle.
     options: tuple[tuple[str, Any], ...] = ()
 
+    @property
+    def feature_options(self) -> dict[str, tuple[str, ...] | str]:
+        """Those of `options` that name features, or all of them, as a bound does."""
+        return {k: v for k, v in self.options if options()[k].kind is kinds.FEATURES_OR_ALL}
+
     @lazy
     def configured(self) -> tuple[Estimator, frozenset[str]]:
         return configured(self.name, dict(self.options))
@@ -242,7 +247,7 @@ class Spec:
 
     def needs_one_slope(self, feature: str) -> bool:
         """Whether an option of the model, such as a bound, rests on this feature being linear."""
-        named = (v for k, v in self.model.options if options()[k].kind is kinds.FEATURES_OR_ALL)
+        named = self.model.feature_options.values()
         return any(names == kinds.ALL or feature in names for names in named)
 
     def with_basis(self, feature: str | None, basis: str) -> "Spec":

@@ -4,8 +4,8 @@ Q holds the rows in whitened coordinates, so that QᵀQ = I and the hat matrix i
 a row or a cluster. Its rows are rotated until they are orthogonal, and each then has a leverage s.
 A residual has the variance σ²(1 − s), and is divided by 1 − s for HC3, or by √(1 − s) for CR2.
 
-For a function u of the weights, the estimated variance is Σ (aᵀe)² over the units, where a = Qu
-is divided likewise. Under equal noise that is a quadratic form with the matrix Ω = aᵀ(I − H)a,
+For a function u of the coefficients, the estimated variance is Σ (aᵀe)² over the units, where
+a = Qu is divided likewise. Under equal noise that is a quadratic form in Ω = aᵀ(I − H)a,
 units by units, and Satterthwaite's rule gives it (tr Ω)²/‖Ω‖² degrees of freedom, as Bell and
 McCaffrey propose. Several functions are tested by Pustejovsky and Tipton's approximation to
 Hotelling's T². Where Ω is too large to make, ‖Ω‖² ≤ Σ ‖a‖² Ωᵢᵢ gives a lower bound instead.

@@ -10,7 +10,7 @@ TITLE = "Validation"
 
 
 def held_out_name(analysis: Analysis) -> str:
-    return "held out" if analysis.splitting.method in ("holdout", "forward") else "CV"
+    return "held out" if analysis.splitting.is_one_way else "CV"
 
 
 class ErrorScale:
