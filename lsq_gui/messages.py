@@ -23,9 +23,8 @@ class Message:
     code: str
     text: str
     level: Literal["info", "warning", "error"] = "info"
-    rows: "Sequence[int] | npt.NDArray[Any]" = field(
-        default=(), compare=False
-    )  # positions in the table of the rows that it is about
+    # Positions in the table of the rows that it is about.
+    rows: "Sequence[int] | npt.NDArray[Any]" = field(default=(), compare=False)
     features: tuple[str, ...] = ()  # unticking one of these would mend it
 
     def __post_init__(self) -> None:

@@ -63,8 +63,7 @@ SAMPLES = (
         "longley.csv",
         Spec().changed(model="ridge", validation="loo"),
         "Six economic series that all rise together. Without a penalty their coefficients are "
-        "large and "
-        "cancel; a little ridge brings them into line.",
+        "large and cancel; a little ridge brings them into line.",
     ),
     Sample(
         "Engel",

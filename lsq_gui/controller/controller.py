@@ -125,11 +125,7 @@ class Controller(QObject):
 
         def ended(result: Any, error: Exception | None) -> None:
             self._loading = None
-            if error:
-                self.report(describe(error))
-            else:
-                (then or self.commit)(result)
-            self.status_changed.emit()
+            self._deliver(result, error, then or self.commit)
 
         if self._loading:
             self._loading.cancel()
@@ -141,19 +137,26 @@ class Controller(QObject):
 
         def ended(result: T, error: Exception | None) -> None:
             self._side_jobs.remove(job)
-            if error:
-                self.report(describe(error))
-            else:
-                then(result)
-            self.status_changed.emit()
+            self._deliver(result, error, then)
 
         self._side_jobs.append(job := self._jobs.once(label, work, ended))
         self.status_changed.emit()
         return job
 
+    def _deliver(self, result: Any, error: Exception | None, then: Callable[[Any], None]) -> None:
+        if error:
+            self.report(describe(error))
+        else:
+            then(result)
+        self.status_changed.emit()
+
     def report(self, notice: Message | None) -> None:
         self.notice = notice
         self.status_changed.emit()
+
+    def refuse(self, text: str) -> None:
+        """Say why something that the user typed cannot be taken."""
+        self.report(Message("input", text, "error"))
 
     def cancel(self) -> None:
         """Stop all work. If a fit was under way, the controls go back to what the views show."""
@@ -181,9 +184,8 @@ class Controller(QObject):
         self._stop()
 
     def _stop(self) -> None:
-        for job in filter(
-            None, [self._loading, self._fitting and self._fitting[0], *self._side_jobs]
-        ):
+        fitting = self._fitting and self._fitting[0]
+        for job in filter(None, [self._loading, fitting, *self._side_jobs]):
             job.cancel()
         self._loading, self._fitting, self._side_jobs, self._again = None, None, [], False
         self.background.cancel()

@@ -28,9 +28,7 @@ class Sources(QObject):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self._controller = controller
-        self.unusable: Document | None = (
-            None  # was read but cannot be fitted; another reading may be
-        )
+        self.unusable: Document | None = None  # read, but cannot be fitted as it was read
         self._postponed: ReadOptions | None = None
         self._unchecked: Mapping[str, Any] = {}
         self._watched: tuple[Path, object] | None = None

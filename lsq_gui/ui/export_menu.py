@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import methodcaller
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
@@ -80,9 +81,9 @@ class ExportMenu(QObject):
         plot = card.plot
         is_ready = plot.figure is not None and self._current() is not None
         self._add(menu, "&Copy image", lambda do: do.copy_plot(plot), is_ready)
-        self._add(menu, "Save as &PNG…", lambda do: do.save_plot(plot, "PNG"), is_ready)
-        self._add(menu, "Save as &SVG…", lambda do: do.save_plot(plot, "SVG"), is_ready)
-        self._add(menu, "Save as P&DF…", lambda do: do.save_plot(plot, "PDF"), is_ready)
+        for title in ("&PNG", "&SVG", "P&DF"):
+            save = methodcaller("save_plot", plot, title.replace("&", ""))
+            self._add(menu, f"Save as {title}…", save, is_ready)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Requests for a menu that no child took reach the window, so later cards are served."""

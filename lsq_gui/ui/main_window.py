@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -13,7 +13,7 @@ from PySide6.QtGui import (
     QIcon,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QFrame, QMainWindow, QScrollArea, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QFrame, QMainWindow, QSplitter, QTabWidget, QWidget
 
 from lsq_gui.controller import pins
 from lsq_gui.controller.controller import Controller
@@ -34,7 +34,7 @@ from lsq_gui.ui.project_actions import OPENABLE, ProjectActions
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs import TABS
 from lsq_gui.ui.theme import Theme
-from lsq_gui.ui.widgets.basics import IconButton, column, holding
+from lsq_gui.ui.widgets.basics import IconButton, column, holding, scrolling
 from lsq_gui.ui.widgets.stale_overlay import StaleOverlay
 
 _SIDE_WIDTH, _RESULT_WIDTH = 292, 316
@@ -119,12 +119,9 @@ class MainWindow(QMainWindow):
         layout = column(self.data, _rule(), self.model, _rule(), self.parameters, None, spacing=7)
         layout.setContentsMargins(12, 4, 6, 0)
         layout.setStretch(layout.count() - 1, 1)  # spare height goes below the controls
-        self.side = QScrollArea(widgetResizable=True)
+        self.side = scrolling(holding(layout, "sideContent"))
         self.side.setObjectName("side")
         self.side.setMinimumWidth(_SIDE_WIDTH - 12)
-        self.side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.side.setWidget(holding(layout, "sideContent"))
         return self.side
 
     def _build_middle(self) -> QWidget:
@@ -159,9 +156,8 @@ class MainWindow(QMainWindow):
     def tab(self, title: str) -> Any:
         if title not in self._pages:
             module, name = TABS[title]
-            self._pages[title] = page = getattr(import_module(f"lsq_gui.ui.tabs.{module}"), name)(
-                self.shell
-            )
+            kind = getattr(import_module(f"lsq_gui.ui.tabs.{module}"), name)
+            self._pages[title] = page = kind(self.shell)
             self._holders[title].addWidget(page)
             if title != "Table":  # which shows the data, not a result
                 StaleOverlay(self.shell, page)
@@ -221,9 +217,8 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.open_file(
-            next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
-        )
+        files = (url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())
+        self.open_file(Path(next(files)))
         event.acceptProposedAction()
 
     def close(self) -> bool:

@@ -14,7 +14,7 @@ from lsq_gui.teaching.lessons import lessons
 from lsq_gui.teaching.sandbox import new_sandbox
 from lsq_gui.ui import help_pages
 from lsq_gui.ui.dialogs import settings
-from lsq_gui.ui.note_dialog import NoteDialog
+from lsq_gui.ui.panels.note_bar import NoteDialog
 from lsq_gui.ui.project_actions import ProjectActions
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs import TABS
@@ -56,11 +56,9 @@ class Menus:
         self, window: QMainWindow, shell: Shell, projects: ProjectActions, commands: Commands
     ) -> None:
         self._window, self._shell, self._commands, bar = window, shell, commands, window.menuBar()
-        self.file, self.edit, self.view = (
-            bar.addMenu("&File"),
-            bar.addMenu("&Edit"),
-            bar.addMenu("&View"),
-        )
+        self.file = bar.addMenu("&File")
+        self.edit = bar.addMenu("&Edit")
+        self.view = bar.addMenu("&View")
         self.samples, self.help = bar.addMenu("&Samples"), bar.addMenu("&Help")
         self._fill_file(projects)
         self._fill_edit()

@@ -33,9 +33,9 @@ def choose(box, label):
 def test_shows_the_raw_lines_and_what_was_detected(panel):
     assert panel.raw_lines.toPlainText().splitlines()[0] == "1 │ A <b>title</b>"
     assert panel.choices["separator"].currentText() == "Semicolon (auto)"
-    assert panel.header_row.currentText() == "Line 2 (auto)"
+    assert panel.choices["header_row"].currentText() == "Line 2 (auto)"
     shown = {option for option, box in panel.choices.items() if box.isVisible()}
-    assert shown == {"separator", "transposed", "decimal"}
+    assert shown == {"separator", "transposed", "decimal", "header_row"}
     assert len(panel.tables) == 1
 
 
@@ -51,29 +51,24 @@ def test_changes_add_up_and_can_be_reset(panel, qtbot):
 
 
 def test_the_header_can_be_declined(panel):
-    choose(panel.header_row, "None")
+    choose(panel.choices["header_row"], "None")
     assert panel.tables[-1].reading.asked == ReadOptions(header_row=0)
 
 
-def test_a_column_is_found_by_part_of_its_name_and_retyped(panel):
-    completer = panel.column.completer()
-    completer.setCompletionPrefix("IZ")
-    assert completer.currentCompletion() == "size"
-    panel.column.setCurrentText("size")
+def test_a_column_is_retyped(panel):
+    choose(panel.column, "size")
     choose(panel.column_type, "Text")
     assert panel.tables[-1].frame["size"].to_list() == ["1,234", "5,678"]
     assert (panel.column.currentText(), panel.column_type.currentText()) == ("size", "Text")
     choose(panel.column_type, "Auto")
     assert panel.column_type.currentText() == "Number (auto)"
-    panel.column.setCurrentText("no such column")
-    assert not panel.column_type.isEnabled()
 
 
 def test_controls_that_do_not_apply_are_hidden(panel, tmp_path):
     frame = pl.DataFrame({"x": [1.5]})
     frame.write_parquet(tmp_path / "t.parquet")
     panel.show_table(read_table(tmp_path / "t.parquet"))
-    assert not any(box.isVisible() for box in [*panel.choices.values(), panel.header_row])
+    assert not any(box.isVisible() for box in panel.choices.values())
     assert panel.column_type.isVisible()
     panel.show_table(table_from(frame))
     assert not panel.column_type.isVisible()

@@ -17,7 +17,7 @@ from lsq_gui.project import archive
 from lsq_gui.project.archive import load_project, save_project
 from lsq_gui.ui import dialogs
 from lsq_gui.ui.menus import recent_files
-from lsq_gui.ui.note_dialog import NoteDialog
+from lsq_gui.ui.panels.note_bar import NoteDialog
 from tests.support import correlated, table
 from tests.ui.driving import (
     LEFT,

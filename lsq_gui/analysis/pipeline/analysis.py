@@ -100,11 +100,9 @@ class Analysis:
 
     def validator(self, lam: float = np.inf) -> Validator | None:
         """For the whole path, or for the estimator that stands in for it at this λ."""
-        folds, method, estimator = (
-            self.splitting.folds,
-            self.splitting.method,
-            self.estimator.at(lam),
-        )
+        folds = self.splitting.folds
+        method = self.splitting.method
+        estimator = self.estimator.at(lam)
         solver = partial(path_for, estimator, self.scaling)
         if folds is None:
             return None

@@ -47,17 +47,19 @@ class DataSettings:
         None, COLUMN, "What to predict; by default the last numeric column."
     )
     features: tuple[str, ...] | None = option(None, COLUMNS, "By default, every usable column.")
-    row_filter: str = option("", kinds.EXPRESSION, "Use only the rows where this holds.")
+    row_filter: str = option(
+        "", kinds.EXPRESSION, "Use the rows where this holds. Quote names with spaces."
+    )
     excluded: tuple[int, ...] = option((), kinds.ROWS)  # positions in the table
-    transform: str = option("none", NAME, "Fit a function of the target.", choices=TRANSFORMS)
-    weights: str | None = option(None, COLUMN, "Row weights.")
+    transform: str = option("none", NAME, "Fit the target's log or root.", choices=TRANSFORMS)
+    weights: str | None = option(None, COLUMN, "Twice the weight means half the variance.")
     test_column: str | None = option(None, COLUMN, "Marks rows to keep out of every choice.")
     test_value: str | None = option(
         None, NAME, "The value that marks them.", applies=lambda spec: spec.data.test_column
     )
     fill_missing: bool = option(False, SWITCH, "Fill missing numbers with the training median.")
     categorical: tuple[str, ...] = option((), COLUMNS, "Numeric codes to treat as categories.")
-    date_unit: str = option("day", NAME, "The unit of dates.", choices=DATE_UNITS)
+    date_unit: str = option("day", NAME, "The unit of dates and their periods.", choices=DATE_UNITS)
 
 
 def _has_joint_basis(spec: "Spec") -> bool:
@@ -81,7 +83,9 @@ class TermSettings:
     joint_basis: str = option(
         "gaussian:12", NAME, "Those bumps.", check=_IS_BASIS, applies=_has_joint_basis
     )
-    intercept: str = option("free", NAME, "The kind of intercept.", choices=INTERCEPTS)
+    intercept: str = option(
+        "free", NAME, "Free is usual; some texts penalise it.", choices=INTERCEPTS
+    )
     standardize: bool = option(True, SWITCH, "Penalise the raw columns.", flag="no-standardize")
 
     def basis_of(self, feature: str) -> str:
@@ -117,7 +121,7 @@ def _for_method(*methods: str) -> dict[str, Any]:
 @dataclass(frozen=True)
 class ValidationSettings:
     method: str = option(
-        "kfold", NAME, "How rows are held out.", keyword="validation", choices=VALIDATIONS
+        "kfold", NAME, "How unseen rows are held out.", keyword="validation", choices=VALIDATIONS
     )
     folds: int = option(
         10,
@@ -126,8 +130,12 @@ class ValidationSettings:
         check=(lambda folds: folds >= 2, "There must be at least 2 folds."),
         **_for_method("kfold", "forward"),
     )
-    fold_column: str | None = option(None, COLUMN, "Gives the folds.", **_for_method("column"))
-    time_column: str | None = option(None, COLUMN, "Validate along it.", **_for_method("forward"))
+    fold_column: str | None = option(
+        None, COLUMN, "Alike rows share a fold.", **_for_method("column")
+    )
+    time_column: str | None = option(
+        None, COLUMN, "Predict forward along it.", **_for_method("forward")
+    )
     holdout: float = option(
         0.25,
         kinds.SHARE,
@@ -160,7 +168,7 @@ class UncertaintySettings:
     se: str = option(
         "classic",
         NAME,
-        "The kind of standard errors.",
+        "Robust errors allow for unequal spread; clustered ones for groups of related rows.",
         choices=STANDARD_ERRORS,
         applies=lambda spec: spec.estimator.has_tests,
     )
@@ -174,7 +182,7 @@ class UncertaintySettings:
     level: float = option(
         0.95,
         kinds.SHARE,
-        "Of intervals.",
+        "Of every interval and band.",
         check=(lambda level: 0 < level < 1, "The level must be between 0 and 1, such as 0.95."),
     )
 

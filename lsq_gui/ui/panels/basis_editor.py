@@ -23,10 +23,6 @@ _VALUE_WIDTH = 58
 _TRENDS = {"poly:1": "Linear", "poly:2": "Quadratic", "poly:3": "Cubic", "spline:5": "Spline"}
 
 
-def _toggled(names: tuple[str, ...], name: str, on: bool) -> tuple[str, ...]:
-    return tuple(other for other in names if other != name) + (name,) * on
-
-
 def _in_words(bases: tuple[Basis, ...]) -> str:
     kinds = ((KINDS[basis.kind], basis.size) for basis in bases)
     return " + ".join(f"{kind.title} ({kind.size_name.lower()} {size})" for kind, size in kinds)
@@ -34,7 +30,7 @@ def _in_words(bases: tuple[Basis, ...]) -> str:
 
 class BasisEditor(Form):
     def __init__(self, shell: Shell) -> None:
-        super().__init__(controller := shell.controller)
+        super().__init__(shell.controller)
         self._shell = shell
         self.feature: str | None = None  # None is all of them
         self.scope = Choice()
@@ -51,28 +47,11 @@ class BasisEditor(Form):
         self._add_size()
         self._add_width()
         self._add_period()
-        self.reference, self.category, self.kept = (
-            Choice(),
-            Switch("Treat as a category"),
-            Switch("Never penalise"),
-        )
-        self.reference.picked.connect(
-            lambda level: controller.change(
-                references=tuple(
-                    {**dict(controller.spec.terms.references), str(self.feature): level}.items()
-                )
-            )
-        )
-        self.category.picked.connect(
-            lambda on: controller.change(
-                categorical=_toggled(controller.spec.data.categorical, str(self.feature), on)
-            )
-        )
-        self.kept.picked.connect(
-            lambda on: controller.change(
-                keep=_toggled(controller.spec.model.keep, str(self.feature), on)
-            )
-        )
+        self.reference, self.category = Choice(), Switch("Treat as a category")
+        self.kept = Switch("Never penalise")
+        self.reference.picked.connect(self._set_reference)
+        self.category.picked.connect(partial(self._toggle, "categorical"))
+        self.kept.picked.connect(partial(self._toggle, "keep"))
         self.add(
             "Reference",
             self.reference,
@@ -95,10 +74,8 @@ class BasisEditor(Form):
 
     def _add_size(self) -> None:
         self._size_title = label(role="quiet")
-        self.size_slider, self.size_box = (
-            Slider(self._shell.controller, 1, _SLIDER_SIZES),
-            Count(1, 1),
-        )
+        self.size_slider = Slider(self._controller, 1, _SLIDER_SIZES)
+        self.size_box = Count(1, 1)
         self.size_box.setFixedWidth(_VALUE_WIDTH)
         for control in (self.size_slider, self.size_box):
             control.setAccessibleName("Basis size")
@@ -111,10 +88,8 @@ class BasisEditor(Form):
         )
 
     def _add_width(self) -> None:
-        self.width_slider, self.width_box = (
-            Slider(self._shell.controller, -_STEPS_A_DECADE, _STEPS_A_DECADE),
-            Number(),
-        )
+        self.width_slider = Slider(self._controller, -_STEPS_A_DECADE, _STEPS_A_DECADE)
+        self.width_box = Number()
         self.width_box.setFixedWidth(_VALUE_WIDTH)
         self.width_slider.picked.connect(
             lambda step: self._edit(parameter=float(f"{10 ** (step / _STEPS_A_DECADE):.2g}"))
@@ -140,7 +115,7 @@ class BasisEditor(Form):
         )
 
     def _add_period(self) -> None:
-        controller = self._shell.controller
+        controller = self._controller
         self.period, self.trend = Number("auto"), Choice()
         self.period_slider, self._period_at_press = Slider(controller, -100, 100), 1.0
         self.period_slider.setToolTip(tip("Drag to stretch or shrink the period."))
@@ -164,13 +139,21 @@ class BasisEditor(Form):
         )
         self.add("Trend", self.trend, "What the waves are added to.", is_periodic)
 
+    def _toggle(self, setting: str, on: bool) -> None:
+        others = [name for name in self._controller.spec.get(setting) if name != self.feature]
+        self._controller.change(**{setting: (*others, self.feature) if on else tuple(others)})
+
+    def _set_reference(self, level: str) -> None:
+        references = {**dict(self._controller.spec.terms.references), str(self.feature): level}
+        self._controller.change(references=tuple(references.items()))
+
     def _is_category(self) -> bool:
-        choices = self._shell.controller.choices
+        choices = self._controller.choices
         is_text = choices and choices.columns.kinds.get(self.feature or "") == "text"
-        return bool(is_text or self.feature in self._shell.controller.spec.data.categorical)
+        return bool(is_text or self.feature in self._controller.spec.data.categorical)
 
     def _may_be_code(self) -> bool:
-        choices = self._shell.controller.choices
+        choices = self._controller.choices
         if choices is None or choices.columns.kinds.get(self.feature or "") != "number":
             return False
         series = choices.columns.series(self.feature or "")
@@ -179,7 +162,7 @@ class BasisEditor(Form):
         )
 
     def _bases(self) -> tuple[Basis, ...]:
-        spec = self._shell.controller.spec
+        spec = self._controller.spec
         return parse_bases(
             spec.terms.basis if self.feature is None else spec.terms.basis_of(self.feature)
         )
@@ -192,10 +175,10 @@ class BasisEditor(Form):
         self.feature = feature
         if feature is not None:
             self._shell.focus.look_at(feature)
-        self.show_spec(self._shell.controller.spec)
+        self.show_spec(self._controller.spec)
 
     def _set_bases(self, bases: tuple[Basis, ...]) -> None:
-        controller, text = self._shell.controller, format_bases(bases)
+        controller, text = self._controller, format_bases(bases)
         is_only = len(controller.spec.data.features or ()) == 1
         controller.set_spec(controller.spec.with_basis(None if is_only else self.feature, text))
 
@@ -213,18 +196,15 @@ class BasisEditor(Form):
             self._set_bases((*bases[:-1], replace(bases[-1], **changes)))  # type: ignore[arg-type]
 
     def _stretch_period(self, step: int) -> None:
-        self._edit(
-            parameter=float(
-                f"{self._period_at_press * 2 ** math.copysign((step / 100) ** 2, step):.6g}"
-            )
-        )
+        period = self._period_at_press * 2 ** math.copysign((step / 100) ** 2, step)
+        self._edit(parameter=float(f"{period:.6g}"))
 
     def _recentre_period(self) -> None:
         self._period_at_press = self._bases()[-1].parameter or self._period_at_press
         self.period_slider.show_value(0)
 
     def _find_period(self) -> None:
-        controller, fit = self._shell.controller, self._shell.controller.shown
+        controller, fit = self._controller, self._controller.shown
         if fit and not controller.stale:
             controller.run(
                 "Looking for a period",
@@ -247,7 +227,7 @@ class BasisEditor(Form):
             self._show_basis(kind, bases)
         self.category.show_value(self._is_category())
         self.kept.show_value(self.feature in spec.model.keep)
-        if fit := self._shell.controller.shown:
+        if fit := self._controller.shown:
             self.reference.offer_names(fit.dataset.encoding.levels.get(self.feature or "", ()))
             self.reference.show_value(dict(spec.terms.references).get(self.feature or ""))
             periods = (
@@ -255,11 +235,8 @@ class BasisEditor(Form):
                 for b in fit.design.blocks
                 if hasattr(b, "period") and self.feature in (None, *b.features)
             )
-            if (
-                (period := next(periods, None))
-                and not self.period_slider.isSliderDown()
-                and not self.period_slider.hasFocus()
-            ):
+            is_in_hand = self.period_slider.isSliderDown() or self.period_slider.hasFocus()
+            if (period := next(periods, None)) and not is_in_hand:
                 self._period_at_press = period
                 self.period.setPlaceholderText(f"{period:.6g}")
                 self.period_slider.show_value(0)

@@ -39,13 +39,9 @@ class ComputedColumns(QWidget):
         for name, expression in spec.data.computed:
             text = ShortLabel(f"{name} = {expression}")
             text.setToolTip(tip(text.text()))
+            remove = partial(self._remove, name)
             lines.append(
-                row(
-                    text,
-                    IconButton(
-                        self._shell.theme, "close", f"Remove {name}", partial(self._remove, name)
-                    ),
-                )
+                row(text, IconButton(self._shell.theme, "close", f"Remove {name}", remove))
             )
         old, self._list = self._list, holding(column(*lines, spacing=0))
         self._layout.replaceWidget(old, self._list)
@@ -55,13 +51,7 @@ class ComputedColumns(QWidget):
         controller = self._shell.controller
         name, _, expression = (part.strip() for part in self.entry.text().partition("="))
         if not (name := name.strip('"')) or not expression:
-            controller.report(
-                Message(
-                    "input",
-                    f"Give a new column a name and an expression, like {_EXAMPLE}.",
-                    "error",
-                )
-            )
+            controller.refuse(f"Give a new column a name and an expression, like {_EXAMPLE}.")
             return
         if (document := controller.document) is None:
             return

@@ -1,6 +1,7 @@
 """The Data panel: the file, the target, the features, and which rows count."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
@@ -62,62 +63,30 @@ class DataPanel(QWidget):
         controller.results_changed.connect(self._sync_results)
 
     def _build_options(self) -> Form:
-        controller = self._shell.controller
-        self._options = form = Form(controller)
+        self._options = form = Form(self._shell.controller)
         self.transform = ButtonRow({name: own.title for name, own in TRANSFORMS.items()})
-        self.transform.picked.connect(
-            lambda kind: controller.set_spec(controller.spec.rescaled(transform=kind))
-        )
-        form.add(
-            "Target",
-            self.transform,
-            "Fit the target's log or square root. Predictions are turned back into its units.",
-        )
-        form.add(
-            "Filter",
-            form.bind("row_filter", TextField("age > 18 AND sex = 'F'")),
-            "Use only the rows where this holds. Put names with spaces in double quotes.",
-        )
-        self._weights, self._test_column, self._test_value = (
-            Choice(),
-            Choice(),
-            form.bind("test_value", Choice()),
-        )
-        self._weights.setObjectName("weights")
-        self._weights.picked.connect(self._set_weights)
-        self._test_column.setObjectName("test_column")
-        self._test_column.picked.connect(
-            lambda name: self._set_role("test_column", name, test_value=None)
-        )
-        form.add(
-            "Row weights",
-            self._weights,
-            "A row with twice the weight is taken to have half the variance.",
-        )
-        form.add(
-            "Test rows",
-            self._test_column,
-            "A column that marks rows to keep out of the fit and of every choice.",
-        )
-        form.add("where it is", self._test_value, when=lambda spec: spec.data.test_column)
-        form.add(
-            "Slopes per",
-            form.bind("date_unit", Choice({unit: unit for unit in DATE_UNITS})),
-            "The unit of dates, and of their periods.",
-            self._has_dates,
-        )
+        form.add("Target", form.bind("transform", self.transform, self._set_transform))
+        form.add("Filter", form.bind("row_filter", TextField("age > 18 AND sex = 'F'")))
+        self._weights = form.bind("weights", Choice(), self._set_weights)
+        form.add("Row weights", self._weights)
+        set_test_column = partial(self._set_role, "test_column", test_value=None)
+        self._test_column = form.bind("test_column", Choice(), set_test_column)
+        form.add("Test rows", self._test_column)
+        self._test_value = form.bind("test_value", Choice())
+        form.add("where it is", self._test_value)
+        units = form.bind("date_unit", Choice({unit: unit for unit in DATE_UNITS}))
+        form.add("Slopes per", units, when=self._has_dates)
         self.filling = Switch("Fill gaps with the median")
-        self.filling.picked.connect(
-            lambda on: controller.change(fill_missing=on, features=self._own_features())
-        )
-        form.add(
-            "",
-            self.filling,
-            "Keep rows with a missing number, using the training rows' median in its place.",
-        )
+        form.add("", form.bind("fill_missing", self.filling, self._set_filling))
         self.computed = ComputedColumns(self._shell)
         form.add("", self.computed)
         return form
+
+    def _set_transform(self, name: str) -> None:
+        self._shell.controller.set_spec(self._shell.controller.spec.rescaled(transform=name))
+
+    def _set_filling(self, on: bool) -> None:
+        self._shell.controller.change(fill_missing=on, features=self._own_features())
 
     def _has_dates(self, spec: Spec) -> bool:
         choices = self._shell.controller.choices
@@ -174,11 +143,7 @@ class DataPanel(QWidget):
             names = [name for name in choices.names if name != spec.data.target]
             self.features.show_names(names, spec.data.features, _details(choices, spec))
         self._weights.offer_names(choices.numeric, {**_NONE, **_usual_weights(choices, spec)})
-        self._weights.show_value(spec.data.weights)
         self._test_column.offer_names(choices.names, _NONE)
-        self._test_column.show_value(spec.data.test_column)
-        self.transform.show_value(spec.data.transform)
-        self.filling.show_value(spec.data.fill_missing)
         self._options.show_spec(spec)
         self.computed.show_spec(spec)
         in_use = {
@@ -189,7 +154,7 @@ class DataPanel(QWidget):
             "filled": spec.data.fill_missing,
             "computed": spec.data.computed,
         }
-        self.fold.set_in_use([name for name, used in in_use.items() if used])
+        self.fold.set_in_use(in_use)
 
     def _sync_results(self) -> None:
         if (fit := self._shell.controller.shown) is None:
@@ -219,11 +184,9 @@ def _details(choices: ColumnChoices, spec: Spec) -> dict[str, str]:
         for name, doubt in choices.doubts.items()
         if name not in ticked
     }
-    own, categorical, kept = (
-        dict(spec.terms.bases),
-        set(spec.data.categorical),
-        set(spec.model.keep if spec.penalised else ()),
-    )
+    own = dict(spec.terms.bases)
+    categorical = set(spec.data.categorical)
+    kept = set(spec.model.keep if spec.penalised else ())
     if spec.terms.basis == "linear":  # then most need no remark, which matters with 20,000 of them
         others = {name for name, kind in kinds.items() if kind != "number"}
         ticked &= {*others, *own, *categorical, *kept, *spec.terms.joint_features}

@@ -1,26 +1,14 @@
 """The raw lines of a file beside the options it was read with."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import (
-    QComboBox,
-    QCompleter,
-    QFormLayout,
-    QFrame,
-    QHBoxLayout,
-    QLineEdit,
-    QListView,
-    QPlainTextEdit,
-    QPushButton,
-    QScrollArea,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QFormLayout, QPlainTextEdit, QWidget
 
 from lsq_gui.data import (
     ENCODING_NAMES,
@@ -31,8 +19,10 @@ from lsq_gui.data import (
     kind_of,
     names_in_file,
 )
+from lsq_gui.data.options import Kind
+from lsq_gui.ui.widgets.basics import button, column, holding, row, scrolling, tip
 from lsq_gui.ui.widgets.entries import TextField
-from lsq_gui.ui.widgets.inputs import adopt_popup
+from lsq_gui.ui.widgets.inputs import Choice
 
 # option: label, tooltip, choices
 _CHOICES: dict[str, tuple[str, str, Mapping[Any, str]]] = {
@@ -54,7 +44,9 @@ _CHOICES: dict[str, tuple[str, str, Mapping[Any, str]]] = {
         "Settles dates such as 03/04/2020 that can be read two ways.",
         {True: "Day first", False: "Month first"},
     ),
+    "header_row": ("Header row", "The line that holds the column names.", {}),
 }
+_CONTROLS_WIDTH = 300
 _KINDS = {"number": "Number", "date": "Date", "text": "Text"}
 
 
@@ -71,45 +63,40 @@ class ImportPanel(QWidget):
 
     options_changed = Signal(object)  # a ReadOptions
 
-    def __init__(self, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__(enabled=False)
         self._table: Table | None = None
         self._options = ReadOptions()  # the latest asked for, which may not be on show yet
-        self._names = QStringListModel(self)
         self._in_file: dict[str, str] = {}
-
         self.raw_lines = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.raw_lines.setAccessibleName("The first lines of the file")
         self.raw_lines.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.raw_lines.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-
         self._form = QFormLayout()
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        self.choices = {option: self._add_choice(option) for option in _CHOICES}
-        self.header_row = _box()
-        self.header_row.activated.connect(
-            lambda: self._ask(header_row=self.header_row.currentData())
-        )
-        self._add_row("Header row", "The line that holds the column names.", self.header_row)
-        self.missing_codes = QLineEdit(placeholderText="For example: -200; 999")
-        self.missing_codes.editingFinished.connect(self._ask_missing_codes)
-        self._add_row(
-            "Missing codes",
-            "Values that stand for “not measured”, with semicolons between them.",
-            self.missing_codes,
-        )
-        self.column = self._column_chooser()
-        self._add_row("Column", "Type part of a name to find a column.", self.column)
-        self.column_name = TextField()
-        self.column_name.picked.connect(self._ask_column_name)
-        self._add_row("Its name", "Empty it to go back to the name in the file.", self.column_name)
-        self.column_type = _box()
-        self.column_type.activated.connect(self._ask_column_type)
-        self._add_row("Its type", "As text, a numeric code becomes a category.", self.column_type)
-        self.reset = QPushButton("Reset to the detected reading")
-        self.reset.clicked.connect(lambda: self._emit(ReadOptions()))
-        self._lay_out()
-        self.setEnabled(False)
+        self._form.setContentsMargins(0, 0, 4, 0)
+        self.choices = {option: Choice() for option in _CHOICES}
+        for option, box in self.choices.items():
+            self._add(*_CHOICES[option][:2], box, partial(self._ask, option))
+        self.missing_codes, self.column_name = TextField("For example: -200; 999"), TextField()
+        self.column, self.column_type = Choice(), Choice()
+        codes = "Values that stand for “not measured”, with semicolons between them."
+        self._add("Missing codes", codes, self.missing_codes, self._ask_missing_codes)
+        self._add("Column", "The column to rename or retype.", self.column, self._show_column)
+        name = "Empty it to go back to the name in the file."
+        self._add("Its name", name, self.column_name, self._ask_column_name)
+        kind = "As text, a numeric code becomes a category."
+        self._add("Its type", kind, self.column_type, self._ask_column_type)
+        self.reset = button("Reset to the detected reading", lambda: self._emit(ReadOptions()))
+        self._controls = scrolling(holding(self._form))
+        self._controls.setFixedWidth(_CONTROLS_WIDTH)
+        self.setLayout(row(column(self.raw_lines, row(None, self.reset)), self._controls))
+
+    def _add(self, title: str, text: str, control: Any, action: Callable[[Any], None]) -> None:
+        control.setToolTip(tip(text))
+        control.setAccessibleName(title)
+        control.picked.connect(action)
+        self._form.addRow(title, control)
 
     def show_table(self, table: Table) -> None:
         self._table, reading = table, table.reading
@@ -119,68 +106,28 @@ class ImportPanel(QWidget):
         if reading is None:
             return
         self._options = asked = reading.asked
+        of_this_file: dict[str, Mapping[Any, str]] = {
+            "sheet": {name: name for name in reading.sheets},
+            "header_row": {
+                n: f"Line {n}" if n else "None" for n in range(len(reading.raw_lines) + 1)
+            },
+        }
         for option, box in self.choices.items():
             taken = getattr(reading.taken, option)
-            choices = {n: n for n in reading.sheets} if option == "sheet" else _CHOICES[option][2]
+            choices = of_this_file.get(option, _CHOICES[option][2])
             _fill(box, choices, getattr(asked, option), taken)
             self._form.setRowVisible(box, taken is not None and len(choices) > 1)
-        lines = {0: "None"} | {n: f"Line {n}" for n in range(1, len(reading.raw_lines) + 1)}
-        _fill(self.header_row, lines, asked.header_row, reading.taken.header_row)
-        self._form.setRowVisible(self.header_row, reading.taken.header_row is not None)
-        if self._typed_codes() != asked.missing_codes:
-            self.missing_codes.setText("; ".join(asked.missing_codes))
-        self._show_columns(names_in_file(table))
+        self.missing_codes.show_value("; ".join(asked.missing_codes))
+        chosen, self._in_file = self._in_file.get(self.column.value), names_in_file(table)
+        self.column.offer_names(list(self._in_file))
+        self._show_column(next((o for o, name in self._in_file.items() if name == chosen), None))
         self.reset.setEnabled(asked != ReadOptions())
 
     def start_renaming(self, place: int) -> None:
-        self.column.setCurrentIndex(place)
+        self._show_column(list(self._in_file)[place])
         self.column_name.setFocus()
         self.column_name.selectAll()
         self._controls.ensureWidgetVisible(self.column_name)
-
-    def _lay_out(self) -> None:
-        form = QWidget()
-        form.setLayout(self._form)
-        self._form.setContentsMargins(0, 0, 4, 0)
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setFrameShape(QFrame.Shape.NoFrame)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setWidget(form)
-        scroll.setMinimumWidth(form.sizeHint().width() + 20)
-        self._controls = scroll
-        lines = QVBoxLayout()
-        lines.addWidget(self.raw_lines)
-        lines.addWidget(self.reset, alignment=Qt.AlignmentFlag.AlignRight)
-        layout = QHBoxLayout(self)
-        layout.addLayout(lines, stretch=1)
-        layout.addWidget(scroll)
-
-    def _add_row(self, label: str, tooltip: str, control: QWidget) -> None:
-        control.setToolTip(tooltip)
-        control.setAccessibleName(label)
-        self._form.addRow(label, control)
-
-    def _add_choice(self, option: str) -> QComboBox:
-        box = _box()
-        box.activated.connect(lambda: self._ask(**{option: box.currentData()}))
-        self._add_row(*_CHOICES[option][:2], box)
-        return box
-
-    def _column_chooser(self) -> QComboBox:
-        box = _box()
-        box.setEditable(True)
-        box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-        box.setView(_fast_list())
-        box.setModel(self._names)
-        completer = QCompleter(self._names, box)
-        completer.setFilterMode(Qt.MatchFlag.MatchContains)
-        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
-        completer.setPopup(_fast_list())
-        adopt_popup(completer, box)
-        box.setCompleter(completer)
-        box.currentTextChanged.connect(self._show_column_type)
-        return box
 
     def _show_raw_lines(self, reading: Reading | None) -> None:
         lines = _aligned(reading.raw_lines if reading else ())
@@ -194,43 +141,28 @@ class ImportPanel(QWidget):
             else "This table did not come from a file, so there is nothing to set."
         )
 
-    def _show_columns(self, in_file: dict[str, str]) -> None:
-        chosen, names = self._in_file.get(self.column.currentText()), list(in_file.values())
-        self._in_file = in_file
-        with QSignalBlocker(self.column):
-            self._names.setStringList(list(in_file))
-            self.column.setCurrentIndex(names.index(chosen) if chosen in names else 0)
-        self._show_column_type()
+    def _show_column(self, name: str | None) -> None:
+        assert self._table is not None
+        self.column.show_value(name)
+        self.column_name.show_value(name := self.column.value)
+        asked = dict(self._options.column_types).get(self._in_file[name])
+        _fill(self.column_type, _KINDS, asked, kind_of(self._table.frame.get_column(name).dtype))
 
-    def _show_column_type(self) -> None:
-        name = self.column.currentText()
-        column = self._table.frame.get_column(name, default=None) if self._table else None
-        self.column_type.setEnabled(column is not None)
-        self.column_name.setEnabled(column is not None)
-        if column is not None:
-            self.column_name.show_value(name)
-            asked = dict(self._options.column_types).get(self._in_file[name])
-            _fill(self.column_type, _KINDS, asked, kind_of(column.dtype))
+    def _ask_missing_codes(self, text: str) -> None:
+        codes = text.replace(", ", ";").split(";")  # "-200, 999" is two codes, and "-9,99" is one
+        self._ask("missing_codes", tuple(code.strip() for code in codes if code.strip()))
 
-    def _typed_codes(self) -> tuple[str, ...]:
-        # "-200, 999" is two codes, and "-9,99" is one.
-        codes = self.missing_codes.text().replace(", ", ";").split(";")
-        return tuple(code.strip() for code in codes if code.strip())
-
-    def _ask_missing_codes(self) -> None:
-        self._ask(missing_codes=self._typed_codes())
-
-    def _ask_column_type(self) -> None:
-        name, kind = self._in_file[self.column.currentText()], self.column_type.currentData()
-        self._ask(column_types=self._options.types_with([name], kind))
+    def _ask_column_type(self, kind: Kind | None) -> None:
+        name = self._in_file[self.column.value]
+        self._ask("column_types", self._options.types_with([name], kind))
 
     def _ask_column_name(self, own: str) -> None:
-        if name := self._in_file.get(self.column.currentText()):
-            names = {**dict(self._options.column_names), name: own or name}
-            self._ask(column_names=tuple(pair for pair in names.items() if pair[0] != pair[1]))
+        name = self._in_file[self.column.value]
+        names = {**dict(self._options.column_names), name: own or name}
+        self._ask("column_names", tuple(pair for pair in names.items() if pair[0] != pair[1]))
 
-    def _ask(self, **changes: Any) -> None:
-        options = replace(self._options, **changes)
+    def _ask(self, option: str, value: Any) -> None:
+        options = replace(self._options, **{option: value})
         if options.sheet != self._options.sheet or options.transposed != self._options.transposed:
             options = replace(options, header_row=None)  # it counted the rows of another table
         if options != self._options:
@@ -242,24 +174,10 @@ class ImportPanel(QWidget):
         self.options_changed.emit(options)
 
 
-def _box() -> QComboBox:
-    """A box whose width does not depend on its items, which it then need not measure."""
-    box = QComboBox(minimumContentsLength=20)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    return box
-
-
-def _fast_list() -> QListView:
-    return QListView(uniformItemSizes=True, layoutMode=QListView.LayoutMode.Batched)
-
-
-def _fill(box: QComboBox, choices: Mapping[Any, str], asked: object, taken: object) -> None:
+def _fill(box: Choice, choices: Mapping[Any, str], asked: object, taken: object) -> None:
     """The first item leaves the option to detection, and says what was detected."""
     if taken is not None and taken not in choices:
         choices = {**choices, taken: str(taken)}
-    box.clear()
-    box.addItem(f"{choices[taken]} (auto)" if asked is None and taken is not None else "Auto")
-    for value, label in choices.items():
-        box.addItem(label, value)
-    chosen = asked if asked in choices else taken
-    box.setCurrentIndex(0 if asked is None or chosen is None else 1 + list(choices).index(chosen))
+    detected = f"{choices[taken]} (auto)" if asked is None and taken is not None else "Auto"
+    box.offer({None: detected, **choices})
+    box.show_value(asked if asked is None or asked in choices else taken)

@@ -30,12 +30,8 @@ class ModelPanel(QWidget):
         self._synced: tuple[object, Spec] | None = None
         self._form = form = Form(controller)
         titles = {name: kind.short_title or kind.title for name, kind in MODELS.items()}
-        self.model = form.bind(
-            "model",
-            ButtonRow(
-                titles, {name: f"{kind.title}. {kind.summary}" for name, kind in MODELS.items()}
-            ),
-        )
+        tips = {name: f"{kind.title}. {kind.summary}" for name, kind in MODELS.items()}
+        self.model = form.bind("model", ButtonRow(titles, tips))
         form.add("", self.model)
         self._add_model_options(form, is_folded=False)
         self.bases = BasisEditor(shell)
@@ -49,16 +45,12 @@ class ModelPanel(QWidget):
         for own in MODEL_OPTIONS:
             if (own.kind is not SHARE) == is_folded:
                 title, control = CONTROLS[own.kind](own.title, self._shell.controller)
-                form.add(title, form.bind(own.keyword, control), own.help)
+                form.add(title, form.bind(own.keyword, control))
 
     def _build_options(self) -> Form:
         controller = self._shell.controller
         self._options = form = Form(controller)
-        form.add(
-            "Intercept",
-            form.bind("intercept", Choice(INTERCEPTS)),
-            "Free is usual. Penalised treats it like any coefficient, as some textbooks do.",
-        )
+        form.add("Intercept", form.bind("intercept", Choice(INTERCEPTS)))
         form.add(
             "",
             form.bind("standardize", Switch("Standardise columns")),
@@ -125,11 +117,8 @@ class ModelPanel(QWidget):
 
     def _drop_pair(self) -> None:
         controller = self._shell.controller
-        controller.change(
-            interactions=tuple(
-                p for p in controller.spec.terms.interactions if p != self.pairs.value
-            )
-        )
+        pairs = controller.spec.terms.interactions
+        controller.change(interactions=tuple(pair for pair in pairs if pair != self.pairs.value))
 
     def _edit_joint(self, field: str, value: float) -> None:
         controller = self._shell.controller
@@ -166,4 +155,4 @@ class ModelPanel(QWidget):
                 if own.kind is not SHARE
             },
         }
-        self.fold.set_in_use([name for name, used in in_use.items() if used])
+        self.fold.set_in_use(in_use)

@@ -1,13 +1,21 @@
-"""A sample's or a lesson's few sentences, until they are closed."""
+"""The note under the plots, such as a sample's few sentences, and the dialog that edits it."""
+
+from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy
+from PySide6.QtWidgets import QDialog, QFrame, QPlainTextEdit, QSizePolicy, QWidget
 
+from lsq_gui.controller.controller import Controller
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import IconButton, column, label, row
+from lsq_gui.ui.widgets.basics import IconButton, button, column, label, row, scrolling
 
 _MAX_HEIGHT = 96  # a longer note scrolls, and leaves room for the plots
+
+_HELP = (
+    "The note shows under the plots and is saved with the project, which opens on the tab that "
+    "it was saved on. A project with a note makes a lesson."
+)
 
 
 class NoteBar(QFrame):
@@ -19,11 +27,8 @@ class NoteBar(QFrame):
         self._shown: object = None
         self.text = label(wraps=True)
         self.text.setObjectName("clear")
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll = scrolling(self.text)
         self._scroll.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._scroll.viewport().setObjectName("clear")
-        self._scroll.setWidget(self.text)
         layout = row(
             self._scroll,
             column(IconButton(shell.theme, "close", "Hide this note", self.hide), None),
@@ -47,3 +52,22 @@ class NoteBar(QFrame):
     def _fit_height(self) -> None:
         wanted = self.text.heightForWidth(self._scroll.width() - 10)
         self._scroll.setFixedHeight(max(0, min(wanted, _MAX_HEIGHT)))
+
+
+class NoteDialog(QDialog):
+    def __init__(self, parent: QWidget, controller: Controller) -> None:
+        super().__init__(parent)
+        self._controller = controller
+        self.setWindowTitle("Note")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.text = QPlainTextEdit(tabChangesFocus=True)
+        self.text.setAccessibleName("Note")
+        self.text.setPlainText(controller.document.note if controller.document else "")
+        buttons = row(None, button("Cancel", self.reject), button("OK", self.accept))
+        self.setLayout(column(label(_HELP, "quiet", wraps=True), self.text, buttons, margin=12))
+        self.resize(480, 260)
+        self.accepted.connect(self._commit)
+
+    def _commit(self) -> None:
+        if document := self._controller.document:
+            self._controller.commit(replace(document, note=self.text.toPlainText().strip()))

@@ -35,11 +35,9 @@ class FeatureSwitch(QWidget):
 
     def __init__(self, title: str, controller: Controller) -> None:
         super().__init__()
-        self._controller, self.switch, self.features = (
-            controller,
-            Switch(title),
-            CheckList("features"),
-        )
+        self._controller = controller
+        self.switch = Switch(title)
+        self.features = CheckList("features")
         self.switch.picked.connect(lambda on: self.picked.emit(ALL if on else ()))
         self.features.picked.connect(self.picked)
         self.setLayout(column(self.switch, self.features, spacing=4))

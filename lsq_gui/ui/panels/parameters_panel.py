@@ -62,20 +62,12 @@ class ParametersPanel(QueryView):
 
     def _add_validation(self, form: Form) -> None:
         controller = self.shell.controller
-        self.validation, self._fold_column = form.bind("validation", Choice(VALIDATIONS)), Choice()
+        self.validation = form.bind("validation", Choice(VALIDATIONS))
+        self._fold_column = form.bind("fold_column", Choice(), self._set_fold_column)
         self._time_column, self._holdout = form.bind("time_column", Choice()), Count(1, 99, " %")
-        self._fold_column.setObjectName("fold_column")
-        self._fold_column.picked.connect(
-            lambda name: controller.set_spec(
-                controller.spec.without_feature(name).changed(fold_column=name)
-            )
-        )
         self._holdout.picked.connect(lambda percent: controller.change(holdout=percent / 100))
-        self._folds, self._seed, self._seed_title = (
-            form.bind("folds", Count(2, 20_000)),
-            form.bind("seed", Count(0, 999_999)),
-            label("seed", "quiet"),
-        )
+        self._folds = form.bind("folds", Count(2, 20_000))
+        self._seed, self._seed_title = form.bind("seed", Count(0, 999_999)), label("seed", "quiet")
         self._amount_title = label(role="quiet")
         for control, name in (
             (self._folds, "Folds"),
@@ -84,47 +76,29 @@ class ParametersPanel(QueryView):
         ):
             control.setAccessibleName(name)
             control.setMinimumWidth(56)
-        form.add(
-            "Validation",
-            self.validation,
-            "How rows are held out, to measure the error on data that the fit has not seen.",
-        )
-        form.add(
-            "Column",
-            self._fold_column,
-            "Rows with the same value are held out together.",
-            lambda spec: spec.validation.method == "column",
-        )
-        form.add(
-            "Order by",
-            self._time_column,
-            "Each stretch of time is predicted from those before it.",
-            lambda spec: spec.validation.method == "forward",
-        )
+        form.add("Validation", self.validation)
+        form.add("Column", self._fold_column)
+        form.add("Order by", self._time_column)
         form.add(
             self._amount_title,
             row(self._folds, self._holdout, self._seed_title, self._seed),
             when=lambda spec: spec.validation.method in ("kfold", "holdout", "forward"),
         )
 
+    def _set_fold_column(self, name: str | None) -> None:
+        controller = self.shell.controller
+        controller.set_spec(controller.spec.without_feature(name).changed(fold_column=name))
+
     def _build_uncertainty(self) -> Form:
         self._uncertainty = form = Form(self.shell.controller)
-        self._level, self._cluster = (
-            form.bind("level", Choice()),
-            form.bind("cluster_column", Choice()),
-        )
-        form.add("Level", self._level, "Of every interval and band.")
-        form.add(
-            "Errors",
-            form.bind("se", Choice(STANDARD_ERRORS)),
-            "Robust errors allow for unequal spread; clustered ones for groups of related rows.",
-        )
+        self._level = form.bind("level", Choice())
+        self._cluster = form.bind("cluster_column", Choice())
+        form.add("Level", self._level)
+        form.add("Errors", form.bind("se", Choice(STANDARD_ERRORS)))
         form.add("Clusters", self._cluster)
-        self.sigma, self.prior, self._formula = (
-            Number("estimated"),
-            Number(),
-            label(role="small", wraps=True),
-        )
+        self.sigma = Number("estimated")
+        self.prior = Number()
+        self._formula = label(role="small", wraps=True)
         self.sigma.picked.connect(lambda sigma: self._set_prior(sigma, None))
         self.prior.picked.connect(
             lambda scale: self._set_prior(self._penalty.sigma if self._penalty else None, scale)
@@ -184,7 +158,6 @@ class ParametersPanel(QueryView):
         self._synced = synced
         names = choices.names if choices else []
         self._fold_column.offer_names(names, {None: "Choose…"})
-        self._fold_column.show_value(spec.validation.fold_column)
         self._cluster.offer_names(names, {None: "Choose…"})
         self._time_column.offer_names(
             [n for n in names if choices and choices.columns.kinds[n] != "text"],
@@ -212,4 +185,4 @@ class ParametersPanel(QueryView):
             and spec.applies("se"),
             "σ fixed": spec.uncertainty.sigma and _has_prior(spec),
         }
-        self.fold.set_in_use([name for name, used in in_use.items() if used])
+        self.fold.set_in_use(in_use)

@@ -93,10 +93,8 @@ class TableTab(QWidget):
             self.importer.show_table(controller.document.table)
 
     def _state_of(self, position: int) -> dict[str, bool]:
-        controller, state = (
-            self._shell.controller,
-            {"selected": _holds(self._shell.focus.rows, position)},
-        )
+        controller = self._shell.controller
+        state = {"selected": _holds(self._shell.focus.rows, position)}
         if (
             (fit := controller.shown)
             and controller.document

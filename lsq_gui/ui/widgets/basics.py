@@ -1,7 +1,7 @@
 """Labels, buttons and layouts in the product's style. Text is always plain text."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QMenu,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
     QToolButton,
     QVBoxLayout,
@@ -112,6 +113,16 @@ def holding(layout: QLayout, name: str = "clear") -> QFrame:
     return frame
 
 
+def scrolling(content: QWidget) -> QScrollArea:
+    """An area that scrolls up and down only, and leaves the keyboard to its content."""
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.viewport().setObjectName("clear")
+    area.setWidget(content)
+    return area
+
+
 def heading(text: str, *extras: Part) -> QBoxLayout:
     return row(label(text.upper(), "heading"), None, *extras, spacing=0)
 
@@ -134,8 +145,8 @@ class Collapsible(QWidget):
         self.setLayout(column(row(self.toggle, self._in_use), content))
         self._update()
 
-    def set_in_use(self, names: list[str]) -> None:
-        self._in_use.setText(", ".join(names))
+    def set_in_use(self, options: Mapping[str, object]) -> None:
+        self._in_use.setText(", ".join(name for name, is_used in options.items() if is_used))
 
     def _update(self) -> None:
         is_open = self.toggle.isChecked()

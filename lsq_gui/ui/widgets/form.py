@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
 from lsq_gui.analysis.spec.settings import Spec, options
 from lsq_gui.controller.controller import Controller
-from lsq_gui.messages import Message
 from lsq_gui.ui.widgets.basics import holding, label, tip
 from lsq_gui.ui.widgets.entries import Count, Number, TextField
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Slider, Switch
 
 Control = TypeVar("Control", bound=Choice | Count | TextField | ButtonRow | Slider | Switch)
+Change = Callable[[Any], object]
 When = Callable[[Spec], object]
 
 _LABEL_WIDTH = 70
@@ -37,36 +37,33 @@ class Form(QWidget):
         help_text: str = "",
         when: When | None = None,
     ) -> None:
-        """A row that is hidden where it does not apply. With no title it takes the whole width."""
-        widget, place = (
-            holding(content) if isinstance(content, QLayout) else content,
-            self._grid.rowCount(),
-        )
-        parts = (
-            [label(title, "quiet") if isinstance(title, str) else title, widget]
-            if title
-            else [widget]
-        )
+        """A row that is hidden where it does not apply. With no title it takes the whole width.
+
+        A control that is named after a setting gets that option's help and condition.
+        """
+        widget = holding(content) if isinstance(content, QLayout) else content
+        if isinstance(title, str) and title:
+            widget.setAccessibleName(title)
+            title = label(title, "quiet")
+        if (setting := widget.objectName()) in options():
+            help_text = help_text or options()[setting].help
+            when = when or methodcaller("applies", setting)
+        parts = [title, widget] if isinstance(title, QWidget) else [widget]
+        place = self._grid.rowCount()
         for offset, part in enumerate(parts):
             self._grid.addWidget(part, place, offset, 1, 3 - len(parts))
             if help_text:
                 part.setToolTip(tip(help_text))
-        if isinstance(title, str) and title:
-            widget.setAccessibleName(title)
         for entry in [widget, *widget.findChildren(Number)]:
             if isinstance(entry, Number):
-                entry.refused.connect(
-                    lambda text: self._controller.report(Message("input", text, "error"))
-                )
-        if when is None and (setting := widget.objectName()) in options():
-            when = methodcaller("applies", setting)
+                entry.refused.connect(self._controller.refuse)
         if when:
             self._conditions.append((parts, when))
 
-    def bind(self, setting: str, control: Control) -> Control:
-        """The control shows the setting and changes it, and is named after it."""
+    def bind(self, setting: str, control: Control, change: Change | None = None) -> Control:
+        """The control shows the setting and is named after it. It changes it, or calls `change`."""
         control.setObjectName(setting)
-        control.picked.connect(lambda value: self._controller.change(**{setting: value}))
+        control.picked.connect(change or (lambda new: self._controller.change(**{setting: new})))
         self._bound.append((control, setting))
         return control
 

@@ -86,12 +86,8 @@ class Choice(QComboBox):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """A click lists all the names, and typing then narrows them."""
         edit, completer = self.lineEdit(), self.completer()
-        if (
-            event.type() == QEvent.Type.MouseButtonRelease
-            and watched is edit
-            and edit
-            and completer
-        ):
+        is_click = event.type() == QEvent.Type.MouseButtonRelease and watched is edit
+        if is_click and edit and completer:
             edit.selectAll()
             completer.setCompletionPrefix("")
             completer.complete()
@@ -224,19 +220,11 @@ class Slider(QSlider):
         if event.button() == Qt.MouseButton.LeftButton:
             length = self.style().pixelMetric(QStyle.PixelMetric.PM_SliderLength, None, self)
             place, span = round(event.position().x() - length / 2), self.width() - length
-            if (
-                abs(
-                    place
-                    - QStyle.sliderPositionFromValue(
-                        self.minimum(), self.maximum(), self.value(), span
-                    )
-                )
-                >= length / 2
-            ):
+            low, high = self.minimum(), self.maximum()
+            handle = QStyle.sliderPositionFromValue(low, high, self.value(), span)
+            if abs(place - handle) >= length / 2:
                 self.setSliderDown(True)
-                self.setValue(
-                    QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), place, span)
-                )
+                self.setValue(QStyle.sliderValueFromPosition(low, high, place, span))
                 self.sliderChange(QAbstractSlider.SliderChange.SliderValueChange)
         super().mousePressEvent(event)
 
