@@ -1,15 +1,17 @@
 """A plot with its title, key and options; and the base of anything that shows a query."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from lsq_gui.ui.plots.labelling import Key
 from lsq_gui.ui.plots.live_plot import LivePlot
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import ShortLabel, column, row, tip
+from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.views.context import Query, Unavailable
 from lsq_gui.views.figure import Figure
 
@@ -73,17 +75,49 @@ class PlotCard(QFrame):
 
 
 class FigureView(QueryView):
-    """A card that shows one figure function. `ask` binds the card's options to that function."""
+    """A card that shows one figure function, with some controls in its header.
+
+    Each further keyword is an argument of that function: a `Choice`, which joins the header, or a
+    function that gives the current value.
+    """
 
     def __init__(
         self,
         shell: Shell,
         title: str,
-        ask: Callable[[], Query],
-        *options: QWidget,
+        figure: Callable[..., Figure],
+        *controls: QWidget,
         plot: LivePlot | None = None,
+        **arguments: Choice | Callable[[], object],
     ) -> None:
-        self.card = PlotCard(shell, title, *options, plot=plot)
+        def ask() -> Query:
+            values = {k: a.value if isinstance(a, Choice) else a() for k, a in arguments.items()}
+            return partial(figure, **values)
+
+        choices = [argument for argument in arguments.values() if isinstance(argument, Choice)]
+        self.card = PlotCard(shell, title, *controls, *choices, plot=plot)
         self.plot = self.card.plot
         super().__init__(shell, ask, self.card.present)
         self.setLayout(column(self.card))
+
+
+def grid_of(*widgets: QWidget) -> QGridLayout:
+    """Two to a row, all of one size."""
+    grid = QGridLayout()
+    grid.setContentsMargins(0, 0, 0, 0)
+    grid.setSpacing(8)
+    for place, widget in enumerate(widgets):
+        grid.addWidget(widget, *divmod(place, 2))
+        grid.setRowStretch(place // 2, 1)
+        grid.setColumnStretch(place % 2, 1)
+    return grid
+
+
+def option(shell: Shell, name: str, options: dict[Any, str]) -> Choice:
+    """A choice in a card's header, which changes what is drawn but not the model."""
+    choice = Choice(options, plain=True)
+    choice.setAccessibleName(name)
+    choice.setObjectName(name)
+    choice.picked.connect(choice.show_value)
+    choice.picked.connect(lambda _: shell.controller.refresh())
+    return choice

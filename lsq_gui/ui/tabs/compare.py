@@ -51,10 +51,10 @@ class CompareTab(QueryView):
         self.curves = FigureView(
             shell,
             figures.CURVES,
-            lambda: partial(
-                figures.curves_figure, others=self.comparing.others, feature=focus.feature
-            ),
+            figures.curves_figure,
             self.feature,
+            others=lambda: self.comparing.others,
+            feature=lambda: focus.feature,
         )
         super().__init__(
             shell,

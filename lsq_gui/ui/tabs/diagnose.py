@@ -4,8 +4,7 @@ from functools import partial
 
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.messages import Message
-from lsq_gui.ui.plots.arranging import grid_of, option
-from lsq_gui.ui.plots.card import FigureView, QueryView
+from lsq_gui.ui.plots.card import FigureView, QueryView, grid_of, option
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import column, holding
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
@@ -23,15 +22,10 @@ class DiagnoseTab(QueryView):
             {diagnose.leverage_figure: "leverage", diagnose.inflation_figure: "inflation"},
         )
         self.views = [
-            FigureView(
-                shell,
-                "Residuals",
-                lambda: partial(diagnose.residual_figure, against=self.against.value),
-                self.against,
-            ),
-            FigureView(shell, "Normal Q-Q", lambda: diagnose.normal_figure),
-            FigureView(shell, "Scale-location", lambda: diagnose.spread_figure),
-            FigureView(shell, "Leverage", lambda: self.fourth.value, self.fourth),
+            FigureView(shell, "Residuals", diagnose.residual_figure, against=self.against),
+            FigureView(shell, "Normal Q-Q", diagnose.normal_figure),
+            FigureView(shell, "Scale-location", diagnose.spread_figure),
+            FigureView(shell, "Leverage", lambda context, draw: draw(context), draw=self.fourth),
         ]
         self.remarks = MessageList(shell.theme, 130)
         layout = column(

@@ -5,43 +5,38 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QToolButton
 
-from lsq_gui.ui.plots.arranging import grid_of, option
-from lsq_gui.ui.plots.card import FigureView, QueryView
+from lsq_gui.ui.plots.card import FigureView, QueryView, grid_of, option
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import IconButton
 from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.views import slices
-from lsq_gui.views.context import Context, Query
-from lsq_gui.views.explore import (
-    basis_figure,
-    fit_figure,
-    path_figure,
-    size_figure,
-    validation_figure,
-)
+from lsq_gui.views.context import Context, Unavailable
+from lsq_gui.views.explore import basis_figure, fit_figure, path_figure, size_figure
+from lsq_gui.views.explore.validation_figure import validation_figure
 from lsq_gui.views.figure import Figure
 from lsq_gui.views.learn.truth import with_truth
 
 _PREDICTED = False  # among the features' names: predicted against actual
+_PATH_AXES = {key: f"vs {title}" for key, title in path_figure.AXES.items()}
 
 
-def _offers(context: Context, choice: slices.SliceRequest) -> tuple[slices.Slice, list[str]]:
-    cut = slices.slice_for(context.fit.analysis, choice)
-    return cut, slices.grouping_features(context.fit.analysis, cut.feature)
+def _slice(context: Context, choice: slices.SliceRequest) -> slices.Slice:
+    return slices.slice_for(context.fit.analysis, choice)
 
 
-def _fit_with_truth(
-    context: Context, choice: slices.SliceRequest, extras: fit_figure.Extras
+def _fit_plot(
+    context: Context, choice: slices.SliceRequest, extras: fit_figure.Extras, predicted: bool
 ) -> Figure:
+    if predicted:
+        return fit_figure.predicted_figure(context)
     return with_truth(fit_figure.fit_figure(context, choice, extras), context, choice)
 
 
 class ExploreTab(QueryView):
     def __init__(self, shell: Shell) -> None:
-        super().__init__(shell, lambda: partial(_offers, choice=self._choice()), self._show_offers)
+        super().__init__(shell, lambda: partial(_slice, choice=self._choice()), self._show_offers)
         controller = shell.controller
         self._by: str | None = None
-        self._groupings: list[str] = []
         self._drawn: slices.Slice | None = None
         self.feature = Choice(plain=True)
         self.feature.setAccessibleName("Feature on the Fit plot")
@@ -50,36 +45,30 @@ class ExploreTab(QueryView):
         self.scaled = option(
             shell, "height of the functions", {True: "as fitted", False: "unscaled"}
         )
-        self.against = option(
-            shell, "path axis", {key: f"vs {title}" for key, title in path_figure.AXES.items()}
-        )
+        self.against = option(shell, "path axis", _PATH_AXES)
         self.evidence = option(shell, "criterion", {False: "error", True: "evidence"})
         self.fit = FigureView(
-            shell, fit_figure.TITLE, self._ask_fit, self.feature, self._fit_menu()
+            shell,
+            fit_figure.TITLE,
+            _fit_plot,
+            self.feature,
+            self._fit_menu(),
+            choice=self._choice,
+            extras=self._ticked_extras,
+            predicted=lambda: self._predicted,
         )
         self.basis = FigureView(
             shell,
             basis_figure.TITLE,
-            lambda: partial(
-                basis_figure.basis_figure, choice=self._choice(), scaled=self.scaled.value
-            ),
-            self.scaled,
+            basis_figure.basis_figure,
+            choice=self._choice,
+            scaled=self.scaled,
         )
         self.path = FigureView(
-            shell,
-            path_figure.TITLE,
-            lambda: partial(path_figure.path_figure, against=self.against.value),
-            self.against,
+            shell, path_figure.TITLE, path_figure.path_figure, against=self.against
         )
         self.validation = FigureView(
-            shell,
-            "Validation",
-            lambda: partial(
-                validation_figure.validation_figure,
-                choice=self._choice(),
-                evidence=self.evidence.value,
-            ),
-            self.evidence,
+            shell, "Validation", validation_figure, choice=self._choice, evidence=self.evidence
         )
         self.views = [self.fit, self.basis, self.path, self.validation]
         self.setLayout(grid_of(*self.views))
@@ -111,17 +100,18 @@ class ExploreTab(QueryView):
         return menu_button
 
     def _fill_menu(self) -> None:
-        spec = self.shell.controller.spec
+        spec, cut = self.shell.controller.spec, self._drawn
+        groupings = slices.grouping_features(cut.analysis, cut.feature) if cut else []
         self.extras["mean_band"].setVisible(bool(spec.estimator.spread))
         self.extras["draws"].setVisible(bool(spec.estimator.evidence))
-        self._by_menu.menuAction().setVisible(bool(self._groupings))
+        self._by_menu.menuAction().setVisible(bool(groupings))
         self._by_menu.clear()
-        for name in ["", *self._groupings]:
+        for name in ["", *groupings]:
             action = self._by_menu.addAction(
                 name.replace("&", "&&") or "Nothing: one curve", partial(self._group_by, name)
             )
             action.setCheckable(True)
-            action.setChecked(name == ((self._drawn and self._drawn.by) or ""))
+            action.setChecked(name == ((cut and cut.by) or ""))
 
     def _group_by(self, name: str) -> None:
         self._by = name
@@ -130,13 +120,8 @@ class ExploreTab(QueryView):
     def _choice(self) -> slices.SliceRequest:
         return slices.SliceRequest(self.shell.focus.feature, self._by)
 
-    def _ask_fit(self) -> Query:
-        if self._predicted:
-            return fit_figure.predicted_figure
-        extras = fit_figure.Extras(
-            **{name: action.isChecked() for name, action in self.extras.items()}
-        )
-        return partial(_fit_with_truth, choice=self._choice(), extras=extras)
+    def _ticked_extras(self) -> fit_figure.Extras:
+        return fit_figure.Extras(**{name: tick.isChecked() for name, tick in self.extras.items()})
 
     def _look_at(self, feature: str | bool) -> None:
         if isinstance(feature, str):
@@ -170,19 +155,19 @@ class ExploreTab(QueryView):
             self.shell.controller.refresh()
         self._rule = rule
 
-    def _show_offers(self, offers: object) -> None:
-        if not isinstance(offers, tuple):
+    def _show_offers(self, cut: slices.Slice | Unavailable) -> None:
+        if isinstance(cut, Unavailable):
             return
-        cut, self._groupings = offers
         self._drawn, spec = cut, cut.analysis.spec
         self.feature.offer_names(
             cut.analysis.dataset.encoding.features, {_PREDICTED: "predicted vs actual"}
         )
         self.feature.show_value(_PREDICTED if self._predicted else cut.feature)
-        chosen, axes = self.against.value, {key: f"vs {t}" for key, t in path_figure.AXES.items()}
-        self.against.offer(
-            axes if spec.penalised else {"lambda": "largest", "terms": axes["terms"]}
+        chosen, unpenalised = (
+            self.against.value,
+            {"lambda": "largest", "terms": _PATH_AXES["terms"]},
         )
+        self.against.offer(_PATH_AXES if spec.penalised else unpenalised)
         self.against.show_value(chosen)
         self.evidence.setVisible(bool(spec.estimator.evidence))
 

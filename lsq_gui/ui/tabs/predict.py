@@ -6,8 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from lsq_gui.messages import InputError, Message
-from lsq_gui.ui.plots.arranging import grid_of, option
-from lsq_gui.ui.plots.card import FigureView, PlotCard, QueryView
+from lsq_gui.ui.plots.card import FigureView, PlotCard, QueryView, grid_of, option
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.predicted_rows import PredictedRows
 from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, button, column, holding, label, row
@@ -74,15 +73,9 @@ class PredictTab(QWidget):
         self.modes.setFixedWidth(240)
         self.across, self.up = option(shell, "map across", {}), option(shell, "map up", {})
         self.map = FigureView(
-            shell,
-            "Map",
-            lambda: partial(
-                map_figure, values=self.values, across=self.across.value, up=self.up.value
-            ),
-            self.up,
-            label("against", "quiet"),
-            self.across,
+            shell, "Map", map_figure, values=lambda: self.values, up=self.up, across=self.across
         )
+        self.map.card.header.insertWidget(2, label("against", "quiet"))
         self.rows = PredictedRows(shell)
         self._stack = QStackedWidget()
         for page in (self._build_profiler(), self.map, self.rows):
@@ -149,7 +142,7 @@ class PredictTab(QWidget):
             margin=10,
         )
         self.cards = [_ProfileCard(self) for _ in range(profiler.PAGE_SIZE)]
-        self._grid, self._shape = grid_of(), (0, 0)
+        self._grid, self._arranged = grid_of(), -1
         layout = column(holding(top, "card"), self._grid, spacing=8)
         layout.setStretch(1, 1)
         page.setLayout(layout)
@@ -172,10 +165,9 @@ class PredictTab(QWidget):
             card.show_profile(profile)
 
     def _arrange(self, count: int) -> None:
-        columns = 2 if count == 4 else max(1, min(count, 3))
-        if (count, columns) == self._shape:
+        if count == self._arranged:
             return
-        self._shape = count, columns
+        self._arranged, columns = count, 2 if count == 4 else max(1, min(count, 3))
         for place, card in enumerate(self.cards):
             self._grid.addWidget(card, *divmod(place, columns))
             card.setVisible(place < count)
@@ -183,11 +175,8 @@ class PredictTab(QWidget):
             self._grid.setRowStretch(place, int(place * columns < count))
 
     def _follow_results(self) -> None:
-        if (
-            (fit := self.shell.controller.shown)
-            and self.map.isVisible()
-            and (figure := self.map.plot.figure)
-        ):
+        fit, figure = self.shell.controller.shown, self.map.plot.figure
+        if fit and figure and self.map.isVisible():
             for choice, axis in ((self.across, figure.x), (self.up, figure.y)):
                 choice.offer_names(fit.dataset.encoding.features)
                 choice.show_value(axis.label)

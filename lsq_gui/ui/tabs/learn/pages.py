@@ -1,8 +1,6 @@
 """The pages on bias and variance, on projection and on sparsity."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
@@ -13,7 +11,7 @@ from lsq_gui.ui.tabs.learn.page import Page
 from lsq_gui.ui.tabs.learn.plots import RotatingPlot
 from lsq_gui.ui.widgets.basics import ShortLabel, column, holding, label, row, tip
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice
-from lsq_gui.views.context import Query, Unavailable
+from lsq_gui.views.context import Unavailable
 from lsq_gui.views.explore import path_figure
 from lsq_gui.views.learn import (
     algebra,
@@ -27,16 +25,14 @@ from lsq_gui.views.learn import (
 _FACTS = 4
 
 
-def _grid(
-    places: dict[QWidget, tuple[int, int, int, int]],
-    rows: tuple[int, int],
-    columns: tuple[int, int],
-) -> QGridLayout:
-    """Two by two, in these proportions. A place is a row, a column, and how many of each."""
+def _grid(cells: list[QWidget], rows: tuple[int, int], columns: tuple[int, int]) -> QGridLayout:
+    """Two by two, in these proportions. A widget that is listed in two cells spans them."""
     grid = QGridLayout()
     grid.setSpacing(8)
-    for widget, place in places.items():
-        grid.addWidget(widget, *place)
+    for widget in dict.fromkeys(cells):
+        places = [divmod(k, 2) for k, cell in enumerate(cells) if cell is widget]
+        (top, left), (bottom, right) = places[0], places[-1]
+        grid.addWidget(widget, top, left, bottom - top + 1, right - left + 1)
     for k in range(2):
         grid.setRowStretch(k, rows[k])
         grid.setColumnStretch(k, columns[k])
@@ -49,20 +45,13 @@ class BiasPage(Page):
         super().__init__(
             shell, partial(needs.truth, page="Bias and variance", consequence=consequence)
         )
-
-        def ask(figure: Callable[..., Any]) -> Callable[[], Query]:
-            return lambda: partial(figure, feature=shell.focus.feature)
-
-        self.samples = FigureView(shell, "Fits to many samples", ask(bias_variance.samples_figure))
-        self.tradeoff = FigureView(shell, tradeoff.TITLE, ask(tradeoff.tradeoff_figure))
-        self.learning = FigureView(shell, "Learning curve", lambda: tradeoff.learning_figure)
+        view = partial(FigureView, shell, feature=lambda: shell.focus.feature)
+        self.samples = view("Fits to many samples", bias_variance.samples_figure)
+        self.tradeoff = view(tradeoff.TITLE, tradeoff.tradeoff_figure)
+        self.learning = FigureView(shell, "Learning curve", tradeoff.learning_figure)
         self.tradeoff.plot.dragged.connect(self._drag)
-        places: dict[QWidget, tuple[int, int, int, int]] = {
-            self.samples: (0, 0, 1, 2),
-            self.tradeoff: (1, 0, 1, 1),
-            self.learning: (1, 1, 1, 1),
-        }
-        self.setLayout(column(self.notice, _grid(places, (1, 1), (1, 1)), spacing=8))
+        grid = _grid([self.samples, self.samples, self.tradeoff, self.learning], (1, 1), (1, 1))
+        self.setLayout(column(self.notice, grid, spacing=8))
 
     def _drag(self, value: float) -> None:
         controller = self.shell.controller
@@ -103,22 +92,16 @@ class ProjectionPage(QFrame):
         self.figure = FigureView(
             shell,
             projection.TITLE,
-            lambda: partial(projection.projection_figure, camera=plot.camera),
+            projection.projection_figure,
             label("Drag to rotate ", "small"),
             plot=plot,
+            camera=lambda: plot.camera,
         )
         self.facts = FactCard(shell)
-        self.hessian = FigureView(
-            shell, "Eigenvalues of the Hessian", lambda: algebra.hessian_figure
-        )
-        self.hat = FigureView(shell, "Hat matrix", lambda: algebra.hat_figure)
-        places: dict[QWidget, tuple[int, int, int, int]] = {
-            self.figure: (0, 0, 1, 1),
-            self.facts: (0, 1, 1, 1),
-            self.hessian: (1, 0, 1, 1),
-            self.hat: (1, 1, 1, 1),
-        }
-        self.setLayout(column(_grid(places, (3, 2), (3, 2))))
+        self.hessian = FigureView(shell, "Eigenvalues of the Hessian", algebra.hessian_figure)
+        self.hat = FigureView(shell, "Hat matrix", algebra.hat_figure)
+        grid = _grid([self.figure, self.facts, self.hessian, self.hat], (3, 2), (3, 2))
+        self.setLayout(column(grid))
 
 
 class SparsityPage(Page):
@@ -156,22 +139,15 @@ class SparsityPage(Page):
                 self.up,
             )
         )
-
-        def ask(figure: Callable[..., Any]) -> Callable[[], Query]:
-            return lambda: partial(figure, pair=self._pair, as_prior=self._as_prior)
-
-        self.plane = FigureView(shell, "Two coefficients", ask(two_coefficients.plane_figure))
-        self.section = FigureView(shell, "One coefficient", ask(two_coefficients.section_figure))
+        view = partial(FigureView, shell, pair=lambda: self._pair, as_prior=lambda: self._as_prior)
+        self.plane = view("Two coefficients", two_coefficients.plane_figure)
+        self.section = view("One coefficient", two_coefficients.section_figure)
         self.path = FigureView(
-            shell, path_figure.TITLE, lambda: partial(path_figure.path_figure, against="lambda")
+            shell, path_figure.TITLE, partial(path_figure.path_figure, against="lambda")
         )
         self.path.plot.dragged.connect(lambda lam: shell.controller.change(lam=lam))
-        places: dict[QWidget, tuple[int, int, int, int]] = {
-            self.plane: (0, 0, 2, 1),
-            self.section: (0, 1, 1, 1),
-            self.path: (1, 1, 1, 1),
-        }
-        layout = column(self.notice, self._chooser, _grid(places, (1, 1), (3, 2)), spacing=8)
+        grid = _grid([self.plane, self.section, self.plane, self.path], (1, 1), (3, 2))
+        layout = column(self.notice, self._chooser, grid, spacing=8)
         layout.setStretch(2, 1)
         self.setLayout(layout)
         shell.controller.document_changed.connect(self._follow_document)

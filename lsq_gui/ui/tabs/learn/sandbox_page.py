@@ -73,9 +73,8 @@ class GeneratorBar(QFrame):
         if sandbox == self._shown:
             return
         self._shown = sandbox
-        for name, control in self.controls.items():
-            control.show_value(getattr(sandbox, name))
         for place, (name, control) in enumerate(self.controls.items()):
+            control.show_value(getattr(sandbox, name))
             applies = not (sandbox.is_curve and name in ("features", "correlation"))
             self._titles[name].setVisible(applies)
             control.setVisible(applies)
@@ -111,17 +110,15 @@ class SandboxPage(Page):
         self.fit = FigureView(
             shell,
             "Fit",
-            lambda: partial(
-                sandbox_figure,
-                choice=slices.SliceRequest(shell.focus.feature),
-                sticks=self.sticks.isChecked(),
-                squares=self.squares.isChecked(),
-            ),
+            sandbox_figure,
             holding(row(self.sticks, self.squares, spacing=12, margin=2)),
             plot=PointPlot(shell),
+            choice=lambda: slices.SliceRequest(shell.focus.feature),
+            sticks=self.sticks.isChecked,
+            squares=self.squares.isChecked,
         )
-        self.errors = FigureView(shell, "Mean squared error", lambda: truth.error_figure)
-        self.terms = FigureView(shell, "Terms in use", lambda: truth.terms_figure)
+        self.errors = FigureView(shell, "Mean squared error", truth.error_figure)
+        self.terms = FigureView(shell, "Terms in use", truth.terms_figure)
         self.errors.setFixedHeight(142)
         plots = row(self.fit, self.terms, spacing=8)
         for place in range(2):
