@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRect, QRectF, QSize, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPoint, QRect, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QImage, QPageSize, QPainter, QPdfWriter, QPen
 from PySide6.QtSvg import QSvgGenerator
 
@@ -36,15 +36,11 @@ class Picture:
 
     figure: Figure
     zoom: tuple[Limits, Limits] | None = None
-    size: QSize | None = None
-
-    @property
-    def _size(self) -> QSize:
-        return self.size or PAPER
+    size: QSize = PAPER
 
     def image(self) -> QImage:
         ratio = DOTS_AN_INCH / UNITS_AN_INCH
-        image = QImage(self._size * ratio, QImage.Format.Format_RGB32)
+        image = QImage(self.size * ratio, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(ratio)
         with QPainter(image) as painter:
             self._paint(painter)
@@ -57,8 +53,8 @@ class Picture:
         generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # which can clip
         generator.setOutputDevice(buffer := opened_buffer())
         generator.setResolution(UNITS_AN_INCH)
-        generator.setSize(self._size)
-        generator.setViewBox(QRect(0, 0, self._size.width(), self._size.height()))
+        generator.setSize(self.size)
+        generator.setViewBox(QRect(QPoint(), self.size))
         generator.setTitle(self.figure.title)
         generator.setDescription(self.figure.caption)
         with QPainter(generator) as painter:
@@ -70,7 +66,7 @@ class Picture:
     def pdf(self) -> bytes:
         writer = QPdfWriter(buffer := opened_buffer())
         writer.setResolution(UNITS_AN_INCH)
-        writer.setPageSize(QPageSize(QSizeF(self._size) / UNITS_AN_INCH, QPageSize.Unit.Inch))
+        writer.setPageSize(QPageSize(QSizeF(self.size) / UNITS_AN_INCH, QPageSize.Unit.Inch))
         writer.setPageMargins(QMarginsF())
         writer.setTitle(self.figure.title)
         writer.setCreator("lsq-gui")
@@ -79,7 +75,7 @@ class Picture:
         return bytes(buffer.data().data())
 
     def _paint(self, painter: QPainter) -> None:
-        whole = QRect(0, 0, self._size.width(), self._size.height())
+        whole = QRect(QPoint(), self.size)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.fillRect(whole, LIGHT.of("surface"))
         plot = Plot(LIGHT)

@@ -2,6 +2,7 @@
 
 import html
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import pyqtgraph as pg
@@ -82,13 +83,17 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
     def paint(self, painter: QPainter, *others: Any) -> None:
         if painter.device().logicalDpiX() == QPicture().logicalDpiX():
             super().paint(painter, *others)
-        elif parts := self.generateDrawSpecs(self._in_tick_font(painter)):
-            # pyqtgraph replays a recording, which Qt would stretch to this device's resolution.
+            return
+        # pyqtgraph replays a recording, which Qt would stretch to this device's resolution.
+        painter.setFont(self.style["tickFont"])
+        if parts := self.generateDrawSpecs(painter):
             self.drawPicture(painter, *parts)
 
-    def _in_tick_font(self, painter: QPainter) -> QPainter:
-        painter.setFont(self.style["tickFont"])
-        return painter
+    def _elided(self, text: str, room: int) -> str:
+        return self._metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, room)
+
+    def _widest(self, texts: Iterable[str]) -> int:
+        return max(map(self._metrics.horizontalAdvance, texts), default=0)
 
     def use_colours(self, colours: Colours) -> None:
         self.setPen(pg.mkPen(colours.of("border")))
@@ -100,9 +105,7 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
         before, self.axis = self.axis, axis
         if _meaning(before) == _meaning(axis):
             return False
-        self.setLabel(
-            html.escape(self._metrics.elidedText(axis.label, Qt.TextElideMode.ElideMiddle, 230))
-        )
+        self.setLabel(html.escape(self._elided(axis.label, 230)))
         self.showLabel(bool(axis.label))
         self.resizeEvent()  # which centres the label
         self.picture = None
@@ -113,10 +116,7 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
         """A width that is set before painting, since one found while painting costs a frame."""
         if self._is_upright:
             spacing, values = self.tickValues(low, high, max(self.height(), 150))[0]
-            widest = max(
-                map(self._metrics.horizontalAdvance, self.tickStrings(values, 1, spacing)),
-                default=0,
-            )
+            widest = self._widest(self.tickStrings(values, 1, spacing))
             width = max(widest, 22) + 8 + (self._metrics.height() + 3 if self.axis.label else 0)
             if not width <= self.width() <= width + 14:
                 self.setWidth(width)
@@ -155,17 +155,13 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
             # The coarsest dates come first, and the others are kept where they have room.
             kept: list[float] = []
             for value, spacing in sorted(self._date_spacings.items(), key=lambda t: (-t[1], t[0])):
-                room = (
-                    self._metrics.horizontalAdvance(self.tickStrings([value], 1, spacing)[0]) + 14
-                )
+                room = self._widest(self.tickStrings([value], 1, spacing)) + 14
                 if all(abs(value - other) > room * per_pixel for other in kept):
                     kept.append(value)
             return [(1.0, sorted(kept))]
         least = per_pixel * (32 if self._is_upright else 46)
         if not self._is_upright and not axis.log:  # long numbers need more room
-            least = max(
-                least, per_pixel * (self._metrics.horizontalAdvance(tick_text(high, least)) + 16)
-            )
+            least = max(least, per_pixel * (self._widest([tick_text(high, least)]) + 16))
         if axis.log and -300 < low < high < 300 and least < 0.31:
             if high - low < 0.7:
                 values = _multiples(10**low, 10**high, least * math.log(10) * 10**high)[1]
@@ -186,21 +182,12 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
     def _level_width(self) -> int:
         """Few levels are all named, if only in part; of many, a few are named in full."""
         levels = self.axis.levels or ()
-        return (
-            22
-            if len(levels) <= 12
-            else min(max(map(self._metrics.horizontalAdvance, levels[:50])), 100) + 12
-        )
+        return 22 if len(levels) <= 12 else min(self._widest(levels[:50]), 100) + 12
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         axis = self.axis
         if axis.levels is not None:
-            return [
-                self._metrics.elidedText(
-                    axis.levels[round(v)], Qt.TextElideMode.ElideMiddle, self._level_room
-                )
-                for v in values
-            ]
+            return [self._elided(axis.levels[round(v)], self._level_room) for v in values]
         if axis.days is not None:
             seconds, name = axis.days * _SECONDS_A_DAY, super().tickStrings
             return [name([round(v * seconds)], 1, self._date_spacings[v])[0] for v in values]

@@ -1,6 +1,7 @@
 """Writes names beside their lines, as many as fit without touching; and the legend."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
@@ -56,40 +57,18 @@ def write_names(brush: Brush, layers: Sequence[Layer]) -> None:
         elif isinstance(layer, Lines) and layer.labels:
             ys = frame.y(layer.y)
             zero = float(frame.y(0.0))
-            for x, y, name, colour in zip(
-                np.broadcast_to(frame.x(layer.x), ys.shape),
-                ys,
-                layer.names,
-                layer.colours,
-                strict=True,
-            ):
-                seen = np.flatnonzero(
-                    (y >= 0) & (y <= frame.height) & (x >= -1) & (x <= frame.width + 1)
-                )
-                if not len(seen):
-                    continue
+            xs = np.broadcast_to(frame.x(layer.x), ys.shape)
+            in_view = (ys >= 0) & (ys <= frame.height) & (xs >= -1) & (xs <= frame.width + 1)
+            for line in np.flatnonzero(in_view.any(axis=1)).tolist():
+                x, y = xs[line, in_view[line]], ys[line, in_view[line]]
+                name, colour = _short(metrics, layer.names[line]), layer.colours[line]
                 if layer.labels == "peak":
-                    k = seen[np.abs(y[seen] - zero).argmax()]
-                    write(
-                        x[k],
-                        y[k],
-                        _short(metrics, name),
-                        colour,
-                        0.5,
-                        (-0.7 if y[k] < zero else 0.7,),
-                    )
+                    k = np.abs(y - zero).argmax()
+                    write(x[k], y[k], name, colour, 0.5, (-0.7 if y[k] < zero else 0.7,))
                 else:
                     is_left = layer.labels == "left"
-                    ordered = seen[np.argsort(x[seen], kind="stable")]
-                    k = ordered[0 if is_left else -1]
-                    write(
-                        x[k],
-                        y[k],
-                        _short(metrics, name),
-                        colour,
-                        is_left,
-                        (0, -0.4, 0.4, -0.8, 0.8),
-                    )
+                    k = np.argsort(x, kind="stable")[0 if is_left else -1]
+                    write(x[k], y[k], name, colour, is_left, (0, -0.4, 0.4, -0.8, 0.8))
 
 
 def _swatch(layer: Layer) -> Layer | None:
@@ -97,14 +76,7 @@ def _swatch(layer: Layer) -> Layer | None:
     ends, middle = np.array([0.0, 1.0]), np.full(2, 0.5)
     match layer:
         case Lines() if len(layer.y):
-            return Lines(
-                ends,
-                middle[None],
-                layer.colours[:1],
-                width=min(layer.width, 2),
-                dashed=layer.dashed,
-                opacity=layer.opacity,
-            )
+            return replace(layer, x=ends, y=middle[None], width=min(layer.width, 2))
         case Segments() | Rule():
             return Lines(ends, middle[None], [layer.colour], opacity=layer.opacity)
         case Points():
@@ -121,10 +93,8 @@ def paint_key(
     metrics, left = painter.fontMetrics(), float(area.left())
     for layer in layers:
         if layer.legend and (swatch := _swatch(layer)):
-            text, width = (
-                _short(metrics, layer.legend) if len(layer.legend) > 24 else layer.legend,
-                8 if isinstance(layer, Points) else 14,
-            )
+            text = _short(metrics, layer.legend) if len(layer.legend) > 24 else layer.legend
+            width = 8 if isinstance(layer, Points) else 14
             if left + width + 4 + metrics.horizontalAdvance(text) > area.right():
                 break
             painter.save()
@@ -132,11 +102,8 @@ def paint_key(
             Brush(painter, Frame((0, 1), (0, 1), width, area.height()), colours).layers([swatch])
             painter.restore()
             painter.setPen(colours.of("muted"))
-            painter.drawText(
-                QRectF(left + width + 4, area.top(), area.width(), area.height()),
-                Qt.AlignmentFlag.AlignVCenter,
-                text,
-            )
+            room = QRectF(left + width + 4, area.top(), area.width(), area.height())
+            painter.drawText(room, Qt.AlignmentFlag.AlignVCenter, text)
             left += width + 14 + metrics.horizontalAdvance(text)
     room = QRectF(left, area.top(), area.right() - left, area.height())
     if room.width() > 60:

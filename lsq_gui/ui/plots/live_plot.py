@@ -27,7 +27,7 @@ class LivePlot(Plot):
 
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell.theme.colours)
-        self._shell, self._focus = shell, shell.focus
+        self._controller, self._focus, self._theme = shell.controller, shell.focus, shell.theme
         self._pressed: QPointF | None = None
         self._band: QRectF | None = None
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -36,20 +36,16 @@ class LivePlot(Plot):
         shell.focus.rows_changed.connect(self.redraw)
 
     def _follow_theme(self) -> None:
-        self.use_colours(self._shell.theme.colours)
+        self.use_colours(self._theme.colours)
 
     def draw_moving(self, brush: Brush) -> None:
         super().draw_moving(brush)
         for layer in self.figure.layers if self.figure else ():
             if isinstance(layer, Lines) and self._focus.term in layer.names:
                 k = layer.names.index(self._focus.term)
-                brush.lines(
-                    replace(layer, colours=["ink"] * len(layer.y))
-                    if layer.colours[k] == "faint"
-                    else layer,
-                    [k],
-                    3.5,
-                )
+                x = np.broadcast_to(layer.x, layer.y.shape)[k]
+                colour = "ink" if layer.colours[k] == "faint" else layer.colours[k]
+                brush.lines(replace(layer, x=x, y=layer.y[[k]], colours=[colour], width=3.5))
             elif isinstance(layer, Points) and layer.rows is not None and len(self._focus.rows):
                 chosen = self._focus.is_selected(layer.rows)
                 size = 8 if chosen.sum() < 200 else 4
@@ -67,9 +63,8 @@ class LivePlot(Plot):
     def coordinates(self, pixel: QPointF) -> tuple[float, float]:
         frame = self.frame()
         (left, right), (bottom, top) = frame.across, frame.up
-        return left + pixel.x() / frame.width * (right - left), top - pixel.y() / frame.height * (
-            top - bottom
-        )
+        across, down = pixel.x() / frame.width, pixel.y() / frame.height
+        return left + across * (right - left), top - down * (top - bottom)
 
     def row_near(self, pixel: QPointF) -> int | None:
         frame, best, found = self.frame(), float(_NEAR), None
@@ -93,24 +88,24 @@ class LivePlot(Plot):
                     best, found = float(distances.min()), layer.names[int(distances.argmin())]
         return found
 
+    def _is_on_handle(self, pixel: QPointF) -> bool:
+        handle = self.figure and self.figure.handle
+        return bool(handle and abs(self.frame().x(handle.position) - pixel.x()) <= _NEAR)
+
     def _drag_to(self, pixel: QPointF) -> None:
         if self.figure and self.figure.handle:
             self.dragged.emit(self.figure.handle.value_at(self.coordinates(pixel)[0]))
 
     @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        pixel = self.pixel(event)
         if event.button() != _LEFT:
             super().mousePressEvent(event)
-        elif self.figure and self.box.rect().adjusted(-4, -4, 4, 4).contains(
-            pixel := self.pixel(event)
-        ):
+        elif self.figure and self.box.rect().adjusted(-4, -4, 4, 4).contains(pixel):
             self._pressed = pixel
             if self.figure.handle:
-                self._shell.controller.begin_gesture()
-                if (
-                    abs(float(self.frame().x(self.figure.handle.position)) - pixel.x()) > _NEAR
-                    and not self.is_zoomed
-                ):
+                self._controller.begin_gesture()
+                if not (self._is_on_handle(pixel) or self.is_zoomed):
                     self._drag_to(pixel)
 
     @guarded
@@ -127,11 +122,9 @@ class LivePlot(Plot):
             self.redraw()
 
     def _hover(self, pixel: QPointF, event: QMouseEvent) -> None:
-        handle, fit = self.figure and self.figure.handle, self._shell.controller.shown
-        is_on_handle = handle and abs(float(self.frame().x(handle.position)) - pixel.x()) <= _NEAR
-        self.viewport().setCursor(
-            Qt.CursorShape.SizeHorCursor if is_on_handle else Qt.CursorShape.ArrowCursor
-        )
+        fit, shapes = self._controller.shown, Qt.CursorShape
+        cursor = shapes.SizeHorCursor if self._is_on_handle(pixel) else shapes.ArrowCursor
+        self.viewport().setCursor(cursor)
         is_inside = self.box.rect().contains(pixel)
         row, term = (self.row_near(pixel), self._term_near(pixel)) if is_inside else (None, None)
         self._focus.highlight(term)
@@ -144,32 +137,24 @@ class LivePlot(Plot):
             super().mouseReleaseEvent(event)
             return
         pressed, band, self._pressed, self._band = self._pressed, self._band, None, None
-        self._shell.controller.end_gesture()
+        self._controller.end_gesture()
         if (
             pressed is None
             or not (self.figure and self.figure.rows_within)
-            or self._shell.controller.stale
+            or self._controller.stale
         ):
             self.redraw()
             return
-        fit, adds = (
-            self._shell.controller.shown,
-            event.modifiers() != Qt.KeyboardModifier.NoModifier,
-        )
+        fit, adds = (self._controller.shown, event.modifiers() != Qt.KeyboardModifier.NoModifier)
         select = partial(self._focus.select, add=adds, of=fit.table if fit else None)
         if band is None or max(band.width(), band.height()) < 4:
             row = self.row_near(pressed)
             select(np.array([] if row is None else [row], np.intp))
         else:
-            (left, top), (right, bottom) = (
-                self.coordinates(band.topLeft()),
-                self.coordinates(band.bottomRight()),
-            )
-            self._shell.controller.run(
-                "Selecting rows",
-                partial(self.figure.rows_within, (left, right), (bottom, top)),
-                select,
-            )
+            left, top = self.coordinates(band.topLeft())
+            right, bottom = self.coordinates(band.bottomRight())
+            find = partial(self.figure.rows_within, (left, right), (bottom, top))
+            self._controller.run("Selecting rows", find, select)
 
     @guarded
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -188,7 +173,7 @@ class LivePlot(Plot):
         if self.figure and (handle := self.figure.handle) and event.key() in moves:
             axis = self.figure.x
             step = 1 if axis.whole or axis.levels else (axis.limits[1] - axis.limits[0]) / 50
-            with self._shell.controller.gesture(self):
+            with self._controller.gesture(self):
                 self.dragged.emit(handle.value_at(handle.position + moves[event.key()] * step))
         elif event.key() == Qt.Key.Key_Home:
             self.zoom_out()

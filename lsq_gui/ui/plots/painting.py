@@ -1,6 +1,6 @@
 """Paints a figure's layers, in pixel coordinates."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -127,13 +127,7 @@ class Brush:
                 case Rule():
                     self.rule(layer)
                 case Text():
-                    self.text(
-                        float(self.frame.x(layer.x)),
-                        float(self.frame.y(layer.y)),
-                        layer.text,
-                        layer.colour,
-                        0.5,
-                    )
+                    self._text(layer)
                 case Image():
                     self._cells(0.04 + 0.8 * layer.values[::-1], layer.x, layer.y, "solid", True)
                 case Heat():
@@ -141,14 +135,14 @@ class Brush:
                 case Squares():
                     self._squares(layer)
 
-    def lines(
-        self, layer: Lines, only: Sequence[int] | None = None, width: float | None = None
-    ) -> None:
+    def lines(self, layer: Lines) -> None:
         y = self.frame.y(layer.y)
         x = np.broadcast_to(self.frame.x(layer.x), y.shape)
-        width, is_whole = width or layer.width, not np.isnan(layer.y).any()
-        for k in range(len(y)) if only is None else only:
-            self.painter.setPen(self.pen(layer.colours[k], width, layer.opacity, layer.dashed))
+        is_whole = not np.isnan(layer.y).any()
+        for k in range(len(y)):
+            self.painter.setPen(
+                self.pen(layer.colours[k], layer.width, layer.opacity, layer.dashed)
+            )
             for run in [slice(None)] if is_whole else _runs(~np.isnan(layer.y[k])):
                 self.painter.drawPolyline(_polygon(x[k, run], y[k, run]))
 
@@ -187,19 +181,15 @@ class Brush:
         segments.resize(len(layer.ends))
         if len(layer.ends):
             ends = segments.ndarray()
-            ends[:, 0::2], ends[:, 1::2] = (
-                self.frame.x(layer.ends[:, 0::2]),
-                self.frame.y(layer.ends[:, 1::2]),
-            )
+            ends[:, 0::2] = self.frame.x(layer.ends[:, 0::2])
+            ends[:, 1::2] = self.frame.y(layer.ends[:, 1::2])
             self.painter.setPen(self.pen(layer.colour, layer.width, layer.opacity))
             self.painter.drawLines(*segments.drawargs())
 
     def rule(self, layer: Rule, width: float = 1.0) -> None:
         frame = self.frame
-        at = (
-            round(float(frame.x(layer.value) if layer.vertical else frame.y(layer.value)))
-            + width % 2 / 2
-        )
+        pixel = frame.x(layer.value) if layer.vertical else frame.y(layer.value)
+        at = round(float(pixel)) + width % 2 / 2
         self.painter.setPen(self.pen(layer.colour, width, layer.opacity, layer.dashed))
         self.painter.drawLine(
             QLineF(at, 0, at, frame.height) if layer.vertical else QLineF(0, at, frame.width, at)
@@ -242,9 +232,10 @@ class Brush:
         left = max(min(x - anchor * width, self.frame.width - width), 0)
         return QRectF(left, max(min(y - height / 2, self.frame.height - height), 0), width, height)
 
-    def text(self, x: float, y: float, text: str, colour: Colour, anchor: float) -> None:
+    def _text(self, layer: Text) -> None:
+        x, y = float(self.frame.x(layer.x)), float(self.frame.y(layer.y))
         if 0 <= x <= self.frame.width and 0 <= y <= self.frame.height:
-            self.write(self.box(x, y, text, anchor), text, colour)
+            self.write(self.box(x, y, layer.text, 0.5), layer.text, layer.colour)
 
     def write(
         self, box: QRectF, text: str, colour: Colour | str, background: QColor | None = None

@@ -20,12 +20,6 @@ _CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 _MIN_FILL = 0.4  # of a steady axis; with less in use, it closes in
 
 
-def small_font(base: QFont) -> QFont:
-    font = QFont(base)
-    font.setPixelSize(11)
-    return font
-
-
 class _Canvas(pg.GraphicsObject):  # type: ignore[misc]
     """Covers the plot's area and paints in its pixels. One item for all layers is far quicker."""
 
@@ -54,7 +48,8 @@ class _Canvas(pg.GraphicsObject):  # type: ignore[misc]
 class Plot(pg.PlotWidget):  # type: ignore[misc]
     def __init__(self, colours: Colours) -> None:
         self.figure: Figure | None = None
-        self.colours, self.small = colours, small_font(QFont())
+        self.colours, self.small = colours, QFont()
+        self.small.setPixelSize(11)
         self._is_ready = self.is_zoomed = False
         self._axes = {side: FigureAxis(side, self.small) for side in ("left", "bottom")}
         self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
@@ -102,11 +97,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self._axes[side].show_axis(axis)
             for side, axis in (("bottom", figure.x), ("left", figure.y))
         ]
-        if (
-            before is None
-            or any(changed)
-            or (figure.x.limits != before.x.limits and not figure.x.steady)
-        ):
+        is_shifted = before is None or (figure.x.limits != before.x.limits and not figure.x.steady)
+        if is_shifted or any(changed):
             self.is_zoomed = False
         self._limits = [
             _steadied(axis, old) if same_model and before and not is_new else axis.limits
@@ -183,10 +175,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         write_names(brush, moving)
         if handle := self.figure.handle:
             brush.rule(Rule(handle.position, True, "ink"), 1.5)
-            if (
-                handle.label
-                and 0 <= (x := float(brush.frame.x(handle.position))) <= brush.frame.width
-            ):
+            x = float(brush.frame.x(handle.position))
+            if handle.label and 0 <= x <= brush.frame.width:
                 box = brush.box(x, 0, f" {handle.label} ", 0.5)
                 brush.write(box, handle.label, "surface", self.colours.of("ink"))
 
@@ -196,11 +186,8 @@ def _steadied(axis: Axis, old: Limits) -> Limits:
     if not axis.steady:
         return low, high
     slack = 0.03 * (high - low)
-    if (
-        old[0] <= low + slack
-        and high - slack <= old[1]
-        and high - low >= _MIN_FILL * (old[1] - old[0])
-    ):
+    still_fits = old[0] <= low + slack and high - slack <= old[1]
+    if still_fits and high - low >= _MIN_FILL * (old[1] - old[0]):
         return old
     room = 0.15 * (high - low)  # so that the next few frames fit too
     return low - room, high + room

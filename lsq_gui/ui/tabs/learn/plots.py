@@ -1,4 +1,4 @@
-"""The plots that the Learn tab adds: one that rotates, and one for a matrix."""
+"""The Projection plot, which rotates."""
 
 from typing import Any
 
@@ -36,7 +36,7 @@ class RotatingPlot(LivePlot):
 
     def _look_from(self, camera: Camera) -> None:
         self.camera = camera
-        self._shell.controller.refresh()
+        self._controller.refresh()
 
     def zoom_out(self) -> None:
         super().zoom_out()

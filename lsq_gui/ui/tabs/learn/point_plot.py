@@ -26,16 +26,11 @@ class PointPlot(LivePlot):
         self._marked: int | None = None  # the row that the keys act on
         self._has_deleted = False
         super().__init__(shell)
-        self._controller = shell.controller
         self._grip = QPointF()
 
     def _editable(self) -> Document | None:
         document = self._controller.document
         return document if document and self.figure and is_editable(document) else None
-
-    def _point(self, document: Document, row: int) -> tuple[float, float]:
-        x, y = document.table.frame.row(row)
-        return x, y
 
     def show_figure(self, figure: Figure, same_model: bool = False) -> None:
         if self._held is not None and self.figure:  # the axes hold still under the pointer
@@ -46,7 +41,7 @@ class PointPlot(LivePlot):
         super().draw_moving(brush)
         document, row = self._editable(), self._marked
         if document and self.hasFocus() and row is not None and row < document.table.frame.height:
-            x, y = np.array(self._point(document, row))[:, None]
+            x, y = np.array(document.table.frame.row(row))[:, None]
             brush.points(Points(x, y, "ink", symbol="ring", size=13))
 
     def _place(self, document: Document, row: int, pixel: QPointF) -> None:
@@ -73,7 +68,7 @@ class PointPlot(LivePlot):
             if row is None:
                 self._place(document, self._held, pixel)
             else:
-                (x, y), frame = self._point(document, row), self.frame()
+                (x, y), frame = document.table.frame.row(row), self.frame()
                 self._grip = QPointF(float(frame.x(x)), float(frame.y(y))) - pixel
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -120,7 +115,7 @@ class PointPlot(LivePlot):
         elif across and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self._marked = order[(order.index(row) + across) % len(order)]
         else:
-            (x, y), (bottom, top) = self._point(document, row), self.frame().up
+            (x, y), (bottom, top) = document.table.frame.row(row), self.frame().up
             x, y = x + across * _KEY_STEP, y + up * _KEY_STEP * (top - bottom)
             with self._controller.gesture((self, row)):
                 self._controller.commit(with_point(document, row, x, y))
