@@ -69,7 +69,7 @@ def from_rows(analysis: Analysis) -> Iterator[LearningCurve]:
         for order in orders:
             checkpoint("Fitting to fewer rows")
             training = summarise(source, order[held : held + size])
-            fit = Refit.of(analysis.spec, analysis.scaling, training, lambdas)
+            fit = Refit(analysis.spec, analysis.scaling, training, lambdas)
             yield np.array([fit.errors(training), fit.errors(summarise(source, order[:held]))])
 
     return _filling_in(lambdas, largest, errors_with)

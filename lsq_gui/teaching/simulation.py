@@ -11,7 +11,7 @@ from lsq_gui.analysis.pipeline.terms import place, scaling_of
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.core.design import Coefficients, Design
+from lsq_gui.core.design import Coefficients
 from lsq_gui.core.solvers.problem import Problem, Scaling
 from lsq_gui.core.summaries.summary import Merged, Summary, summarise, summarise_groups
 from lsq_gui.core.validation.folds import shuffled
@@ -42,22 +42,15 @@ def between(lambdas: Floats, values: Floats, lam: float) -> Floats:
     return mixed
 
 
-@dataclass(frozen=True)
 class Refit:
     """One sample's fits, a row for each λ."""
 
-    design: Design
-    summary: Summary
-    parts: list[Coefficients]
-
-    @staticmethod
-    def of(spec: Spec, scaling: Scaling, summary: Summary, lambdas: Floats) -> "Refit":
-        problem = Problem(summary, scaling)
-        parts = []
+    def __init__(self, spec: Spec, scaling: Scaling, summary: Summary, lambdas: Floats) -> None:
+        self.design, self.summary, problem = scaling.design, summary, Problem(summary, scaling)
+        self.parts: list[Coefficients] = []
         for own in filter(len, (lambdas[:-1], lambdas[-1:])):
             path = spec.estimator.at(own[0]).path(problem)
-            parts.append(path.coefficients(path.solve(own)))
-        return Refit(scaling.design, summary, parts)
+            self.parts.append(path.coefficients(path.solve(own)))
 
     def predict(self, columns: Floats) -> Floats:
         return np.vstack([part.predict(columns) for part in self.parts])
@@ -79,7 +72,7 @@ def fresh_fits(sandbox: Sandbox, spec: Spec, lambdas: Floats, count: int) -> Ite
         rows = dataset.training
         design = place(dataset, spec, rows)
         summary = summarise(rows.source(design), np.arange(len(rows)))
-        yield Refit.of(spec, scaling_of(design, spec), summary, lambdas)
+        yield Refit(spec, scaling_of(design, spec), summary, lambdas)
 
 
 def bootstrap_fits(analysis: Analysis, lambdas: Floats, count: int) -> Iterator[Refit]:
@@ -95,7 +88,7 @@ def bootstrap_fits(analysis: Analysis, lambdas: Floats, count: int) -> Iterator[
         checkpoint("Resampling", sample / count)
         drawn = generator.integers(units, size=units)
         summary = Merged([groups[k] for k in drawn]) if groups else summarise(source, drawn)
-        yield Refit.of(analysis.spec, analysis.scaling, summary, lambdas)
+        yield Refit(analysis.spec, analysis.scaling, summary, lambdas)
 
 
 def affordable(analysis: Analysis, most: int) -> int:

@@ -6,9 +6,10 @@ import numpy as np
 
 from lsq_gui.analysis.pipeline import Analysis, Dataset, Fit, Rows
 from lsq_gui.core.arrays import Bools, Floats, Ints
-from lsq_gui.views.figure import Axis, Colour, Layer, Points, limits, line
+from lsq_gui.views.figure import Axis, Colour, Layer, Limits, Lines, Points, limits, line
 
 DASHED = "minimum-norm fit"
+EXCLUDED = Points(np.empty(0), np.empty(0), "danger", symbol="cross", size=7, legend="excluded")
 MAX_STILL_POINTS = 20_000
 _MAX_MOVING_POINTS = 1_200
 _MAX_MOVING_CELLS = 1_000_000
@@ -84,6 +85,10 @@ def curve_layers(
     ]
 
 
+def diagonal(span: Limits, legend: str) -> Lines:
+    return line(np.array(span), np.array(span), "accent", legend=legend, width=1.0)
+
+
 def drawn_caption(drawn: int, count: int) -> str:
     return f"{drawn:,} of {count:,} rows drawn" if drawn < count else ""
 
@@ -126,6 +131,13 @@ def typical_value(analysis: Analysis, feature: str) -> float:
     if feature in analysis.dataset.encoding.levels:
         return float(np.bincount(x.astype(np.intp), rows.weights).argmax())
     return float(np.average(x, weights=rows.weights))
+
+
+def whole_design(base: Floats, places: Ints, columns: Floats) -> Floats:
+    """At points that have `columns` in these `places` of the design, and `base` in the rest."""
+    whole = np.repeat(base[:, None], columns.shape[1], axis=1)
+    whole[places] = columns
+    return whole
 
 
 def jitter(rows: Ints) -> Floats:

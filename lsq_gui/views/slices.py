@@ -10,7 +10,7 @@ from lsq_gui.core.arrays import Floats, lazy
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.bases.fourier import Fourier
 from lsq_gui.core.bases.linear import Linear
-from lsq_gui.views.common import feature_grid, feature_range, features_by_importance, typical_value
+from lsq_gui.views import common
 
 MAX_CURVES = 8
 _POINTS_ON_A_CURVE = 260
@@ -26,7 +26,7 @@ class SliceRequest:
 
 def leading_feature(analysis: Analysis) -> str:
     """The one most worth drawing: one with a basis, else the most important numeric one."""
-    encoding, ranked = analysis.dataset.encoding, features_by_importance(analysis)
+    encoding, ranked = analysis.dataset.encoding, common.features_by_importance(analysis)
     numeric = [name for name in ranked if name not in encoding.levels]
     curved = {
         b.features[0]
@@ -64,11 +64,13 @@ class Slice:
         self._free = [feature] if by is None else [feature, by]
         self.part, self.places = analysis.design.part(self._free)
         involved = {name for block in self.part.blocks for name in block.features}
-        self._held = {name: typical_value(analysis, name) for name in involved - {*self._free}}
+        self._held = {
+            name: common.typical_value(analysis, name) for name in involved - {*self._free}
+        }
         self.is_whole_model = len(encoding.features) == len(self._free)
         self.levels = ("",) if by is None else encoding.levels[by]
-        self.span = feature_range(analysis, feature)
-        self.x, along = feature_grid(analysis, feature, self._resolution())
+        self.span = common.feature_range(analysis, feature)
+        self.x, along = common.feature_grid(analysis, feature, self._resolution())
         values = {feature: np.tile(along, len(self.levels))}
         if by is not None:
             values[by] = np.repeat(np.arange(float(len(self.levels))), len(along))
@@ -99,9 +101,13 @@ class Slice:
     @lazy
     def points(self) -> DesignPoints:
         """The whole design at each point of the curves."""
-        columns = np.repeat(self._others[:, None], self.grid.count, axis=1)
-        columns[self.places] = self._columns
-        return DesignPoints(columns)
+        return DesignPoints(common.whole_design(self._others, self.places, self._columns))
+
+    def across(self, rows: Rows) -> Floats:
+        """Where the rows are drawn along the feature."""
+        x = self.analysis.design.filled(rows.inputs)[self.feature]
+        is_category = self.feature in self.analysis.dataset.encoding.levels
+        return x + common.jitter(rows.positions) if is_category else x
 
     def departures(self, rows: Rows) -> Floats:
         """Each row's design columns less those of the curve at its x.

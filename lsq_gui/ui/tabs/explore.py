@@ -178,5 +178,6 @@ class ExploreTab(QueryView):
         if controller.spec.penalised:
             controller.change(lam=value)
         elif not controller.error:
-            feature = size_figure.swept_feature(controller.spec, self._drawn.feature)
-            controller.set_spec(size_figure.resized(controller.spec, feature, round(value)))
+            controller.set_spec(
+                size_figure.resized(controller.spec, self._drawn.feature, round(value))
+            )

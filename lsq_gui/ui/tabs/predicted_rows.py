@@ -77,11 +77,11 @@ class PredictedRows(QueryView):
     def _show(self, data: Predicted | Unavailable) -> None:
         self.source.offer({**own_sources(self.shell.controller.shown), **self._other})
         self.source.show_value(self._chosen)
-        if isinstance(data, Predicted) and data is not self.predicted:
+        if isinstance(data, Unavailable):
+            self.view.show_columns([])
+        elif data is not self.predicted:
             self.view.frame_model.row_number = lambda place: int(data.row_numbers[place])
             self.view.show_columns(data.frame.get_columns())
-        elif not isinstance(data, Predicted):
-            self.view.show_columns([])
         self._status.setText(data.summary if isinstance(data, Predicted) else data.reason)
         self.predicted = data if isinstance(data, Predicted) else None
 

@@ -88,10 +88,8 @@ def errors_figure(comparison: Comparison) -> Figure:
         at, colour = (np.array([x]), np.array([y])), row.colour
         bar = np.array([[x, y - half_width, x, y + half_width]])
         layers.append(Segments(bar, "faint" if colour is None else colour))
-        if colour is None:
-            layers.append(Points(*at, "muted", size=6))
-        else:
-            layers.append(Points(*at, colour, size=6 if row.kind == "current" else 9))
+        size = 9 if row.kind == "pinned" else 6
+        layers.append(Points(*at, "muted" if colour is None else colour, size=size))
     chosen = [place for place, mark in enumerate(near) if mark[0].verdict == SIMPLEST][:1]
     if chosen:
         ring = Points(across[chosen], errors[chosen], "ink", symbol="ring", size=15)

@@ -121,15 +121,8 @@ def residual_figure(context: Context, against: str | None) -> Figure:
     if len(excluded) and not kind:
         excluded = common.bounded(excluded, _LIVE_POINTS)
         fitted = fit.predict(excluded.inputs)
-        marks = Points(
-            fitted,
-            excluded.target - fitted,
-            "danger",
-            excluded.positions,
-            "cross",
-            7,
-            legend="excluded",
-        )
+        residual = excluded.target - fitted
+        marks = replace(common.EXCLUDED, x=fitted, y=residual, rows=excluded.positions)
         marks = common.with_excluded_at_edges([Points(x[shown.drawn], heights[0]), marks])[1]
         heights.append(marks.y)
         extra.append(marks)
@@ -147,14 +140,7 @@ def normal_figure(context: Context) -> Figure:
         Axis("normal quantile", span, steady=True),
         _axis("standardised residual", y[shown.drawn], *span),
     )
-    return _scatter(
-        "Normal Q-Q",
-        shown,
-        x,
-        y,
-        axes,
-        [line(np.array(span), np.array(span), "accent", legend="normal", width=1.0)],
-    )
+    return _scatter("Normal Q-Q", shown, x, y, axes, [common.diagonal(span, "normal")])
 
 
 def spread_figure(context: Context) -> Figure:

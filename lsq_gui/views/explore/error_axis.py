@@ -13,6 +13,11 @@ def held_out_name(analysis: Analysis) -> str:
     return "held out" if analysis.splitting.is_one_way else "CV"
 
 
+def scheme_caption(analysis: Analysis) -> str:
+    label = analysis.splitting.label
+    return f"{label[0].upper()}{label[1:]}, ± 1 SE"
+
+
 class ErrorScale:
     """Root mean squared errors, on a log axis if they span too much for a plain one."""
 

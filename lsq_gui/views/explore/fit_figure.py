@@ -20,7 +20,6 @@ from lsq_gui.views.figure import (
     Lines,
     Points,
     limits,
-    line,
     within,
 )
 from lsq_gui.views.slices import Slice, SliceRequest, slice_for
@@ -33,19 +32,6 @@ class Extras:
     mean_band: bool = True
     prediction_band: bool = False
     draws: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class _Cloud:
-    """Some rows, with what their height needs: y − wᵀ·`columns`."""
-
-    look: Points
-    columns: Floats | None
-
-    def at(self, fit: Fit) -> Points:
-        if self.columns is None:
-            return self.look
-        return replace(self.look, y=self.look.y - fit.model.effect(self.columns))
 
 
 def _residuals(analysis: Analysis) -> Floats:
@@ -64,31 +50,18 @@ def _groups(analysis: Analysis, most: int, *measures: Floats) -> Iterator[tuple[
             common.rows_with_extremes(most, rows.target, _residuals(analysis), *measures)
         )
     yield rows, Points(nothing, nothing)
-    for others, look in (
-        (dataset.test, Points(nothing, nothing, "second", symbol="ring", legend="test rows")),
-        (
-            dataset.excluded,
-            Points(nothing, nothing, "danger", symbol="cross", size=7, legend="excluded"),
-        ),
-    ):
+    test = Points(nothing, nothing, "second", symbol="ring", legend="test rows")
+    for others, look in ((dataset.test, test), (dataset.excluded, common.EXCLUDED)):
         if len(others):
             yield common.bounded(others, most // 3), look
 
 
-def _across(cut: Slice, rows: Rows) -> Floats:
-    x = cut.analysis.design.filled(rows.inputs)[cut.feature]
-    return (
-        x + common.jitter(rows.positions)
-        if cut.feature in cut.analysis.dataset.encoding.levels
-        else x
-    )
-
-
-def _clouds(cut: Slice) -> list[_Cloud]:
+def _clouds(cut: Slice) -> list[tuple[Points, Floats | None]]:
+    """The points to draw, each with its rows' departures if their height moves with λ."""
     analysis, still = cut.analysis, cut.is_whole_model
     most = common.MAX_STILL_POINTS if still else common.moving_points(analysis)
     clouds = []
-    for rows, look in _groups(analysis, most, _across(cut, analysis.dataset.training)):
+    for rows, look in _groups(analysis, most, cut.across(analysis.dataset.training)):
         parts = [(rows, look)]
         if cut.by is not None and not look.legend:
             codes = rows.inputs[cut.by]
@@ -98,9 +71,9 @@ def _clouds(cut: Slice) -> list[_Cloud]:
             ]
         for part, style in parts:
             points = replace(
-                style, x=_across(cut, part), y=part.target, rows=part.positions, still=still
+                style, x=cut.across(part), y=part.target, rows=part.positions, still=still
             )
-            clouds.append(_Cloud(points, None if still else cut.departures(part)))
+            clouds.append((points, None if still else cut.departures(part)))
     return clouds
 
 
@@ -142,7 +115,10 @@ def _caption(fit: Fit, points: list[Points], *remarks: str) -> str:
 def fit_figure(context: Context, choice: SliceRequest, extras: Extras) -> Figure:
     fit, dataset = context.fit, context.fit.dataset
     cut = slice_for(fit.analysis, choice)
-    points = [cloud.at(fit) for cloud in fit.analysis.memo((cut, "clouds"), lambda: _clouds(cut))]
+    points = [
+        cloud if departures is None else replace(cloud, y=cloud.y - fit.model.effect(departures))
+        for cloud, departures in fit.analysis.memo((cut, "clouds"), lambda: _clouds(cut))
+    ]
     points = fit.analysis.memo.latest(
         "edged", (*points,), lambda: common.with_excluded_at_edges(points)
     )
@@ -161,12 +137,9 @@ def fit_figure(context: Context, choice: SliceRequest, extras: Extras) -> Figure
         for rows in (dataset.training, dataset.test, dataset.excluded):
             for part in chunks(len(rows), max(256, 400_000 // fit.design.width)):
                 some = rows.at(np.arange(part.start, part.stop))
-                y = (
-                    some.target
-                    if cut.is_whole_model
-                    else some.target - fit.model.effect(cut.departures(some))
-                )
-                found.append(within(_across(cut, some), y, some.positions, across, up))
+                shift = 0.0 if cut.is_whole_model else fit.model.effect(cut.departures(some))
+                y = some.target - shift
+                found.append(within(cut.across(some), y, some.positions, across, up))
         return np.concatenate(found)
 
     x_axis = common.feature_axis(dataset, cut.feature, cut.span)
@@ -215,10 +188,7 @@ def predicted_figure(context: Context) -> Figure:
         TITLE,
         Axis(f"actual {dataset.target_name}", span),
         Axis("predicted", limits(*span, *(p.y for p in points), margin=0), steady=True),
-        [
-            *points,
-            line(np.array(span), np.array(span), "accent", legend="perfect prediction", width=1.0),
-        ],
+        [*points, common.diagonal(span, "perfect prediction")],
         _caption(fit, points),
         rows_within=rows_within,
     )

@@ -12,31 +12,31 @@ from lsq_gui.core.bases.linear import Linear
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 from lsq_gui.views.context import Context
-from lsq_gui.views.explore.error_axis import TITLE, ErrorScale, held_out_name
+from lsq_gui.views.explore.error_axis import TITLE, ErrorScale, held_out_name, scheme_caption
 from lsq_gui.views.figure import Axis, Band, Figure, Handle, Points, Rule, Segments, line
 from lsq_gui.views.slices import SliceRequest, slice_for
 
 _QUICK_SWEEP_CELLS = 20_000
 
 
-def swept_feature(spec: Spec, feature: str) -> str | None:
-    """Whose basis the size axis stands for: this feature's own, or with None the common one."""
-    return feature if feature in dict(spec.terms.bases) else None
-
-
-def resized(spec: Spec, feature: str | None, size: int) -> Spec:
-    if not (
-        bases := parse_bases(spec.terms.basis if feature is None else spec.terms.basis_of(feature))
-    ):
+def resized(spec: Spec, feature: str, size: int) -> Spec:
+    """With another size for the feature's own basis, or for the common one if it has none."""
+    if not (bases := parse_bases(spec.terms.basis_of(feature))):
         return spec
     size = min(max(size, 1), KINDS[bases[-1].kind].largest_size)
     text = format_bases((*bases[:-1], replace(bases[-1], size=size)))
-    return spec.changed(basis=text) if feature is None else spec.with_basis(feature, text)
+    is_own = feature in dict(spec.terms.bases)
+    return spec.with_basis(feature, text) if is_own else spec.changed(basis=text)
 
 
-def size_family(spec: Spec, feature: str | None) -> Spec:
-    """The same for all sizes of the basis, and so a key for what they share."""
-    return resized(spec, feature, 1).changed(lam="cv", se="classic", level=0.95)
+def size_family(spec: Spec, feature: str) -> tuple[str | None, Spec]:
+    """A key for what all sizes of the basis share: whose it is, and the other settings."""
+    whose = feature if feature in dict(spec.terms.bases) else None
+    return whose, resized(spec, feature, 1).changed(lam="cv", se="classic", level=0.95)
+
+
+def size_handle(size: int, top: int, label: str) -> Handle:
+    return Handle(size, lambda position: min(max(round(position), 1), top), label)
 
 
 def _scores(analysis: Analysis) -> tuple[float, float, float]:
@@ -58,11 +58,10 @@ def by_size(context: Context, choice: SliceRequest) -> Figure | None:
         or fit.analysis.curve is None
     ):
         return None
-    feature, size, kind = swept_feature(spec, cut.feature), bases[-1].size, KINDS[bases[-1].kind]
+    feature, size, kind = cut.feature, bases[-1].size, KINDS[bases[-1].kind]
     top = max(size, min(max(10, 5 * (size // 5 + 2)), kind.largest_size, fit.count - 1))
     sizes = sorted({*np.linspace(1, top, min(top, 30)).round().astype(int).tolist(), size})
-    family = size_family(spec, feature)
-    memo = context.pipeline.cached((fit.dataset, "sweep", feature, family), Memo)
+    memo = context.pipeline.cached((fit.dataset, "sweep", size_family(spec, feature)), Memo)
     known: dict[int, tuple[float, float, float]] = memo("scores", dict)
     known[size] = fit.analysis.memo("scores", lambda: _scores(fit.analysis))
 
@@ -94,18 +93,13 @@ def by_size(context: Context, choice: SliceRequest) -> Figure | None:
         Rule(float(x[error.argmin()]), True, label="min", dashed=True),
     ]
     name = kind.size_name.lower()
-    handle = Handle(
-        size,
-        lambda at: min(max(round(at), 1), top),
-        f"{name} {size}" if name == "degree" else f"{size} {name}",
-    )
-    label = fit.analysis.splitting.label
+    handle = size_handle(size, top, f"{name} {size}" if name == "degree" else f"{size} {name}")
     return Figure(
         TITLE,
         Axis(name, (0.5, top + 0.5), whole=True),
         scale.axis(*shown),
         layers,
-        f"{label[0].upper()}{label[1:]}, ± 1 SE",
+        scheme_caption(fit.analysis),
         handle,
     )
 
@@ -129,12 +123,7 @@ def by_fold(fit: Fit) -> Figure:
         Points(x, training, "muted", size=7, symbol="ring", legend="training"),
         Points(x, held_out, "accent", size=8, legend="held out"),
     ]
-    label = fit.analysis.splitting.label
     x_axis = Axis("fold" if len(x) > 1 else "rows", (-0.6, len(x) - 0.4), levels=names)
     return Figure(
-        TITLE,
-        x_axis,
-        scale.axis(pairs.ravel(), ends),
-        layers,
-        f"{label[0].upper()}{label[1:]}, ± 1 SE",
+        TITLE, x_axis, scale.axis(pairs.ravel(), ends), layers, scheme_caption(fit.analysis)
     )

@@ -7,7 +7,7 @@ import numpy as np
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Analysis
 from lsq_gui.views.context import Context
-from lsq_gui.views.explore.error_axis import TITLE, ErrorScale, held_out_name
+from lsq_gui.views.explore.error_axis import TITLE, ErrorScale, held_out_name, scheme_caption
 from lsq_gui.views.explore.path_figure import lambda_axis, lambda_handle
 from lsq_gui.views.explore.size_figure import by_fold, by_size
 from lsq_gui.views.figure import Axis, Band, Figure, Layer, Rule, limits, line
@@ -40,11 +40,8 @@ def _by_lambda(analysis: Analysis) -> Figure:
         shown.append(analysis.errors_along(trace, test))
         layers.append(line(x, scale(shown[-1]), "second", legend="test", still=True, width=1.5))
     if curve:
-        x, low, high = (
-            np.log10(curve.lambdas),
-            curve.error - curve.standard_error,
-            curve.error + curve.standard_error,
-        )
+        x = np.log10(curve.lambdas)
+        low, high = curve.error - curve.standard_error, curve.error + curve.standard_error
         shown += [curve.error, high]
         layers.append(Band(x, scale(low), scale(high), "accent", opacity=0.18, still=True))
         layers.append(
@@ -55,10 +52,8 @@ def _by_lambda(analysis: Analysis) -> Figure:
             Rule(float(x[k]), True, label=text, dashed=True, still=True)
             for k, text in marks.items()
         ]
-    caption = f"{analysis.splitting.label}, ± 1 SE" if curve else "Too few rows to validate"
-    return Figure(
-        TITLE, lambda_axis(analysis), scale.axis(*shown), layers, caption[0].upper() + caption[1:]
-    )
+    caption = scheme_caption(analysis) if curve else "Too few rows to validate"
+    return Figure(TITLE, lambda_axis(analysis), scale.axis(*shown), layers, caption)
 
 
 def _evidence(analysis: Analysis, sigma: float | None) -> Figure:

@@ -94,14 +94,12 @@ def hessian_figure(context: Context) -> Figure:
             Points(x, before, "accent", symbol="ring", size=size, legend="λ = 0"),
             Points(x, after, "second", size=size, legend="at this λ"),
         ]
+        caption = f"λ adds {number(lift, 3)} to each" if lift else "Raise λ to lift them"
     else:
         layers.append(Points(x, before, "accent", size=size))
-    if share:
-        caption = f"λ adds {number(lift, 3)} to each" if lift else "Raise λ to lift them"
-    elif fit.spec.penalised:
-        caption = "The L1 penalty adds no curvature"
-    else:
         caption = "A zero is a flat valley: many best w" if zeros else "All above zero: one best w"
+        if fit.spec.penalised:
+            caption = "The L1 penalty adds no curvature"
     bottom, top = float(np.log10(floor)), float(np.log10(3 * high))
     return Figure(
         "Eigenvalues of the Hessian",

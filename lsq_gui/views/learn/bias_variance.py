@@ -1,7 +1,7 @@
 """Fits to many samples, and their error split into bias², variance and noise."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -38,9 +38,7 @@ class _Stage:
 def _stage(cut: Slice, sandbox: Sandbox | None) -> _Stage:
     analysis, dataset = cut.analysis, cut.analysis.dataset
     rows = common.bounded(dataset.training, _MAX_POINTS)
-    across = analysis.design.filled(rows.inputs)[cut.feature]
-    if cut.feature in dataset.encoding.levels:
-        across = across + common.jitter(rows.positions)
+    across = cut.across(rows)
     alone = cut.is_whole_model and (sandbox is None or sandbox.is_curve)
     backdrop: list[Layer] = [Points(across, rows.target, rows=rows.positions, still=True)] * alone
     up = Axis(dataset.target_name, limits(rows.target, margin=0.12))
@@ -101,7 +99,7 @@ def samples_figure(context: Context, feature: str | None = None) -> Figure:
             line(stage.x, mean, "second", legend=f"mean of {scatter.samples}"),
         ]
         notes = [f"Each at λ = {number(fit.lam, 3)}"] if fit.spec.penalised else []
-    layers.append(replace(line(stage.x, own, "ink", width=1.0), legend="your fit"))
+    layers.append(line(stage.x, own, "ink", width=1.0, legend="your fit"))
     if not any(isinstance(layer, Points) for layer in stage.backdrop):
         notes.append("other features at their average")
     caption = "; ".join(notes)

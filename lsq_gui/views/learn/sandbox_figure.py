@@ -64,8 +64,8 @@ def sandbox_figure(context: Context, choice: SliceRequest, sticks: bool, squares
             caption = "; ".join(filter(None, [caption, f"{len(ends)} of the residuals drawn"]))
     if sandbox and is_editable(context.document):
         across, up = curve_axes(sandbox, np.concatenate([cloud.y for cloud in clouds]))
-        figure = replace(figure, x=across, y=up)
         under.append(_beyond_the_data(fit))
-        figure = replace(figure, hint="Click to add a point, drag to move, right-click to delete")
+        hint = "Click to add a point, drag to move, right-click to delete"
+        figure = replace(figure, x=across, y=up, hint=hint)
     figure = replace(figure, layers=[*under, *figure.layers], caption=caption)
     return with_truth(figure, context, choice)

@@ -16,8 +16,8 @@ from lsq_gui.teaching.sandbox import truth_of
 from lsq_gui.teaching.simulation import Scatter, between
 from lsq_gui.views.context import Context
 from lsq_gui.views.explore.path_figure import lambda_axis, lambda_handle
-from lsq_gui.views.explore.size_figure import resized, size_family, swept_feature
-from lsq_gui.views.figure import Axis, Colour, Figure, Handle, Layer, Rule, Text, limits, line
+from lsq_gui.views.explore.size_figure import resized, size_family, size_handle
+from lsq_gui.views.figure import Axis, Colour, Figure, Layer, Rule, Text, limits, line
 from lsq_gui.views.learn.bias_variance import DRAWING, scatter_for
 from lsq_gui.views.learn.shapes import bar
 from lsq_gui.views.learn.truth import TRUTH
@@ -81,13 +81,13 @@ def _as_bars(analysis: Analysis, scatter: Scatter, sandbox: Sandbox | None) -> F
 
 def _by_size(context: Context, sandbox: Sandbox) -> Figure | None:
     fit, spec = context.fit, context.fit.spec
-    leading = leading_feature(fit.analysis)
-    if not (bases := parse_bases(spec.terms.basis_of(leading))):
+    feature = leading_feature(fit.analysis)
+    if not (bases := parse_bases(spec.terms.basis_of(feature))):
         return None
-    feature, size, kind = swept_feature(spec, leading), bases[-1].size, KINDS[bases[-1].kind]
+    size, kind = bases[-1].size, KINDS[bases[-1].kind]
     top = max(size, min(15 * (size // 16 + 1), kind.largest_size, sandbox.rows - 1))
     sizes = np.unique(np.linspace(1, top, min(top, _MAX_SIZES)).round())
-    family = size_family(spec, feature)
+    whose, family = size_family(spec, feature)
     count = simulation.affordable(fit.analysis, simulation.SAMPLES // 2)
     across = Axis(kind.size_name.lower(), (0.5, top + 0.5), whole=True)
 
@@ -101,20 +101,16 @@ def _by_size(context: Context, sandbox: Sandbox) -> Figure | None:
             yield _curves(across, sizes[: len(found)], parts)
 
     # Shared by all sizes, so that dragging the size draws no new samples.
-    owner = context.pipeline.cached(("bias by size", sandbox, feature, family), Memo)
+    owner = context.pipeline.cached(("bias by size", sandbox, whose, family), Memo)
     figure = context.gradually(owner, top, sweep).required(DRAWING)
-
-    def size_at(position: float) -> float:
-        return min(max(round(position), 1), top)
-
-    return replace(figure, handle=Handle(size, size_at, f"{across.label} {size}"))
+    return replace(figure, handle=size_handle(size, top, f"{across.label} {size}"))
 
 
 def dragged_to(analysis: Analysis, spec: Spec, value: float) -> Spec:
     """The settings after the handle of `tradeoff_figure` has moved."""
     if spec.penalised:
         return spec.changed(lam=value)
-    return resized(spec, swept_feature(spec, leading_feature(analysis)), round(value))
+    return resized(spec, leading_feature(analysis), round(value))
 
 
 def tradeoff_figure(context: Context, feature: str | None = None) -> Figure:

@@ -29,11 +29,10 @@ from lsq_gui.views.learn.shapes import bar, rounded_up
 from lsq_gui.views.slices import Slice, SliceRequest, slice_for
 
 TRUTH: Colour = 2  # green, wherever the truth is drawn
-LEGEND = "truth E[y|x]"
 
 
 def truth_line(x: Floats, y: Floats) -> Lines:
-    return line(x, y, TRUTH, legend=LEGEND, still=True, dashed=True)
+    return line(x, y, TRUTH, legend="truth E[y|x]", still=True, dashed=True)
 
 
 def _along(cut: Slice, sandbox: Sandbox) -> Lines:
@@ -136,14 +135,11 @@ def terms_figure(context: Context) -> Figure:
         Points(x[found], slopes[found], "accent", size=7, legend="true, in use"),
         Points(x[false], slopes[false], "danger", symbol="cross", size=size, legend="false"),
     ]
+    numbers = [str(j + 1) for j in range(len(names))]
     extent = rounded_up(1.05 * float(np.abs(slopes).max()), 2.8)
     return Figure(
         f"Terms in use: {found.sum()} of {is_true.sum()} true, {false.sum()} false",
-        Axis("feature", limits(-0.5, len(names) - 0.5, margin=0.02), levels=_numbers(len(names))),
+        Axis("feature", limits(-0.5, len(names) - 0.5, margin=0.02), levels=numbers),
         Axis("coefficient", (-extent, extent)),
         layers,
     )
-
-
-def _numbers(count: int) -> list[str]:
-    return [str(j + 1) for j in range(count)]

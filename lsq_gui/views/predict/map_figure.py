@@ -1,17 +1,19 @@
 """The prediction over two features, with the others as set in the profiler."""
 
-import numpy as np
+import math
 
+import numpy as np
+from contourpy import contour_generator
+
+from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference.intervals import DesignPoints, predictions
 from lsq_gui.analysis.pipeline import Analysis
 from lsq_gui.core.arrays import Bools, Floats, Ints, chunks
-from lsq_gui.core.bases.block import Inputs
 from lsq_gui.messages import InputError
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
-from lsq_gui.views.contours import contour_layers
-from lsq_gui.views.figure import Axis, Figure, Image, Layer, Points, limits
-from lsq_gui.views.predict.profiler import Values, design_at, point
+from lsq_gui.views.figure import Axis, Figure, Image, Layer, Points, Segments, Text, limits
+from lsq_gui.views.predict.profiler import Values, design_at, point, varied_columns
 
 _MAP_CELLS = 60
 
@@ -23,9 +25,8 @@ def map_features(analysis: Analysis, across: str | None, up: str | None) -> tupl
     if len(ranked) < 2:
         raise InputError("A map needs two features.")
     first = across if across in ranked else next(name for name in ranked if name != up)
-    return first, up if up in ranked and up != first else next(
-        name for name in ranked if name != first
-    )
+    second = up if up in ranked and up != first else next(name for name in ranked if name != first)
+    return first, second
 
 
 def map_figure(context: Context, values: Values, across: str | None, up: str | None) -> Figure:
@@ -33,13 +34,10 @@ def map_figure(context: Context, values: Values, across: str | None, up: str | N
     names = map_features(analysis, across, up)
 
     def prepare() -> tuple[list[Floats], Floats, Ints, Floats, list[Layer], list[Axis]]:
-        at, spans = (
-            point(analysis, values),
-            [common.feature_range(analysis, name) for name in names],
-        )
+        at = point(analysis, values)
         axes = [
-            common.feature_axis(fit.dataset, name, span)
-            for name, span in zip(names, spans, strict=True)
+            common.feature_axis(fit.dataset, name, common.feature_range(analysis, name))
+            for name in names
         ]
         grids = [np.linspace(*axis.limits, _MAP_CELLS) for axis in axes]
         mesh = dict(zip(names, (grid.ravel() for grid in np.meshgrid(*grids)), strict=True))
@@ -49,25 +47,15 @@ def map_figure(context: Context, values: Values, across: str | None, up: str | N
             if axis.levels:
                 mesh[names[k]] = mesh[names[k]].round().clip(0, len(axis.levels) - 1)
                 seen[k] = seen[k] + common.jitter(rows.positions * (k + 1))
-        part, places = fit.design.part(names)
-        held = {
-            name: np.full(_MAP_CELLS**2, at[name])
-            for block in part.blocks
-            for name in block.features
-        }
-        base = design_at(analysis, at)[:, 0]
+        places, columns = varied_columns(analysis, at, mesh)
+        base = design_at(analysis, at)
         base[places] = 0
+        x, y = np.array([[at[name]] for name in names], float)
         marks: list[Layer] = [
             Points(seen[0], seen[1], "ink", rows.positions, size=3, opacity=0.5),
-            Points(
-                np.array([at[names[0]]], float),
-                np.array([at[names[1]]], float),
-                "danger",
-                size=10,
-                legend="chosen values",
-            ),
+            Points(x, y, "danger", size=10, legend="chosen values"),
         ]
-        return grids, part.columns(Inputs(held | mesh, _MAP_CELLS**2)), places, base, marks, axes
+        return grids, columns, places, base, marks, axes
 
     grids, columns, places, base, marks, axes = analysis.memo.latest(
         "map", (values, names), prepare
@@ -77,8 +65,7 @@ def map_figure(context: Context, values: Values, across: str | None, up: str | N
     if not fit.is_unique:
 
         def determined(part: slice) -> Bools:
-            whole = np.repeat(base[:, None], part.stop - part.start, axis=1)
-            whole[places] = columns[:, part]
+            whole = common.whole_design(base, places, columns[:, part])
             return predictions(fit, DesignPoints(whole)).determined
 
         parts = chunks(len(surface), max(1, 400_000 // len(base)))
@@ -92,6 +79,29 @@ def map_figure(context: Context, values: Values, across: str | None, up: str | N
     layers = [
         Image((surface - low) / (high - low), axes[0].limits, axes[1].limits),
         *marks,
-        *contour_layers(grids[0], grids[1], surface),
+        *_contours(grids[0], grids[1], surface),
     ]
     return Figure("Map", axes[0], axes[1], layers, caption)
+
+
+def _round_levels(low: float, high: float, most: int = 9) -> Floats:
+    if not high - low > 1e-12 * max(abs(low), abs(high)):
+        return np.empty(0)
+    unit = 10.0 ** math.floor(math.log10((high - low) / most))
+    step = next(unit * k for k in (1, 2, 5, 10) if (high - low) / (unit * k) <= most)
+    return np.arange(math.floor(low / step) + 1, math.ceil(high / step), dtype=np.float64) * step
+
+
+def _contours(x: Floats, y: Floats, surface: Floats) -> list[Layer]:
+    """The contour lines of a surface on a grid, and their labels."""
+    generator = contour_generator(x, y, surface, line_type="Separate")
+    ends, labels = [np.empty((0, 4))], []
+    for level in _round_levels(
+        float(np.fmin.reduce(surface, None)), float(np.fmax.reduce(surface, None))
+    ):
+        pieces = [np.asarray(piece, np.float64) for piece in generator.lines(level)]
+        ends += [np.hstack([piece[:-1], piece[1:]]) for piece in pieces]
+        if pieces and len(longest := max(pieces, key=len)) > 8:
+            across, up = longest[len(longest) // 2]
+            labels.append(Text(across, up, number(level, 6)))
+    return [Segments(np.vstack(ends), "ink", opacity=0.6), *labels]

@@ -45,8 +45,12 @@ def _predicted(
     return Predicted(pl.DataFrame(columns), numbers, summary, labels)
 
 
-def _lined_up(frame: pl.DataFrame, table: Table) -> tuple[pl.DataFrame, np.ndarray, list[str]]:
-    """For another file: a row for each of its own, their numbers, and what its reader said."""
+def _numbered(
+    frame: pl.DataFrame, table: Table, source: Table | str
+) -> tuple[pl.DataFrame, Ints, list[str]]:
+    """The rows and their numbers. Another file keeps all its lines, and what its reader said."""
+    if not isinstance(source, Table):
+        return frame, table.row_numbers(), []
     frame = for_each_line(frame, table)
     return frame, np.arange(1, frame.height + 1), [message.text for message in table.messages]
 
@@ -60,14 +64,12 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
     rows = rows_to_predict(fit, source if isinstance(source, Table) else ahead or fit.table)
     found, table = predict_rows(fit, rows), rows.table
     features = fit.dataset.columns.sources(fit.dataset.encoding.features, table.frame.columns)
-    frame, labels = beside(found, table.frame), [n for n in features if n not in found]
-    numbers, notes = table.row_numbers(), list[str]()
-    if isinstance(source, Table):
-        frame, numbers, notes = _lined_up(frame, table)
-        if is_one_unnamed_column(source):
-            notes.insert(0, f"The column has no name, and was taken for {features[0]}.")
-            if calibrated_feature(fit):
-                notes.insert(1, f"If it holds {fit.target}, put that name above it.")
+    labels = [name for name in features if name not in found]
+    frame, numbers, notes = _numbered(beside(found, table.frame), table, source)
+    if isinstance(source, Table) and is_one_unnamed_column(source):
+        notes.insert(0, f"The column has no name, and was taken for {features[0]}.")
+        if calibrated_feature(fit):
+            notes.insert(1, f"If it holds {fit.target}, put that name above it.")
     if source == "empty":
         empty = np.flatnonzero(np.isnan(fit.dataset.columns.number(fit.target)))
         if len(empty):
@@ -99,10 +101,8 @@ def _invert(fit: Fit, source: Table | str) -> Predicted:
         [series for series in table.frame if series.count() or series.name == target]
     )
     labels = [series.name for series in others if series.dtype == pl.String]
-    frame = beside(found := invert_rows(fit, rows), others)
-    numbers, notes = table.row_numbers(), list[str]()
-    if isinstance(source, Table):
-        frame, numbers, notes = _lined_up(frame, table)
+    found = invert_rows(fit, rows)
+    frame, numbers, notes = _numbered(beside(found, others), table, source)
     notes.append(
         f"{counted(frame.height, 'row')}; the estimate is the {feature} at which the curve has the "
         f"row's {target}. At {fit.level * 100:g}%, low and high bound it for a single reading."

@@ -1,7 +1,7 @@
 """The profiler: the prediction along each feature, through one chosen point."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,7 @@ from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference.intervals import DesignPoints, band_name, intervals
 from lsq_gui.analysis.inference.series import clock_of
 from lsq_gui.analysis.pipeline import Analysis, Fit
-from lsq_gui.core.arrays import Floats
+from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.messages import listed
 from lsq_gui.views import common
@@ -62,22 +62,19 @@ def point(analysis: Analysis, values: Values) -> dict[str, float]:
     return found
 
 
-def _columns(
-    analysis: Analysis, base: Floats, at: Mapping[str, float], varied: dict[str, Floats]
-) -> Floats:
-    """The design at one point, but with some features swept."""
+def varied_columns(
+    analysis: Analysis, at: Mapping[str, float], varied: dict[str, Floats]
+) -> tuple[Ints, Floats]:
+    """The design's columns that move as some features leave a point: their places and values."""
     part, places = analysis.design.part(varied)
     count = len(next(iter(varied.values())))
     held = {name: np.full(count, at[name]) for block in part.blocks for name in block.features}
-    columns = np.repeat(base, count, axis=1)
-    columns[places] = part.columns(Inputs(held | varied, count))
-    return columns
+    return places, part.columns(Inputs(held | varied, count))
 
 
 def design_at(analysis: Analysis, at: Mapping[str, float]) -> Floats:
-    return analysis.design.columns(
-        Inputs({name: np.array([float(v)]) for name, v in at.items()}, 1)
-    )
+    values = {name: np.array([float(value)]) for name, value in at.items()}
+    return analysis.design.columns(Inputs(values, 1))[:, 0]
 
 
 class _Sweeps:
@@ -85,29 +82,25 @@ class _Sweeps:
 
     def __init__(self, fit: Fit, values: Values, features: list[str]) -> None:
         analysis, law = fit.analysis, fit.dataset.weight_law
-        self.at, self.x = point(analysis, values), []
-        blocks, sweeps = [design_at(analysis, self.at)], [dict[str, Floats]()]
+        self.at = point(analysis, values)
+        self.curves: dict[str, tuple[Floats, slice]] = {}  # each one's x, and its points' places
+        base, swept, end = design_at(analysis, self.at), {}, 1
+        blocks = [base[:, None]]
         for name in features:
             curved = analysis.design.part([name])[0].width > 1
             count = len(slice_for(analysis, SliceRequest(name, "")).x) // 2 if curved else 25
-            x, along = common.feature_grid(analysis, name, count, self.at[name])
-            self.x.append(x)
-            blocks.append(_columns(analysis, blocks[0], self.at, {name: along}))
-            sweeps.append({name: along})
-        columns = np.hstack(blocks)
+            x, swept[name] = common.feature_grid(analysis, name, count, self.at[name])
+            self.curves[name], end = (x, slice(end, end + len(x))), end + len(x)
+            places, columns = varied_columns(analysis, self.at, {name: swept[name]})
+            blocks.append(common.whole_design(base, places, columns))
         # The features that a new row's interval depends on, apart from the design.
-        followed = {
-            name: np.concatenate(
-                [
-                    sweep.get(name, np.full(block.shape[1], self.at[name]))
-                    for sweep, block in zip(sweeps, blocks, strict=True)
-                ]
-            )
-            for name in filter(None, [clock_of(fit), law.feature if law else None])
-        }
-        self.inputs = Inputs(followed, columns.shape[1])
-        self.points = DesignPoints(columns, self.inputs)
-        self.cuts = np.cumsum([block.shape[1] for block in blocks])[:-1]
+        followed = {}
+        for name in filter(None, [clock_of(fit), law.feature if law else None]):
+            followed[name] = np.full(end, float(self.at[name]))
+            if name in swept:
+                followed[name][self.curves[name][1]] = swept[name]
+        self.inputs = Inputs(followed, end)
+        self.points = DesignPoints(np.hstack(blocks), self.inputs)
         self.outside = []
         for name, _ in values:
             if name in self.at:
@@ -152,26 +145,18 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
         steady=True,
     )
     found = []
-    for k, (name, x) in enumerate(zip(features, sweeps.x, strict=True)):
-        part, value = slice(sweeps.cuts[k], sweeps.cuts[k] + len(x)), sweeps.at[name]
+    for name, (x, part) in sweeps.curves.items():
         layers: list[Layer] = [
             Band(x, band[0, part], band[1, part], "accent", opacity=0.2 if kind == "mean" else 0.09)
             for kind, band in bands.items()
         ]
         layers += [Rule(float(centre[0]), colour="faint")] if determined[0] else []
         layers += common.curve_layers(x, centre[part], determined[part], "accent")
-        low, high = common.feature_range(analysis, name)
-        handle = Handle(
-            value, partial(_nearest_allowed, analysis, name, (min(low, value), max(high, value)))
-        )
-        axis = common.feature_axis(fit.dataset, name, (min(low, value), max(high, value)))
-        figure = Figure(
-            name,
-            Axis("", axis.limits, days=axis.days, levels=axis.levels),
-            y_axis,
-            layers,
-            handle=handle,
-        )
+        value, (low, high) = sweeps.at[name], common.feature_range(analysis, name)
+        reach = min(low, value), max(high, value)
+        handle = Handle(value, partial(_nearest_allowed, analysis, name, reach))
+        x_axis = replace(common.feature_axis(fit.dataset, name, reach), label="")
+        figure = Figure(name, x_axis, y_axis, layers, handle=handle)
         found.append(Profile(name, encoding.format(name, value), figure))
     what = fit.transform.average
     subjects = {"new": "a new row", "mean": f"the {what}"}
@@ -188,10 +173,10 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
         details.append("No interval is available.")
     elif spec.data.weights and not fit.dataset.weight_law:
         details.append("The row may have any weight of those fitted.")
-    details += (
-        [f"Dashed: the {common.DASHED}, one of many as good."] if not determined.all() else []
-    )
-    details += [f"Extrapolated in {listed(sweeps.outside)}."] if sweeps.outside else []
+    if not determined.all():
+        details.append(f"Dashed: the {common.DASHED}, one of many as good.")
+    if sweeps.outside:
+        details.append(f"Extrapolated in {listed(sweeps.outside)}.")
     name = fit.target if what == "mean" else f"Median {fit.target}"
     headline = f"{name} = {number(centre[0], 5)}" if determined[0] else f"No prediction of {name}"
     return Profiles(headline, " ".join(details), found, len(ordered))
