@@ -55,11 +55,7 @@ def row_statistics(fit: Fit, rows: Rows, block: Floats | None = None) -> RowStat
 
 def variance_inflation(analysis: Analysis) -> dict[str, float]:
     """For each feature; with k terms, the k-th root of Fox and Monette's generalised factor."""
-    spectrum, varies = analysis.least_squares.spectrum, analysis.problem.varies
-    groups: dict[str, list[int]] = {}
-    for column, owner in enumerate(analysis.design.owners):
-        if owner and varies[column]:
-            groups.setdefault(owner, []).append(column)
+    spectrum, groups = analysis.least_squares.spectrum, analysis.problem.varying_columns()
     dependent, lengths = set(dependent_terms(analysis)), np.sqrt(spectrum.eigenvalues)[:, None]
 
     def inflation(columns: list[int]) -> float:

@@ -104,10 +104,7 @@ def _f_tests(fit: Fit) -> list[FTest]:
     cover, analysis = covariance(fit), fit.analysis
     if cover is None or analysis.problem.is_wide:
         return []
-    groups: dict[str, list[int]] = {}
-    for column, owner in enumerate(fit.design.owners):
-        if owner and analysis.problem.varies[column]:
-            groups.setdefault(owner, []).append(column)
+    groups = analysis.problem.varying_columns()
 
     def wald(columns: list[int]) -> tuple[float, float]:
         picks = np.zeros((fit.design.width, len(columns)))
@@ -120,9 +117,8 @@ def _f_tests(fit: Fit) -> list[FTest]:
         return FTest(name, statistic, terms, df, p)
 
     terms = analysis.rank - (fit.spec.terms.intercept != "none")
-    if (
-        fit.spec.uncertainty.se == "classic" and terms and fit.model.squared_error
-    ):  # holds at any rank
+    if fit.spec.uncertainty.se == "classic" and terms and fit.model.squared_error:
+        # This form holds at any rank.
         explained = max(analysis.total_squares - fit.model.squared_error, 0.0)
         whole = explained / terms / cover.sigma**2, cover.noise_df
     else:

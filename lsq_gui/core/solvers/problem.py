@@ -102,6 +102,14 @@ class Problem:
         """Whether cross-products of all the columns would dwarf the rows themselves."""
         return self.width > max(500, 1.5 * self.summary.count)
 
+    def varying_columns(self) -> dict[str, list[int]]:
+        """The design's columns that are not constant, by the feature that they belong to."""
+        groups: dict[str, list[int]] = {}
+        for column, owner in enumerate(self.scaling.design.owners):
+            if owner and self.varies[column]:
+                groups.setdefault(owner, []).append(column)
+        return groups
+
     def rescaled(self, multipliers: Floats) -> "Problem":
         """The same problem with each column of Z multiplied, which divides its penalty."""
         other = copy.copy(self)
