@@ -25,9 +25,7 @@ class ElasticNet(SparsePath):
         working, start = self._nearest(float(lambdas[0]))
 
         def solve_on(working: WorkingSet, lambdas: Floats) -> tuple[Floats, Floats]:
-            warm = np.zeros(self.problem.width)
-            warm[start.columns] = start.values[0]
-            return lambdas, self.descend(working, lambdas, warm[working.columns])
+            return lambdas, self.descend(working, lambdas, start[working.columns])
 
         if self.problem.is_wide and len(lambdas) > 2 * _SCOUTING_STRIDE:
             few = lambdas[::-_SCOUTING_STRIDE][::-1].copy()
@@ -36,13 +34,11 @@ class ElasticNet(SparsePath):
         optimal = self.optimal(working, lambdas, values)
         return working, Solutions(lambdas, working.columns, values, optimal)
 
-    def _nearest(self, lam: float) -> tuple[WorkingSet, Solutions]:
+    def _nearest(self, lam: float) -> tuple[WorkingSet, Floats]:
         """Where to start from: the closest solution known, or the empty model."""
+        start = np.zeros(self.problem.width)
         if self._traced is None:
-            empty = Solutions(np.zeros(1), np.zeros(0, np.intp), np.zeros((1, 0)), np.ones(1, bool))
-            return self.screen.working_set(), empty
+            return self.screen.working_set(), start
         working, known = self._traced
-        row = [int(np.abs(np.log(known.lambdas / lam)).argmin())]
-        return working, Solutions(
-            known.lambdas[row], known.columns, known.values[row], known.converged[row]
-        )
+        start[known.columns] = known.values[np.abs(np.log(known.lambdas / lam)).argmin()]
+        return working, start

@@ -7,7 +7,6 @@ import numpy as np
 from lsq_gui.core.arrays import Floats, lazy
 from lsq_gui.core.kernels import paths
 from lsq_gui.core.solvers.path import Solutions
-from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.solvers.screening import WorkingSet
 from lsq_gui.core.solvers.sparse import SparsePath, run, stop_flag
 
@@ -30,9 +29,6 @@ class _Breakpoints:
 
 
 class Lasso(SparsePath):
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem, 1.0)
-
     def _follow(self, working: WorkingSet, lowest: float) -> _Breakpoints:
         # One spare place lets a term come in just before the one it replaces goes.
         room = min(len(working.columns), self.problem.summary.count + 1)

@@ -47,8 +47,7 @@ class Screening:
 
     def _scaled(self, columns: Ints) -> Floats:
         problem = self._problem
-        scaled: Floats = problem.wide_root.columns(columns) * problem.root_factors[columns, None]
-        return scaled
+        return problem.wide_root.columns(columns) * problem.root_factors[columns, None]
 
     def widen(
         self, working: WorkingSet, solve: Callable[[WorkingSet], tuple[Floats, Floats]]

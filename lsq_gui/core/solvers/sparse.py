@@ -35,7 +35,7 @@ def stop_flag() -> Ints:
 
 
 class SparsePath(Path):
-    def __init__(self, problem: Problem, l1_ratio: float) -> None:
+    def __init__(self, problem: Problem, l1_ratio: float = 1.0) -> None:
         super().__init__(problem)
         self.l1_ratio = l1_ratio
         self.shares = l1_ratio, (1 - l1_ratio) / problem.target_scale
@@ -47,8 +47,7 @@ class SparsePath(Path):
 
     def grid(self) -> Floats:
         ratio = 100.0 if self.problem.width > self.problem.summary.count else 1000.0
-        grid: Floats = (self.lambda_max or 1.0) / ratio**_STEPS
-        return grid
+        return (self.lambda_max or 1.0) / ratio**_STEPS
 
     def extended(self, grid: Floats) -> Floats:
         """One more decade of λ values, at the grid's own spacing."""
@@ -64,18 +63,9 @@ class SparsePath(Path):
             products = values[:, used] @ gram[used]
         else:
             products = values.dot(gram[:-1])
-        breaches = np.empty(len(lambdas))
-        run(
-            paths.breaches,
-            gram,
-            products,
-            values,
-            lambdas,
-            self.l1_ratio / 2,
-            self.shares[1],
-            breaches,
-        )
-        allowed = TOLERANCE * self.l1_ratio / 2 * lambdas
+        breaches, alpha_share = np.empty(len(lambdas)), self.l1_ratio / 2
+        run(paths.breaches, gram, products, values, lambdas, alpha_share, self.shares[1], breaches)
+        allowed = TOLERANCE * alpha_share * lambdas
         optimal: Bools = breaches <= allowed
         if np.count_nonzero(optimal) < len(optimal):
             lengths = np.sqrt(gram.diagonal())
@@ -108,10 +98,8 @@ class SparsePath(Path):
             for row, lam in enumerate(solutions.lambdas):
                 checkpoint()
                 active = np.flatnonzero(solutions.values[row])
-                inner, ridges = (
-                    gram[np.ix_(active, active)],
-                    self.costs[2, solutions.columns[active]],
-                )
+                inner = gram[np.ix_(active, active)]
+                ridges = self.costs[2, solutions.columns[active]]
                 counts[row] = np.linalg.solve(inner + np.diag(lam * ridges), inner).trace()
         return counts
 

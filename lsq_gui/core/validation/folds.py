@@ -78,7 +78,7 @@ class FoldSummaries:
 
     def splits(self) -> Iterator[Split]:
         """The training and held-out summaries of each fold, from fold 0, bundle by bundle."""
-        return self._descend(self._rows, self._folds.labels, self.count, [], self._top)
+        return self._descend(self._rows, self._folds.labels, self.count, [])
 
     def _split(self, training: list[Summary], held_out: RowSummary) -> tuple[Summary, RowSummary]:
         if self._wide:
@@ -86,24 +86,15 @@ class FoldSummaries:
         return Merged(training), held_out
 
     def _descend(
-        self,
-        rows: Ints,
-        labels: Ints,
-        count: int,
-        outside: list[Summary],
-        bundled: tuple[Ints, list[RowSummary]],
+        self, rows: Ints, labels: Ints, count: int, outside: list[Summary]
     ) -> Iterator[Split]:
-        bundles, parts = bundled
+        bundles, parts = self._bundle(rows, labels, count) if outside else self._top
         for bundle, part in enumerate(parts):
             others = [*outside, *parts[:bundle], *parts[bundle + 1 :]]
             inner_count = len(range(bundle, count, _FAN_OUT))
             if inner_count == 1:
                 yield partial(self._split, others, part)
                 continue
-            inner_rows, inner_labels = (
-                rows[bundles == bundle],
-                labels[bundles == bundle] // _FAN_OUT,
-            )
-            inner = self._bundle(inner_rows, inner_labels, inner_count)
+            inner = bundles == bundle
             rest = WideMerged(others) if self._wide else Merged(others)
-            yield from self._descend(inner_rows, inner_labels, inner_count, [rest], inner)
+            yield from self._descend(rows[inner], labels[inner] // _FAN_OUT, inner_count, [rest])
