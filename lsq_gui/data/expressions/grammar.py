@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import Any
 
 from lark import Lark, Token, Transformer, v_args
@@ -14,11 +14,11 @@ from lsq_gui.data.expressions.tree import Aggregate, Apply, Column, Constant, No
 from lsq_gui.data.notes import quoted
 from lsq_gui.messages import InputError
 
+# A rule that starts with ! hands its builder all its tokens, the signs and keywords too.
 _GRAMMAR = r"""
-?expression: both | expression (_OR | "|") both                 -> either
-    | expression XOR both                                       -> infix
-?both: negation | both (_AND | "&") negation
-?negation: test | NOT negation                                  -> negated
+!?expression: both | expression (_OR | "|" | XOR) both          -> infix
+!?both: negation | both (_AND | "&") negation                   -> infix
+?negation: test | NOT negation                                  -> prefix
 ?test: joined
     | joined COMPARISON joined                                  -> infix
     | joined [NOT] _IN "(" expressions ")"                      -> among
@@ -26,7 +26,7 @@ _GRAMMAR = r"""
     | joined [NOT] LIKE TEXT                                    -> like
     | joined _IS [NOT] (NULL | TRUTH)                           -> is_constant
     | joined _IS [NOT] _DISTINCT_FROM joined                    -> is_distinct
-?joined: sum | joined "||" sum                                  -> concatenated
+!?joined: sum | joined "||" sum                                 -> infix
 ?sum: product | sum SIGN product                                -> infix
 ?product: signed | product TIMES signed                         -> infix
 ?signed: power | SIGN signed                                    -> prefix
@@ -98,6 +98,7 @@ _ORDER: /order\s+by\b/i
     )
 )
 _SIGNS = {"−": "-", "×": "*", "·": "*", "÷": "/", "**": "^", "==": "=", "!=": "<>", "~": "REGEXP"}
+_SIGNS |= {"|": "OR", "&": "AND", "||": "CONCAT"}
 _CASTS = {
     r"(?:TINY|SMALL|BIG)?INT(?:EGER|\d+)?": ("NUMBER", "TRUNC"),
     r"FLOAT\d*|DOUBLE|REAL|DECIMAL|NUMERIC": ("NUMBER",),
@@ -162,29 +163,17 @@ class _Builder(Transformer[Token, Node]):
         return _apply(_SIGNS.get(sign, sign.upper()), left, right)
 
     def prefix(self, sign: Token, operand: Node) -> Node:
-        return operand if sign == "+" else _apply("-", operand)
-
-    def either(self, left: Node, right: Node) -> Node:
-        return _apply("OR", left, right)
-
-    def both(self, left: Node, right: Node) -> Node:
-        return _apply("AND", left, right)
-
-    def negated(self, word: Token, condition: Node) -> Node:
-        return _unless(word, condition)
-
-    def concatenated(self, left: Node, right: Node) -> Node:
-        return _apply("CONCAT", left, right)
+        return operand if sign == "+" else _apply(_SIGNS.get(sign, sign.upper()), operand)
 
     def among(self, value: Node, negation: Token | None, choices: tuple[Node, ...]) -> Node:
         tests: list[Node] = [_apply("=", value, choice) for choice in choices]
-        return _unless(negation, reduce(self.either, tests))
+        return _unless(negation, reduce(partial(_apply, "OR"), tests))
 
     def between(self, value: Node, negation: Token | None, low: Node, high: Node) -> Node:
-        return _unless(negation, self.both(_apply(">=", value, low), _apply("<=", value, high)))
+        return _unless(negation, _apply("AND", _apply(">=", value, low), _apply("<=", value, high)))
 
     def like(self, value: Node, negation: Token | None, word: Token, pattern: Token) -> Node:
-        return _unless(negation, _apply(_SIGNS.get(word, word.upper()), value, self.text(pattern)))
+        return _unless(negation, self.infix(value, word, self.text(pattern)))
 
     def is_constant(self, value: Node, negation: Token | None, word: Token) -> Node:
         if word.type == "NULL":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import numpy.typing as npt
@@ -16,13 +16,7 @@ Floats = npt.NDArray[np.float64]
 Values = Floats | pl.Series  # text is a Series; a constant has one element
 
 MICROSECONDS_A_DAY = 86_400e6
-_KINDS: dict[str, ValueKind] = {
-    "n": "number",
-    "c": "condition",
-    "d": "date",
-    "t": "text",
-    "i": "interval",
-}
+_KINDS: dict[str, ValueKind] = {kind[0]: kind for kind in get_args(ValueKind)}  # by initial
 
 
 @dataclass(frozen=True)
@@ -161,8 +155,7 @@ def _first_true(*arguments: Any) -> Values:
     pick = _by_polars(
         lambda place, *texts: pl.coalesce(pl.when(place == k).then(t) for k, t in enumerate(texts))
     )
-    picked: Values = pick(chosen, *values)
-    return picked
+    return pick(chosen, *values)
 
 
 _define("NOT", "c>c", lambda a: 1 - a)
