@@ -17,7 +17,7 @@ from lsq_gui.analysis.prediction.calibration import calibrated_feature, unknown_
 from lsq_gui.core.arrays import Ints
 from lsq_gui.export.formulas.equations import equation_text
 from lsq_gui.export.method import feature_rows, method
-from lsq_gui.export.templates import render
+from lsq_gui.export.templates import TEMPLATES
 from lsq_gui.messages import InputError, counted, listed, shortened
 from lsq_gui.progress import checkpoint
 from lsq_gui.views.context import Context, Query
@@ -57,7 +57,8 @@ class Report:
             (figure.title, base64.b64encode(picture).decode())
             for figure, picture in zip(self.figures, pictures, strict=True)
         ]
-        return render("report.html.jinja", plots=plots, paged=paged, **self.values)
+        page = TEMPLATES.get_template("report.html.jinja")
+        return page.render(self.values, plots=plots, paged=paged)
 
 
 def _grid(table: tables.ResultTable, rows: Ints, *notes: str) -> Grid:
@@ -109,17 +110,12 @@ def _unknowns(context: Context) -> list[tuple[str, Grid]]:
 def _row_account(fit: Fit) -> list[tuple[str, str, str]]:
     """What became of every row: how many, why, and which."""
     numbers, dataset = fit.table.row_numbers(), fit.dataset
-
-    def which(positions: Ints) -> str:
-        shown = numbers[positions[:_MAX_ROW_NUMBERS]].tolist()
-        more = len(positions) - len(shown)
-        return listed([*shown, f"{more:,} more"] if more else shown, _MAX_ROW_NUMBERS + 1)
-
     account = [(f"{fit.count:,}", "Fitted", "")]
     for code, rows in dataset.apart.items():
         reason = f"{rows.reason} {fit.spec.data.row_filter}" if code == "filtered" else rows.reason
         if count := len(rows.positions):
-            account.append((f"{count:,}", reason[0].upper() + reason[1:], which(rows.positions)))
+            which = listed(numbers[rows.positions].tolist(), _MAX_ROW_NUMBERS)
+            account.append((f"{count:,}", reason[0].upper() + reason[1:], which))
     return account
 
 

@@ -66,12 +66,11 @@ def row_table(fit: Fit) -> pl.DataFrame:
         "leverage": spread(found.positions, found.leverage),
         "Cook's distance": spread(found.positions, found.cooks),
     }
+    words = pl.Series("use", ["training", *(rows.use for rows in dataset.apart.values())])
     ours = pl.DataFrame(
         [
             pl.Series("row", fit.table.row_numbers()),
-            pl.Series("use", ["training", *(rows.use for rows in dataset.apart.values())]).gather(
-                uses
-            ),
+            words.gather(uses),
             *predicted.drop("note"),
             *pl.DataFrame(measures).fill_nan(None),
             predicted["note"],

@@ -37,15 +37,13 @@ class ScriptData:
 
     def __init__(self, fit: Fit) -> None:
         self._fit, spec, encoding = fit, fit.spec, fit.dataset.encoding
-        self.cluster = spec.clusters
         inputs, kinds = FitSymbols(fit).inputs(encoding.features), fit.dataset.columns.kinds
-        wanted = [spec.data.target, *inputs, spec.data.weights, self.cluster]
+        wanted = [spec.data.target, *inputs, spec.data.weights, spec.clusters]
         self.dates = [n for n in inputs if kinds[n] == "date" and n not in encoding.levels]
         names = list(dict.fromkeys(filter(None, wanted)))
         names.sort(key=lambda name: _identifier(name) != name)  # valid names are served first
-        given = dict(
-            zip(names, made_unique(map(_identifier, names), OWN_COLUMNS, "{}_{}"), strict=True)
-        )
+        identifiers = made_unique(map(_identifier, names), OWN_COLUMNS, "{}_{}")
+        given = dict(zip(names, identifiers, strict=True))
         self.names = {name: given[name] for name in filter(None, wanted)}
         self.labels: dict[str, dict[str, str]] = {}  # for each column of levels
         for name in self.names:

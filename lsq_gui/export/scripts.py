@@ -17,7 +17,7 @@ from lsq_gui.core.bases.spline import Spline
 from lsq_gui.export.formulas.code_notations import Code, Python, R
 from lsq_gui.export.formulas.symbols import FitSymbols
 from lsq_gui.export.script_data import ScriptData
-from lsq_gui.export.templates import render, render_text
+from lsq_gui.export.templates import TEMPLATES
 from lsq_gui.files import replacing
 from lsq_gui.messages import InputError, all_shortened, one_line
 from lsq_gui.names import made_unique
@@ -101,15 +101,14 @@ def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
         "code": code,
         "spec": spec,
         "weights": spec.data.weights and data.names[spec.data.weights],
-        "cluster": data.cluster and data.names[data.cluster],
+        "cluster": spec.clusters and data.names[spec.clusters],
         "centred": analysis.scaling.centred,
     }
-    return render(
-        code.template,
-        **values,
+    return TEMPLATES.get_template(code.template).render(
+        values,
         model=own,
         needs=own.needs[place],
-        fitting=render_text((own.python, own.r)[place], **values, **own.values),
+        fitting=TEMPLATES.from_string((own.python, own.r)[place]).render(values, **own.values),
         remarks=_remarks(fit, data),
         data_file=data_file,
         parts=parts,

@@ -191,13 +191,8 @@ def _constant(node: Node) -> _Written:
 
 
 def _case_equals(parts: list[_Written], level: str) -> Formula:
-    is_value = [place % 2 or place == len(parts) - 1 for place in range(len(parts))]
-    return _chosen(
-        *(
-            p.equals(level) if p.equals and v else p.formula
-            for p, v in zip(parts, is_value, strict=True)
-        )
-    )
+    """For a CASE that gives text. Its values have `equals`, and its conditions do not."""
+    return _chosen(*(part.equals(level) if part.equals else part.formula for part in parts))
 
 
 def _applied(name: str, node: Node, parts: list[_Written]) -> Formula:

@@ -140,12 +140,13 @@ def departure_formula(fit: Fit) -> Formula | None:
     return sum_of(_Model(fit, dense, fit.design.reported(dense), size).terms())
 
 
-def _statements(fit: Fit, notation: Notation, longest: int) -> list[tuple[str, list[str]]]:
+def _statements(fit: Fit, kind: type[Notation]) -> list[tuple[str, list[str]]]:
     """Left sides, with their right sides broken into lines: the prediction, then its letters."""
+    notation = kind(reserved=fit.dataset.columns.kinds)
     target, transform = notation.feature(fit.target), fit.spec.transform
     lines = [""]
     for summand in notation.summands(fitted_formula(fit)):
-        if lines[-1] and len(lines[-1] + summand) > longest:
+        if lines[-1] and len(lines[-1] + summand) > _MAX_LINE_LENGTH:
             lines.append("")
         lines[-1] += summand
     letters = [(symbol, [meaning]) for symbol, meaning in notation.definitions]
@@ -157,7 +158,7 @@ def _statements(fit: Fit, notation: Notation, longest: int) -> list[tuple[str, l
 
 
 def equation_text(fit: Fit) -> str:
-    statements = _statements(fit, Notation(_names(fit)), _MAX_LINE_LENGTH)
+    statements = _statements(fit, Notation)
     first, *rest = [f"{left} = " + "\n   ".join(lines) for left, lines in statements]
     lines = [first, "where", *rest] if rest else [first]
     return "\n".join(lines if fit.is_unique else [*lines, _NOT_UNIQUE])
@@ -166,12 +167,7 @@ def equation_text(fit: Fit) -> str:
 def equation_latex(fit: Fit) -> str:
     """Needs the amsmath package."""
     rows = [
-        f"{left} &= " + " \\\\\n  &\\quad".join(lines)
-        for left, lines in _statements(fit, Latex(_names(fit)), _MAX_LINE_LENGTH)
+        f"{left} &= " + " \\\\\n  &\\quad".join(lines) for left, lines in _statements(fit, Latex)
     ]
     rows += [] if fit.is_unique else [rf"&\text{{{_NOT_UNIQUE}}}"]
     return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}"
-
-
-def _names(fit: Fit) -> list[str]:
-    return list(fit.dataset.columns.kinds)
