@@ -150,11 +150,8 @@ def _unequal_spread(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
 
 def _autocorrelation(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
     spec, dataset = fit.spec, fit.dataset
-    clock = (
-        spec.validation.time_column
-        if spec.validation.method == "forward"
-        else min(dataset.encoding.dates, default=None)
-    )
+    is_forward = spec.validation.method == "forward"
+    clock = spec.validation.time_column if is_forward else min(dataset.encoding.dates, default=None)
     residuals = rows.standardised - rows.standardised.mean()
     if clock is not None:
         residuals = residuals[
@@ -166,7 +163,7 @@ def _autocorrelation(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
             f"Neighbouring rows have similar residuals (correlation {correlation:.2f}), so "
             "standard errors and shuffled folds are too optimistic."
         )
-        if spec.validation.method == "forward":
+        if is_forward:
             yield _finding("autocorrelation", text)
         else:
             remedy = spec.changed(validation="forward", time_column=clock)
@@ -183,22 +180,15 @@ def _influence(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
     if rows.cooks[worst] > 1 and (fit.count >= 30 or abs(rows.standardised[worst]) > 2.5):
         text = f"alone moves the fit a lot (Cook's distance {rows.cooks[worst]:.3g})"
     elif 2 * special.stdtr(spare - 1, -size) * fit.count < _CHANCE:
-        worst, text = (
-            wildest,
-            f"lies {number(size, 2)} standard deviations from the fit of the rest",
-        )
+        worst = wildest
+        text = f"lies {number(size, 2)} standard deviations from the fit of the rest"
     else:
         return
     position = int(rows.positions[worst])
     label = fit.dataset.columns.row_label(position)
-    message = Message(
-        "influential_row", f"R{label[1:]} {text}. Check that it is right.", "warning", [position]
-    )
-    yield Finding(
-        message,
-        "Exclude it",
-        fit.spec.changed(excluded=tuple(sorted({*fit.spec.data.excluded, position}))),
-    )
+    text = f"R{label[1:]} {text}. Check that it is right."
+    remedy = fit.spec.changed(excluded=tuple(sorted({*fit.spec.data.excluded, position})))
+    yield Finding(Message("influential_row", text, "warning", [position]), "Exclude it", remedy)
 
 
 def _dependence(fit: Fit) -> Iterator[Finding]:

@@ -68,12 +68,6 @@ def clock_of(fit: Fit) -> str | None:
     return fit.analysis.memo("clock", find)
 
 
-def _in_order(dataset: Dataset, clock: str) -> tuple[Ints, Floats]:
-    times = _times(dataset, clock)
-    order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
-    return order, times[order]
-
-
 def _by_series(dataset: Dataset, clock: str) -> tuple[Ints, bool]:
     """The latest rows, one series after another; and whether each has one row for each time.
 
@@ -84,11 +78,8 @@ def _by_series(dataset: Dataset, clock: str) -> tuple[Ints, bool]:
     if len(order) > _MAX_TESTED_ROWS:
         order = np.sort(order[np.argpartition(times[order], -_MAX_TESTED_ROWS)[-_MAX_TESTED_ROWS:]])
     times = times[order]
-    within = [
-        n
-        for n in filter(_MONTH.fullmatch, dataset.columns.kinds)
-        if dataset.columns.kinds[n] == "number"
-    ]
+    kinds = dataset.columns.kinds
+    within = [name for name in filter(_MONTH.fullmatch, kinds) if kinds[name] == "number"]
     moments = [*(_times(dataset, name)[order] for name in within[:1]), times]
     series = [dataset.training.inputs[name][order] for name in dataset.encoding.levels]
     for keys in (moments, moments + series):
@@ -159,7 +150,9 @@ def forecast_errors(fit: Fit) -> ForecastErrors | None:
     """None if the rows pass for independent, so that the usual intervals hold. Reads the rows."""
     if (clock := clock_of(fit)) is None or _serial_correlation(fit, clock)[1] < _SUSPECT:
         return None
-    order, times = _in_order(fit.dataset, clock)
+    times = _times(fit.dataset, clock)
+    order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
+    times = times[order]
     step = float(np.median(np.diff(np.unique(times[-LATEST:]), prepend=times[0] - 1e-9)))
     leads = step * np.unique(np.geomspace(1, max(np.ptp(times) / 2 / step, 1), _LEADS).round())
     leads *= 1 + _UNEVENNESS / np.arange(1, len(leads) + 1)

@@ -72,11 +72,8 @@ def invert_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
         **rows.warned,
         **assumed_weights(fit, weights),
     }
-    names = ("estimate", "low", "high")
-    series = [
-        pl.Series(n, values, nan_to_null=True) for n, values in zip(names, found, strict=True)
-    ]
-    return pl.DataFrame([*series, row_notes(notes, columns.count)])
+    frame = pl.DataFrame({"estimate": estimate, "low": low, "high": high}, nan_to_null=True)
+    return frame.with_columns(row_notes(notes, columns.count))
 
 
 class _Curve:

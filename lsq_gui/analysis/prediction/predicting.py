@@ -102,11 +102,8 @@ def predict_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
     """A row for each of the table's, in the target's units, with a `note` on what to beware of."""
     encoding, spec, columns = fit.dataset.encoding, fit.spec, rows.columns
     values, gaps = encoding.values(columns), columns.gaps(encoding.numeric)
-    blocked, warned, readable = (
-        dict(rows.blocked),
-        dict(rows.warned),
-        ~any_of(rows.blocked, columns),
-    )
+    blocked, warned = dict(rows.blocked), dict(rows.warned)
+    readable = ~any_of(blocked, columns)
     for name, unseen in encoding.unseen(values).items():
         blocked[f"{name} has a level that was not in the training rows"] = unseen & readable
     for name, empty in gaps.items():
@@ -191,11 +188,8 @@ def assumed_weights(fit: Fit, weights: Floats) -> dict[str, Bools]:
     """The note for rows whose weight nothing tells."""
     if fit.spec.data.weights is None or fit.dataset.weight_law:
         return {}
-    return {
-        f"no {fit.spec.data.weights}: the interval is for any row like those fitted": np.isnan(
-            weights
-        )
-    }
+    note = f"no {fit.spec.data.weights}: the interval is for any row like those fitted"
+    return {note: np.isnan(weights)}
 
 
 def row_notes(flags: dict[str, Bools], count: int) -> pl.Series:
