@@ -34,6 +34,7 @@ class View(Protocol):
 
 class Controller(QObject):
     document_changed = Signal()  # or the choices
+    work_changed = Signal()  # other data have opened, before any view is asked about them
     results_changed = Signal()
     status_changed = Signal()
 
@@ -200,7 +201,9 @@ class Controller(QObject):
         self.background.give_way()
 
     def _show(self, document: Document) -> None:
-        self.document, self.notice = document, None
+        before, self.document, self.notice = self.document, document, None
+        if before is None or before.origin is not document.origin:
+            self.work_changed.emit()
         self.give_way()
         self.refresh()
         self.document_changed.emit()

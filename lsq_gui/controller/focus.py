@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from lsq_gui.controller.controller import Controller
-from lsq_gui.core.arrays import Bools, Ints
+from lsq_gui.core.arrays import Bools, Ints, holds
 from lsq_gui.data import Table
 
 
@@ -41,9 +41,7 @@ class Focus(QObject):
         self.rows_changed.emit()
 
     def is_selected(self, rows: Ints) -> Bools:
-        if not len(self.rows):
-            return np.zeros(len(rows), bool)
-        return np.asarray(self.rows.take(np.searchsorted(self.rows, rows), mode="clip") == rows)
+        return holds(self.rows, rows)
 
     def exclude_selected(self) -> None:
         self._set_excluded(set(self._controller.spec.data.excluded) | set(self.rows.tolist()))

@@ -46,3 +46,8 @@ def triangle(rows: Floats) -> Floats:
 
 def chunks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def holds(positions: Ints, rows: Ints | int) -> Bools:
+    """Whether each of `rows` is among the sorted `positions`."""
+    return np.asarray(np.searchsorted(positions, rows, "right") > np.searchsorted(positions, rows))

@@ -69,6 +69,6 @@ def quoted(text: str, longest: int = 40) -> str:
     return f"“{text}”" if len(text) <= longest else f"“{text[:longest]}…”"
 
 
-def numbered(noun: str, numbers: Sequence[int]) -> str:
+def numbered(noun: str, numbers: Sequence[int], most: int = 6) -> str:
     """As in "row 3" or "rows 3, 4 and 9"."""
-    return f"{noun}{'s' * (len(numbers) > 1)} {listed(numbers)}"
+    return f"{noun}{'s' * (len(numbers) > 1)} {listed(numbers, most)}"

@@ -10,21 +10,12 @@ from lsq_gui.analysis.comparison.pinned import Pinned
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data import Alternative, Reading, Table, read_pasted
+from lsq_gui.data.formats.frames import COLUMN_TYPES
 from lsq_gui.data.generated import Sandbox
 from lsq_gui.messages import InputError, Message
 from lsq_gui.project.conversion import MismatchError
 
 FORMAT, VERSION = "lsq-gui project", 3
-_COLUMN_TYPES = (
-    pl.Float64,
-    pl.Float32,
-    pl.Float16,
-    pl.Int64,
-    pl.String,
-    pl.Enum,
-    pl.Date,
-    pl.Datetime,
-)
 
 
 @dataclass(frozen=True)
@@ -63,7 +54,7 @@ class StoredTable:
     def table(self, frame: pl.DataFrame, numbers: pl.DataFrame | None, pasted: str | None) -> Table:
         for series in frame:
             is_zoned = isinstance(series.dtype, pl.Datetime) and series.dtype.time_zone
-            if is_zoned or not isinstance(series.dtype, _COLUMN_TYPES):
+            if is_zoned or type(series.dtype) not in {*COLUMN_TYPES, pl.Datetime}:
                 raise MismatchError("a column holds neither numbers, dates nor text")
         if self.row_names is not None and self.row_names not in frame.columns:
             raise MismatchError("the column of row names is missing")

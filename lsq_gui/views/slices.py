@@ -8,8 +8,9 @@ from lsq_gui.analysis.inference.intervals import DesignPoints
 from lsq_gui.analysis.pipeline import Analysis, Fit, Rows
 from lsq_gui.core.arrays import Floats, lazy
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.core.bases.fourier import Fourier
+from lsq_gui.core.bases.fourier import Fourier, roundest, strongest_period
 from lsq_gui.core.bases.linear import Linear
+from lsq_gui.messages import InputError
 from lsq_gui.views import common
 
 MAX_CURVES = 8
@@ -120,3 +121,19 @@ class Slice:
         own = self._with_others_held({name: inputs[name] for name in self._free})
         columns[self.places] -= self.part.columns(own)
         return columns
+
+
+def find_period(fit: Fit, feature: str | None) -> float:
+    """The strongest one in the target, less what the other features explain."""
+    feature = feature or leading_feature(fit.analysis)
+    rows = fit.dataset.training
+    x = fit.design.filled(rows.inputs)[feature]
+    if len(np.unique(x)) < 6:
+        raise InputError(f"{feature} has too few different values to show a period.")
+    part, places = fit.design.part([feature])
+    others, batches = np.zeros(fit.design.width), fit.analysis.source.batches()
+    blocks = (part.columns(rows.inputs.at(batch)) for batch in batches)
+    own = np.concatenate([fit.model.predict_varying(others, places, block) for block in blocks])
+    own -= fit.model.predict(others)
+    period = strongest_period(x, rows.target - fit.predict(rows.inputs) + own)
+    return roundest(period, float(np.ptp(x)), fit.dataset.encoding.year_of(feature))

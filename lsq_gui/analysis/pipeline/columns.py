@@ -9,8 +9,10 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy, squared_norms
+from lsq_gui.data.cells.columns import as_text
 from lsq_gui.data.expressions import Node, columns_in
 from lsq_gui.data.formats.frames import SHORT_FLOATS, as_written, columns_by_name
+from lsq_gui.data.notes import numbered
 from lsq_gui.data.table import Table, kind_of
 from lsq_gui.messages import InputError, listed
 from lsq_gui.parallel import WORKERS, each, single_threaded_blas
@@ -119,10 +121,7 @@ class Columns:
             if series.dtype.is_float():
                 series = as_written(series).fill_nan(None)
             distinct = series.drop_nulls().unique().sort()
-            labels = distinct.cast(pl.String)
-            if series.dtype.is_float():
-                labels = labels.str.strip_suffix(".0")
-            levels = labels.to_list()
+            levels = as_text(distinct).to_list()
             if series.has_nulls() and MISSING_LEVEL not in levels:
                 levels.append(MISSING_LEVEL)
             missing = levels.index(MISSING_LEVEL) if series.has_nulls() else 0
@@ -141,7 +140,4 @@ class Columns:
 
     def row_list(self, positions: Ints) -> str:
         """Such as "rows 3, 8 and 12"."""
-        numbers: list[object] = [self.table.row_number(int(p)) for p in positions[:5]]
-        if len(positions) > 5:
-            numbers.append(f"{len(positions) - 5:,} more")
-        return f"{'row' if len(positions) == 1 else 'rows'} {listed(numbers)}"
+        return numbered("row", self.table.row_numbers()[positions].tolist(), 5)

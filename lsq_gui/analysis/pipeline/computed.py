@@ -34,13 +34,8 @@ def computing_settings(spec: Spec) -> Hashable:
     """The settings that the computed columns depend on."""
     if not _learns(spec):
         return spec.data.computed
-    return (
-        spec.data.computed,
-        spec.data.row_filter,
-        spec.data.test_column,
-        spec.data.test_value,
-        spec.data.excluded,
-    )
+    data = spec.data
+    return data.computed, data.row_filter, data.test_column, data.test_value, data.excluded
 
 
 def columns_of(table: Table, spec: Spec) -> Columns:

@@ -1,7 +1,8 @@
 """Which rows are fitted, tested and left out, and why."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -59,7 +60,6 @@ class Dataset:
         assert spec.data.features is not None
         self.columns, self.messages = columns, list[Message]()
         self.apart: dict[str, RowsApart] = {}  # by the code of the message about them
-        self._typical_weights: dict[float, float] = {}
         self._ranges: dict[str, tuple[float, float]] = {}
         self.target_name = spec.transform.label(spec.data.target)
         _check_roles(columns, spec, spec.data.target, spec.data.features)
@@ -130,12 +130,11 @@ class Dataset:
         """For rows that bring none: by the training weights' law, or else like a training row."""
         return self.weight_law.at(values) if self.weight_law else self.typical_weight(level)
 
-    def typical_weight(self, level: float) -> float:
-        if (weights := self.training.weights) is None:
-            return 1.0
-        if level not in self._typical_weights:
-            self._typical_weights[level] = covering_weight(weights, level)
-        return self._typical_weights[level]
+    @lazy
+    def typical_weight(self) -> Callable[[float], float]:
+        """For an interval of some level."""
+        weights = self.training.weights
+        return cache(lambda level: 1.0 if weights is None else covering_weight(weights, level))
 
     def range_of(self, feature: str) -> tuple[float, float]:
         """Of a numeric feature, over the training rows."""
@@ -164,11 +163,8 @@ class Dataset:
 
     def _complete(self, spec: Spec, target: str, wanted: Bools) -> Bools:
         columns, categories = self.columns, set(categories_among(self.columns, spec))
-        numeric = (
-            []
-            if spec.data.fill_missing
-            else [n for n in spec.data.features or () if n not in categories]
-        )
+        needed = () if spec.data.fill_missing else spec.data.features or ()
+        numeric = [name for name in needed if name not in categories]
         gaps = columns.gaps([target, *numeric, *filter(None, [spec.data.weights])])
         for name in filter(None, [spec.validation.column, spec.clusters]):
             if columns.kinds[name] == "text":
@@ -185,11 +181,8 @@ class Dataset:
                 complete &= ~rows
         ranked = sorted(causes, key=lambda cause: -causes[cause])
         told = [f"{cause} in {counted(causes[cause], 'row')}" for cause in ranked]
-        self._note(
-            "missing",
-            wanted & ~complete,
-            f"left out: {listed(told if len(told) > 1 else ranked, 3)}",
-        )
+        why = listed(told if len(told) > 1 else ranked, 3)
+        self._note("missing", wanted & ~complete, f"left out: {why}")
         return complete
 
     def _weights(self, spec: Spec, usable: Bools) -> Floats | None:

@@ -26,24 +26,14 @@ def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
     roles = {spec.data.weights, spec.data.test_column, spec.uncertainty.cluster_column}
     roles.add(spec.validation.fold_column if spec.validation.method == "column" else None)
     if spec.data.target is None:
-        taken = {
-            *roles,
-            *(spec.data.features or ()),
-            *spec.data.categorical,
-            columns.table.row_names,
-        }
-        taken.update(dict(spec.data.computed))
+        taken = {*roles, *(spec.data.features or ()), *spec.data.categorical}
+        taken.update(dict(spec.data.computed), [columns.table.row_names])
         spec = spec.changed(target=_last_numeric(columns, taken))
     columns.require([spec.data.target, *roles, spec.validation.column])
     if spec.data.features is not None:
         return spec, {}
-    asked_for = {
-        *dict(spec.terms.bases),
-        *spec.data.categorical,
-        *spec.model.keep,
-        *spec.terms.joint_features,
-    }
-    asked_for.update(*spec.terms.interactions)
+    asked_for = {*dict(spec.terms.bases), *spec.data.categorical, *spec.model.keep}
+    asked_for.update(spec.terms.joint_features, *spec.terms.interactions)
     candidates = [name for name in columns.kinds if name != spec.data.target and name not in roles]
     reasons = reasons_against(columns, spec, [n for n in candidates if n not in asked_for])
     if len(reasons) == len(candidates):  # better a doubtful feature than none

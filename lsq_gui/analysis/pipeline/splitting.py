@@ -28,35 +28,26 @@ class Splitting:
 
 
 def split(dataset: Dataset, spec: Spec) -> Splitting:
-    count = len(dataset.training)
+    count, asked = len(dataset.training), spec.validation
     if count < 2:
-        return Splitting(
-            "none", None, "", (Message("no_validation", "One row cannot be validated."),)
-        )
-    if spec.validation.method == "holdout":
-        held = min(max(round(count * spec.validation.holdout), 1), count - 1)
-        labels = folds.permutation(count, spec.validation.seed) < held
+        note = Message("no_validation", "One row cannot be validated.")
+        return Splitting("none", None, "", (note,))
+    if asked.method == "holdout":
+        held = min(max(round(count * asked.holdout), 1), count - 1)
+        labels = folds.permutation(count, asked.seed) < held
         return Splitting("holdout", Folds(labels.astype(np.uint8), 2), f"{held:,} held-out rows")
-    if spec.validation.method == "column":
-        dealt = folds.by_value(_split_values(dataset, spec))
-        return Splitting(
-            "folds",
-            _checked(dealt, spec),
-            f"{dealt.count:,} folds by {spec.validation.fold_column}",
-        )
-    if spec.validation.method == "forward":
-        dealt = folds.in_order(_split_values(dataset, spec), min(spec.validation.folds + 1, count))
-        order = spec.validation.time_column or "row order"
-        return Splitting(
-            "forward", _checked(dealt, spec), f"{dealt.count - 1:,} steps forward in {order}"
-        )
-    if spec.validation.method == "kfold" and spec.validation.folds <= count:
-        dealt = folds.shuffled(count, spec.validation.folds, spec.validation.seed)
-        return Splitting("folds", _checked(dealt, spec), f"{spec.validation.folds:,}-fold CV")
-    text = (
-        f"{count} rows are fewer than {spec.validation.folds:,} folds, so each row is its own fold."
-    )
-    notes = (Message("few_rows", text),) if spec.validation.method == "kfold" else ()
+    if asked.method == "column":
+        dealt = _checked(folds.by_value(_split_values(dataset, spec)), spec)
+        return Splitting("folds", dealt, f"{dealt.count:,} folds by {asked.fold_column}")
+    if asked.method == "forward":
+        dealt = folds.in_order(_split_values(dataset, spec), min(asked.folds + 1, count))
+        label = f"{dealt.count - 1:,} steps forward in {asked.time_column or 'row order'}"
+        return Splitting("forward", _checked(dealt, spec), label)
+    if asked.method == "kfold" and asked.folds <= count:
+        dealt = folds.shuffled(count, asked.folds, asked.seed)
+        return Splitting("folds", _checked(dealt, spec), f"{asked.folds:,}-fold CV")
+    text = f"{count} rows are fewer than {asked.folds:,} folds, so each row is its own fold."
+    notes = (Message("few_rows", text),) if asked.method == "kfold" else ()
     return Splitting("loo", Folds(np.arange(count), count), "leave-one-out", notes)
 
 

@@ -13,13 +13,13 @@ from lsq_gui.names import made_unique
 
 # The gap between neighbouring values, as a share of their size, in floats of under 64 bits.
 SHORT_FLOATS: dict[object, float] = {pl.Float32: 2.0**-23, pl.Float16: 2.0**-10}
-_FINAL = frozenset({pl.Float64, pl.Int64, pl.String, pl.Date, pl.Enum, *SHORT_FLOATS})
+COLUMN_TYPES = frozenset({pl.Float64, pl.Int64, pl.String, pl.Date, pl.Enum, *SHORT_FLOATS})
 
 
 def is_normal(frame: pl.DataFrame) -> bool:
     """Looks at the types, the names and the first few texts, never at all the rows."""
     kinds = set(map(type, frame.dtypes))
-    is_final = _FINAL.issuperset(kinds) and "" not in frame
+    is_final = COLUMN_TYPES.issuperset(kinds) and "" not in frame
     return is_final and not (pl.String in kinds and any(map(is_written_out, frame)))
 
 
@@ -96,7 +96,7 @@ def normal_columns(data: Any, notes: ReadingNotes) -> dict[str, pl.Series]:
 def normalised(column: pl.Series) -> pl.Series | None:
     """None for lists, records and raw bytes, which no table type can hold."""
     dtype = column.dtype
-    if type(dtype) in _FINAL:
+    if type(dtype) in COLUMN_TYPES:
         return column
     if dtype.is_integer():
         small = column.cast(pl.Int64, strict=False)

@@ -15,7 +15,7 @@ from lsq_gui.ui.widgets.basics import button, label, row, tip
 from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.form import Form
 from lsq_gui.ui.widgets.inputs import Choice, Slider, Switch
-from lsq_gui.views.explore.periods import find_period
+from lsq_gui.views.slices import find_period
 
 _SLIDER_SIZES = 40  # larger ones are typed
 _STEPS_A_DECADE = 40

@@ -49,11 +49,8 @@ class DataPanel(QWidget):
         self._import = IconButton(
             shell.theme, "file-cog-outline", "How the file was read", show_import
         )
-        top = heading(
-            "Data",
-            self._import,
-            IconButton(shell.theme, "folder-open-outline", "Open a file", open_file),
-        )
+        opening = IconButton(shell.theme, "folder-open-outline", "Open a file", open_file)
+        top = heading("Data", self._import, opening)
         self.fold = Collapsible(shell.theme, "Rows and columns", self._build_options())
         layout = column(
             top, row(self.name, self.count), self._form, self.features, self.fold, spacing=5
@@ -197,11 +194,8 @@ def _details(choices: ColumnChoices, spec: Spec) -> dict[str, str]:
             detail = "joint"
         else:
             basis = own.get(name, spec.terms.basis)
-            detail = (
-                " + ".join(" ".join(part.split(":")[:2]) for part in basis.split("+"))
-                if basis != "linear"
-                else ("date" if kinds[name] == "date" else "")
-            )
+            detail = " + ".join(" ".join(part.split(":")[:2]) for part in basis.split("+"))
+            detail = detail if basis != "linear" else "date" if kinds[name] == "date" else ""
         if detail := ", ".join(filter(None, [detail, "kept" if name in kept else ""])):
             details[name] = detail
     return details

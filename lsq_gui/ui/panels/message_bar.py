@@ -46,11 +46,8 @@ class MessageBar(MessageList):
         messages = [m for m in messages if (origin, m) not in self._hidden]
         if (inputs := (messages, fit and fit.dataset)) != self._inputs:
             self._inputs = inputs
-            urgent = [message is not controller.notice for message in messages]
-            order = sorted(
-                range(len(messages)), key=lambda k: (urgent[k], _ORDER[messages[k].level])
-            )
-            entries = [Entry(messages[k], self._actions(messages[k])) for k in order]
+            order = sorted(messages, key=lambda m: (m is not controller.notice, _ORDER[m.level]))
+            entries = [Entry(message, self._actions(message)) for message in order]
             first = bool(controller.notice) + bool(controller.error)
             standing = [*self._standing, *entries[first:]]
             standing.sort(key=lambda entry: _ORDER[entry.message.level])

@@ -57,12 +57,8 @@ class ResultPanel(QueryView):
             tiles.addWidget(tile, *divmod(place, 2))
             tiles.setColumnStretch(place % 2, 1)
         self.footnote = ShortLabel(role="small")
-        self.nest = button(
-            "Nested CV",
-            self._nest,
-            "Measure the error with λ chosen afresh inside each fold.",
-            "link",
-        )
+        afresh = "Measure the error with λ chosen afresh inside each fold."
+        self.nest = button("Nested CV", self._nest, afresh, "link")
         self._optimism = holding(row(self.footnote, self.nest))
         policy = self._optimism.sizePolicy()
         policy.setRetainSizeWhenHidden(True)  # so that the table does not jump when a drag starts
@@ -87,16 +83,8 @@ class ResultPanel(QueryView):
         scores = holding(column(tiles, self._for_penalty, spacing=2, margin=9), "card")
         formula = holding(row(self.equation, column(self.copy, None), margin=8, spacing=2), "card")
         self.heading = heading("Result")
-        layout = column(
-            self.heading,
-            self.title,
-            scores,
-            formula,
-            self.pages,
-            self.table,
-            self._statistics_card,
-            self.caveat,
-        )
+        below = self.pages, self.table, self._statistics_card, self.caveat
+        layout = column(self.heading, self.title, scores, formula, *below)
         layout.setStretch(5, 1)
         self.setLayout(layout)
 

@@ -18,12 +18,8 @@ class StatusBar(QStatusBar):
         self._shell, controller, focus = shell, shell.controller, shell.focus
         self.setFixedHeight(26)
         self.selected = label()
-        self.exclude = button(
-            "Exclude",
-            focus.exclude_selected,
-            "Refit without these rows. They stay visible.",
-            "link",
-        )
+        refit = "Refit without these rows. They stay visible."
+        self.exclude = button("Exclude", focus.exclude_selected, refit, "link")
         self.restore = button("Restore", focus.restore_selected, "Fit these rows again.", "link")
         clear = button("Clear", lambda: focus.select(focus.rows[:0]), role="link")
         self._selection = holding(row(self.selected, self.exclude, self.restore, clear))
@@ -73,11 +69,9 @@ class StatusBar(QStatusBar):
         self._selection.setVisible(bool(len(rows)))
         if len(rows) and (choices := controller.choices):
             excluded = np.isin(rows, controller.spec.data.excluded)
-            what = (
-                choices.columns.row_label(int(rows[0]))
-                if len(rows) == 1
-                else counted(len(rows), "row")
+            first = choices.columns.row_label(int(rows[0]))
+            self.selected.setText(
+                f"Selected: {counted(len(rows), 'row') if rows[1:].size else first}"
             )
-            self.selected.setText(f"Selected: {what}")
             self.exclude.setVisible(not excluded.all())
             self.restore.setVisible(bool(excluded.any()))

@@ -9,9 +9,8 @@ from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from lsq_gui.messages import all_shortened, shortened
-from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import column, tip
+from lsq_gui.ui.widgets.basics import column, guarded, tip
 from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, ROW_HEIGHT, Index, Role, plain_table
 from lsq_gui.views.result import Terms
 
@@ -62,11 +61,8 @@ class TermModel(QAbstractTableModel):
             )
         else:
             # Coefficients go by size: that is what their bars show, and it puts the zeros together.
-            keys = (
-                np.abs(terms.columns[0].values)
-                if place == 1 and len(terms.bars)
-                else terms.columns[place - 1].values
-            )
+            keys = terms.columns[place - 1].values
+            keys = np.abs(keys) if place == 1 and len(terms.bars) else keys
             self.order = np.argsort(-keys if is_falling else keys, kind="stable")
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -120,13 +116,8 @@ class _Cell(QStyledItemDelegate):
         if terms.names[term] == self._shell.focus.term:
             painter.fillRect(area, colours.of("tint"))
         if colour is not None and place == 0:
-            painter.fillRect(
-                area.x() + 6,
-                area.y() + 5,
-                3,
-                area.height() - 10,
-                colours.of(colour, 0.3 if is_zero else 1),
-            )
+            mark = QRectF(area.x() + 6, area.y() + 5, 3, area.height() - 10)
+            painter.fillRect(mark, colours.of(colour, 0.3 if is_zero else 1))
         elif colour is not None and place == 1 and len(terms.bars):
             length = abs(terms.bars[term]) * (area.width() - 6)
             painter.fillRect(
@@ -180,11 +171,8 @@ class TermTable(QWidget):
         for place, shown in enumerate(terms.columns, 1):
             # A column only widens while λ moves, so that it does not shiver.
             sizes = np.abs(shown.values[np.isfinite(shown.values) & (shown.values != 0)])
-            ends = (
-                (sizes.min(), sizes.max())
-                if len(sizes) and shown.style in ("number", "short")
-                else ()
-            )
+            is_number = len(sizes) and shown.style in ("number", "short")
+            ends = (sizes.min(), sizes.max()) if is_number else ()
             texts = [_WIDEST[shown.style], *(shown.text(-1.0011 * end) for end in ends)]
             width = max(max(map(advance, texts)) + 12, advance(shown.short_title) + 16)
             if is_new or width > header.sectionSize(place):

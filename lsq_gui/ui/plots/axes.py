@@ -9,8 +9,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPicture
 
-from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.theme import Colours
+from lsq_gui.ui.widgets.basics import guarded
 from lsq_gui.views.figure import Axis
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")

@@ -8,9 +8,9 @@ from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.plots.painting import Brush, Frame
 from lsq_gui.ui.theme import Colours
+from lsq_gui.ui.widgets.basics import guarded
 from lsq_gui.views.figure import Band, Layer, Lines, Points, Rule, Segments
 
 _WIDEST_NAME = 96

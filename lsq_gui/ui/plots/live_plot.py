@@ -9,11 +9,10 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QToolTip
 
-from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.plots.painting import Brush
 from lsq_gui.ui.plots.plot import Plot
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import tip
+from lsq_gui.ui.widgets.basics import guarded, tip
 from lsq_gui.views.figure import Lines, Points
 
 _NEAR = 7  # pixels

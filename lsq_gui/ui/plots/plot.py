@@ -9,11 +9,11 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGraphicsItem
 
-from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.plots.axes import EVERYWHERE, FigureAxis
 from lsq_gui.ui.plots.labelling import gutters, write_names
 from lsq_gui.ui.plots.painting import Brush, Frame
 from lsq_gui.ui.theme import Colours
+from lsq_gui.ui.widgets.basics import guarded
 from lsq_gui.views.figure import Axis, Figure, Layer, Limits, Rule
 
 _CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache

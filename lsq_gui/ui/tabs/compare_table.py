@@ -13,9 +13,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.theme import Theme
-from lsq_gui.ui.widgets.basics import column, tip
+from lsq_gui.ui.widgets.basics import column, guarded, tip
 from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, Index, Role, plain_table
 from lsq_gui.views.compare.cells import TIPS, Cell, details, grid
 from lsq_gui.views.compare.table import SIMPLEST, Comparison, Row
@@ -41,7 +40,7 @@ class _Model(QAbstractTableModel):
         return len(self.titles)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+        flags = super().flags(index)
         is_name = index.column() == 0 and self.rows[index.row()].kind == "pinned"
         return flags | Qt.ItemFlag.ItemIsEditable if is_name else flags
 

@@ -42,9 +42,7 @@ class DiagnoseTab(QueryView):
     def _show_remarks(self, remarks: diagnose.Remarks | Unavailable) -> None:
         controller = self.shell.controller
         if choices := controller.choices:
-            chosen = self.against.value
             self.against.offer_names(choices.names, {None: "vs fitted"})
-            self.against.show_value(chosen)
         analysis = controller.shown and controller.shown.analysis
         # While λ moves the old remarks stay, greyed out, so that the plots do not jump.
         is_pending = isinstance(remarks, Unavailable) and remarks.state is State.PENDING

@@ -77,8 +77,7 @@ class ExploreTab(QueryView):
         shell.focus.feature_changed.connect(self._follow_focus)
         controller.document_changed.connect(self._follow_rule)
         self._rule: object = None
-        self._origin: object = None
-        controller.document_changed.connect(self._start_afresh)
+        controller.work_changed.connect(self._start_afresh)
 
     def _fit_menu(self) -> QToolButton:
         menu_button = IconButton(self.shell.theme, "tune-variant", "Bands and curves")
@@ -135,22 +134,14 @@ class ExploreTab(QueryView):
 
     def _start_afresh(self) -> None:
         """Other data open on the usual plots."""
-        document = self.shell.controller.document
-        if document and document.origin is not self._origin:
-            self._origin, usual = document.origin, (False, None, "lambda")
-            if (self._predicted, self._by, self.against.value) != usual:
-                self._predicted, self._by = False, None
-                self.against.show_value("lambda")
-                self.shell.controller.refresh()
+        self._predicted, self._by = False, None
+        self.against.show_value("lambda")
 
     def _follow_rule(self) -> None:
         """Choosing λ by the evidence shows the evidence; choosing it by error shows that."""
         rule = self.shell.controller.spec.lam
-        if (
-            isinstance(rule, str)
-            and rule != self._rule
-            and self.evidence.value != (rule == "evidence")
-        ):
+        is_new = isinstance(rule, str) and rule != self._rule
+        if is_new and self.evidence.value != (rule == "evidence"):
             self.evidence.show_value(rule == "evidence")
             self.shell.controller.refresh()
         self._rule = rule
@@ -163,12 +154,8 @@ class ExploreTab(QueryView):
             cut.analysis.dataset.encoding.features, {_PREDICTED: "predicted vs actual"}
         )
         self.feature.show_value(_PREDICTED if self._predicted else cut.feature)
-        chosen, unpenalised = (
-            self.against.value,
-            {"lambda": "largest", "terms": _PATH_AXES["terms"]},
-        )
+        unpenalised = {"lambda": "largest", "terms": _PATH_AXES["terms"]}
         self.against.offer(_PATH_AXES if spec.penalised else unpenalised)
-        self.against.show_value(chosen)
         self.evidence.setVisible(bool(spec.estimator.evidence))
 
     def _drag(self, value: float) -> None:

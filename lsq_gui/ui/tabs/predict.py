@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from lsq_gui.messages import InputError, Message
+from lsq_gui.messages import InputError
 from lsq_gui.ui.plots.card import FigureView, PlotCard, QueryView, grid_of, option
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.predicted_rows import PredictedRows
@@ -50,7 +50,7 @@ class _ProfileCard(PlotCard):
         try:
             value = _days_since_1970(text, days) if days else parse_number(text)
         except InputError as error:
-            self.shell.controller.report(Message("input", f"{self.feature}: {error}", "error"))
+            self.shell.controller.refuse(f"{self.feature}: {error}")
         else:
             self._tab.set_value(self.feature, value)
 
@@ -68,7 +68,6 @@ class PredictTab(QWidget):
         super().__init__()
         self.shell, self._page = shell, 0
         self._values: dict[str, float | str] = {}
-        self._origin: object = None
         self.modes = ButtonRow({0: "Profiler", 1: "Map", 2: "Rows"})
         self.modes.setFixedWidth(240)
         self.across, self.up = option(shell, "map across", {}), option(shell, "map up", {})
@@ -84,12 +83,10 @@ class PredictTab(QWidget):
         self.modes.show_value(0)
         self.setLayout(column(row(self.modes, None), self._stack, spacing=8))
         shell.controller.results_changed.connect(self._follow_results)
+        shell.controller.work_changed.connect(self._reset)
 
     @property
     def values(self) -> profiler.Values:
-        document = self.shell.controller.document
-        if document and document.origin is not self._origin:  # other data, other features
-            self._origin, self._values, self._page = document.origin, {}, 0
         return tuple(self._values.items())
 
     def set_value(self, feature: str, value: float | str) -> None:
@@ -108,7 +105,7 @@ class PredictTab(QWidget):
         return self.rows.isVisible()
 
     def _reset(self) -> None:
-        self._values = {}
+        self._values, self._page = {}, 0
         self.shell.controller.refresh()
 
     def _turn(self, pages: int) -> None:
@@ -121,11 +118,8 @@ class PredictTab(QWidget):
             lambda: partial(profiler.profiles, values=self.values, page=self._page),
             self._show_profiles,
         )
-        self.headline, self.detail, self._place = (
-            ShortLabel(role="large"),
-            ShortLabel(role="quiet"),
-            label(role="small"),
-        )
+        self.headline, self.detail = ShortLabel(role="large"), ShortLabel(role="quiet")
+        self._place = label(role="small")
         self._back = IconButton(
             self.shell.theme, "chevron-left", "Earlier features", lambda: self._turn(-1)
         )

@@ -21,9 +21,8 @@ from lsq_gui.views.predict.predicted_rows import Predicted, own_sources, predict
 
 class PredictedRows(QueryView):
     def __init__(self, shell: Shell) -> None:
-        super().__init__(shell, lambda: partial(predicted_rows, source=self._source()), self._show)
+        super().__init__(shell, lambda: partial(predicted_rows, source=self._chosen), self._show)
         self._chosen: Table | str | None = None
-        self._origin: object = None
         self._other: dict[Table, str] = {}
         self.source, self.view = Choice(own_sources(None)), FrameView(shell.theme)
         self.source.setAccessibleName("Rows to predict")
@@ -39,7 +38,7 @@ class PredictedRows(QueryView):
         self.setLayout(
             column(row(self.source, *inputs, None, *self._outputs), self._status, self.view)
         )
-
+        shell.controller.work_changed.connect(self._forget)
         shell.controller.status_changed.connect(self._allow_output)
         self._allow_output()
 
@@ -48,15 +47,11 @@ class PredictedRows(QueryView):
         for output in self._outputs:
             output.setEnabled(self.predicted is not None and not self.shell.controller.stale)
 
-    def _source(self) -> Table | str | None:
+    def _forget(self) -> None:
         """What was chosen for other data has no meaning for these."""
-        document = self.shell.controller.document
-        if document and document.origin is not self._origin:
-            self._origin, self._chosen, self._other = document.origin, None, {}
-        return self._chosen
+        self._chosen, self._other = None, {}
 
     def choose(self, source: Table | str) -> None:
-        self._source()
         self._chosen = source
         self.shell.controller.refresh()
 

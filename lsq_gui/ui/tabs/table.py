@@ -1,22 +1,16 @@
 """The data, with the rows that are selected, excluded or left out; and how the file was read."""
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from lsq_gui.core.arrays import Ints
+from lsq_gui.core.arrays import holds
 from lsq_gui.messages import Message, counted
 from lsq_gui.ui.panels.import_panel import ImportPanel
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import ShortLabel, column, holding, row
 from lsq_gui.ui.widgets.frame_view import FrameView
 from lsq_gui.ui.widgets.inputs import Switch
-
-
-def _holds(positions: Ints, position: int) -> bool:
-    place = int(np.searchsorted(positions, position))
-    return place < len(positions) and bool(positions[place] == position)
 
 
 class TableTab(QWidget):
@@ -94,14 +88,14 @@ class TableTab(QWidget):
 
     def _state_of(self, position: int) -> dict[str, bool]:
         controller = self._shell.controller
-        state = {"selected": _holds(self._shell.focus.rows, position)}
+        state = {"selected": bool(holds(self._shell.focus.rows, position))}
         if (
             (fit := controller.shown)
             and controller.document
             and fit.table is controller.document.table
         ):
-            state["excluded"] = _holds(fit.dataset.excluded.positions, position)
-            state["unused"] = not _holds(fit.dataset.training.positions, position)
+            state["excluded"] = bool(holds(fit.dataset.excluded.positions, position))
+            state["unused"] = not bool(holds(fit.dataset.training.positions, position))
         return state
 
     def _select(self) -> None:

@@ -1,7 +1,10 @@
 """Labels, buttons and layouts in the product's style. Text is always plain text."""
 
 import html
+import sys
 from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import ParamSpec
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
@@ -161,3 +164,19 @@ def add_action(
     item.triggered.connect(lambda: action())
     item.setShortcut(QKeySequence(keys))
     return item
+
+
+P = ParamSpec("P")
+
+
+def guarded(method: Callable[P, None]) -> Callable[P, None]:
+    """PySide 6.12 can crash when an exception leaves an override that is nested in another."""
+
+    @wraps(method)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> None:
+        try:
+            method(*arguments, **keywords)
+        except Exception as error:
+            sys.excepthook(type(error), error, error.__traceback__)
+
+    return call

@@ -1,6 +1,7 @@
 """A searchable list of names to tick, quick with tens of thousands."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
@@ -13,9 +14,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lsq_gui.ui.guard import guarded
-from lsq_gui.ui.widgets.basics import button, column, holding, row, tip
-from lsq_gui.ui.widgets.tables import ROOT, ROW_HEIGHT, Index, Role, plain_table
+from lsq_gui.ui.widgets.basics import button, column, guarded, holding, row, tip
+from lsq_gui.ui.widgets.tables import RIGHT, ROOT, ROW_HEIGHT, Index, Role, plain_table
 
 
 class _Model(QAbstractTableModel):
@@ -34,11 +34,7 @@ class _Model(QAbstractTableModel):
         return 1
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        return (
-            Qt.ItemFlag.ItemIsEnabled
-            | Qt.ItemFlag.ItemIsSelectable
-            | Qt.ItemFlag.ItemIsUserCheckable
-        )
+        return super().flags(index) | Qt.ItemFlag.ItemIsUserCheckable
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         name = self.names[index.row()]
@@ -64,9 +60,7 @@ class _WithDetail(QStyledItemDelegate):
             room = option.rect.adjusted(metrics.horizontalAdvance(index.data()) + 38, 0, -6, 0)
             painter.setPen(option.palette.color(QPalette.ColorRole.PlaceholderText))
             text = metrics.elidedText(detail, Qt.TextElideMode.ElideRight, room.width())
-            painter.drawText(
-                room, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text
-            )
+            painter.drawText(room, RIGHT, text)
 
 
 class CheckList(QWidget):
@@ -77,7 +71,7 @@ class CheckList(QWidget):
         super().__init__()
         self._names: Sequence[str] = ()
         self._model = _Model(self)
-        self._model.toggled.connect(lambda name, on: self._tick([name], on))
+        self._model.toggled.connect(lambda name, on: self._tick(on, [name]))
         self.search = QLineEdit(placeholderText=f"Search {what}", clearButtonEnabled=True)
         self.search.textChanged.connect(self._filter)
         self.view = plain_table()
@@ -88,15 +82,8 @@ class CheckList(QWidget):
         self.view.horizontalHeader().hide()
         self.view.horizontalHeader().setStretchLastSection(True)
         self.view.selectionModel().currentChanged.connect(self._choose)
-        self.all = button(
-            "All", lambda: self._tick(self._model.names, True), "Tick all that are listed", "link"
-        )
-        self.none = button(
-            "None",
-            lambda: self._tick(self._model.names, False),
-            "Untick all that are listed",
-            "link",
-        )
+        self.all = button("All", partial(self._tick, on=True), "Tick all that are listed", "link")
+        self.none = button("None", partial(self._tick, on=False), "Untick all listed", "link")
         self._tools = holding(row(self.search, self.all, self.none, spacing=3))
         self.setLayout(column(self._tools, self.view, spacing=4))
         self.set_room(0)
@@ -133,7 +120,8 @@ class CheckList(QWidget):
         if index.isValid() and not is_on_box:
             self.chosen.emit(self._model.names[index.row()])
 
-    def _tick(self, names: Sequence[str], on: bool) -> None:
+    def _tick(self, on: bool, names: Sequence[str] = ()) -> None:
+        names = names or self._model.names
         before = set(self._model.ticked)
         ticked = before | set(names) if on else before - set(names)
         self.picked.emit(tuple(name for name in self._names if name in ticked))

@@ -13,9 +13,8 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 from lsq_gui.core.arrays import Ints
 from lsq_gui.export.tables import as_cells
 from lsq_gui.messages import shortened
-from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.theme import Theme
-from lsq_gui.ui.widgets.basics import tip
+from lsq_gui.ui.widgets.basics import guarded, tip
 from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, ROW_HEIGHT, Index, Role
 
 _MAX_SIZED_COLUMNS = 100

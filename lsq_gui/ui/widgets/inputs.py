@@ -36,7 +36,7 @@ def adopt_popup(completer: QCompleter, owner: QWidget) -> None:
 
 
 class Choice(QComboBox):
-    """One of some values. A long list can be searched by typing."""
+    """One of some values, which it keeps while that is on offer. A long list can be searched."""
 
     picked = Signal(object)
 
@@ -68,9 +68,9 @@ class Choice(QComboBox):
         titles = list(all_shortened(titles))
         if values == self._values and titles == self._titles.stringList():
             return
-        self._values = values
+        chosen, self._values = self.value, values
         self._titles.setStringList(titles)
-        self.setCurrentIndex(0)
+        self.setCurrentIndex(values.index(chosen) if chosen in values else 0)
         self.setEditable(len(values) >= _SEARCHABLE_FROM)
         if (completer := self.completer()) and (edit := self.lineEdit()):
             completer.setFilterMode(Qt.MatchFlag.MatchContains)

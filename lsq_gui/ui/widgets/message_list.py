@@ -53,11 +53,8 @@ class MessageList(QScrollArea):
         self._lines = lines = []
         for place, entry in enumerate(self.entries):
             icon = QLabel(alignment=Qt.AlignmentFlag.AlignTop)
-            icon.setPixmap(
-                self._theme.icon(*_LOOKS[entry.message.level]).pixmap(
-                    QSize(16, 16), self.devicePixelRatio()
-                )
-            )
+            look = self._theme.icon(*_LOOKS[entry.message.level])
+            icon.setPixmap(look.pixmap(QSize(16, 16), self.devicePixelRatio()))
             text = label(
                 entry.message.text, "quiet" if entry.message.level == "info" else "", wraps=True
             )

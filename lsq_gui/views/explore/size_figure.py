@@ -1,4 +1,4 @@
-"""The Validation plot for least squares: error against basis size, or fold by fold."""
+"""The Validation plot's scale, and the plot for least squares: by basis size, or by fold."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,16 +7,49 @@ import numpy as np
 
 from lsq_gui.analysis.pipeline import Analysis, Fit, Memo
 from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, format_bases, parse_bases
 from lsq_gui.core.bases.linear import Linear
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 from lsq_gui.views.context import Context
-from lsq_gui.views.explore.error_axis import TITLE, ErrorScale, held_out_name, scheme_caption
-from lsq_gui.views.figure import Axis, Band, Figure, Handle, Points, Rule, Segments, line
+from lsq_gui.views.figure import Axis, Band, Figure, Handle, Points, Rule, Segments, limits, line
 from lsq_gui.views.slices import SliceRequest, slice_for
 
 _QUICK_SWEEP_CELLS = 20_000
+
+
+TITLE = "Validation"
+
+
+def held_out_name(analysis: Analysis) -> str:
+    return "held out" if analysis.splitting.is_one_way else "CV"
+
+
+def scheme_caption(analysis: Analysis) -> str:
+    label = analysis.splitting.label
+    return f"{label[0].upper()}{label[1:]}, ± 1 SE"
+
+
+class ErrorScale:
+    """Root mean squared errors, on a log axis if they span too much for a plain one."""
+
+    def __init__(self, *squared: Floats) -> None:
+        roots = np.sqrt(np.concatenate(squared))
+        roots = roots[np.isfinite(roots)]
+        top = float(roots.max(initial=0))
+        self.floor = max(float(roots[roots > 0].min(initial=top)), top * 1e-18)
+        self.log = top > 12 * self.floor > 0
+
+    def __call__(self, squared: Floats) -> Floats:
+        roots: Floats = np.sqrt(squared.clip(0))
+        return np.log10(np.maximum(roots, self.floor / 1e6)) if self.log else roots
+
+    def axis(self, *squared: Floats) -> Axis:
+        """On a log axis, errors that fall to nothing run off its lower end."""
+        least = (self.floor / 10) ** 2 if self.log else 0.0
+        low, high = limits(*(self(each.clip(least)) for each in squared), margin=0.06)
+        return Axis("RMSE", (low, high + 0.12 * (high - low)), log=self.log)
 
 
 def resized(spec: Spec, feature: str, size: int) -> Spec:

@@ -7,9 +7,15 @@ import numpy as np
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Analysis
 from lsq_gui.views.context import Context
-from lsq_gui.views.explore.error_axis import TITLE, ErrorScale, held_out_name, scheme_caption
 from lsq_gui.views.explore.path_figure import lambda_axis, lambda_handle
-from lsq_gui.views.explore.size_figure import by_fold, by_size
+from lsq_gui.views.explore.size_figure import (
+    TITLE,
+    ErrorScale,
+    by_fold,
+    by_size,
+    held_out_name,
+    scheme_caption,
+)
 from lsq_gui.views.figure import Axis, Band, Figure, Layer, Rule, limits, line
 from lsq_gui.views.slices import SliceRequest
 

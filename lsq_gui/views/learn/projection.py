@@ -11,7 +11,7 @@ from lsq_gui.core.design import Coefficients
 from lsq_gui.teaching.geometry import ColumnSpace
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Colour, Figure, Layer, Lines, Points, Segments, Text, line
-from lsq_gui.views.learn.shapes import filled
+from lsq_gui.views.learn.outlines import filled
 
 TITLE = "Projection"
 _GRID_LINES = 7

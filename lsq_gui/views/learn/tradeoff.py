@@ -19,7 +19,7 @@ from lsq_gui.views.explore.path_figure import lambda_axis, lambda_handle
 from lsq_gui.views.explore.size_figure import resized, size_family, size_handle
 from lsq_gui.views.figure import Axis, Colour, Figure, Layer, Rule, Text, limits, line
 from lsq_gui.views.learn.bias_variance import DRAWING, scatter_for
-from lsq_gui.views.learn.shapes import bar
+from lsq_gui.views.learn.outlines import bar
 from lsq_gui.views.learn.truth import TRUTH
 from lsq_gui.views.slices import leading_feature
 

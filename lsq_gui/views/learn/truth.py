@@ -25,7 +25,7 @@ from lsq_gui.views.figure import (
     limits,
     line,
 )
-from lsq_gui.views.learn.shapes import bar, rounded_up
+from lsq_gui.views.learn.outlines import bar, rounded_up
 from lsq_gui.views.slices import Slice, SliceRequest, slice_for
 
 TRUTH: Colour = 2  # green, wherever the truth is drawn

@@ -13,7 +13,7 @@ from lsq_gui.views.common import reference_fit
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Colour, Figure, Layer, Limits, Lines, Points, Rule, line
 from lsq_gui.views.learn import outlines
-from lsq_gui.views.learn.shapes import filled, rounded_up
+from lsq_gui.views.learn.outlines import filled, rounded_up
 
 Pair = tuple[str | None, str | None]  # None leaves the choice to the view
 

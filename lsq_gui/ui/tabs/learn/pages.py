@@ -109,7 +109,6 @@ class SparsityPage(Page):
         super().__init__(shell, needs.two_penalised_coefficients)
         self._pair: two_coefficients.Pair = (None, None)
         self._shown: two_coefficients.Pair = (None, None)  # with the view's own choices filled in
-        self._origin: object = None
         self._as_prior = False
         self.reading = ButtonRow(
             {False: " Error and penalty ", True: " Likelihood × prior "},
@@ -129,16 +128,8 @@ class SparsityPage(Page):
         self._chooser = QueryView(
             shell, lambda: partial(two_coefficients.offer, pair=self._pair), self._show_offer
         )
-        self._chooser.setLayout(
-            row(
-                self.reading,
-                None,
-                label("Across", "quiet"),
-                self.across,
-                label(" Up", "quiet"),
-                self.up,
-            )
-        )
+        across, up = label("Across", "quiet"), label(" Up", "quiet")
+        self._chooser.setLayout(row(self.reading, None, across, self.across, up, self.up))
         view = partial(FigureView, shell, pair=lambda: self._pair, as_prior=lambda: self._as_prior)
         self.plane = view("Two coefficients", two_coefficients.plane_figure)
         self.section = view("One coefficient", two_coefficients.section_figure)
@@ -150,15 +141,13 @@ class SparsityPage(Page):
         layout = column(self.notice, self._chooser, grid, spacing=8)
         layout.setStretch(2, 1)
         self.setLayout(layout)
-        shell.controller.document_changed.connect(self._follow_document)
+        shell.controller.work_changed.connect(self._follow_document)
         self._follow_document()
 
     def _follow_document(self) -> None:
         """Work that fixes σ is about priors, so it opens on them."""
-        document = self.shell.controller.document
-        if document and document.origin is not self._origin:
-            self._origin, self._pair = document.origin, (None, None)
-            self._read_as(document.spec.uncertainty.sigma is not None)
+        self._pair = (None, None)
+        self._read_as(self.shell.controller.spec.uncertainty.sigma is not None)
 
     def _read_as(self, as_prior: bool) -> None:
         self._as_prior = as_prior

@@ -5,10 +5,10 @@ from typing import Any
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.plots.live_plot import LivePlot
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.theme import Colours
+from lsq_gui.ui.widgets.basics import guarded
 from lsq_gui.views.learn.projection import Camera
 
 ARROWS: dict[Any, tuple[int, int]] = {

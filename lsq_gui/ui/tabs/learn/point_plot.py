@@ -8,11 +8,11 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent
 
 from lsq_gui.analysis.document import Document
 from lsq_gui.teaching.sandbox import is_editable, with_point, without_point
-from lsq_gui.ui.guard import guarded
 from lsq_gui.ui.plots.live_plot import LivePlot
 from lsq_gui.ui.plots.painting import Brush
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.plots import ARROWS
+from lsq_gui.ui.widgets.basics import guarded
 from lsq_gui.views.figure import Figure, Points
 
 _KEY_STEP = 0.02  # of an axis
