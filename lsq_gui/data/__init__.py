@@ -1,6 +1,7 @@
 """Files, pasted text and frames in, typed tables out. Start with `reader`."""
 
 from lsq_gui.data.conform import Conformed, conform
+from lsq_gui.data.formats.recognition import FILE_SUFFIXES
 from lsq_gui.data.formats.text import ENCODING_NAMES
 from lsq_gui.data.options import (
     NO_HEADER,
@@ -11,7 +12,7 @@ from lsq_gui.data.options import (
     Reading,
     ReadOptions,
 )
-from lsq_gui.data.reader import FILE_SUFFIXES, read_pasted, read_table, reread, table_from
+from lsq_gui.data.reader import read_pasted, read_table, reread, table_from
 from lsq_gui.data.renaming import names_in_file, renamed
 from lsq_gui.data.table import Table, kind_of
 

@@ -1,5 +1,6 @@
 """Reads the cells of a new table as those of the fitted table were read."""
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
@@ -7,7 +8,10 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+from lsq_gui.data.cells.codes import without_codes
 from lsq_gui.data.cells.columns import as_text, typed_columns
+from lsq_gui.data.cells.levels import spelled_as
+from lsq_gui.data.cells.times import seconds_in
 from lsq_gui.data.formats.frames import columns_by_name, frame_of
 from lsq_gui.data.notes import ReadingNotes
 from lsq_gui.data.options import ReadOptions
@@ -16,7 +20,6 @@ from lsq_gui.data.table import DURATION, Table, kind_of
 from lsq_gui.messages import InputError
 
 RowsByCause = dict[str, npt.NDArray[np.bool_]]
-_CLOCK = r"^\s*(?P<hours>\d+):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d(?:\.\d+)?)\s*$"
 _MAX_UNITS = 20
 
 
@@ -41,11 +44,18 @@ def conform(table: Table, like: Table, needed: Collection[str] = ()) -> Conforme
     if to_rename := tuple(pair for pair in habits.column_names if pair[1] not in table.frame):
         given = table.reading.taken.column_names if table.reading else ()
         table = renamed(table, (*given, *to_rename))
+    table = _under_fitted_names(table, like)
     written = columns_by_name(table.frame)
     fitted = {name: c for name, c in columns_by_name(like.frame).items() if name in written}
     kinds = {name: kind_of(column.dtype) for name, column in fitted.items()}
     notes = ReadingNotes(
-        ReadOptions(column_types=tuple(kinds.items()), missing_codes=habits.missing_codes)
+        ReadOptions(
+            column_types=tuple(kinds.items()),
+            missing_codes=habits.missing_codes,
+            column_codes=like.reading.asked.column_codes if like.reading else (),
+            first_year=habits.first_year,
+            merge_levels=False,  # they are matched with the fitted levels instead
+        )
     )
     notes.habits, notes.file_rows = habits, table.file_rows
     is_one_column = table.reading is not None and table.frame.width == 1  # which has no separator
@@ -59,11 +69,13 @@ def conform(table: Table, like: Table, needed: Collection[str] = ()) -> Conforme
         elif kinds[name] != "text" and name in needed:
             _check_kind(table, name, written[name], kinds[name])
     is_detected = any(t.reading and t.reading.format != "typed" for t in (table, like))
-    columns = typed_columns(written, notes, detect=is_detected)
+    columns = without_codes(typed_columns(written, notes, detect=is_detected), notes)
     found = Conformed(table)
     for name, kind in kinds.items():
         if kind == "text":
             columns[name] = _keeping_levels(written[name], columns[name], fitted[name])
+            if is_detected and habits.merge_levels is not False:
+                columns[name] = spelled_as(columns[name], fitted[name])
             continue
         strays = np.zeros(table.frame.height, bool)
         strays[list(notes.strays.get(name, ()))] = True
@@ -71,8 +83,31 @@ def conform(table: Table, like: Table, needed: Collection[str] = ()) -> Conforme
         if kind == "number":
             columns[name] = _in_fitted_unit(name, columns[name], like, notes, found)
     # Their examples would show a cell as it was before its unit was looked at.
-    messages = (*table.messages, *(m for m in notes.messages if m.code != "number-marks"))
+    messages = (
+        *table.messages,
+        *(m for m in notes.messages if m.code not in ("number-marks", "similar-levels")),
+    )
     return replace(found, table=replace(table, frame=frame_of(columns), messages=messages))
+
+
+def _under_fitted_names(table: Table, like: Table) -> Table:
+    """A header that differs from one fitted name in case or spacing only is that name."""
+    absent = Counter(_folded(name) for name in like.frame.columns if name not in table.frame)
+    extra = [name for name in table.frame.columns if name not in like.frame]
+    wanted = {_folded(name): name for name in like.frame.columns if name not in table.frame}
+    counts = Counter(map(_folded, extra))
+    names = {n: wanted[_folded(n)] for n in extra if absent[_folded(n)] == counts[_folded(n)] == 1}
+    if not names:
+        return table
+    frame = frame_of({names.get(column.name, column.name): column for column in table.frame})
+    units = {names.get(name, name): unit for name, unit in table.units.items()}
+    return replace(table, frame=frame, units=units)
+
+
+def _folded(name: str) -> str:
+    """One or two letters keep their case, since t and T are seldom the same."""
+    joined = "".join(name.split())
+    return joined.casefold() if len(joined) > 2 else joined
 
 
 def _check_kind(table: Table, name: str, cells: pl.Series, kind: str) -> None:
@@ -105,11 +140,8 @@ def _keeping_levels(written: pl.Series, tidied: pl.Series, fitted: pl.Series) ->
 
 
 def _in_seconds(cells: pl.Series) -> pl.Series:
-    """A duration as a spreadsheet copies it, 1:30:00, becomes 5400."""
-    if cells.dtype != pl.String:
-        return cells
-    hours, minutes, seconds = cells.str.extract_groups(_CLOCK).struct.unnest().cast(pl.Float64)
-    return as_text(3600 * hours + 60 * minutes + seconds).fill_null(cells)
+    """A column of durations may mix 1:30:00 with 5400."""
+    return as_text(seconds_in(cells)).fill_null(cells) if cells.dtype == pl.String else cells
 
 
 def _in_fitted_unit(

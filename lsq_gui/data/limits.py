@@ -1,27 +1,39 @@
 """Sizes past which a file is refused before it can exhaust the memory."""
 
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
 from lsq_gui.messages import InputError
 
-MAX_FILE_BYTES = 2_000_000_000
-MAX_UNPACKED_BYTES = 1_000_000_000  # of a workbook, which is a zip archive
-MAX_CELLS = 250_000_000
-MAX_SHEET_CELLS = 30_000_000  # a sheet is held whole, empty cells included, at 32 bytes a cell
 MAX_COLUMNS = 200_000
 MAX_LINE_LENGTH = 16_000_000
+# The memory that one cell takes at the peak of a reading, in bytes.
+NUMBER_BYTES, TEXT_BYTES, OBJECT_BYTES = 20, 48, 100
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-def check_bytes(size: int, most: int, what: str) -> None:
-    if size > most:
+def free_memory() -> int:
+    """In bytes. Inside a container the system's figure is the host's, so its own limit counts."""
+    free = int(psutil.virtual_memory().available)
+    with suppress(OSError, ValueError):
+        free = min(free, int(_CONTAINER_LIMIT.read_text()) - psutil.Process().memory_info().rss)
+    return free
+
+
+def check_memory(needed: float, what: str) -> None:
+    if needed > (free := free_memory()):
         raise InputError(
-            f"{what} {size / 1e6:,.0f} MB, and the limit is {most / 1e6:,.0f} MB. "
-            "Save the rows and columns that you need as a CSV or Parquet file."
+            f"{what} needs about {needed / 1e6:,.0f} MB of memory, and {free / 1e6:,.0f} MB are "
+            "free. Close other programs, or save only the rows and columns that you need."
         )
 
 
-def check_shape(rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
-    if columns > MAX_COLUMNS or rows * columns > most_cells:
+def check_shape(rows: int, columns: int, cell_bytes: float = NUMBER_BYTES) -> None:
+    if columns > MAX_COLUMNS:
         raise InputError(
-            f"The table spans {rows:,} rows and {columns:,} columns, and the limits are "
-            f"{most_cells:,} cells and {MAX_COLUMNS:,} columns. "
-            "Save only the rows and columns that you need."
+            f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Save only the columns that you need."
         )
+    check_memory(rows * columns * cell_bytes, f"A table of {rows:,} rows and {columns:,} columns")

@@ -1,5 +1,6 @@
 """The record of what a reading decided, which ends up in the table."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,10 +11,12 @@ import numpy.typing as npt
 import polars as pl
 
 from lsq_gui.data.options import Alternative, ReadOptions
-from lsq_gui.messages import Message, listed
+from lsq_gui.messages import InputError, Message, listed
 from lsq_gui.names import made_unique
 
 MAX_NAMED = 6
+ALL_TABLES = "all"
+_TABLE = re.compile(r"(?i)table (\d{1,9})|all tables")
 
 
 class ReadingNotes:
@@ -31,6 +34,7 @@ class ReadingNotes:
         self.messages: list[Message] = []
         self.alternatives: dict[str, Alternative] = {}
         self.sheets: tuple[str, ...] = ()
+        self.wanted = asked.sheet  # what is left of it to choose: a file, a sheet, then a table
         self.raw_lines: Sequence[str] = ()
         self.row_names: str | None = None
         self.file_rows: npt.NDArray[np.int64] | None = None
@@ -49,6 +53,55 @@ class ReadingNotes:
         self.alternatives[self.messages[-1].code] = Alternative(
             label, replace(self.asked, **changes)
         )
+
+    def forget(self, code: str) -> None:
+        self.messages = [message for message in self.messages if message.code != code]
+        self.alternatives.pop(code, None)
+
+    def choose(self, names: Sequence[str]) -> str | None:
+        """The one that was asked for among the files of an archive or the sheets of a workbook."""
+        wanted = self.wanted or ""
+        fitting = [name for name in names if wanted == name or wanted.startswith(f"{name}, ")]
+        if fitting:
+            self.wanted = wanted[len(name := max(fitting, key=len)) + 2 :] or None
+            return name
+        if wanted and len(names) > 1 and not _TABLE.fullmatch(wanted):
+            raise InputError(f"There is no sheet {quoted(wanted)}. Choose {listed(names)}.")
+        return None
+
+    def chose(self, name: str, names: Sequence[str]) -> None:
+        """List the names as sheets, in the place of the file or sheet that holds them."""
+        outer = self.taken.sheet
+        full = [f"{outer}, {own}" if outer else own for own in names]
+        at = self.sheets.index(outer) if outer else 0
+        self.sheets = (*self.sheets[:at], *full, *self.sheets[at + 1 :])
+        self.take(sheet=full[names.index(name)])
+
+    def tell_choice(self, name: str, names: Sequence[str], what: str) -> None:
+        self.chose(name, names)
+        if self.asked.sheet is None and (others := [own for own in names if own != name]):
+            self.tell("sheet", f"Read the {what} {quoted(name)}; there is also {listed(others)}.")
+
+    @property
+    def table(self) -> str | None:
+        """The number of the table that was asked for within its file or sheet, or ALL_TABLES."""
+        if self.wanted is None:
+            return None
+        if not (found := _TABLE.fullmatch(self.wanted)):
+            choices = f" Choose {listed(self.sheets)}." if self.sheets else ""
+            raise InputError(f"There is no sheet {quoted(self.wanted)}.{choices}")
+        return found[1] or ALL_TABLES
+
+    def offer_tables(self, count: int, chosen: str, can_join: bool) -> None:
+        names = [f"Table {number + 1}" for number in range(count)] + ["All tables"] * can_join
+        is_guess = self.wanted is None and not self.asked.header_row
+        self.chose(names[-1] if chosen == ALL_TABLES else f"Table {chosen}", names)
+        if is_guess:
+            text = f"There are {count} tables, and table {chosen} was read."
+            self.messages.append(Message("tables", text, "warning"))
+            prefix = str(self.taken.sheet).removesuffix(f"Table {chosen}")
+            other = "All tables" if can_join and count > 2 else f"Table {int(chosen) % count + 1}"
+            self.offer(f"Read {other.lower()}", sheet=prefix + other)
 
     def row_number(self, position: int) -> int:
         return position + 1 if self.file_rows is None else int(self.file_rows[position])

@@ -8,28 +8,23 @@ from pathlib import Path
 
 import polars as pl
 
+from lsq_gui.data.cells.codes import without_codes
 from lsq_gui.data.cells.columns import typed_columns
+from lsq_gui.data.cells.levels import filled_down
 from lsq_gui.data.formats.delimited import read_delimited
-from lsq_gui.data.formats.frames import frame_of, is_normal, is_written_out, normal_columns
-from lsq_gui.data.formats.text import TextSource, open_text
-from lsq_gui.data.formats.typed_files import read_parquet, read_statistics_file
-from lsq_gui.data.formats.workbook import read_workbook
-from lsq_gui.data.limits import MAX_FILE_BYTES, check_bytes
+from lsq_gui.data.formats.frames import frame_of, is_normal, normal_columns
+from lsq_gui.data.formats.recognition import parsed_text, read_by_content
+from lsq_gui.data.formats.text import TextSource
 from lsq_gui.data.notes import ReadingNotes
 from lsq_gui.data.options import Format, Reading, ReadOptions
 from lsq_gui.data.renaming import renamed
+from lsq_gui.data.replicates import stacked
 from lsq_gui.data.table import Table
-from lsq_gui.messages import InputError, listed
+from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 
-FILE_SUFFIXES = (
-    *(".csv", ".tsv", ".tab", ".txt", ".dat", ".data"),
-    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
-    *(".parquet", ".sav", ".zsav", ".dta"),
-)
 DETECT = ReadOptions()
 _SHOWN_LINES, _SHOWN_CHARACTERS = 200, 1000
-_COMPRESSED = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf", b"Rar!\x1a")
 
 
 def read_table(
@@ -40,8 +35,7 @@ def read_table(
     checkpoint(f"Reading {file.name}")
     notes = ReadingNotes(options, untyped)
     try:
-        check_bytes(file.stat().st_size, MAX_FILE_BYTES, f"{file.name} is")
-        form, columns = _read_by_content(file, notes)
+        form, columns = read_by_content(file, notes)
     except OSError as error:
         raise InputError(
             f"{file.name} cannot be opened: {error.strerror or error}. "
@@ -55,7 +49,6 @@ def read_table(
 def read_pasted(text: str, options: ReadOptions = DETECT, untyped: bool = False) -> Table:
     if not text.strip():
         raise InputError("There is no text to paste. Copy the cells, with their names, first.")
-    check_bytes(len(text), MAX_FILE_BYTES, "The pasted text is")
     notes = ReadingNotes(options, untyped)
     columns = read_delimited(TextSource(text.encode(errors="replace")), notes)
     return _finish(columns, notes, "text", "Pasted data", pasted=text)
@@ -95,14 +88,7 @@ def table_from(data: object, untyped: bool = False) -> Table:
         return read_table(data, untyped=untyped)
     notes = ReadingNotes(DETECT)
     columns = normal_columns(data, notes)
-    written = {name: column for name, column in columns.items() if is_written_out(column)}
-    if written and not untyped:
-        columns |= typed_columns(written, notes, detect=True)
-        if parsed := [name for name in written if columns[name].dtype != pl.String]:
-            notes.tell(
-                "text-parsed", f"Read as numbers or dates, though given as text: {listed(parsed)}."
-            )
-    frame = frame_of(columns)
+    frame = frame_of(columns if untyped else columns | parsed_text(columns, notes))
     return Table(frame, "Data", messages=tuple(notes.messages), units=notes.units)
 
 
@@ -118,23 +104,6 @@ def _local_file(name: str) -> Path:
     return file
 
 
-def _read_by_content(file: Path, notes: ReadingNotes) -> tuple[Format, dict[str, pl.Series]]:
-    """The first bytes decide, since exports often bear the wrong suffix."""
-    with file.open("rb") as stream:
-        start = stream.read(16)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return "workbook", read_workbook(file, notes)
-    if start.startswith(b"PAR1\x15") or (start and file.suffix.lower() == ".parquet"):
-        return "typed", read_parquet(file, notes)
-    if start.startswith((b"$FL2", b"$FL3")):
-        return "typed", read_statistics_file(file, "SPSS", notes)
-    if start.startswith(b"<stata_dta>") or (file.suffix.lower() == ".dta" and b"\0" in start):
-        return "typed", read_statistics_file(file, "Stata", notes)
-    if start.startswith(_COMPRESSED):
-        raise InputError(f"{file.name} is compressed. Unpack it, then open the file inside.")
-    return "text", read_delimited(open_text(file, notes), notes)
-
-
 def _finish(
     columns: dict[str, pl.Series],
     notes: ReadingNotes,
@@ -143,7 +112,10 @@ def _finish(
     path: Path | None = None,
     pasted: str | None = None,
 ) -> Table:
-    frame = frame_of(columns if notes.untyped else typed_columns(columns, notes, form != "typed"))
+    if not notes.untyped:
+        columns = without_codes(typed_columns(columns, notes, form != "typed"), notes)
+        columns = filled_down(columns, notes) if form != "typed" else columns
+    frame = frame_of(columns)
     if frame.is_empty():
         raise InputError(f"{name} has no rows of data. Save or export the table again.")
     shown = tuple(line[:_SHOWN_CHARACTERS].rstrip("\n") for line in notes.raw_lines[:_SHOWN_LINES])
@@ -159,4 +131,6 @@ def _finish(
         notes.units,
         notes.blank_rows_below,
     )
+    if notes.asked.stacked and not notes.untyped:
+        table = stacked(table, notes.asked.stacked)
     return renamed(table, notes.asked.column_names) if notes.asked.column_names else table

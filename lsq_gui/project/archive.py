@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from lsq_gui.analysis.document import Document
-from lsq_gui.data.limits import MAX_FILE_BYTES, check_shape
+from lsq_gui.data.limits import check_shape, free_memory
 from lsq_gui.files import replacing
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
@@ -20,12 +20,7 @@ from lsq_gui.project.contents import FORMAT, VERSION, Contents, StoredTable, Wor
 from lsq_gui.project.conversion import MismatchError, as_json, from_plain
 
 _CONTENTS, _DATA, _NUMBERS, _PASTED = "project.json", "data.parquet", "rows.parquet", "pasted.txt"
-_MAX_BYTES = {
-    _CONTENTS: 100_000_000,
-    _DATA: 2 * MAX_FILE_BYTES,
-    _NUMBERS: MAX_FILE_BYTES,
-    _PASTED: MAX_FILE_BYTES,
-}
+_MAX_CONTENTS_BYTES = 100_000_000
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError),
     RuntimeError,  # an encrypted entry, an unknown feature of zip, JSON nested too deeply
@@ -44,7 +39,7 @@ def save_project(document: Document, path: str | os.PathLike[str]) -> None:
         entries[_NUMBERS] = _as_parquet(pl.DataFrame({"row": table.file_rows}, {"row": pl.Int64}))
     if table.reading and table.reading.pasted is not None:
         entries[_PASTED] = table.reading.pasted.encode(errors="replace")
-    if any(len(content) > _MAX_BYTES[name] for name, content in entries.items()):
+    if len(entries[_CONTENTS]) > _MAX_CONTENTS_BYTES:
         raise InputError(
             f"{file.name} would be too large to open again. "
             "Use fewer rows, or a filter in place of excluded rows."
@@ -113,7 +108,7 @@ def _entry(archive: zipfile.ZipFile, name: str) -> bytes:
     if name not in archive.namelist():
         raise MismatchError(f"it has no {name}")
     entry = archive.getinfo(name)
-    if entry.file_size > _MAX_BYTES[name]:
+    if entry.file_size > (_MAX_CONTENTS_BYTES if name == _CONTENTS else free_memory() // 2):
         raise MismatchError(f"{name} would unpack to {entry.file_size / 1e6:,.0f} MB")
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise MismatchError(f"{name} is packed in an unknown way")  # these unpack without bound

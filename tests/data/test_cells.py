@@ -88,10 +88,10 @@ def test_levels_stay_levels(levels):
     assert values(column_of(*levels)) == levels
 
 
-def test_levels_are_tidied_and_look_alikes_named():
-    table = column_of(" Male", "Male ", "male", "e\u0301", "é", "NA")
-    assert values(table) == ["Male", "Male", "male", "é", "é", None]
-    assert codes(table) == {"similar-levels", "missing-levels"}
+def test_levels_are_tidied():
+    table = column_of(" Male", "Male ", "e\u0301", "é", "NA")
+    assert values(table) == ["Male", "Male", "é", "é", None]
+    assert codes(table) == {"missing-levels"}
 
 
 def test_a_code_switches_to_text_and_back():
@@ -152,3 +152,83 @@ def test_day_numbers_in_a_column_called_date(read):
     table = read("date,y\n43831,1\n43832,2\n")
     assert table.frame["date"][0] == date(2020, 1, 1)
     assert reread(table, table.alternatives["serial-dates"].options).frame["date"].dtype == pl.Int64
+
+
+def test_spellings_of_a_word_are_one_level_until_undone():
+    written = ["north", "North", "NORTH", "North.", "South"]
+    table = column_of(*written)
+    assert values(table) == ["North"] * 4 + ["South"]
+    assert values(reread(table, table.alternatives["merged-levels"].options)) == written
+
+
+@pytest.mark.parametrize("levels", [["AA", "Aa", "aa"], ["AABB", "AaBb", "aabb"], ["5 mM", "5 mm"]])
+def test_case_that_has_a_meaning_stays(levels):
+    assert values(column_of(*levels * 2)) == levels * 2
+
+
+def test_single_letters_are_merged_on_request():
+    table = column_of("M", "m", "M", "F")
+    assert values(table) == ["M", "m", "M", "F"]
+    assert values(reread(table, table.alternatives["similar-levels"].options)) == [*"MMMF"]
+
+
+@pytest.mark.parametrize(
+    ("code", "others"),
+    [
+        (-999, [20, 35, 61]),
+        (-99.99, [25.1, 26, 27]),
+        (999, [20, 35, 61]),
+        (-999, range(0, 5000, 90)),
+    ],
+)
+def test_a_far_code_of_nines_is_missing_until_undone(code, others):
+    table = column_of(code, *others)
+    assert values(table) == [None, *others]
+    assert values(reread(table, table.alternatives["column-codes"].options))[0] == code
+
+
+@pytest.mark.parametrize(
+    "written",
+    [[99, 20, 35, 71], [999.99, 4.99, 9.99, 19.99], [-99, -60, 10, 80], [999, 120, 450, 610]],
+)
+def test_nines_among_the_other_values_are_numbers(written):
+    table = column_of(*written)
+    assert (values(table), table.messages) == (written, ())
+
+
+def test_another_repeated_far_value_is_only_offered():
+    table = column_of(-200, *range(10, 22), -200)
+    assert values(table)[0] == -200
+    assert values(reread(table, table.alternatives["far-values"].options))[0] is None
+    assert column_of(*[0, 1, 2, 3, 4, 5, 6, 8, 10, 1000] * 3).messages == ()
+
+
+@pytest.mark.parametrize(
+    ("years", "expected"), [("50 68 69 89", 1950), ("98 99 00 01", 1998), ("19 20 21 22", 2019)]
+)
+def test_years_of_two_digits_stay_together_and_in_the_past(years, expected):
+    found = [day.year for day in values(column_of(*(f"6/15/{y}" for y in years.split())))]
+    assert (found[0], found) == (expected, sorted(found))
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (["0:00:30", "25:00:00"], [30, 90_000]),
+        (["9:30 AM", "1:15 pm", "12:00 AM"], [34_200, 47_700, 0]),
+        (["01:02.5", "10:00.0"], [62.5, 600]),
+    ],
+)
+def test_times_count_in_seconds(written, expected):
+    assert values(column_of(*written)) == expected
+
+
+@pytest.mark.parametrize("marked", ["2.5*", "2.5#", "2.5 e", "2.5 (p)", "2.5**"])
+def test_a_footnote_mark_leaves_every_number(marked):
+    assert values(column_of("1", marked, marked, marked, "4")) == [1, 2.5, 2.5, 2.5, 4]
+
+
+def test_a_group_that_is_named_once_holds_until_undone():
+    table = column_of("A", "", "", "B", "", "")
+    assert values(table) == [*"AAABBB"]
+    assert values(reread(table, table.alternatives["filled-down"].options))[1] is None

@@ -15,8 +15,8 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lsq_gui.data import ReadOptions, read_pasted, read_table, reader, reread
-from lsq_gui.data.formats import delimited, workbook
+from lsq_gui.data import ReadOptions, limits, read_pasted, read_table, reread
+from lsq_gui.data.formats import delimited
 from lsq_gui.messages import InputError
 from lsq_gui.progress import Cancelled, Progress, reporting_to
 from tests.data.looks import cells, codes, said
@@ -109,9 +109,10 @@ def test_value_labels_become_ordered_levels(tmp_path, write, name):
     [
         (b"", "t.csv", "empty"),
         (b"x,y\n", "t.csv", "no rows"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "t.csv", "not text"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "t.csv", "a picture"),
+        (bytes(range(256)), "t.csv", "not text"),
         (b"<!DOCTYPE html>\n<html>", "t.csv", "web page"),
-        (b"\x1f\x8b\x08", "t.csv.gz", "compressed"),
+        (b"\x1f\x8b\x08", "t.csv.gz", "damaged"),
         (b"PK\x03\x04 cut short", "t.xlsx", "damaged"),
         (b"PAR1 cut short", "t.parquet", "damaged"),
         (b"$FL2 cut short", "t.sav", "damaged"),
@@ -143,12 +144,11 @@ def test_limits(read, tmp_path, monkeypatch):
         read_table(far)
     with zipfile.ZipFile(far, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/workbook.xml", " " * 2_000_000)
-    monkeypatch.setattr(workbook, "MAX_UNPACKED_BYTES", 1_000_000)
-    with pytest.raises(InputError, match=r"Unpacked.* 2 MB"):
+    monkeypatch.setattr(limits, "free_memory", lambda: 1_000_000)
+    with pytest.raises(InputError, match=r"Unpacked.* 4 MB of memory, and 1 MB"):
         read_table(far)
-    monkeypatch.setattr(reader, "MAX_FILE_BYTES", 5)
-    with pytest.raises(InputError, match="limit"):
-        read("x\n1\n2\n3\n")
+    with pytest.raises(InputError, match="rows and 2 columns needs about"):
+        read("x,y\n" + "1,2\n" * 600_000)
 
 
 def test_reading_can_be_cancelled(read):
@@ -168,7 +168,7 @@ def test_options_survive_json_and_refuse_nonsense():
 def test_a_plain_csv_needs_no_further_library(read):
     script = (
         "import sys; from lsq_gui.data import read_table; read_table(sys.argv[1]);"
-        "print(*{'charset_normalizer', 'fastexcel', 'pyreadstat', 'pandas'} & set(sys.modules))"
+        "print(*{'charset_normalizer', 'python_calamine', 'pyreadstat', 'arff'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, read("x,y\n1,2\n").path]
     assert subprocess.run(command, capture_output=True, check=True, text=True).stdout.split() == []

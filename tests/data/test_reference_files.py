@@ -45,8 +45,8 @@ def test_levels_are_trimmed(reference_data):
 def test_aligned_columns_below_comments(reference_data):
     table = read_table(reference_data / "classic/co2_mm_mlo.txt")
     assert table.frame.shape == (807, 8)
-    assert table.frame.row(0) == (1958, 3, 1958.2027, 315.71, 314.44, -1, -9.99, -0.99)
-    assert codes(table) == {"lines-above", "no-header"}
+    assert table.frame.row(0) == (1958, 3, 1958.2027, 315.71, 314.44, -1, None, -0.99)
+    assert codes(table) == {"lines-above", "no-header", "column-codes", "far-values"}
 
 
 def test_variables_in_rows(reference_data):

@@ -248,7 +248,7 @@ def test_an_unreadable_entry_is_damage(saved, entries):
 
 
 def test_an_entry_is_measured_before_it_is_unpacked(saved, monkeypatch):
-    monkeypatch.setitem(archive._MAX_BYTES, "project.json", 10_000)
+    monkeypatch.setattr(archive, "_MAX_CONTENTS_BYTES", 10_000)
     rewrite(saved, project_json=" " * 1_000_000)
     with pytest.raises(lsq_gui.InputError, match="would unpack to 1 MB"):
         load_project(saved)

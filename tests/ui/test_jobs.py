@@ -77,7 +77,7 @@ def test_a_large_workbook_is_read_in_another_process(explore, tmp_path, monkeypa
     frame.write_excel(path := tmp_path / "penguins.xlsx")
     expected = lsq_gui.read(path)
     monkeypatch.setattr(sheets, "_LARGE_BYTES", 0)
-    monkeypatch.delattr("fastexcel.ExcelReader.load_sheet")
+    monkeypatch.delattr("lsq_gui.data.formats.sheets.Sheets.cells")
     assert explore(path).controller.document.table.frame.equals(expected)
 
 

@@ -10,6 +10,7 @@ from lsq_gui.data.cells.levels import text_columns
 from lsq_gui.data.cells.number_columns import number_columns
 from lsq_gui.data.cells.numbers import parse_numbers
 from lsq_gui.data.cells.strays import tell_markers, tell_strays
+from lsq_gui.data.cells.times import time_columns
 from lsq_gui.data.formats.frames import as_written
 from lsq_gui.data.notes import ReadingNotes, quoted
 from lsq_gui.data.options import Kind
@@ -43,7 +44,9 @@ def typed_columns(
         default = kind if detect else None
         return {name: cells for name, cells in texts.items() if asked.get(name, default) == kind}
 
-    parsed = number_columns(open_to("number"), asked, has_floats, notes)
+    parsed = time_columns(open_to("number"), asked, notes)
+    untimed = {name: cells for name, cells in open_to("number").items() if name not in parsed}
+    parsed |= number_columns(untimed, asked, has_floats, notes)
     undecided = {name: cells for name, cells in open_to("date").items() if name not in parsed}
     parsed |= date_columns(undecided, asked, notes)
     checkpoint()

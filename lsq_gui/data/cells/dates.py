@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
 
 import polars as pl
 
@@ -27,6 +29,7 @@ _FORMATS = {
     r"^\d{4}-[a-z]+-\d+$": "%Y-%b-%d",
     r"^\d{8}$": "%Y%m%d",
 }
+_YEARS_AHEAD, _PLAIN_FROM = 12, 1969  # years from then until now need no message
 _PROGRAM_FORMATS = {10: "%Y-%m-%d", 19: "%Y-%m-%d %H:%M:%S"}  # by length
 
 
@@ -35,6 +38,7 @@ class _Dates:
     by_order: dict[bool, pl.Series]  # keyed by "day first"
     blank: pl.Series
     in_utc: bool = False
+    is_short: pl.Series | None = None  # where the year has two digits, if anywhere
 
     @property
     def day_first(self) -> bool | None:
@@ -74,7 +78,43 @@ def date_columns(
     for name, dates in found.items():
         values = dates.by_order[bool(day_first) if dates.day_first is None else dates.day_first]
         parsed[name] = Parsed(values, (values.is_null() & ~dates.blank).arg_true().to_list())
-    return parsed
+    short = {name: dates.is_short for name, dates in found.items() if dates.is_short is not None}
+    return parsed | _in_their_century(parsed, short, notes)
+
+
+def _in_their_century(
+    parsed: Mapping[str, Parsed], short: Mapping[str, pl.Series], notes: ReadingNotes
+) -> dict[str, Parsed]:
+    """Years of two digits lie as close together as they can, and not far in the future."""
+    years = {name: parsed[name].values.dt.year() for name in short}
+    met = sorted({y % 100 for n in short for y in years[n].filter(short[n]).unique().drop_nulls()})
+    if not met:
+        return {}
+    gap, last = max((later - year, year) for year, later in pairwise([*met, met[0] + 100]))
+    horizon = date.today().year + _YEARS_AHEAD
+    last = horizon - (horizon - last) % 100
+    first = notes.asked.first_year or last + gap // 2 - 99
+    notes.take(first_year=first)
+    shifts = {
+        name: ((own - first) % 100 + first - own) * short[name] for name, own in years.items()
+    }
+    if (
+        notes.asked.first_year is None
+        and not _PLAIN_FROM <= last + gap - 100 <= last <= horizon - _YEARS_AHEAD
+    ):
+        span = f"{last + gap - 100} to {last}"
+        notes.tell("short-years", f"Years of two digits in {listed([*short])} were read as {span}.")
+        other = -100 if last > horizon - _YEARS_AHEAD else 100
+        notes.offer(
+            f"Read a century {'earlier' if other < 0 else 'later'}", first_year=first + other
+        )
+    return {
+        name: parsed[name]._replace(
+            values=parsed[name].values.dt.offset_by(own.cast(pl.String) + "y")
+        )
+        for name, own in shifts.items()
+        if own.abs().max()
+    }
 
 
 def _starts_like_dates(cells: pl.Series) -> bool:
@@ -117,7 +157,9 @@ def _parse(cells: pl.Series) -> _Dates:
         day = parts["day"].replace_strict(days, _days(days, day_first), return_dtype=pl.Date)
         by_order[day_first] = without_midnight(day.cast(pl.Datetime("us")) + clock)
     in_utc = parts["zone"].str.contains("[1-9]").any()
-    return _Dates(by_order, text.str.contains(NO_VALUE).fill_null(True), in_utc)
+    is_short = ~parts["day"].str.contains(r"\d{4}").fill_null(True)
+    blank = text.str.contains(NO_VALUE).fill_null(True)
+    return _Dates(by_order, blank, in_utc, is_short if is_short.any() else None)
 
 
 def without_midnight(moments: pl.Series) -> pl.Series:

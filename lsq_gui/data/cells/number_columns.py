@@ -32,7 +32,7 @@ class _Candidate:
 def number_columns(
     texts: Mapping[str, pl.Series], forced: Collection[str], has_floats: bool, notes: ReadingNotes
 ) -> dict[str, Parsed]:
-    """`has_floats`: the file has other columns, already parsed, with decimal points."""
+    """`has_floats`: the file has other columns, already parsed, that hold fractions."""
     plain = {name: plain_numbers(cells) for name, cells in texts.items()}
     rest = {name: texts[name] for name, numbers in plain.items() if numbers is None}
     candidates = dict(_candidates(rest, forced, notes))
@@ -52,7 +52,7 @@ def number_columns(
     has_floats = has_floats or any(name not in candidates for name in floats)
 
     marks = {found.mark for found in candidates.values() if found.mark}
-    marks |= {"."} if has_floats else set()
+    marks |= {notes.taken.decimal or "."} if has_floats else set()
     ambiguous = [name for name, found in candidates.items() if found.ambiguous]
     guessed = bool(ambiguous) and notes.asked.decimal is None and len(marks) != 1
     mark = notes.asked.decimal or ("," if marks == {","} else ".")
@@ -95,7 +95,7 @@ def _each_parsed(texts: Mapping[str, pl.Series]) -> Iterator[tuple[str, Numbers]
 
     for names, numbers, height in each(parse, end_to_end(texts), sum(map(len, texts.values()))):
         for index, name in enumerate(names):
-            yield name, numbers.slice(index * height, height)
+            yield name, numbers.slice(index * height, height).without_flags()
 
 
 def _candidates(
@@ -117,7 +117,10 @@ def _candidates(
         values, _ = _in_usual_unit(numbers, found.mark or ".")
         valid = ~np.isnan(values)
         good, bad = int(valid.sum()), int((~valid & ~numbers.blank).sum())
-        if name in forced or _is_numeric(values[valid], bad, texts[name]):
+        is_empty = (
+            not (good or bad) and texts[name].alias("").str.contains(r"^(?:-+|\.+|\*+)?$").all()
+        )
+        if name in forced or is_empty or _is_numeric(values[valid], bad, texts[name]):
             yield name, found
         elif good > _WORTH_ASKING * (good + bad) and numbers.unit.null_count() == len(values):
             mixed.append(name)
@@ -154,9 +157,9 @@ def _in_usual_unit(numbers: Numbers, mark: str) -> tuple[npt.NDArray[np.float64]
     usual = numbers.unit.drop_nulls().mode().sort()[0]
     fits = numbers.unit.eq_missing(usual).to_numpy()
     bare = numbers.unit.is_null().to_numpy() & ~np.isnan(values)
-    if is_sign(usual) and (usual != "%" or fits.sum() >= bare.sum()):
+    if fits.sum() >= bare.sum() or (is_sign(usual) and usual != "%"):
         fits = fits | bare
-    elif fits.sum() <= bare.sum():
+    else:
         fits, usual = bare, None
     return np.where(fits, values, np.nan), usual
 

@@ -1,20 +1,22 @@
 """Numbers as people write them. The decimal mark is decided by column, never by cell."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from lsq_gui.data.cells.spellings import NO_VALUE, SIGN, UNIT
+from lsq_gui.data.cells.spellings import FLAG, NO_VALUE, SIGN, UNIT
 
 _LONG_COLUMN = 5000  # shorter ones are parsed faster together than one by one
+_FLAG_LETTERS = r"^(?:[a-fijn-ru-z]|[bep][ep]|[EPR])$"  # not units, nor k for thousands
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
 _DRESSED = (
     rf"^(?P<before>[-+(]?) ?(?P<prefix>{SIGN})? ?(?P<after>[-+(]?)"
     r"(?P<digits>[0-9.,](?:[0-9.,' ]*[0-9.,])?(?:[eEdD][-+]?[0-9]+)?)"
-    rf"(?: ?(?P<suffix>{SIGN}|{UNIT})| (?P<word>[\p{{L}}°]\S{{0,11}}))?(?P<end>[-)]?)$"
+    rf"(?: ?(?P<suffix>{SIGN}|{UNIT})| (?P<word>[\p{{L}}°]\S{{0,11}}))?(?P<end>[-)]?)"
+    rf"(?: ?(?:{FLAG}))?$"
 )
 
 
@@ -37,6 +39,18 @@ class Numbers:
 
     def under(self, mark: str) -> npt.NDArray[np.float64]:
         return self.point if mark == "." else self.comma
+
+    def without_flags(self) -> "Numbers":
+        """Beside plain numbers, a letter such as the b of "110 b" is a footnote's mark."""
+        is_flag = self.unit.str.contains(_FLAG_LETTERS)
+        is_plain = (
+            self.unit.is_null().to_numpy()
+            & ~self.blank
+            & ~np.isnan(np.fmax(self.point, self.comma))
+        )
+        if not (is_flag.any() and is_plain.any()):
+            return self
+        return replace(self, unit=self.unit.set(is_flag.fill_null(False), None))
 
     def slice(self, start: int, length: int) -> "Numbers":
         part = slice(start, start + length)

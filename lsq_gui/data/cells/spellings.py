@@ -16,6 +16,7 @@ UNIT = (
     r"|lbs?|oz|mi|mph|hp|cc|t|ha|bar|psi|ppm|ppb|rpm|kcal|dB|deg ?[CF]?|yrs?|years?|days?|units?"
     r"|pcs)[23²³]?(?:/[a-zA-Z]{1,3}[23²³]?)?"
 )
+FLAG = r"[*#†‡]{1,3}|[(\[][a-zA-Z][)\]]"  # a footnote's mark beside a number
 CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
@@ -27,12 +28,16 @@ CALENDAR_DAY = (
 )
 WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 
-_DIGITS = r"(?:\d{1,3}(?:[.,'’ \xa0\u202f]\d{2,3})+(?:[.,]\d*)?|\d+[.,]?\d*|[.,]\d+)"
-_NUMBER = re.compile(
-    rf"[-+−–(<>]?{SIGN}? ?[-+−]?{_DIGITS}(?:[eEdD][-+]?\d+)?\s?(?:{SIGN}|{UNIT})?[-)]?|[-+]?[iI]nf"
+_GROUPED = r"[1-9]\d{0,2}(?:,\d\d)*(?:[.,'’ \xa0\u202f]\d{3})+(?:[.,]\d*)?"
+_NUMBER = (
+    rf"[-+−–(<>]?{SIGN}? ?[-+−]?(?:{_GROUPED}|\d+[.,]?\d*|[.,]\d+)(?:[eEdD][-+]?\d+)?"
+    rf"\s?(?:{SIGN}|{UNIT}|{FLAG})?[-)]?|[-+]?[iI]nf|[-+]?[\d.,]+ [a-z]"
 )
 _CLOCK_END = r" ?(?:[ap]m)? ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d)?"
-_DATE = re.compile(rf"(?i){WEEKDAY}(?:{CALENDAR_DAY})(?:[T, ]+{CLOCK}{_CLOCK_END})?|{CLOCK}")
+_MOMENT = rf"(?i:{WEEKDAY}(?:{CALENDAR_DAY})(?:[T, ]+{CLOCK}{_CLOCK_END})?)"
+TIME = r"(?i:(-?)(\d+):([0-5]\d)(?::([0-5]\d))?([.,]\d+)? ?([ap]m)?)"
+VALUE = rf"^(?:{_NUMBER}|{_MOMENT}|{TIME})$"
+_DATE, _VALUE = re.compile(f"{_MOMENT}|{TIME}"), re.compile(VALUE)
 _NO_VALUE = re.compile(NO_VALUE)
 _MAX_VALUE_LENGTH = 60
 
@@ -48,7 +53,7 @@ def is_date(cell: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_value(cell: str) -> bool:
     """Whether a cell looks like a number or a date, as opposed to a name or a word."""
-    return (len(cell) < _MAX_VALUE_LENGTH and _NUMBER.fullmatch(cell) is not None) or is_date(cell)
+    return len(cell) < _MAX_VALUE_LENGTH and _VALUE.match(cell) is not None
 
 
 def is_sign(unit: str) -> bool:

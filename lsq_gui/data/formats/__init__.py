@@ -1,1 +1,1 @@
-"""File formats: bytes in, a grid of cells or typed columns out. Each format has a file."""
+"""File formats: bytes in, a grid of cells or typed columns out. Start with `recognition`."""

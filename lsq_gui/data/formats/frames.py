@@ -82,7 +82,9 @@ def normal_columns(data: Any, notes: ReadingNotes) -> dict[str, pl.Series]:
     if "" in names or len(set(names)) < len(names):
         names = column_names(names, notes)
     notes.units |= {
-        n: DURATION for n, (_, c) in zip(names, pairs, strict=True) if c.dtype == pl.Duration
+        n: DURATION
+        for n, (_, c) in zip(names, pairs, strict=True)
+        if c.dtype in (pl.Duration, pl.Time)
     }
     normal = {name: normalised(column) for name, (_, column) in zip(names, pairs, strict=True)}
     if nested := [name for name, column in normal.items() if column is None]:
@@ -105,9 +107,11 @@ def normalised(column: pl.Series) -> pl.Series | None:
         return column.cast(pl.Float64)
     if isinstance(dtype, pl.Datetime):
         return column.dt.replace_time_zone(None) if dtype.time_zone else column
-    if dtype == pl.Duration:
-        return column.dt.total_seconds(fractional=True)
-    if dtype in (pl.Boolean, pl.Categorical, pl.Time):
+    if dtype in (pl.Duration, pl.Time):
+        return column.cast(pl.Duration("ns") if dtype == pl.Time else dtype).dt.total_seconds(
+            fractional=True
+        )
+    if dtype in (pl.Boolean, pl.Categorical):
         return column.cast(pl.String)
     return None
 

@@ -66,6 +66,11 @@ class TextSource:
                 recoded.write(block.encode(errors="replace"))
         return recoded.getvalue()
 
+    def count(self, mark: bytes) -> int:
+        with self._open() as stream:
+            blocks = iter(lambda: stream.read(BLOCK), b"")
+            return sum(block.count(mark) for block in blocks if mark in block)
+
     @property
     def size(self) -> int:
         return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size

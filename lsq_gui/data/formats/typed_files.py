@@ -1,19 +1,23 @@
-"""Files that carry their own column types: Parquet, SPSS and Stata."""
+"""Files that carry their own column types: Parquet, Arrow, JSON, R's own and ARFF."""
 
+import re
+import warnings
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
 
 import polars as pl
 
-from lsq_gui.data.formats.frames import normal_columns
-from lsq_gui.data.limits import check_shape
+from lsq_gui.data.cells.dates import without_midnight
+from lsq_gui.data.formats.frames import columns_by_name, frame_of, normal_columns
+from lsq_gui.data.formats.text import open_text
+from lsq_gui.data.limits import check_memory, check_shape
 from lsq_gui.data.notes import ReadingNotes
-from lsq_gui.messages import InputError, listed
-from lsq_gui.progress import checkpoint
+from lsq_gui.messages import InputError
+from lsq_gui.names import made_unique
 
-_MAX_UNLABELLED = 12
+_ARFF_DATE = re.compile(r"""(?i)^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""")
 
 
 @contextmanager
@@ -40,54 +44,96 @@ def read_parquet(file: Path, notes: ReadingNotes) -> dict[str, pl.Series]:
     return normal_columns(frame, notes)
 
 
-def read_statistics_file(
-    file: Path, program: Literal["SPSS", "Stata"], notes: ReadingNotes
-) -> dict[str, pl.Series]:
-    import pyreadstat
+def read_arrow(file: Path, notes: ReadingNotes) -> dict[str, pl.Series]:
+    check_memory(2 * file.stat().st_size, file.name)
+    with refusing_damage(file, "an Arrow file"):
+        content = file.read_bytes()  # not mapped, since another program may rewrite the file
+        if not content.startswith(b"ARROW1"):
+            return normal_columns(pl.read_ipc_stream(content), notes)
+        scan = pl.scan_ipc(content)
+        check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+        return normal_columns(scan.collect(), notes)
 
-    read: Any = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
-    with refusing_damage(file, f"a file from {program}"):
-        _, about = read(file, metadataonly=True, output_format="dict")
-        check_shape(about.number_rows or 0, about.number_columns)
-        checkpoint()
-        values, about = read(file, output_format="dict")
-    columns = normal_columns(values, notes)
-    for name, kind in about.readstat_variable_types.items():
-        if kind == "float" and columns[name].dtype == pl.Float64:  # Stata's default, of 32 bits
-            columns[name] = columns[name].cast(pl.Float32)
-    as_codes = {name for name, kind in notes.asked.column_types if kind == "number"}
-    labelled, partly = [], []
-    for name, labels in about.variable_value_labels.items():
-        checkpoint()
-        if name in columns and name not in as_codes and columns[name].count():
-            levels = _with_labels(columns[name], labels)
-            if levels is None:
-                partly.append(name)
-            else:
-                columns[name] = levels
-                labelled.append(name)
-    if partly:
-        notes.warn(
-            "partly-labelled",
-            f"Read {listed(partly)} as numbers, though a few values have labels. "
-            "If those stand for no answer, add them to the missing-value codes.",
+
+def read_json(file: Path, notes: ReadingNotes) -> dict[str, pl.Series]:
+    """A list of records, perhaps within an object; one record on each line; or a list a column."""
+    check_memory(8 * file.stat().st_size, file.name)
+    content = open_text(file, notes).for_polars()
+    text = (content if isinstance(content, bytes) else content.read_bytes()).removeprefix(BOM_UTF8)
+    is_lines = re.match(rb"\s*\{[^\n]*\}[ \r]*\n\s*\{", text) is not None
+    with refusing_damage(file, "JSON records"):
+        frame = (pl.read_ndjson if is_lines else pl.read_json)(text, infer_schema_length=None)
+        lists = {c.name: c[0] for c in frame if frame.height == 1 and c.dtype == pl.List}
+        if tables := [name for name, cells in lists.items() if cells.dtype == pl.Struct]:
+            name = notes.choose(tables) or max(tables, key=lambda own: len(lists[own]))
+            notes.tell_choice(name, tables, "list")
+            frame = lists[name].struct.unnest()
+        elif len(lists) == frame.width and len({*map(len, lists.values())}) == 1:
+            frame = frame_of(lists)
+    return normal_columns(_flattened(columns_by_name(frame)), notes)
+
+
+def _flattened(columns: Mapping[str, pl.Series], prefix: str = "") -> dict[str, pl.Series]:
+    """A record within a record gives columns such as "size.width"."""
+    flat: dict[str, pl.Series] = {}
+    for name, cells in columns.items():
+        if cells.dtype == pl.Struct and cells.struct.fields:
+            flat |= _flattened(columns_by_name(cells.struct.unnest()), f"{prefix}{name}.")
+        else:
+            flat[made_unique([prefix + name], flat)[0]] = cells
+    return flat
+
+
+def read_r(file: Path, notes: ReadingNotes) -> dict[str, pl.Series]:
+    """An .rds file holds one object. The data frames of an .rda file are offered as sheets."""
+    import pandas as pd
+    import rdata
+
+    check_memory(10 * file.stat().st_size, file.name)
+    constructors = {
+        **rdata.conversion.DEFAULT_CLASS_MAP,
+        "Date": lambda days, _: pd.to_datetime(days, unit="D"),
+        "POSIXct": lambda seconds, about: pd.to_datetime(seconds, unit="s", utc=True).tz_convert(
+            next(iter(about.get("tzone", ())), None) or "UTC"
+        ),
+    }
+    # The library warns of each class that it has no constructor for, such as a tibble's.
+    with refusing_damage(file, "a file from R"), warnings.catch_warnings(action="ignore"):
+        parsed = rdata.parser.parse_data(file.read_bytes())
+        found = rdata.conversion.convert(parsed, constructors, default_encoding="utf-8")
+    objects = found if isinstance(found, dict) else {file.stem: found}
+    frames = {str(name): own for name, own in objects.items() if isinstance(own, pd.DataFrame)}
+    if not frames:
+        raise InputError(f"{file.name} holds no data frame. In R, save as.data.frame(…) of it.")
+    name = notes.choose([*frames]) or max(frames, key=lambda own: frames[own].size)
+    notes.tell_choice(name, [*frames], "data frame")
+    frame = frames[name]
+    if frame.index.inferred_type == "string":
+        notes.row_names = made_unique(["Row name"], frame.columns)[0]
+        frame = frame.reset_index(names=notes.row_names)
+    columns = normal_columns(frame, notes)
+    return columns | {n: without_midnight(c) for n, c in columns.items() if c.dtype == pl.Datetime}
+
+
+def read_arff(file: Path, notes: ReadingNotes) -> dict[str, pl.Series]:
+    import arff
+
+    check_memory(20 * file.stat().st_size, file.name)
+    # The library has no type for dates, so they come as text and are read like any other.
+    lines = (_ARFF_DATE.sub(r"\1string", line) for line in open_text(file, notes).lines())
+    with refusing_damage(file, "an ARFF file"):
+        found = arff.load(lines)
+    columns = {}
+    for (name, kind), cells in zip(
+        found["attributes"], zip(*found["data"], strict=True), strict=False
+    ):
+        is_nominal = isinstance(kind, list)
+        dtype = (
+            pl.Enum([*dict.fromkeys(kind)])
+            if is_nominal
+            else pl.String
+            if kind == "STRING"
+            else None
         )
-    if labelled:
-        notes.tell("value-labels", f"The value labels of {listed(labelled)} became levels.")
-        notes.offer(
-            "Use the numeric codes", column_types=notes.asked.types_with(labelled, "number")
-        )
-    return columns
-
-
-def _with_labels(codes: pl.Series, labels: Mapping[Any, str]) -> pl.Series | None:
-    """Levels in the order of their codes; None for a measurement with a few labelled values."""
-    present = [code for code in codes.drop_nulls().unique().sort() if code != ""]
-    if sum(code not in labels for code in present) > _MAX_UNLABELLED:
-        return None
-    texts = [
-        labels.get(code, "").strip() or (code if isinstance(code, str) else f"{code:.15g}")
-        for code in present
-    ]
-    levels = pl.Enum(list(dict.fromkeys(texts)))
-    return codes.alias("").replace_strict(present, texts, default=None, return_dtype=levels)
+        columns[name] = pl.Series(cells, dtype=dtype, strict=False)
+    return normal_columns(columns, notes)

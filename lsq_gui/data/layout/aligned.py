@@ -8,7 +8,9 @@ import numpy as np
 
 from lsq_gui.data.cells.spellings import is_value
 from lsq_gui.data.formats.text import TextSource
-from lsq_gui.data.layout.records import Record
+from lsq_gui.data.layout.header import names_in
+from lsq_gui.data.layout.records import Record, longest_body, split_records
+from lsq_gui.data.options import SPACES
 
 _MAX_LINE_LENGTH = 2000
 
@@ -18,33 +20,41 @@ def split_aligned(source: TextSource, words: Sequence[Record]) -> list[Record] |
 
     `words` is the start of the file, split at spaces.
     """
-    data = [row for row in words if not row.is_comment and any(map(is_value, row.cells))]
-    widths = Counter(len(row.cells) for row in data)
-    if len(data) < 2:
+    body = longest_body([[] if row.is_comment else row.cells for row in words])
+    data = [r for r in words[body.start : body.stop] if any(map(is_value, r.cells))]
+    widths = Counter(len(row.cells) for row in data if not row.is_comment)
+    if len(data) < 2 or not widths:
         return None
-    above = words[data[0].line - 2] if data[0].line > 1 else None
-    header = above if above and above.cells and not above.is_comment else None
-    if len(widths) == 1 and (header is None or len(header.cells) in (*widths, min(widths) - 1)):
+    first = body.start
+    above = words[first - 1] if first and _may_be_header(words[first - 1]) else None
+    fitting = (0, *widths, min(widths) - 1)
+    if len(widths) == 1 and (above is None or len(names_in(above, min(widths))) in fitting):
         return None
 
     lines = list(source.lines())
-    first = data[0].line - 1
-    table = [line for line in lines[first:] if not line.startswith("#")]
-    cuts = _gutters([lines[first - 1], *table]) if header else []
-    # A title runs across the gutters; a header keeps to them.
-    if len(cuts) < min(min(widths), len(_gutters(table))) or not header:
-        if len(widths) == 1:
-            return None
-        cuts, header = _gutters(table), None
-    if len(cuts) < 2:
+    end = None if len(lines) > len(words) and body.stop > len(words) - 3 else body.stop
+    table = [line for line in lines[first:end] if not line.startswith("#")]
+    cuts = _gutters(table)
+    needed = min(min(widths), len(cuts))
+    # A title runs across the gutters; a header and its units keep to them.
+    while first > max(body.start - 3, 0) and _may_be_header(words[first - 1]):
+        wider = _gutters(table := [lines[first - 1], *table])
+        if len(wider) < needed:
+            break
+        first, cuts = first - 1, wider
+    if len(cuts) < 2 or (len(widths) == 1 and first == body.start):
         return None
-    first -= header is not None
     spans = list(pairwise([0, *cuts[1:], _MAX_LINE_LENGTH]))
-    records = [Record(index + 1, [line.strip()]) for index, line in enumerate(lines[:first])]
-    for index, line in enumerate(lines[first:], first + 1):
-        cells = [line[start:end].strip().strip('"') for start, end in spans]
-        records.append(Record(index, [line.strip()] if line.startswith("#") else cells))
-    return None if any(map(_joins_values, records[first + 1 : len(words)])) else records
+    records = list(split_records(lines, SPACES))
+    for index in range(first, end or len(lines)):
+        if not records[index].is_comment:
+            cells = [lines[index][left:right].strip().strip('"') for left, right in spans]
+            records[index] = Record(index + 1, cells)
+    return None if any(map(_joins_values, records[body.start : body.stop])) else records
+
+
+def _may_be_header(record: Record) -> bool:
+    return not record.is_comment and not all(map(is_value, record.cells))
 
 
 def _gutters(lines: Sequence[str]) -> list[int]:

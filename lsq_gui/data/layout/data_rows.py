@@ -12,8 +12,12 @@ from lsq_gui.data.notes import ReadingNotes, numbered, quoted
 Mask = npt.NDArray[np.bool_]
 
 _FOOTER_ROWS = 30
-_TOTAL = re.compile(
-    r"(?i)(?:grand |sub)?(?:total[es]?|totaal|sum|summe|gesamt|average|mean|合计|合計):?"
+_SUMMARY = re.compile(
+    r"(?i)(?:grand |sub)?(?:total[es]?|totaal|sum|summe|gesamt|average|avg|mean|合计|合計):?"
+)
+_STATISTIC = re.compile(
+    r"(?i)(?:s\.?[de]\.?m?|st(?:d|andard)?\.? ?(?:dev|err)\w*|min(?:imum)?|max(?:imum)?|median"
+    r"|count|n|%? ?cv ?%?|variance):?"
 )
 
 
@@ -27,12 +31,12 @@ def data_rows(body: pl.DataFrame, notes: ReadingNotes) -> pl.DataFrame:
             f"Left out {numbered('row', [row + 1 for row in remarks])}, taken for notes: "
             f"{_shown(body, remarks[0])}.",
         )
-    if (total := _total_row(body, keep)) is not None:
-        keep[total] = False
+    if totals := _summary_rows(body, keep):
+        keep[totals] = False
         notes.tell(
             "total-row",
-            f"Left out row {total + 1}, taken for a summary of the rows above it: "
-            f"{_shown(body, total)}.",
+            f"Left out {numbered('row', [row + 1 for row in totals])}, taken for a summary of the "
+            f"rows above: {_shown(body, totals[0])}.",
         )
     count = int(keep.sum())
     if notes.untyped and not remarks:
@@ -104,12 +108,21 @@ def _footer(body: pl.DataFrame, blank: Mask) -> set[int]:
     return {position for position, sure in remarks.items() if sure}
 
 
-def _total_row(body: pl.DataFrame, keep: Mask) -> int | None:
-    if keep.sum() < 3:
-        return None
-    last = body.height - 1 - int(keep[::-1].argmax())
-    for index, cell in enumerate(body.row(last)):
-        if isinstance(cell, str) and _TOTAL.fullmatch(cell.strip()):
+def _summary_rows(body: pl.DataFrame, keep: Mask) -> list[int]:
+    """A last row of totals or means, with any other statistics that stand with it."""
+    rows: list[int] = []
+    is_sure = False
+    for row in np.flatnonzero(keep)[:1:-1][:_FOOTER_ROWS].tolist():
+        labels = [
+            cell
+            for index, cell in enumerate(body.row(row))
+            if isinstance(cell, str)
+            and (_SUMMARY.fullmatch(cell.strip()) or _STATISTIC.fullmatch(cell.strip()))
             # A level that happens to be called "Total" occurs in other rows as well.
-            return last if (body.to_series(index) == cell).sum() == 1 else None
-    return None
+            if (body.to_series(index) == cell).sum() == 1
+        ]
+        if not labels:
+            break
+        rows.insert(0, row)
+        is_sure |= any(_SUMMARY.fullmatch(label.strip()) for label in labels)
+    return rows if is_sure else []

@@ -1,19 +1,22 @@
-"""Where the header and the data are among the first rows of a file or a sheet."""
+"""Which table of a grid is read, and where its header and its data are."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
+import polars as pl
+
 from lsq_gui.data.cells.spellings import is_value
-from lsq_gui.data.layout.header import find_header, names_in
-from lsq_gui.data.layout.records import JUDGED_COLUMNS, Record
+from lsq_gui.data.layout.header import find_header, joined_header
+from lsq_gui.data.layout.records import HEAD_ROWS, JUDGED_COLUMNS, Grid, Record
 from lsq_gui.data.layout.row_kinds import RowKinds, filled
-from lsq_gui.data.notes import ReadingNotes, numbered, quoted
-from lsq_gui.data.options import NO_HEADER
+from lsq_gui.data.layout.tables import Place, main_place, places_in
+from lsq_gui.data.notes import ALL_TABLES, ReadingNotes, numbered, quoted
+from lsq_gui.data.options import NO_HEADER, ReadOptions
 from lsq_gui.messages import InputError
 
+_HEAD_CELLS = 100_000
 NO_ROWS = "There are column names but no rows of data. Add the rows below them."
-_MAX_DETAILS = 8  # more rows than this that look like the table's are part of it
 
 
 @dataclass(frozen=True)
@@ -21,10 +24,89 @@ class Layout:
     names: list[str] | None  # as written; None without a header
     first_line: int  # of the data, from 1
     width: int
+    rows: tuple[slice, ...] = ()  # of the grid; several if tables are joined
+    columns: slice = field(default_factory=lambda: slice(None))
+
+    def body(self, cells: pl.DataFrame) -> pl.DataFrame:
+        return pl.concat([cells[rows, self.columns] for rows in self.rows])
 
 
-def find_layout(records: Sequence[Record], notes: ReadingNotes) -> Layout:
-    """Records hold trimmed cells, and include the blank rows."""
+def find_table(grid: Grid, notes: ReadingNotes) -> Layout:
+    """The table that was asked for, or else the main one. The others are offered as sheets."""
+    places = places_in(grid)
+    main = main_place(places)
+    tables = [place for place in places if place.is_table or place is main]
+    if notes.table not in (None, ALL_TABLES) and not 0 < int(notes.table or 0) <= len(tables):
+        raise InputError(f"There is no table {notes.table}: there are {len(tables)}.")
+    place = tables[int(notes.table) - 1] if notes.table and notes.table != ALL_TABLES else main
+    if line := notes.asked.header_row:
+        beside = [other for other in places if other.columns == place.columns]
+        place = next((p for p in beside if grid.line(p.rows.stop) > line), beside[-1])
+        if place not in tables:  # the user says that it starts one
+            end = next(
+                (p for p in beside if p in tables and p.rows.start > place.rows.start), place
+            ).rows.stop
+            place = replace(place, rows=slice(place.rows.start, end))
+    alike = [
+        other for other in tables if other.shape == place.shape and other.columns == place.columns
+    ]
+    joined = alike if notes.table == ALL_TABLES and alike else [place]
+    above = _tell_left_out(
+        grid, [other for other in places if other not in tables], joined[0], notes
+    )
+    layout = _layout_of(grid, joined[0], notes, above)
+    quiet = ReadingNotes(ReadOptions())
+    if layout.names is None and line is None:  # under a title, a table may share an earlier header
+        earlier = (_layout_of(grid, other, quiet).names for other in alike[:1] if other != place)
+        if names := next(earlier, None):
+            layout = replace(layout, names=names)
+            notes.forget("no-header")
+    if len(tables) > 1:
+        number = tables.index(place) + 1 if place in tables else 1
+        notes.offer_tables(len(tables), ALL_TABLES if joined[1:] else str(number), len(alike) > 1)
+    others = [_layout_of(grid, other, quiet) for other in joined[1:]]
+    if any(other.names not in (None, layout.names) for other in others):
+        raise InputError("The tables have different column names, so they cannot be joined.")
+    return replace(layout, rows=layout.rows + tuple(other.rows[0] for other in others))
+
+
+def _tell_left_out(
+    grid: Grid, others: list[Place], table: Place, notes: ReadingNotes
+) -> list[Record]:
+    """Names the notes around the table, but for those above it, which it returns."""
+    sides: dict[str, list[Record]] = {}
+    for place in others:
+        is_above = place.rows.stop <= table.rows.start
+        side = "beside" if place.columns != table.columns else "above" if is_above else "below"
+        if side == "beside" or is_above or place.rows.start >= table.rows.stop:
+            sides.setdefault(side, []).extend(_head(grid, place))
+    above = sides.pop("above", [])
+    for side, records in sides.items():
+        _tell_skipped(records, side, notes)
+    return above
+
+
+def _head(grid: Grid, place: Place, more: int = 0) -> list[Record]:
+    part = Grid(grid.cells[:, place.columns], grid.lines)
+    count = max(8, min(HEAD_ROWS, _HEAD_CELLS // max(part.cells.width, 1)))
+    end = max(place.rows.start + count, len(grid.lines) if not place.rows.start else 0) + more
+    return part.records(range(place.rows.start, min(end, place.rows.stop)))
+
+
+def _layout_of(
+    grid: Grid, place: Place, notes: ReadingNotes, above: Sequence[Record] = ()
+) -> Layout:
+    ahead = max((notes.asked.header_row or 0) - grid.line(place.rows.start), 0)
+    records = _head(grid, place, ahead)
+    layout = find_layout(records, notes, above)
+    start = place.rows.start + [record.line for record in records].index(layout.first_line)
+    return replace(layout, rows=(slice(start, place.rows.stop),), columns=place.columns)
+
+
+def find_layout(
+    records: Sequence[Record], notes: ReadingNotes, skipped: Sequence[Record] = ()
+) -> Layout:
+    """Of one table. Records hold trimmed cells, and include the blank rows."""
     if not any(any(record.cells) for record in records):
         raise InputError("The file is empty. Save or export the table again.")
     asked = notes.asked.header_row
@@ -32,35 +114,30 @@ def find_layout(records: Sequence[Record], notes: ReadingNotes) -> Layout:
     if not any(any(record.cells) for record in below):
         raise InputError(f"There is no data below line {asked}. Choose an earlier header row.")
     kinds = RowKinds(below)
-    start = _first_data(records, kinds)
-    if asked is None:
-        header = find_header(records, start, kinds, notes)
-    else:
-        header = len(records) - len(below) - 1 if asked else None
-
-    if header is None:
+    above = len(records) - len(below)
+    start = above + next((k for k, row in enumerate(below) if kinds.is_data(row)), len(below))
+    header = find_header(records, start, kinds, notes) if asked is None else above - 1
+    if header is None or header < 0:
         start = _widen_upwards(records, start, kinds)
-        _tell_skipped(records[:start], notes)
+        _tell_skipped([*skipped, *records[:start]], "above", notes)
         notes.take(header_row=NO_HEADER)
         if asked is None:
             notes.tell("no-header", "No column names were found, so the columns are numbered.")
             notes.offer("Use the first row as names", header_row=records[start].line)
         return Layout(None, records[start].line, kinds.width)
 
-    _tell_skipped(records[:header], notes)
     notes.take(header_row=records[header].line)
-    units = list(takewhile(kinds.is_units, records[header + 1 : header + 4]))
-    if units:
+    top, end, names = joined_header(records, header, start, kinds, notes)
+    _tell_skipped([*skipped, *records[:top]], "above", notes)
+    if units := list(takewhile(kinds.is_units, records[end : end + 3])):
         (notes.warn if notes.untyped else notes.tell)(  # predictions no longer line up
             "units-row",
             f"Left out {numbered('line', [record.line for record in units])}, taken for units or "
             f"notes on the columns: {_shown(units[0])}.",
         )
-    start = header + 1 + len(units)
-    if start == len(records):
+    if end + len(units) == len(records):
         raise InputError(NO_ROWS)
-    names = names_in(records[header], kinds.width)
-    return Layout(names, records[start].line, max(kinds.width, len(names)))
+    return Layout(names, records[end + len(units)].line, max(kinds.width, len(names)))
 
 
 def has_variables_in_rows(records: Sequence[Record]) -> bool:
@@ -73,46 +150,24 @@ def has_variables_in_rows(records: Sequence[Record]) -> bool:
     )
 
 
-def _first_data(records: Sequence[Record], kinds: RowKinds) -> int:
-    """Export details can pass for data; names below them, over more data, give them away."""
-    data = [index for index, record in enumerate(records) if kinds.is_data(record)]
-    if not data:
-        return len(records)
-    first = data[0]
-    for index in range(first + 1, data[-1]):
-        names = records[index].cells
-        if index < first or not (kinds.is_labels(records[index]) and kinds.is_full(records[index])):
-            continue
-        above = [records[i].cells for i in data if first <= i < index]
-        below = [i for i in data if i > index]
-        apart = not any(records[index - 1].cells)
-        wider = all(filled(record.cells) < filled(names) for record in records[:index])
-        alike = sum(len(cells) == kinds.width and not kinds.words(cells) for cells in above)
-        repeated = any(record.cells == names for record in records[:index])
-        if wider or (apart and not repeated and alike < min(len(below), _MAX_DETAILS)):
-            first = below[0]
-    return first
-
-
 def _widen_upwards(records: Sequence[Record], start: int, kinds: RowKinds) -> int:
-    """Without a header, rows with gaps or stray cells just above the data are data too."""
+    """Without a header, rows with gaps just above the data are data too."""
     if start == len(records):
         return next(index for index, record in enumerate(records) if kinds.is_full(record))
-    while start and not (record := records[start - 1]).is_comment and any(record.cells):
+    while start and not (record := records[start - 1]).is_comment:
         values, words = kinds.count(record.cells)
-        if not values and not (kinds.is_full(record) and len(record.cells) == kinds.width):
-            break
-        if words > values and len(record.cells) != kinds.width:
+        if words or len(record.cells) != kinds.width or not (values or kinds.is_full(record)):
             break
         start -= 1
     return start
 
 
-def _tell_skipped(above: Sequence[Record], notes: ReadingNotes) -> None:
-    if skipped := [record for record in above if any(record.cells)]:
+def _tell_skipped(records: Sequence[Record], side: str, notes: ReadingNotes) -> None:
+    if skipped := [record for record in records if any(record.cells)]:
         first, last = skipped[0].line, skipped[-1].line
         lines = f"line {first}" if first == last else f"lines {first} to {last}"
-        notes.tell("lines-above", f"Left out {lines} above the table: {_shown(skipped[0])}.")
+        what = f"the cells of {lines}" if side == "beside" else lines
+        notes.tell(f"lines-{side}", f"Left out {what} {side} the table: {_shown(skipped[0])}.")
 
 
 def _shown(record: Record) -> str:

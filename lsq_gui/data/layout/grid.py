@@ -8,22 +8,11 @@ import polars as pl
 
 from lsq_gui.data.cells.spellings import is_value
 from lsq_gui.data.layout.data_rows import data_rows, has_content
-from lsq_gui.data.layout.finding import NO_ROWS, Layout, find_layout, has_variables_in_rows
-from lsq_gui.data.layout.records import Record
-from lsq_gui.data.limits import check_shape
-from lsq_gui.data.notes import ReadingNotes, column_names, numbered
+from lsq_gui.data.layout.finding import NO_ROWS, Layout, find_table, has_variables_in_rows
+from lsq_gui.data.layout.records import Grid, Record
+from lsq_gui.data.limits import TEXT_BYTES, check_shape
+from lsq_gui.data.notes import ReadingNotes, column_names, numbered, quoted
 from lsq_gui.messages import InputError
-
-HEAD_ROWS = 400
-_HEAD_CELLS = 100_000
-
-
-def head_records(cells: pl.DataFrame, notes: ReadingNotes) -> list[Record]:
-    count = max(8, min(HEAD_ROWS, _HEAD_CELLS // max(cells.width, 1)))
-    rows = cells.head(count + (notes.asked.header_row or 0)).rows()
-    return [
-        Record(index + 1, [(cell or "").strip() for cell in row]) for index, row in enumerate(rows)
-    ]
 
 
 def is_transposed(records: Sequence[Record], notes: ReadingNotes) -> bool:
@@ -38,16 +27,16 @@ def is_transposed(records: Sequence[Record], notes: ReadingNotes) -> bool:
 
 
 def transposed_columns(cells: pl.DataFrame, notes: ReadingNotes) -> dict[str, pl.Series]:
-    check_shape(cells.width, cells.height)
+    check_shape(cells.width, cells.height, TEXT_BYTES)
     comment = pl.nth(0).str.starts_with("# ").fill_null(False)
-    cells = cells.filter(~comment).transpose()
-    layout = find_layout(head_records(cells, notes), notes)
-    return named_columns(cells.slice(layout.first_line - 1), layout, notes)
+    cells = cells.filter(~comment).transpose().fill_null("")
+    layout = find_table(Grid(cells), notes)
+    return named_columns(layout.body(cells), layout, notes)
 
 
 def named_columns(body: pl.DataFrame, layout: Layout, notes: ReadingNotes) -> dict[str, pl.Series]:
     """Name the columns, leaving out the rows that are not data and the unnamed empty columns."""
-    check_shape(body.height, body.width)
+    check_shape(0, body.width)
     names = list(layout.names or ())
     if _lacks_first_name(names, body, layout):
         names.insert(0, "")
@@ -58,6 +47,10 @@ def named_columns(body: pl.DataFrame, layout: Layout, notes: ReadingNotes) -> di
         for name, column in zip(names, body.get_columns(), strict=False)
         if name or not _is_empty(column)
     ]
+    if layout.names and (asides := [k for k, (n, c) in enumerate(pairs) if k and _is_aside(n, c)]):
+        example = pairs[asides[0]][1].filter(has_content(pairs[asides[0]][1]))[0]
+        notes.tell("notes-beside", f"Left out notes with no column name: {quoted(str(example))}.")
+        pairs = [pair for place, pair in enumerate(pairs) if place not in asides]
     if not pairs or body.is_empty():
         raise InputError(NO_ROWS)
     names, columns = [name for name, _ in pairs], [column for _, column in pairs]
@@ -81,6 +74,10 @@ def _is_empty(column: pl.Series) -> bool:
         and not (column[0] or "").strip()
         and not has_content(column).any()
     )
+
+
+def _is_aside(name: str, column: pl.Series) -> bool:
+    return not name and 3 * has_content(column).sum() <= len(column)
 
 
 def _are_labels(column: pl.Series) -> bool:

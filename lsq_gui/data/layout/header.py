@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from lsq_gui.data.cells.spellings import is_date, is_value
 from lsq_gui.data.layout.records import JUDGED_COLUMNS, Record
@@ -10,7 +10,7 @@ from lsq_gui.data.layout.row_kinds import RowKinds, are_units, filled
 from lsq_gui.data.notes import ReadingNotes, quoted
 from lsq_gui.data.options import NO_HEADER, SPACES
 
-_SHORTEST_AXIS = 10
+_SHORTEST_AXIS, _MAX_HEADER_ROWS = 10, 4
 _YEARS = range(1800, 2101)
 
 
@@ -28,7 +28,11 @@ def find_header(
         if not any(records[index].cells) and any(merits.values()):
             break
         if any(records[index].cells) and not (merits and records[index].is_comment):
-            merits[index] = _merit(records[index], kinds)
+            # A setting and its value, among others, is no header of a numbered column.
+            is_detail = index and all(
+                kinds.count(r.cells)[0] for r in records[index - 1 : index + 1]
+            )
+            merits[index] = 0 if is_detail and kinds.width == 2 else _merit(records[index], kinds)
     # Units follow the names; but between spaces, a title can split into as many words.
     order = sorted(merits, reverse=notes.taken.separator == SPACES)
     best = max(order, key=merits.__getitem__, default=None)
@@ -39,6 +43,53 @@ def find_header(
         notes.offer("Read it as data", header_row=NO_HEADER)
         return start
     return best if merit else None
+
+
+def joined_header(
+    records: Sequence[Record], header: int, start: int, kinds: RowKinds, notes: ReadingNotes
+) -> tuple[int, int, list[str]]:
+    """The first of the header's rows, the row after its last, and the names that they make.
+
+    A row above joins it if its names span columns. A row below joins it if it gives a column
+    the name that it lacks, or tells equal names apart.
+    """
+    top, end, rows = header, header + 1, [names_in(records[header], kinds.width)]
+    while notes.taken.separator != SPACES and len(rows) < _MAX_HEADER_ROWS:
+        names = _joined(rows)
+        has_repeats = len(set(filter(None, names))) < filled(names)
+        lower = records[end].cells if end < min(start, len(records) - 1) else []
+        pairs = list(zip_longest(names, lower, fillvalue=""))
+        is_naming = any(cell and not name for name, cell in pairs[1:])
+        is_words = kinds.words(lower) or (is_naming and kinds.value_columns)
+        upper = records[top - 1].cells if top and notes.asked.header_row is None else []
+        last = max((place for place, cell in enumerate(upper) if cell), default=0)
+        spans = last and "" in upper[: len(names)] and not upper[0].endswith(":")
+        if is_words and (is_naming or has_repeats):
+            rows.append(lower)
+            end += 1
+        elif (
+            (spans and (has_repeats or "" in upper[1:last]))
+            or (has_repeats and filled(upper) == filled(names))
+        ) and not records[top - 1].is_comment:
+            rows.insert(0, upper)
+            top -= 1
+        else:
+            break
+    if len(rows) > 1:
+        lines = f"{records[top].line} to {records[end - 1].line}"
+        notes.tell("header-rows", f"The column names were joined from lines {lines}.")
+    return top, end, _joined(rows)
+
+
+def _joined(rows: list[list[str]]) -> list[str]:
+    """A name that is written once over several columns counts for each."""
+    names: list[str] = []
+    spanning = [""] * len(rows)
+    for cells in zip_longest(*rows, fillvalue=""):
+        first = next((level for level, cell in enumerate(cells) if cell), 0)
+        spanning[first:] = cells[first:]
+        names.append(" ".join(dict.fromkeys(filter(None, spanning))))
+    return names
 
 
 def names_in(record: Record, width: int) -> list[str]:

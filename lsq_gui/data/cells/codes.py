@@ -1,0 +1,124 @@
+"""Numbers such as -999 that stand for "not measured"."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import polars as pl
+
+from lsq_gui.data.formats.frames import as_written, frame_of
+from lsq_gui.data.notes import ReadingNotes, quoted
+from lsq_gui.messages import InputError, listed
+from lsq_gui.progress import checkpoint
+
+Floats = npt.NDArray[np.float64]
+
+_NINES = re.compile(r"-?(?:9{2,}(?:\.9+)?|9\.9+)")
+_SAMPLED_CELLS = 2_000_000
+_MIN_VALUES = 3  # other values, to say what is far from them
+_MIN_DISTINCT, _MIN_REPEATS = 8, 2  # for another code to be offered
+
+
+def without_codes(columns: dict[str, pl.Series], notes: ReadingNotes) -> dict[str, pl.Series]:
+    """A code of nines far from its column's other values is missing. Another one is offered."""
+    numeric = {name: cells for name, cells in columns.items() if cells.dtype.is_numeric()}
+    codes = notes.asked.column_codes
+    if codes is None:
+        codes = tuple(
+            dict.fromkeys([*_nines(numeric), *((notes.habits and notes.habits.column_codes) or ())])
+        )
+    codes = tuple((name, code) for name, code in codes if name in numeric)
+    for name, code in codes:
+        cells = numeric[name].alias("")
+        numeric[name] = cells.set((_exact(cells) == _number(code)).fill_null(False), None)
+    if codes:
+        notes.take(column_codes=codes)
+        notes.tell("column-codes", f"Read {_in_words(codes)} as missing.")
+        notes.offer("Keep them as numbers", column_codes=())
+    if notes.asked.column_codes is None and not notes.habits and (far := _repeated_far(numeric)):
+        text = f"Far from the other values, and repeated: {_in_words(far)}. Is it a code for a gap?"
+        notes.warn("far-values", text)
+        notes.offer("Read as missing", column_codes=(*codes, *far))
+    return columns | numeric
+
+
+def _number(code: str) -> float:
+    try:
+        return float(code)
+    except ValueError:
+        raise InputError(f"A column's code must be a number, not {quoted(code)}.") from None
+
+
+def _exact(cells: pl.Series) -> pl.Series:
+    return as_written(cells).cast(pl.Float64)
+
+
+def _in_words(codes: tuple[tuple[str, str], ...]) -> str:
+    names: dict[str, list[str]] = {}
+    for name, code in codes:
+        names.setdefault(code, []).append(name)
+    return listed([f"{code} in {listed(own, 4)}" for code, own in names.items()], 3)
+
+
+def _nines(numeric: Mapping[str, pl.Series]) -> list[tuple[str, str]]:
+    """Once one column shows a code, it also counts where it is only the lowest or highest value."""
+    ends = []
+    for name, cells in numeric.items():
+        checkpoint()
+        extremes: tuple[Any, Any] = cells.min(), cells.max()
+        if any(_NINES.fullmatch(f"{end:.7g}") for end in extremes if end):
+            values = _exact(cells.alias("").unique()).drop_nulls().drop_nans().sort().to_numpy()
+            is_nines = np.array(
+                [bool(_NINES.fullmatch(f"{v:.15g}")) for v in (*values[:3], *values[-3:])]
+            )
+            low, high = (
+                int(np.append(s, False).argmin()) for s in (is_nines[:3], is_nines[::-1][:3])
+            )
+            rest = values[low : len(values) - high]
+            for code in (*values[:low], *values[len(values) - high :]):
+                ends.append((name, f"{code:.15g}", _is_far(code, rest, cells.count()), code < 0))
+    sure = {code for _, code, is_far, _ in ends if is_far}
+    return [
+        (name, code) for name, code, is_far, is_low in ends if is_far or (is_low and code in sure)
+    ]
+
+
+def _is_far(code: float, others: Floats, rows: int) -> bool:
+    """`others` are the distinct values, in order. Prices end in nines too, so above needs more."""
+    if len(others) < _MIN_VALUES - (rows > 10):
+        return False
+    span = others[-1] - others[0]
+    if code > others[-1]:
+        are_prices = np.mean([f"{v:.15g}".endswith("9") for v in others[:50]]) > 0.5
+        return bool(code >= 99 and code - others[-1] > 3 * span and not are_prices)
+    if code < 0 <= others[0]:  # amounts that are never negative may have a long tail
+        span = min(span, others[len(others) // 10 + 1] - others[0])
+    return bool(code < 0 and others[0] - code > span)
+
+
+def _repeated_far(numeric: Mapping[str, pl.Series]) -> tuple[tuple[str, str], ...]:
+    frame = frame_of(numeric)
+    if frame.height < _MIN_DISTINCT + _MIN_REPEATS:
+        return ()
+    step = max(frame.height * frame.width // _SAMPLED_CELLS, frame.height // 20_000, 1)
+    sample = frame.gather_every(step).to_numpy(order="fortran").T.astype(np.float64)
+    ends = np.fmin.reduce(sample, axis=1), np.fmax.reduce(sample, axis=1)
+    far = []
+    for end in ends:
+        for place in np.flatnonzero((sample == end[:, None]).sum(axis=1) >= _MIN_REPEATS):
+            values, counts = np.unique(
+                sample[place][np.isfinite(sample[place])], return_counts=True
+            )
+            others = values != end[place]
+            # The top dose of a series is as far, but it is repeated no more than the others are.
+            if (
+                others.sum() >= _MIN_DISTINCT
+                and counts[~others].sum() > np.median(counts[others])
+                and _is_far(end[place], values[others], frame.height)
+            ):
+                far.append((frame.columns[place], f"{end[place]:.15g}"))
+    codes = {code for _, code in far if code.startswith("-")}
+    lowest = zip(frame.columns, (f"{low:.15g}" for low in ends[0]), strict=True)
+    return tuple(dict.fromkeys([*far, *(pair for pair in lowest if pair[1] in codes)]))

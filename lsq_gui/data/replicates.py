@@ -1,0 +1,109 @@
+"""Replicates that stand side by side, and their stacking into one column."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from lsq_gui.data.formats.frames import columns_by_name, frame_of
+from lsq_gui.data.limits import check_shape
+from lsq_gui.data.table import Table
+from lsq_gui.messages import InputError, Message, listed
+from lsq_gui.names import made_unique
+
+REPLICATE = "Replicate"
+_WORD = r"rep(?:l|licate|eat)?|trial|run|read(?:ing)?|meas(?:urement)?|well"
+_NUMBERING = re.compile(
+    rf"(?i)[\s_.#-]*(?:\b|(?<=_))(?:{_WORD}|r(?=\d))?[\s_.#-]*(?:\(?(?:\d\d?|[a-h]\b)\)?)?$|\d\d?$"
+)
+_MAX_REPLICATES, _SAMPLED = 12, 2000
+
+
+def _stem(name: str) -> str:
+    """The name without what numbers it, and without a unit after that."""
+    return _NUMBERING.sub("", re.sub(r"\s*[(\[][^\d()\[\]][^()\[\]]*[)\]]$", "", name))
+
+
+def replicates_in(frame: pl.DataFrame) -> tuple[str, ...]:
+    """The last run of numbered columns that differ much less within a row than between rows."""
+    some = frame[:: frame.height // _SAMPLED + 1, -4 * _MAX_REPLICATES :]
+    runs: list[list[pl.Series]] = []
+    for column in some:
+        is_unnamed = re.fullmatch(r"Column \d+", column.name) and runs and runs[-1]
+        is_alike = runs and runs[-1] and _stem(column.name) == _stem(runs[-1][0].name)
+        if not column.dtype.is_numeric():
+            runs.append([])
+        elif is_alike or is_unnamed:
+            runs[-1].append(column)
+        else:
+            runs.append([column])
+    for run in reversed(runs):
+        run = run[1:] if len(run) > 2 and not _agree(run) else run  # the first may be the feature
+        if 2 <= len(run) <= _MAX_REPLICATES and _agree(run):
+            return tuple(column.name for column in run)
+    return ()
+
+
+def _agree(columns: Sequence[pl.Series]) -> bool:
+    values = np.column_stack([column.cast(pl.Float64).to_numpy() for column in columns])
+    values = values[np.isfinite(values).all(axis=1)]
+    if len(values) < 3:
+        return False
+    is_named = all(re.search(rf"(?i)(?<![a-z])(?:{_WORD})(?![a-z])", c.name) for c in columns)
+    with np.errstate(all="ignore"):
+        within = values.var(axis=1, ddof=1).mean()
+        return bool(0 < within < values.var() * (0.7 if is_named else 0.1))
+
+
+def summaries_of(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:
+    """The columns that hold the replicates' mean, sum, deviation or error, as a sheet often has."""
+    some = frame[:: frame.height // _SAMPLED + 1, -4 * _MAX_REPLICATES :]
+    if not all(name in some for name in names):
+        return []
+    own = np.column_stack([some.get_column(name).cast(pl.Float64).to_numpy() for name in names])
+    is_whole = np.isfinite(own).all(axis=1)
+    mean, spread = own[is_whole].mean(axis=1), own[is_whole].std(axis=1, ddof=1)
+    found = []
+    for column in some[:, some.get_column_index(names[-1]) + 1 :] if is_whole.sum() > 2 else ():
+        if column.dtype.is_numeric():
+            with np.errstate(all="ignore"):
+                values = column.cast(pl.Float64).to_numpy()[is_whole]
+                likeness = np.corrcoef([values, mean, spread, spread / mean])[0, 1:]
+            found += [column.name] if (likeness > [0.99999, 0.95, 0.95]).any() else []
+    return found
+
+
+def stacked(table: Table, names: Sequence[str]) -> Table:
+    """A row for each replicate of each row, which keeps its number."""
+    columns, copies = columns_by_name(table.frame), len(names)
+    if wrong := [n for n in names if n not in columns or not columns[n].dtype.is_numeric()]:
+        raise InputError(f"Only columns of numbers can be stacked, unlike {listed(wrong)}.")
+    if copies < 2:
+        raise InputError("Give two or more columns to stack.")
+    height = table.frame.height
+    check_shape(height * copies, table.frame.width)
+    dropped = summaries_of(table.frame, names)
+    rows, places = np.divmod(np.arange(height * copies), copies)
+    kept = {n: cells.gather(rows) for n, cells in columns.items() if n not in (*names, *dropped)}
+    stem = _stem(names[0])
+    is_bare = not stem or re.fullmatch(rf"(?i){_WORD}|r|Column", stem)
+    replicate, value = made_unique([REPLICATE, "Value" if is_bare else stem], kept)
+    kept[replicate] = pl.Series(list(names)).gather(places)
+    values = pl.concat([columns[name].cast(pl.Float64) for name in names])
+    kept[value] = values.gather(places * height + rows)
+    text = f"Stacked {listed(names)} into {value}"
+    text += f", and left out their summaries {listed(dropped)}." if dropped else "."
+    messages = [
+        replace(m, rows=tuple(row * copies + k for row in m.rows for k in range(copies)))
+        for m in table.messages
+    ]
+    units = {name: unit for name, unit in table.units.items() if name in kept}
+    return replace(
+        table,
+        frame=frame_of(kept),
+        file_rows=table.row_numbers()[rows],
+        messages=(*messages, Message("stacked", text)),
+        units=units | ({value: table.units[names[0]]} if names[0] in table.units else {}),
+    )
