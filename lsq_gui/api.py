@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,9 +9,10 @@ import polars as pl
 
 from lsq_gui.analysis.pipeline import Pipeline
 from lsq_gui.analysis.spec.keywords import check_names, spec_from, unused
-from lsq_gui.data import ReadOptions, read_table
+from lsq_gui.data import ReadOptions
+from lsq_gui.data.options import READING_OPTIONS
 from lsq_gui.messages import InputError, listed
-from lsq_gui.project.opening import document_from, overridden
+from lsq_gui.project.opening import document_from, overridden, split_reading
 from lsq_gui.result import Result
 
 if TYPE_CHECKING:
@@ -23,11 +23,9 @@ Names = str | Sequence[str]
 
 def read(path: str | PathLike[str], **reading: Any) -> pl.DataFrame:
     """The table as the window reads it. The options in docs/files.md override what is detected."""
-    if unknown := reading.keys() - {field.name for field in fields(ReadOptions)}:
+    if unknown := reading.keys() - READING_OPTIONS.keys():
         raise InputError(f"There is no reading option called {listed(sorted(unknown))}.")
-    return (
-        read_table(path, ReadOptions(**reading)) if reading else document_from(path).table
-    ).frame
+    return document_from(path, reading=ReadOptions(**reading)).table.frame
 
 
 def fit(
@@ -48,6 +46,7 @@ def fit(
     joint_features: Names | None = None,
     joint_basis: str | None = None,
     categorical: Names | None = None,
+    logged: Names | None = None,
     references: Mapping[str, object] | None = None,
     intercept: Literal["free", "penalized", "none"] | None = None,
     standardize: bool | None = None,
@@ -56,6 +55,9 @@ def fit(
     computed: Mapping[str, str] | None = None,
     row_filter: str | None = None,
     weights: str | None = None,
+    sd: str | None = None,
+    counts: str | None = None,
+    labels: Names | None = None,
     fill_missing: bool | None = None,
     test_column: str | None = None,
     test_value: str | float | None = None,
@@ -91,18 +93,21 @@ def fit(
         transform, date_unit: Fit the target's log or root; count dates in days or years.
         computed, row_filter: Expressions for new columns, by name; and for the rows to use.
         weights, fill_missing: A column of row weights; use the median for a missing number.
+        sd, counts: A column of the target's standard deviations; of how often each row occurred.
+        logged, labels: Features that enter by their logarithm; columns that name the rows.
         test_column, test_value: Rows with this value there influence nothing that is fitted.
         validation, folds, seed: How rows are held out; by default in 10 shuffled folds.
         fold_column, time_column, holdout: Each gives, and switches on, another way to do so.
         se, cluster_column: Classic, robust or clustered standard errors.
         level, sigma: The level of intervals, 0.95 by default; the noise, for ridge's posterior.
+        **others: For a file, the options of `read`, such as `sheet` and `encoding`.
     """
     given = {keyword: value for keyword, value in locals().items() if value is not None}
     options = {keyword: given[keyword] for keyword in given if keyword not in ("data", "others")}
-    options |= others
+    options, reading = split_reading(options | others)
     if isinstance(data, str | PathLike):
         spec_from(options)  # refuses a bad option before a large file is read
-    document = overridden(document_from(data), options)
+    document = overridden(document_from(data, reading=reading), options)
     fitted = Pipeline().fit(document.table, document.spec, unused(document.spec, options))
     check_names(fitted, options)
     return Result(fitted)

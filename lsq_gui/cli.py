@@ -10,16 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from lsq_gui.analysis.spec.keywords import public_options
+from lsq_gui.data.options import READING_OPTIONS
 from lsq_gui.messages import InputError
 from lsq_gui.options import SHARE, Option
 
 _FIRST = ("target", "features", "model", "lam", "basis")
 
 
-def _add_flag(parser: argparse.ArgumentParser, own: Option) -> None:
+def _add_flag(parser: "argparse._ActionsContainer", own: Option) -> None:
     details: dict[str, Any] = {"metavar": own.kind.takes}
     text = own.help + (f" One of {', '.join(own.choices)}." if own.choices else "")
-    if own.kind.takes is None:
+    if own.kind.takes is None and own.default is None:  # detected, unless one or the other is given
+        details = {"action": argparse.BooleanOptionalAction}
+    elif own.kind.takes is None:
         details = {"action": "store_const", "const": not own.default}
     elif own.kind.from_words:
         details |= {"nargs": "+", "action": "extend"}
@@ -42,6 +45,9 @@ def _parser(fitting: bool) -> argparse.ArgumentParser:
     )
     for keyword in dict.fromkeys([*_FIRST, *public_options()]):
         _add_flag(parser, public_options()[keyword])
+    reading = parser.add_argument_group("reading the file (detected unless given)")
+    for own in READING_OPTIONS.values():
+        _add_flag(reading, own)
     if fitting:
         parser.add_argument("--json", action="store_true", help="print JSON")
         output = parser.add_mutually_exclusive_group()
@@ -56,12 +62,12 @@ def _parser(fitting: bool) -> argparse.ArgumentParser:
 
 def _options(given: dict[str, Any]) -> dict[str, Any]:
     options = {keyword: value for keyword, value in given.items() if value is not None}
-    for keyword, own in public_options().items():
+    for keyword, own in (public_options() | READING_OPTIONS).items():
         if keyword in options and own.kind.from_words:
             try:
                 options[keyword] = own.kind.from_words(options[keyword])
             except ValueError:
-                raise InputError(f"--{keyword} takes {own.kind.takes}.") from None
+                raise InputError(f"--{keyword.replace('_', '-')} takes {own.kind.takes}.") from None
     return options
 
 

@@ -15,11 +15,22 @@ from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.calibration import invert_rows, rows_to_invert
 from lsq_gui.analysis.prediction.predicting import for_each_line, predict_rows, rows_to_predict
+from lsq_gui.data import ReadOptions, read_table
 from lsq_gui.messages import Message
 from lsq_gui.project.opening import document_from
 
 _IN_ASCII = str.maketrans(
-    {"λ": "lambda", "σ": "sigma", "ρ": "rho", "−": "-", "–": "-", "²": "^2", "…": "...", "×": "x"}
+    {
+        "λ": "lambda",
+        "χ": "chi",
+        "σ": "sigma",
+        "ρ": "rho",
+        "−": "-",
+        "–": "-",
+        "²": "^2",
+        "…": "...",
+        "×": "x",
+    }
     | {"“": '"', "”": '"'}
 )
 
@@ -54,7 +65,10 @@ class Result:
 
     def answer(self, data: object, backwards: bool = False) -> tuple[pl.DataFrame, list[Message]]:
         """What `predict` or `invert` gives, and what the reader had to say about `data`."""
+        own = self.fit.table.reading
         table = document_from(data, untyped=True).table
+        if own and own.asked.encoding and any(m.code == "encoding" for m in table.messages):
+            table = read_table(str(table.path), ReadOptions(encoding=own.asked.encoding), True)
         rows = (rows_to_invert if backwards else rows_to_predict)(self.fit, table)
         found = (invert_rows if backwards else predict_rows)(self.fit, rows)
         return for_each_line(found, rows.table), list(rows.table.messages)
@@ -95,6 +109,8 @@ class Result:
                 "lambda_min": analysis.choose_lambda("cv"),
                 "lambda_1se": analysis.choose_lambda("1se"),
             }
+        if fit.spec.data.sd:
+            found["chi2_per_df"] = fit.reduced_chi_squared
         if fit.test_error is not None:
             found |= {"test_rows": len(fit.dataset.test), "test_mse": fit.test_error}
         return found | {"messages": self.messages}

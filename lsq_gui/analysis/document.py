@@ -6,6 +6,7 @@ from lsq_gui.analysis.comparison.pinned import Pinned
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data import Table
 from lsq_gui.data.generated import Sandbox
+from lsq_gui.data.table import Edits
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,7 @@ class Loss:
     spec: Spec  # as it was
     columns: tuple[str, ...]  # that the model used, and that are gone or of no use
     excluded: tuple[int, ...]  # rows of the earlier table that were not found
+    edits: Edits = field(default_factory=Edits)  # of cells and rows that were not found
 
 
 @dataclass(frozen=True)
@@ -29,4 +31,5 @@ class Document:
     page: str = ""  # where a lesson opens: a tab's title, then perhaps "/" and a page in it
     # Shared by every edit of one piece of work, and new when other data are opened.
     origin: object = field(default_factory=object, repr=False)
+    is_guessed: bool = False  # whether the target is the default, and nobody has confirmed it
     losses: tuple[Loss, ...] = ()  # oldest first; they come back if the file has them again

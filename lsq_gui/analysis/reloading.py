@@ -10,8 +10,12 @@ import numpy as np
 from lsq_gui.analysis.document import Document, Loss
 from lsq_gui.analysis.spec.settings import COLUMN_ROLES, Spec
 from lsq_gui.data import Table, kind_of, names_in_file
+from lsq_gui.data.editing import carrying
+from lsq_gui.data.editing.applying import edited
 from lsq_gui.data.expressions import with_names
 from lsq_gui.data.matching import NOT_FOUND, remeasured, same_rows
+from lsq_gui.data.notes import numbered
+from lsq_gui.data.table import Edits
 from lsq_gui.messages import Message, counted, listed
 
 _MAX_LOSSES_KEPT = 50
@@ -19,16 +23,17 @@ _MAX_LOSSES_KEPT = 50
 
 def carried_over(document: Document, table: Table) -> Document:
     """Whatever still has a meaning stays, and what an earlier reading lost comes back if it can."""
+    table, lost_edits = _with_edits(document, table)
     kinds = dict(zip(table.frame.columns, map(kind_of, table.frame.dtypes), strict=True))
-    names_from = cache(lambda old: _new_names(old, table))
+    names_from = cache(lambda old: _new_names(old.source, table.source))
     rows_from = cache(lambda old: same_rows(old.frame, table.frame, names_from(old)))
 
     def carried(loss: Loss) -> tuple[Spec, Loss]:
         """The loss's spec for the new table, and what of the loss is still missing there."""
         old = loss.before.table
-        spec = _under_new_names(loss.spec, names_from(old))
+        spec = under_new_names(loss.spec, names_from(old))
         known = kinds | dict.fromkeys(dict(spec.data.computed), "number")
-        numeric = (spec.data.target, spec.data.weights)
+        numeric = (spec.data.target, spec.weighted_by, spec.data.counts)
         gone = tuple(
             name
             for name in _columns_used(spec)
@@ -49,9 +54,12 @@ def carried_over(document: Document, table: Table) -> Document:
         spec, latest = carried(Loss(document, pin, own, (), own.data.excluded))
         for name in latest.columns:
             spec = spec.without_column(name)
+        spec = spec.changed(labels=tuple(name for name in spec.data.labels if name in kinds))
         spec = spec.changed(features=(spec.data.features or None) if spec.data.target else None)
         losses.append(latest)
-        for loss in reversed([loss for loss in document.losses if loss.pin == pin]):
+        for loss in reversed(
+            [loss for loss in document.losses if loss.pin == pin and not loss.edits]
+        ):
             earlier, left = carried(loss)
             spec = _restored(spec, earlier, set(loss.columns) - set(left.columns), left.columns)
             losses.append(
@@ -64,14 +72,32 @@ def carried_over(document: Document, table: Table) -> Document:
         table=table,
         spec=specs[None],
         pinned=tuple(replace(pin, spec=specs[pin.name]) for pin in document.pinned),
-        losses=tuple(kept[:_MAX_LOSSES_KEPT]),
+        losses=(*lost_edits, *kept[:_MAX_LOSSES_KEPT]),
     )
+
+
+def _with_edits(document: Document, source: Table) -> tuple[Table, list[Loss]]:
+    """The new table with the edits that have a place in it, and the others as losses."""
+    edits, losses = Edits(), []
+    current = Loss(document, None, document.spec, (), (), document.table.edits)
+    for loss in (loss for loss in (current, *reversed(document.losses)) if loss.edits):
+        old = loss.before.table.source
+        kept, lost = carrying.carried(loss.edits, old, source, _new_names(old, source))
+        edits = kept if loss is current else carrying.joined(edits, kept)
+        losses += [replace(loss, edits=lost)] if lost else []
+    names = _new_names(document.table.source, source)
+    return carrying.reconciled(edited(source, edits), document.table, names), losses[::-1]
 
 
 def _columns_used(spec: Spec) -> list[str]:
     roles = (spec.get(role) for role in COLUMN_ROLES)
     return list(
-        dict.fromkeys(filter(None, [*roles, *(spec.data.features or ()), *spec.data.categorical]))
+        dict.fromkeys(
+            filter(
+                None,
+                [*roles, *(spec.data.features or ()), *spec.data.categorical, *spec.data.logged],
+            )
+        )
     )
 
 
@@ -91,6 +117,7 @@ def _restored(spec: Spec, earlier: Spec, back: set[str], gone: tuple[str, ...]) 
         changes["features"] = (*now, *(name for name in before if name in back and name not in now))
     switched = (name for name in earlier.data.categorical if name in back)
     return spec.changed(
+        logged=tuple(dict.fromkeys([*spec.data.logged, *back.intersection(earlier.data.logged)])),
         categorical=tuple(dict.fromkeys([*spec.data.categorical, *switched])),
         excluded=tuple(sorted({*spec.data.excluded, *earlier.data.excluded})),
         **changes,
@@ -107,7 +134,7 @@ def _new_names(old: Table, new: Table) -> dict[str, str]:
     return {own: after[name] for own, name in before.items() if after.get(name, own) != own}
 
 
-def _under_new_names(spec: Spec, names: dict[str, str]) -> Spec:
+def under_new_names(spec: Spec, names: dict[str, str]) -> Spec:
     if not (
         names := {was: now for was, now in names.items() if was not in dict(spec.data.computed)}
     ):
@@ -134,7 +161,7 @@ def loss_message(document: Document) -> Message | None:
 
 def _in_words(loss: Loss) -> Iterator[str]:
     roles = {
-        loss.spec.data.weights: "the weights {}",
+        loss.spec.weighted_by: "the weights {}",
         loss.spec.data.target: "the target {} as numbers",
     }
     for name in loss.columns:
@@ -142,3 +169,11 @@ def _in_words(loss: Loss) -> Iterator[str]:
     if loss.excluded:
         numbers = [loss.before.table.row_number(row) for row in loss.excluded]
         yield f"{counted(len(numbers), 'excluded row')} ({listed(numbers, 4)})"
+    old = loss.before.table.source
+    if rows := sorted({*loss.edits.deleted_rows, *(row for _, row, _ in loss.edits.cells)}):
+        numbers = [old.row_number(row) for row in rows if row >= 0]
+        yield (
+            f"the cells that you edited in {numbered('row', numbers, 4)}"
+            if numbers
+            else "edited cells"
+        )

@@ -83,3 +83,9 @@ SAMPLES = (
         "it adds.",
     ),
 )
+
+
+def is_sample(document: Document) -> bool:
+    """Whether its settings were made to show something, and not by the user for their data."""
+    titles = (sample.title for sample in SAMPLES)
+    return document.sandbox is not None or document.table.name in titles

@@ -145,6 +145,11 @@ def headlines(fit: Fit, validated: Score | None) -> list[Headline]:
         Headline(r2, share, "The share of the target's variance that the fit explains."),
         Headline("Terms in use", in_use, "Terms whose coefficient is not zero."),
     ]
+    if (reduced := fit.reduced_chi_squared) is not None:
+        tip = (
+            "Near 1 if the given deviations are right and the model fits. Errors are scaled by it."
+        )
+        found.append(Headline("χ²/df", number(reduced, 3), tip))
     if fit.test_error is not None:
         tip = "The typical error on the test rows, which influence nothing."
         found.append(Headline("Test RMSE", number(fit.test_error**0.5), tip))

@@ -94,6 +94,22 @@ class Controller(QObject):
         if self.document:
             self.commit(replace(self.document, spec=spec.with_a_usable_rule()))
 
+    def set_target(self, name: str) -> None:
+        """Features that were left at their defaults are guessed again."""
+        if self.document:
+            spec = self.spec
+            if name != spec.data.target:
+                spec = self.unless_default(spec).with_target(name).changed(transform="none")
+            self.commit(replace(self.document, spec=spec, is_guessed=False))
+
+    def unless_default(self, spec: Spec) -> Spec:
+        """Without its features and labels if nobody chose them, so that they follow a change."""
+        if self.choices is None or set(spec.data.features or ()) != self.choices.usual:
+            return spec
+        return spec.changed(
+            features=None, labels=tuple(n for n in spec.data.labels if n not in self.choices.doubts)
+        )
+
     def commit(self, document: Document) -> None:
         if self.document is None:
             self._show(document)
@@ -143,6 +159,12 @@ class Controller(QObject):
         self._side_jobs.append(job := self._jobs.once(label, work, ended))
         self.status_changed.emit()
         return job
+
+    def drop(self, job: Job | None) -> None:
+        """Give up work that `run` started, if it is still under way."""
+        if job in self._side_jobs and job:
+            job.cancel()
+            self._side_jobs.remove(job)
 
     def _deliver(self, result: Any, error: Exception | None, then: Callable[[Any], None]) -> None:
         if error:

@@ -51,7 +51,10 @@ class History(QUndoStack):
         else:
             self.push(_Step(before, after, gesture, self._show))
         if after.table is not before.table:
-            self._kept_bytes += 8 * before.table.frame.height * before.table.frame.width
+            width = before.table.frame.width
+            if after.table.source is before.table.source:  # which shares its untouched columns
+                width = 2 + len({name for name, _, _ in before.table.edits.cells})
+            self._kept_bytes += 8 * before.table.frame.height * width
             if self._kept_bytes > _MAX_BYTES:
                 self.clear()  # unsaved work is not lost by this: Projects holds on to it
                 self._kept_bytes = 0

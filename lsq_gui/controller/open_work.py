@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lsq_gui.analysis.document import Document
+from lsq_gui.analysis.pipeline.defaults import GUESSED
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.controller.recovery import AutosaveFolder
 from lsq_gui.data import Table
@@ -33,13 +34,13 @@ class Baseline:
     """A document as it was opened or saved. It does not keep the table in memory."""
 
     def __init__(self, document: Document) -> None:
-        self._table, self._source = weakref.ref(document.table), _source(document.table)
+        self._table, self._source = weakref.ref(document.table.source), _source(document.table)
         self._spec, self._sandbox = document.spec, document.sandbox
-        self.writings = document.note, document.pinned
+        self.writings = _writings(document)
 
     def matches(self, document: Document, follows_file: bool) -> bool:
         """With `follows_file`, rows that another program added to the file are no change."""
-        same_table = self._table() is document.table or (
+        same_table = self._table() is document.table.source or (
             follows_file and self._source is not None and self._source == _source(document.table)
         )
         if not same_table or (follows_file and document.losses):
@@ -47,9 +48,13 @@ class Baseline:
         self._spec = _filled(self._spec, document.spec)
         return (
             self._spec == _filled(document.spec, self._spec)
-            and self.writings == (document.note, document.pinned)
+            and self.writings == _writings(document)
             and self._sandbox == document.sandbox
         )
+
+
+def _writings(document: Document) -> object:
+    return document.note, document.pinned, document.table.edits
 
 
 def _source(table: Table) -> object:
@@ -60,8 +65,8 @@ def _filled(spec: Spec, other: Spec) -> Spec:
     """The first fit fills in the default target and features, which is not the user's doing."""
     if spec.data.features is not None and spec.data.target is not None:
         return spec
-    features = other.data.features if spec.data.features is None else spec.data.features
-    return spec.changed(target=spec.data.target or other.data.target, features=features)
+    guessed = GUESSED if spec.data.features is None else ("target",)
+    return spec.changed(**{role: spec.get(role) or other.get(role) for role in guessed})
 
 
 class OpenWork:
@@ -104,4 +109,4 @@ class OpenWork:
         """A sample whose controls were moved, with nothing pinned or written."""
         if not (self.is_sample and self.baseline and self.unsaved) or self.path:
             return False
-        return self.baseline.writings == (self.unsaved.note, self.unsaved.pinned)
+        return self.baseline.writings == _writings(self.unsaved)

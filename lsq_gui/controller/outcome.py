@@ -8,11 +8,13 @@ from typing import Any
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.inference.tests import covariance
 from lsq_gui.analysis.pipeline import Columns, Fit, Pipeline
-from lsq_gui.analysis.pipeline.defaults import reasons_against, with_defaults
+from lsq_gui.analysis.pipeline.defaults import likely_targets, reasons_against, with_defaults
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.messages import InputError, Message
 from lsq_gui.parallel import single_threaded_blas
 from lsq_gui.views.context import BackgroundTask, Context, Query, Unavailable
+
+RUNNERS_UP = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,8 @@ class ColumnChoices:
     names: list[str]
     numeric: list[str]
     doubts: Mapping[str, str]  # why a column would not be ticked by default
+    usual: set[str]  # the features that would be
+    runners_up: list[str]  # for the target
 
 
 @dataclass
@@ -53,7 +57,14 @@ def describe(error: Exception) -> Message:
 def _column_choices(columns: Columns, spec: Spec) -> ColumnChoices:
     names = list(columns.kinds)
     doubts = reasons_against(columns, spec, [name for name in names if name != spec.data.target])
-    return ColumnChoices(columns, names, [n for n in names if columns.kinds[n] == "number"], doubts)
+    numeric = [name for name in names if columns.kinds[name] == "number"]
+    likely = likely_targets(columns, Spec().changed(computed=spec.data.computed), RUNNERS_UP + 1)
+    runners_up = [name for name in likely if name != spec.data.target][:RUNNERS_UP]
+    plain = Spec().changed(
+        target=spec.data.target, computed=spec.data.computed, fill_missing=spec.data.fill_missing
+    )
+    usual = set(with_defaults(columns, plain)[0].data.features or ())
+    return ColumnChoices(columns, names, numeric, doubts, usual, runners_up)
 
 
 def work_out(

@@ -2,21 +2,25 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
+from lsq_gui.analysis import editing
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.pipeline.defaults import with_defaults
 from lsq_gui.analysis.reloading import carried_over
+from lsq_gui.analysis.samples import is_sample
 from lsq_gui.analysis.spec.keywords import check_names, spec_from
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.controller.controller import Controller
 from lsq_gui.controller.open_work import ProjectFile
 from lsq_gui.data import ReadOptions, Table, read_pasted, read_table, renamed, reread
 from lsq_gui.files import stamp_of
 from lsq_gui.messages import InputError, Message
-from lsq_gui.project.opening import document_from, overridden, project_path
+from lsq_gui.project.opening import document_from, overridden, project_path, split_reading
 
 _SETTLING_MS = 400  # programs save in several writes
 
@@ -41,9 +45,11 @@ class Sources(QObject):
         controller.results_changed.connect(self._check_options)
 
     def open(self, data: object, options: Mapping[str, Any] | None = None) -> None:
-        given = options or {}
+        given, reading = split_reading(options or {})
         spec_from(given)  # refuses a bad option at once
-        self._open(lambda: overridden(document_from(data), given), project_path(data))
+        self._open(
+            lambda: overridden(document_from(data, reading=reading), given), project_path(data)
+        )
         self.check_later(given)
 
     def check_later(self, options: Mapping[str, Any]) -> None:
@@ -59,8 +65,33 @@ class Sources(QObject):
             except InputError as error:
                 controller.report(Message("unused_option", str(error), "warning"))
 
+    def new(self) -> None:
+        self.arriving.emit(document := editing.new_document(), None)
+        self._controller.commit(document)
+
     def paste(self, text: str) -> None:
-        self._open(lambda: Document(read_pasted(text), spec_from({})))
+        """A table with the columns of the user's own model keeps its settings."""
+        current = self._controller.document
+        is_own = current and current.table.frame.height and not is_sample(current)
+
+        def read() -> Document:
+            table = read_pasted(text)
+            kept = editing.replaced_by(current, table) if current and is_own else None
+            return kept or Document(table, Spec())
+
+        self._open(read)
+
+    def edit(self, change: Callable[[Document], Document]) -> None:
+        """At once, so that no key that is typed meanwhile can be lost."""
+        if document := self._controller.document:
+            try:
+                self._controller.commit(change(document))
+            except InputError as error:
+                self._controller.refuse(str(error))
+
+    def stack(self, names: tuple[str, ...]) -> None:
+        if document := self._controller.document:
+            self._controller.load("Stacking", partial(editing.with_stacked, document, names))
 
     def _open(self, read: Callable[[], Document], project: Path | None = None) -> None:
         pipeline = self._controller.pipeline
@@ -76,11 +107,14 @@ class Sources(QObject):
                 )[0]
             except InputError as error:
                 return replace(document, spec=spec_from({})), str(error)
-            return replace(document, spec=spec), None
+            is_guessed = document.is_guessed or document.spec.data.target is None
+            return replace(document, spec=spec, is_guessed=is_guessed), None
 
         def then(result: tuple[Document, str | None]) -> None:
             document, problem = result
-            self.arriving.emit(document, file)
+            current = self._controller.document
+            if current is None or current.origin is not document.origin:
+                self.arriving.emit(document, file)
             if problem:
                 self.unusable = document
                 self._controller.report(Message("unusable", problem, "error"))
@@ -115,10 +149,12 @@ class Sources(QObject):
             elif only_renames:
                 specs = [document.spec, *(pin.spec for pin in document.pinned)]
                 computed = {name for spec in specs for name, _ in spec.data.computed}
-                table = renamed(old, asked.column_names, computed)
+                table = renamed(
+                    old.source, asked.column_names, {*computed, *dict(old.edits.added_columns)}
+                )
             else:
                 table = replace(reread(old, asked), name=old.name)
-            if options is None and _is_unchanged(table, old):
+            if options is None and _is_unchanged(table, old.source):
                 return old, None  # so that there is no undo step, and nothing new to save
             return table, carried_over(document, table)
 

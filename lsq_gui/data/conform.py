@@ -32,11 +32,14 @@ class Conformed:
     assumed: dict[str, RowsByCause] = field(default_factory=dict)
 
 
-def conform(table: Table, like: Table, needed: Collection[str] = ()) -> Conformed:
+def conform(
+    table: Table, like: Table, needed: Collection[str] = (), finds_codes: bool = True
+) -> Conformed:
     """Columns that share a name with `like` get its type, its levels' spelling and its unit.
 
     `table` is best read untyped, since detection would turn the level 1.10 into the number 1.1.
-    A `needed` column that holds nothing of the right type is refused.
+    A `needed` column that holds nothing of the right type is refused. Unless it `finds_codes`,
+    only the fitted table's own codes stand for a missing number.
     """
     if table is like:
         return Conformed(table)
@@ -48,11 +51,16 @@ def conform(table: Table, like: Table, needed: Collection[str] = ()) -> Conforme
     written = columns_by_name(table.frame)
     fitted = {name: c for name, c in columns_by_name(like.frame).items() if name in written}
     kinds = {name: kind_of(column.dtype) for name, column in fitted.items()}
+    own = dict(habits.column_names)
+    habits = replace(
+        habits, column_codes=tuple((own.get(n, n), c) for n, c in habits.column_codes or ())
+    )
+    is_open_to_codes = finds_codes and like.reading and like.reading.asked.column_codes is None
     notes = ReadingNotes(
         ReadOptions(
             column_types=tuple(kinds.items()),
             missing_codes=habits.missing_codes,
-            column_codes=like.reading.asked.column_codes if like.reading else (),
+            column_codes=None if is_open_to_codes else habits.column_codes,
             first_year=habits.first_year,
             merge_levels=False,  # they are matched with the fitted levels instead
         )

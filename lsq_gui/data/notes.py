@@ -30,7 +30,11 @@ class ReadingNotes:
         self.cell_units: dict[str, pl.Series] = {}  # with `habits`, where each cell keeps its own
         self.strays: dict[str, Sequence[int]] = {}
         self.blank_rows_below = 0
-        self.taken = ReadOptions(column_types=asked.column_types, missing_codes=asked.missing_codes)
+        self.taken = ReadOptions(
+            column_types=asked.column_types,
+            missing_codes=asked.missing_codes,
+            stacked=asked.stacked,
+        )
         self.messages: list[Message] = []
         self.alternatives: dict[str, Alternative] = {}
         self.sheets: tuple[str, ...] = ()

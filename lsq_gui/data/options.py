@@ -37,6 +37,10 @@ def _codes(value: Any) -> tuple[str, ...]:
 _CODES = OptionKind("a list of values", _codes, "CODE", list)
 _SEPARATOR = OptionKind("one character", _separator, "MARK")
 _BY_COLUMN = replace(BY_FEATURE, takes="COLUMN=VALUE")
+_CODES_BY_COLUMN = replace(
+    _BY_COLUMN,
+    from_words=lambda words: () if words == ["none"] else [w.rsplit("=", 1) for w in words],
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class ReadOptions:
     transposed: bool | None = option(None, SWITCH, "Each variable is a row.")
     column_names: NamePairs = option((), _BY_COLUMN, "Your own names for columns.")
     column_codes: Pairs | None = option(
-        None, _BY_COLUMN, "Numbers that are missing in one column, in place of those detected."
+        None, _CODES_BY_COLUMN, "Numbers that are missing in one column; or none, to detect none."
     )
     first_year: int | None = option(None, WHOLE, "The earliest year that two digits stand for.")
     merge_levels: bool | None = option(None, SWITCH, "Levels that differ only in case are one.")

@@ -131,6 +131,9 @@ def _finish(
         notes.units,
         notes.blank_rows_below,
     )
-    if notes.asked.stacked and not notes.untyped:
-        table = stacked(table, notes.asked.stacked)
-    return renamed(table, notes.asked.column_names) if notes.asked.column_names else table
+    names = notes.asked.column_names
+    table = renamed(table, names) if names else table
+    if not notes.asked.stacked or notes.untyped:
+        return table
+    table = stacked(table, notes.asked.stacked)
+    return renamed(table, names) if names else table  # for the stacked column

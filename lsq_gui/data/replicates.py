@@ -54,7 +54,10 @@ def _agree(columns: Sequence[pl.Series]) -> bool:
     is_named = all(re.search(rf"(?i)(?<![a-z])(?:{_WORD})(?![a-z])", c.name) for c in columns)
     with np.errstate(all="ignore"):
         within = values.var(axis=1, ddof=1).mean()
-        return bool(0 < within < values.var() * (0.7 if is_named else 0.1))
+        is_close = (
+            within < (0.1 if len(columns) > 2 else 0.005) * values.var()
+        )  # two may be before and after
+        return bool(within > 0 and (within < 0.7 * values.var() if is_named else is_close))
 
 
 def summaries_of(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:

@@ -16,6 +16,24 @@ DURATION = "[duration]"  # days there, and seconds here
 YEARS, DIGITS = "[year]", "[yyyymmdd]"  # a number there, and a date here
 
 
+@dataclass(frozen=True)
+class Edits:
+    """What the user has changed by hand, kept apart from the table that was read.
+
+    A row's id is its position in that table, or −1, −2, … for an added row. An added row or
+    column has a place among those positions, such as 2.5.
+    """
+
+    cells: tuple[tuple[str, int, str], ...] = ()  # the column, the row's id, and what was typed
+    added_rows: tuple[float, ...] = ()
+    deleted_rows: tuple[int, ...] = ()
+    added_columns: tuple[tuple[str, float], ...] = ()
+    deleted_columns: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Columns are numbers (Int64, a float), dates (Date, naive Datetime) or text (String, Enum).
@@ -33,6 +51,18 @@ class Table:
     alternatives: Mapping[str, Alternative] = field(default_factory=dict)  # by message code
     units: Mapping[str, str] = field(default_factory=dict)  # written beside a column's numbers
     blank_rows_below: int = 0  # rows of empty cells after the last row, in a file to predict for
+    edits: Edits = field(default_factory=Edits)
+    unedited: "Table | None" = None  # what the edits were made to
+    row_ids: npt.NDArray[np.int64] | None = None  # set once rows were added or deleted
+
+    @property
+    def source(self) -> "Table":
+        """The table as it was read."""
+        return self.unedited or self
+
+    def ids(self) -> npt.NDArray[np.int64]:
+        """Each row's id, as `Edits` has them."""
+        return np.arange(self.frame.height) if self.row_ids is None else self.row_ids
 
     def row_numbers(self) -> npt.NDArray[np.int64]:
         """`row_number` for every row."""

@@ -18,7 +18,7 @@ _INTERCEPTS = {
 
 def method(fit: Fit) -> list[tuple[str, str]]:
     spec, analysis = fit.spec, fit.analysis
-    error = f"(1/n) Σ {'vᵢ ' if spec.data.weights else ''}(yᵢ − ŷᵢ)²"
+    error = f"(1/n) Σ {'vᵢ ' if spec.weighted_by else ''}(yᵢ − ŷᵢ)²"
     found = {
         "Model": fit.estimator.title,
         "Target": fit.dataset.target_name,
@@ -35,8 +35,9 @@ def method(fit: Fit) -> list[tuple[str, str]]:
         found["Never penalised"] = listed([*dict.fromkeys(fit.design.owners[j] for j in kept)], 30)
     is_plain = not spec.penalised and spec.terms.intercept != "none"
     found["Intercept"] = "Fitted" if is_plain else _INTERCEPTS[spec.terms.intercept]
-    if spec.data.weights:
-        found["Row weights v"] = f"{spec.data.weights}, rescaled to a mean of 1"
+    if spec.weighted_by:
+        weights = spec.data.weights or f"1/{spec.data.sd}² on the fitted scale"
+        found["Row weights v"] = f"{weights}, rescaled to a mean of 1"
     if spec.data.computed:
         found["Computed columns"] = "; ".join(
             f"{name} = {text}" for name, text in spec.data.computed
@@ -77,5 +78,8 @@ def feature_rows(fit: Fit, most: int) -> list[tuple[str, str, str]]:
             values = " to ".join(
                 encoding.format(name, x) if math.isfinite(x) else "–" for x in ends
             )
-        rows.append((shortened(name), values, " and ".join(terms.get(name, ["straight line"]))))
+        form = " and ".join(terms.get(name, ["straight line"]))
+        rows.append(
+            (shortened(name), values, f"{form}, in its log" if name in encoding.logged else form)
+        )
     return rows

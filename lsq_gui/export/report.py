@@ -110,7 +110,7 @@ def _unknowns(context: Context) -> list[tuple[str, Grid]]:
 def _row_account(fit: Fit) -> list[tuple[str, str, str]]:
     """What became of every row: how many, why, and which."""
     numbers, dataset = fit.table.row_numbers(), fit.dataset
-    account = [(f"{fit.count:,}", "Fitted", "")]
+    account = [(f"{dataset.distinct_rows:,}", "Fitted", "")]
     for code, rows in dataset.apart.items():
         reason = f"{rows.reason} {fit.spec.data.row_filter}" if code == "filtered" else rows.reason
         if count := len(rows.positions):

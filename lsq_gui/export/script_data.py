@@ -8,6 +8,7 @@ import polars as pl
 from anyascii import anyascii
 
 from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.pipeline.weighting import given_weights
 from lsq_gui.export.formulas.symbols import FitSymbols
 from lsq_gui.messages import one_line
 from lsq_gui.names import made_unique
@@ -45,6 +46,9 @@ class ScriptData:
         identifiers = made_unique(map(_identifier, names), OWN_COLUMNS, "{}_{}")
         given = dict(zip(names, identifiers, strict=True))
         self.names = {name: given[name] for name in filter(None, wanted)}
+        self.weights = spec.data.weights and self.names[spec.data.weights]
+        if spec.data.sd:
+            self.weights = made_unique(["weight"], identifiers, "{}_{}")[0]
         self.labels: dict[str, dict[str, str]] = {}  # for each column of levels
         for name in self.names:
             if name in encoding.levels or kinds[name] == "text":
@@ -69,5 +73,7 @@ class ScriptData:
                 found[own] = columns.series(name).gather(positions)
             else:
                 found[own] = pl.Series(columns.number(name)[positions], nan_to_null=True)
+        if fit.spec.data.sd:
+            found[str(self.weights)] = pl.Series(given_weights(columns, fit.spec)[positions])
         found["lsq_gui"] = pl.Series(fit.transform.inverse(predicted))
         return pl.DataFrame(found)

@@ -45,7 +45,7 @@ def _plainest(block: Block, symbols: FitSymbols, any_span: bool) -> Block:
         return readable[0] if any_span else block
     assert block.powers is not None
     degree = len(block.names)
-    raw = Polynomial(block.features[0], np.zeros(degree), np.ones(degree))
+    raw = Polynomial(block.features[0], np.zeros(degree), np.ones(degree), None, block.names[0])
     if any_span and not symbols.cancels(raw, block.expansion().matrix.high[1:], 1.0):
         return raw
     return block if symbols.cancels(block.powers, readable[1], 1.0) else block.powers
@@ -57,10 +57,10 @@ def _parts(fit: Fit, code: Code, data: ScriptData, any_span: bool) -> list[_Part
     titles = []
     for block in blocks:
         if isinstance(block, Linear):
-            titles += [data.names.get(feature, feature) for feature in block.features]
+            titles += [data.names.get(name, name) for name in block.names]
         elif isinstance(block, Polynomial) and (block.nodes.any() or (block.scales != 1).any()):
             # Not powers of the feature itself, so not named as if they were.
-            titles += [f"poly{k + 1}({block.features[0]})" for k in range(len(block.names))]
+            titles += [f"poly{k + 1}({block.names[0]})" for k in range(len(block.names))]
         else:
             titles += block.names
     literals = list(map(code.text, made_unique(map(one_line, all_shortened(titles)), _CBIND_WORDS)))
@@ -100,7 +100,7 @@ def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
     values = {
         "code": code,
         "spec": spec,
-        "weights": spec.data.weights and data.names[spec.data.weights],
+        "weights": data.weights,
         "cluster": spec.clusters and data.names[spec.clusters],
         "centred": analysis.scaling.centred,
     }

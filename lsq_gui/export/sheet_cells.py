@@ -13,6 +13,7 @@ import polars as pl
 from lsq_gui.analysis.pipeline import Columns
 from lsq_gui.analysis.pipeline.columns import MISSING_LEVEL
 from lsq_gui.core.arrays import Ints, lazy
+from lsq_gui.data import names_in_file
 from lsq_gui.data.cells.spellings import MISSING
 from lsq_gui.data.table import DIGITS, DURATION, YEARS
 from lsq_gui.export.tables import FIRST_SHEET_DAY
@@ -52,6 +53,8 @@ class SourceCells:
         self._form = reading and reading.format
         self._is_tidied = self._form in ("text", "workbook")
         self._codes = reading.taken.missing_codes if reading else ()
+        own = reading.taken.column_codes or () if reading else ()
+        self._codes += tuple(code for column, code in own if column == names_in_file(table)[name])
         self._counts_as_excel = self._form == "workbook" and not table.name.lower().endswith(".ods")
 
     @lazy

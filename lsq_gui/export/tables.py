@@ -35,9 +35,9 @@ def _defused(frame: pl.DataFrame) -> pl.DataFrame:
     return frame_of(dict(zip(names, columns, strict=True)))
 
 
-def as_cells(frame: pl.DataFrame, separator: str = "\t") -> str:
+def as_cells(frame: pl.DataFrame, separator: str = "\t", has_names: bool = True) -> str:
     """With tabs, as a spreadsheet expects from the clipboard."""
-    return _defused(frame).write_csv(separator=separator)
+    return _defused(frame).write_csv(separator=separator, include_header=has_names)
 
 
 def save_table(frame: pl.DataFrame, path: Path) -> None:

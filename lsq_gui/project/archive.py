@@ -30,7 +30,7 @@ _DAMAGE = (
 
 def save_project(document: Document, path: str | os.PathLike[str]) -> None:
     """The file is either replaced whole or left as it was."""
-    table, file = document.table, Path(path)
+    table, file = document.table.source, Path(path)
     entries = {
         _CONTENTS: as_json(Contents(FORMAT, VERSION, StoredTable.of(table), Work.of(document))),
         _DATA: _as_parquet(table.frame),

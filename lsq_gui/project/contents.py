@@ -10,8 +10,10 @@ from lsq_gui.analysis.comparison.pinned import Pinned
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data import Alternative, Reading, Table, read_pasted
+from lsq_gui.data.editing.applying import edited
 from lsq_gui.data.formats.frames import COLUMN_TYPES
 from lsq_gui.data.generated import Sandbox
+from lsq_gui.data.table import Edits
 from lsq_gui.messages import InputError, Message
 from lsq_gui.project.conversion import MismatchError
 
@@ -88,17 +90,19 @@ def _units_in(reading: Reading | None) -> Mapping[str, str]:
 
 @dataclass(frozen=True)
 class Work:
-    """A document without its table."""
+    """A document without the table that was read."""
 
     spec: Spec
     note: str = ""
     pinned: tuple[Pinned, ...] = ()
     sandbox: Sandbox | None = None
     page: str = ""
+    edits: Edits = field(default_factory=Edits)
 
     @staticmethod
     def of(document: Document) -> "Work":
-        return Work(document.spec, document.note, document.pinned, document.sandbox, document.page)
+        settings = document.spec, document.note, document.pinned, document.sandbox
+        return Work(*settings, document.page, document.table.edits)
 
     def on(self, table: Table) -> Document:
         for spec in (self.spec, *(pin.spec for pin in self.pinned)):
@@ -107,7 +111,9 @@ class Work:
                 raise MismatchError("an excluded row has a negative position")
         if self.sandbox:
             self.sandbox.check()
-        return Document(table, self.spec, self.note, self.pinned, self.sandbox, self.page)
+        page = "Data" if self.page == "Table" else self.page  # as formats 1 and 2 called it
+        table = edited(table.source, self.edits)
+        return Document(table, self.spec, self.note, self.pinned, self.sandbox, page)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,10 @@ from typing import Any
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.spec.keywords import spec_from
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.data import table_from
+from lsq_gui.data import ReadOptions, read_table, table_from
+from lsq_gui.data.options import READING_OPTIONS
+from lsq_gui.data.reader import DETECT
+from lsq_gui.messages import InputError
 
 PROJECT_SUFFIX = ".lsq"
 _DEFAULTS = Spec()
@@ -33,8 +36,23 @@ def project_path(data: object) -> Path | None:
     return path if start[:2] == b"PK" and start[_FIRST_ENTRY] == b"project.json" else None
 
 
-def document_from(data: object, untyped: bool = False) -> Document:
-    if (path := project_path(data)) is None:
+def split_reading(options: Mapping[str, Any]) -> tuple[dict[str, Any], ReadOptions]:
+    """The options for the fit, and those for reading its file."""
+    reading = ReadOptions(
+        **{word: options[word] for word in options.keys() & READING_OPTIONS.keys()}
+    )
+    return {word: value for word, value in options.items() if word not in READING_OPTIONS}, reading
+
+
+def document_from(data: object, untyped: bool = False, reading: ReadOptions = DETECT) -> Document:
+    path = project_path(data)
+    if reading != DETECT:
+        if path or not isinstance(data, str | os.PathLike):
+            raise InputError(
+                "Options for reading apply to a data file, and not to a project or a frame."
+            )
+        return Document(read_table(data, reading, untyped), _DEFAULTS)
+    if path is None:
         return Document(table_from(data, untyped), _DEFAULTS)
     from lsq_gui.project.archive import load_project
 
@@ -50,8 +68,9 @@ def overridden(document: Document, options: Mapping[str, Any]) -> Document:
     if spec is _DEFAULTS:  # nothing is stored
         return replace(document, spec=asked)
     if "target" in given and asked.data.target != spec.data.target:
-        spec = spec.without_feature(asked.data.target).rescaled()
-        spec = spec.changed(features=spec.data.features or None)
+        spec = spec.with_target(asked.data.target)
+    if "weights" in given or "sd" in given:
+        spec = spec.changed(weights=None, sd=None)
     if "transform" in given and asked.transform != spec.transform:
         spec = spec.rescaled()
     if "test_column" in given and asked.data.test_column != spec.data.test_column:

@@ -28,14 +28,14 @@ class Snapshots:
         """Writes the table only if it is another one than last time."""
         self.folder.mkdir(mode=0o700, exist_ok=True)
         number = self._latest()
-        if number and self._table and self._table() is document.table:
+        if number and self._table and self._table() is document.table.source:
             self._put(f"{number}.json", as_json(Work.of(document)))
             return
         self._put(_NAME, name.encode(errors="replace"))
         project = self.folder / f"{number + 1}.lsq"
         save_project(document, project)
         project.chmod(0o600)
-        self._table = weakref.ref(document.table)
+        self._table = weakref.ref(document.table.source)
         for suffix in ("lsq", "json"):
             (self.folder / f"{number}.{suffix}").unlink(missing_ok=True)
 

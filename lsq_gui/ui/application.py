@@ -18,6 +18,7 @@ from lsq_gui.analysis.samples import SAMPLES
 from lsq_gui.analysis.spec.keywords import spec_from
 from lsq_gui.controller.outcome import describe
 from lsq_gui.core.kernels import compilation
+from lsq_gui.project.opening import split_reading
 from lsq_gui.ui.main_window import MainWindow
 
 _FAMILIES = ["Inter", "Segoe UI", ".AppleSystemUIFont", "Noto Sans", "Cantarell", "Ubuntu"]
@@ -37,7 +38,9 @@ def _application() -> QApplication:
 
 
 def open_window(data: object, options: Mapping[str, Any]) -> MainWindow:
-    spec_from(options)  # refuses a bad option before any window shows
+    spec_from(
+        options if data is None else split_reading(options)[0]
+    )  # refuses a bad option before any window shows
     _application()
     # A frame calls Python hundreds of times, and each call may wait this long for a worker.
     sys.setswitchinterval(min(sys.getswitchinterval(), 0.0005))

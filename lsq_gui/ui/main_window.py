@@ -39,7 +39,7 @@ from lsq_gui.ui.widgets.stale_overlay import StaleOverlay
 
 _SIDE_WIDTH, _RESULT_WIDTH = 292, 316
 _TITLE_BAR = 40
-_SIDE_CONTROLS_HEIGHT = 610  # of the window without the list of features, with a basis and λ
+_SIDE_CONTROLS_HEIGHT = 630  # of the window without the list of features, with a basis and λ
 
 
 def _rule() -> QFrame:
@@ -159,7 +159,7 @@ class MainWindow(QMainWindow):
             kind = getattr(import_module(f"lsq_gui.ui.tabs.{module}"), name)
             self._pages[title] = page = kind(self.shell)
             self._holders[title].addWidget(page)
-            if title != "Table":  # which shows the data, not a result
+            if title != "Data":  # which shows the data, not a result
                 StaleOverlay(self.shell, page)
         return self._pages[title]
 
@@ -170,7 +170,7 @@ class MainWindow(QMainWindow):
         return page
 
     def show_import(self) -> None:
-        self.show_tab("Table").importing.setChecked(True)
+        self.show_tab("Data").importing.setChecked(True)
 
     def choose_file(self) -> None:
         if path := ask_to_open(self, "Open data or a project", OPENABLE):
@@ -191,6 +191,8 @@ class MainWindow(QMainWindow):
         title, _, inner = document.page.partition("/")
         if title in TABS:
             tab = self.show_tab(title)
+            if title == "Data" and not document.table.frame.height:
+                tab.rows.start_typing()
             if inner and hasattr(tab, "show_page"):
                 tab.show_page(inner)
 

@@ -75,6 +75,7 @@ class Menus:
         add(self.help, "&About lsq-gui", partial(help_pages.show_about, window))
 
     def _fill_file(self, projects: ProjectActions) -> None:
+        add(self.file, "&New table", self._shell.sources.new, Keys.New)
         add(self.file, "&Open…", self._commands.choose_file, Keys.Open)
         self.recent = self.file.addMenu("Open &recent")
         self.recent.aboutToShow.connect(self._list_recent)

@@ -1,5 +1,6 @@
 """What several views need: a fit that does not move with λ, and the rows that are drawn."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -105,6 +106,8 @@ def feature_axis(dataset: Dataset, feature: str, span: tuple[float, float]) -> A
     if feature in encoding.levels:
         return Axis(feature, span, levels=encoding.levels[feature])
     days = encoding.days_a_unit if feature in encoding.dates else None
+    if feature in encoding.logged:
+        return Axis(feature, limits(*span, margin=0.03), log=True, decade=math.log(10))
     return Axis(feature, limits(*span, margin=0.03), days=days)
 
 

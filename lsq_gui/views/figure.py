@@ -32,7 +32,8 @@ class _Displayed:
 class Axis(_Displayed):
     label: str
     limits: Limits
-    log: bool = False  # coordinates are log₁₀ of what the ticks say
+    log: bool = False  # coordinates are the logarithm of what the ticks say
+    decade: float = 1.0  # the length of a factor of ten on such an axis
     days: float | None = None  # for dates: the days in one unit, counted from 1970
     levels: Sequence[str] | None = None  # names for 0, 1, 2, …
     whole: bool = False  # ticks at whole numbers only

@@ -146,7 +146,7 @@ def test_doubtful_columns_start_unticked_with_the_reason():
     found = fitted(data)
     assert found["features"] == ["a"]
     assert found["messages"] == [
-        "Not used as features: Id is a running number, name is free text or an identifier "
+        "Not used as features: Id is an identifier, name is free text or an identifier "
         "and gappy is 20% empty."
     ]
     assert fitted({"Id": data["Id"], "y": y})["features"] == ["Id"]

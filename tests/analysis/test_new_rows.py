@@ -95,7 +95,7 @@ def test_percentages_are_brought_to_the_fitted_scale(saved, tmp_path):
 
 def test_a_duration_is_read_as_a_spreadsheet_copies_it(saved, tmp_path):
     book = workbook(tmp_path / "book.xlsx", [timedelta(hours=k) for k in X], "[h]:mm:ss", X)
-    assert predicted(lsq_gui.fit(book), {"x": ["1:30:00", "26:00:00", "1:30"]}) == [1.5, 26, None]
+    assert predicted(lsq_gui.fit(book), {"x": ["1:30:00", "26:00:00", "1:70"]}) == [1.5, 26, None]
 
 
 def test_the_fitted_files_decimal_mark_settles_a_doubtful_number(saved):
@@ -133,7 +133,13 @@ EIGHT_VALUES = {"x": [1, 2, 3, 4, 5, 6, 7, 40] * 2, "y": [*range(8), *range(2, 1
             9,
             "Untick one",
         ),
-        ({"x": X, "c": [7] * 6, "y": X}, {}, {"x": [2, 2], "c": [7, 8]}, 2, "constant"),
+        (
+            {"x": X, "c": [7] * 6, "y": X},
+            {"features": ["x", "c"]},
+            {"x": [2, 2], "c": [7, 8]},
+            2,
+            "constant",
+        ),
     ],
 )
 def test_what_the_data_do_not_determine_gets_no_prediction(data, options, new, expected, says):

@@ -127,6 +127,20 @@ CASES = {
     "lambda 0": _RICH | {"model": "ridge", "lam": 0},
     "no terms in use": _RICH | {"model": "lasso", "lam": 1e3, "relaxed": True},
     "constant target": {"features": ["x", "u"], "target": "level", "model": "lasso"},
+    "logged": {
+        "features": ["skewed", "v", "g"],
+        "logged": ["skewed", "v"],
+        "basis": {"v": "poly:2"},
+    }
+    | {"interactions": [("skewed", "g")], "row_filter": "v > 0"},
+    "logged spline": {
+        "features": ["skewed"],
+        "logged": ["skewed"],
+        "basis": "spline:3",
+        "model": "ridge",
+    },
+    "sd of a log": {"features": ["x", "u"], "sd": "skewed", "transform": "log"},
+    "counted": {"features": ["x", "u"], "computed": {"n": "year - 1989"}, "counts": "n"},
     "log": _RICH | {"transform": "log", "se": "hc3"},
     "sqrt": _RICH | {"transform": "sqrt", "model": "ridge"},
     "clustered": _RICH | {"cluster_column": "year"},

@@ -230,7 +230,7 @@ def test_the_command_line_predicts_from_a_project(saved, tmp_path, capsys):
         (lambda p: p["table"].update(path="data.csv"), "table has the unknown setting path"),
         (lambda p: p["table"].update(row_names="absent"), "row names"),
         (lambda p: p["table"].update(rows=39), "not the table"),
-        (lambda p: p["table"].update(rows=10**12), "the limits are"),
+        (lambda p: p["table"].update(rows=10**12), "of memory"),
         (lambda p: p["table"].update(messages=[{"code": "", "text": "", "rows": [40]}]), "lacks"),
     ],
 )

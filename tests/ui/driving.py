@@ -114,3 +114,30 @@ def headlines(window):
 
 def message_codes(window):
     return [entry.message.code for entry in window.messages.entries]
+
+
+def click_cell(view, row, column, modifier=Qt.KeyboardModifier.NoModifier):
+    view.scrollTo(index := view.model().index(row, column))
+    view.setFocus()
+    QTest.mouseClick(view.viewport(), LEFT, modifier, view.visualRect(index).center())
+    settle(view.window())
+
+
+def click_column(window, name, part):
+    """One of a column's cells in the Data tab's overview."""
+    table = window.show_tab("Data").columns
+    settle(window)
+    titles = [table.model.headerData(k, Qt.Orientation.Horizontal) for k in range(7)]
+    click_cell(table.view, [own.name for own in table.model.rows].index(name), titles.index(part))
+    return table
+
+
+def pick(menu, title):
+    (action,) = [action for action in menu.actions() if action.text() == title]
+    window = menu.parent().window()
+    QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+    settle(window)
+
+
+def give_role(window, name, role):
+    pick(click_column(window, name, "Role").menu, role)

@@ -24,6 +24,7 @@ from tests.ui.driving import (
     click,
     click_link,
     enter,
+    give_role,
     headlines,
     layers,
     message_codes,
@@ -43,7 +44,7 @@ def control(window, name):
 def test_files_open_by_dialog_by_drop_and_from_the_recent_list(explore, monkeypatch):
     window = explore()
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(ENGEL), ""))
-    window.menus.file.actions()[0].trigger()
+    window.menus.file.actions()[1].trigger()
     assert settle(window).data.count.text() == "235 of 235 rows"
     dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(FOLDER / "longley.csv")])
@@ -91,8 +92,8 @@ def test_rows_left_out_are_counted_and_shown_by_their_numbers(explore):
     window = explore(FOLDER / "penguins.csv")
     assert window.data.count.text() == "342 of 344 rows"
     click_link(window.messages, "Show")
-    model = window.tab("Table").view.model()
-    assert [model.headerData(k, Qt.Orientation.Vertical) for k in range(model.rowCount())] == [
+    model = window.tab("Data").rows.model()
+    assert [model.headerData(k, Qt.Orientation.Vertical) for k in range(model.height)] == [
         "4",
         "272",
     ]
@@ -128,9 +129,9 @@ def test_an_ambiguous_reading_flips_with_one_click(explore, tmp_path):
 def test_a_code_becomes_a_category_and_back(explore):
     window = explore({"code": [1, 2, 3, 4] * 3, "y": [0, 10, 0, 10] * 3})
     before = table_text(window)
-    click(window.model.bases.category)
+    give_role(window, "code", "Category")
     assert headlines(window)["R²"] == "1.0000"
-    click(window.model.bases.category)
+    give_role(window, "code", "Feature")
     assert table_text(window) == before
 
 

@@ -80,7 +80,7 @@ def test_brushing_selects_rows_that_are_not_drawn(explore):
 
 def test_rows_chosen_in_the_table_are_selected_in_the_plots(explore):
     window = explore(PENGUINS)
-    view = window.show_tab("Table").view
+    view = window.show_tab("Data").rows
     QTest.mouseClick(view.viewport(), LEFT, pos=view.visualRect(view.model().index(6, 1)).center())
     assert window.status.selected.text() == "Selected: row 7"
 

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -20,6 +21,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QFileDialog,
     QLineEdit,
+    QMenu,
     QSlider,
     QSpinBox,
     QTabBar,
@@ -31,6 +33,7 @@ from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.controller import outcome
 from lsq_gui.core.solvers.sparse import GRID_FLOOR
 from lsq_gui.ui.plots.live_plot import LivePlot
+from lsq_gui.ui.tabs.data.row_table import RowTable
 from tests.ui.driving import LEFT, headlines, wait_until
 
 STEPS, SEED = int(os.environ.get("LSQ_WALK_STEPS", 400)), int(os.environ.get("LSQ_WALK_SEED", 0))
@@ -107,6 +110,15 @@ def use(widget, chance):
         QTest.mousePress(area, LEFT, pos=somewhere(area))
         QTest.mouseMove(area, end := somewhere(area))
         QTest.mouseRelease(area, LEFT, pos=end)
+        if isinstance(widget, RowTable) and chance.random() < 0.3:
+            widget.customContextMenuRequested.emit(end)
+        elif isinstance(widget, RowTable):
+            QGuiApplication.clipboard().setText(chance.choice([*TEXTS, "1\t2\n3\t4", "a\tb\n5\t6"]))
+            widget.setFocus()
+            widget.paste()
+        if isinstance(menu := QApplication.activePopupWidget(), QMenu):
+            menu.close()
+            chance.choice(menu.actions()).trigger()
 
 
 def is_usable(widget):
@@ -179,6 +191,8 @@ def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch)
             window.close()
             window.deleteLater()
             window = explore()
+        elif roll < 0.005:
+            window.shell.sources.new()
         elif roll < 0.02:
             window.open_file(chance.choice(files))
         elif roll < 0.04:

@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 
 import lsq_gui
 from lsq_gui.project.archive import save_project
-from tests.ui.driving import LEFT, choose, click_link, enter, settle, table_text
+from tests.ui.driving import LEFT, choose, click, click_link, enter, settle, table_text
 
 
 @pytest.fixture
@@ -19,10 +19,10 @@ def bare(tmp_path):
 
 
 def rename(window, place, name):
-    tab = window.show_tab("Table")
-    header = tab.view.horizontalHeader()
+    tab = window.show_tab("Data")
+    header = tab.rows.horizontalHeader()
     QTest.mouseDClick(header.viewport(), LEFT, pos=QPoint(header.sectionPosition(place) + 20, 8))
-    enter(tab.importer.column_name, name)
+    enter(tab.rows.name_entry, name)
 
 
 def test_every_setting_follows_a_renamed_column(explore, bare):
@@ -34,7 +34,7 @@ def test_every_setting_follows_a_renamed_column(explore, bare):
         row_filter="`Column 1` > 4",
     )
     click_link(window.messages, "Name them")
-    enter(window.tab("Table").importer.column_name, "time")
+    enter(window.tab("Data").rows.name_entry, "time")
     rename(window, 1, 'the "rest"')
     rename(window, 2, "height")
     assert window.data.target.currentText() == "height"
@@ -56,7 +56,9 @@ def test_a_name_in_use_is_refused_and_a_type_stays_with_its_column(explore, bare
         assert f"already a column called {taken}" in window.messages.entries[0].message.text
         assert list(table_text(window))[1:] == ["time", "Column 2", "r"]
     rename(window, 1, "group")
-    choose(window.tab("Table").importer.column_type, "Text")
+    click(window.tab("Data").importing)
+    choose(window.tab("Data").importer.column, "group")
+    choose(window.tab("Data").importer.column_type, "Text")
     assert "group[3]" in table_text(window)
 
 

@@ -223,7 +223,7 @@ def test_any_names_and_levels_are_exported(explore, tmp_path, name):
     }
     window = explore(pl.DataFrame(data), computed={"c": f'"{name}" ^ 2'} if len(name) < 9 else {})
     assert window.controller.error is None
-    for title in ("Table", "Diagnose", "Predict", "Explore"):
+    for title in ("Data", "Diagnose", "Predict", "Explore"):
         window.show_tab(title)
         settle(window).grab()
     for title, file in {

@@ -47,7 +47,10 @@ CASES = {
     "log": (partial(on_data, table(X, np.exp(Y)), transform="log"), set()),
     "kept": (partial(on_data, table(X, Y), keep=("x1",), relaxed=True, adaptive=True), set()),
     "copies": (partial(on_data, table(X[:, [0, 0]], Y)), set()),
-    "a constant": (partial(on_data, table(np.c_[X[:, 0], np.ones(30)], Y)), set()),
+    "a constant": (
+        partial(on_data, table(np.c_[X[:, 0], np.ones(30)], Y), features=("x1", "x2")),
+        set(),
+    ),
     "flat target": (partial(on_data, table(X, np.ones(30))), NO_NOISE),
     "one term": (partial(on_data, table(X[:, :1], Y), intercept="none"), ONE_WEIGHT),
     "wide": (partial(on_data, table(*correlated(12, 520)), folds=2), NO_NOISE),

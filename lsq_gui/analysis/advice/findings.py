@@ -158,7 +158,7 @@ def _autocorrelation(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
             np.argsort(dataset.columns.number(clock)[rows.positions], kind="stable")
         ]
     correlation = float(residuals[1:] @ residuals[:-1] / (residuals @ residuals or 1.0))
-    if correlation > max(0.25, 3.3 / np.sqrt(fit.count)):
+    if correlation > max(0.25, 3.3 / np.sqrt(fit.count)) and not spec.data.counts:
         text = (
             f"Neighbouring rows have similar residuals (correlation {correlation:.2f}), so "
             "standard errors and shuffled folds are too optimistic."
@@ -185,7 +185,7 @@ def _influence(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
     else:
         return
     position = int(rows.positions[worst])
-    label = fit.dataset.columns.row_label(position)
+    label = fit.dataset.columns.row_label(position, fit.spec.data.labels)
     text = f"R{label[1:]} {text}. Check that it is right."
     remedy = fit.spec.changed(excluded=tuple(sorted({*fit.spec.data.excluded, position})))
     yield Finding(Message("influential_row", text, "warning", [position]), "Exclude it", remedy)

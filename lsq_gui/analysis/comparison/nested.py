@@ -17,6 +17,7 @@ def nested_score(fit: Fit) -> Score:
     if splitting.folds is None or fit.count < 6:
         raise InputError("Nested validation needs at least 6 rows.")
     labels, count = splitting.folds.labels, splitting.folds.count
+    labels = labels[np.searchsorted(rows.positions, rows.positions)]  # counted copies stay together
     in_order = splitting.is_one_way
     if count > _MAX_OUTER_FOLDS and not in_order:  # whole folds are bundled, so groups stay whole
         labels, count = shuffled(count, 10, spec.validation.seed).labels[labels], 10

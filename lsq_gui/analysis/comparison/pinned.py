@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.bases import LINEAR
+from lsq_gui.messages import listed
 from lsq_gui.names import made_unique
 
 
@@ -21,6 +22,8 @@ def described(spec: Spec) -> str:
         parts.append("joint bumps")
     if spec.terms.all_interactions or spec.terms.interactions:
         parts.append("interactions")
+    if logged := [name for name in spec.data.logged if name in (spec.data.features or ())]:
+        parts.append(f"log {listed(logged, 2)}")
     if not spec.transform.is_identity:
         parts.append(f"{spec.transform.name} scale")
     if spec.penalised and not isinstance(spec.lam, str):

@@ -16,7 +16,8 @@ from lsq_gui.data.expressions import in_quotes
 
 # What decides the rows, the target's scale and the folds, as opposed to the model.
 _SHARED_SETTINGS = (
-    *("row_filter", "excluded", "fill_missing", "weights", "test_column", "test_value"),
+    *("row_filter", "excluded", "fill_missing", "weights", "sd", "counts"),
+    *("test_column", "test_value"),
     *("validation", "folds", "fold_column", "time_column", "holdout", "seed"),
 )
 

@@ -48,7 +48,7 @@ def _times(dataset: Dataset, name: str) -> Floats:
 def clock_of(fit: Fit) -> str | None:
     """The feature along which rows are forecast: one that is time, or is counted from it."""
     dataset, spec = fit.dataset, fit.spec
-    numeric = dataset.encoding.numeric
+    numeric = [name for name in dataset.encoding.numeric if name not in dataset.encoding.logged]
 
     def rises(feature: str, time: str) -> bool:
         x, times = _times(dataset, feature), _times(dataset, time)

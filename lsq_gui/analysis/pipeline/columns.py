@@ -14,7 +14,7 @@ from lsq_gui.data.expressions import Node, columns_in
 from lsq_gui.data.formats.frames import SHORT_FLOATS, as_written, columns_by_name
 from lsq_gui.data.notes import numbered
 from lsq_gui.data.table import Table, kind_of
-from lsq_gui.messages import InputError, listed
+from lsq_gui.messages import InputError, listed, shortened
 from lsq_gui.parallel import WORKERS, each, single_threaded_blas
 
 MISSING_LEVEL = "(missing)"
@@ -133,10 +133,13 @@ class Columns:
             self._levels[name] = tuple(levels), codes.to_numpy()
         return self._levels[name]
 
-    def row_label(self, position: int) -> str:
-        label = f"row {self.table.row_number(position)}"
-        name = self.series(self.table.row_names)[position] if self.table.row_names else None
-        return f"{label} ({name})" if isinstance(name, str) else label
+    def row_label(self, position: int, labels: Sequence[str] = ()) -> str:
+        """Its number, with the first of these columns' cells that says more than that."""
+        number = self.table.row_number(position)
+        names = [name for name in (*labels, self.table.row_names) if name in self.kinds]
+        cells = (as_text(self.series(str(name)).slice(position, 1))[0] for name in names)
+        said = next((cell for cell in cells if cell and cell != str(number)), None)
+        return f"row {number} ({shortened(said, 40)})" if said else f"row {number}"
 
     def row_list(self, positions: Ints) -> str:
         """Such as "rows 3, 8 and 12"."""

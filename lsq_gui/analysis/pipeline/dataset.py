@@ -8,8 +8,8 @@ import numpy as np
 
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.computed import filtered_in, rests_on, test_rows
-from lsq_gui.analysis.pipeline.encoding import Encoding, categories_among, inputs_at
-from lsq_gui.analysis.pipeline.weighting import PowerLaw, covering_weight, power_law
+from lsq_gui.analysis.pipeline.encoding import Encoding, categories_among, inputs_at, logged_among
+from lsq_gui.analysis.pipeline.weighting import PowerLaw, covering_weight, given_weights, power_law
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
 from lsq_gui.core.bases.block import Inputs
@@ -44,10 +44,13 @@ class RowsApart:
     positions: Ints
 
 
+MAX_COUNTED = 50_000_000
 _USES = {
     "filtered": "left out by the filter",
     "missing": "left out: a value is missing",
     "zero_weight": "left out: the weight is 0",
+    "zero_count": "left out: the count is 0",
+    "no_log": "left out: a feature has no log",
     "excluded": "excluded by hand",
     "test_rows": "test",
     "unseen_test_level": "not tested: a level is new",
@@ -67,7 +70,8 @@ class Dataset:
         marked, self.test_value = test_rows(columns, spec)
         wanted = self._filter(spec, ~marked)
         usable = self._complete(spec, spec.data.target, wanted)
-        raw_weights = self._weights(spec, usable)
+        usable &= self._loggable(spec, usable)
+        raw_weights, counts = self._weights(spec, usable), self._counts(spec, usable)
         excluded = np.zeros(columns.count, bool)
         excluded[[p for p in spec.data.excluded if p < columns.count]] = True
         excluded &= usable
@@ -85,7 +89,10 @@ class Dataset:
 
         self.encoding = Encoding.learn(columns, spec, training)
         self.values = self.encoding.values(columns)
-        self.weight_unit = 1.0 if raw_weights is None else float(raw_weights[training].mean())
+        self.weight_unit, self.distinct_rows = 1.0, len(training)
+        if raw_weights is not None:
+            copies = None if counts is None else counts[training]
+            self.weight_unit = float(np.average(raw_weights[training], weights=copies))
         predictable = ~np.isnan(target)
         if len(training) < columns.count:
             for name, unseen in self.encoding.unseen(self.values).items():
@@ -94,8 +101,11 @@ class Dataset:
                 predictable &= ~unseen
 
         def rows(positions: Ints) -> Rows:
-            weights = None if raw_weights is None else raw_weights[positions] / self.weight_unit
             inputs = inputs_at(self.values, positions, columns.count)
+            if counts is not None:
+                positions = positions.repeat(counts[positions].astype(np.intp))
+                inputs = Inputs(self.values, len(positions), positions)
+            weights = None if raw_weights is None else raw_weights[positions] / self.weight_unit
             return Rows(
                 positions, inputs, target if inputs.rows is None else target[positions], weights
             )
@@ -103,12 +113,19 @@ class Dataset:
         self.training = rows(training)
         self.test = rows(np.flatnonzero(testing & predictable))
         if tested := self.apart.get("test_rows"):
-            self.apart["test_rows"] = replace(tested, positions=self.test.positions)
+            self.apart["test_rows"] = replace(
+                tested, positions=np.flatnonzero(testing & predictable)
+            )
         self.excluded = rows(np.flatnonzero(excluded & predictable))
         self.gappy = list(columns.gaps(self.encoding.numeric)) if spec.data.fill_missing else []
         if self.gappy:
             text = f"Missing numbers in {listed(self.gappy)} are filled with the training median."
             self.messages.append(Message("filled", text))
+        if spec.data.sd:
+            self.messages.append(Message("sd", f"Each row weighs 1/{spec.data.sd}²."))
+        if spec.data.counts:
+            text = f"Each row counts as often as {spec.data.counts} says."
+            self.messages.append(Message("counts", text))
         if dates := sorted(self.encoding.dates):
             text = f"Measured in {spec.data.date_unit}s since 1 January 1970: {listed(dates)}."
             self.messages.append(Message("dates", text))
@@ -124,7 +141,7 @@ class Dataset:
         rows = self.training
         if rows.weights is None:
             return None
-        return power_law(rows.inputs, rows.weights, self.encoding.numeric)
+        return power_law(rows.inputs, rows.weights, self.encoding)
 
     def new_weights(self, values: Inputs | Mapping[str, Floats], level: float) -> Floats | float:
         """For rows that bring none: by the training weights' law, or else like a training row."""
@@ -165,7 +182,7 @@ class Dataset:
         columns, categories = self.columns, set(categories_among(self.columns, spec))
         needed = () if spec.data.fill_missing else spec.data.features or ()
         numeric = [name for name in needed if name not in categories]
-        gaps = columns.gaps([target, *numeric, *filter(None, [spec.data.weights])])
+        gaps = columns.gaps([target, *numeric, *filter(None, [spec.weighted_by, spec.data.counts])])
         for name in filter(None, [spec.validation.column, spec.clusters]):
             if columns.kinds[name] == "text":
                 gaps[name] = columns.series(name).is_null().to_numpy()
@@ -185,24 +202,59 @@ class Dataset:
         self._note("missing", wanted & ~complete, f"left out: {why}")
         return complete
 
+    def _loggable(self, spec: Spec, usable: Bools) -> Bools:
+        lacking = {
+            n: usable & (self.columns.number(n) <= 0) for n in logged_among(self.columns, spec)
+        }
+        rows = np.any([np.zeros(len(usable), bool), *lacking.values()], axis=0)
+        names = listed([name for name, own in lacking.items() if own.any()])
+        self._note("no_log", rows, f"left out: {names} is 0 or less, which has no log")
+        return np.asarray(~rows)
+
+    def _refuse(self, name: str, rows: Bools, fault: str, rule: str) -> None:
+        if rows.any():
+            raise InputError(
+                f"{name} is {fault} in {self.columns.row_list(np.flatnonzero(rows))}. {rule}"
+            )
+
     def _weights(self, spec: Spec, usable: Bools) -> Floats | None:
         """Also takes the rows of weight 0 out of `usable`."""
-        if spec.data.weights is None:
+        if (name := spec.weighted_by) is None:
             return None
-        weights = self.columns.number(spec.data.weights)
-        if len(negative := np.flatnonzero(usable & (weights < 0))):
-            raise InputError(
-                f"{spec.data.weights} is negative in {self.columns.row_list(negative)}. "
-                "Row weights must be 0 or more."
+        given, is_in = self.columns.number(name), usable.copy()
+        is_in[[row for row in spec.data.excluded if row < len(usable)]] = False
+        if spec.data.sd:
+            self._refuse(
+                name, is_in & (given <= 0), "0 or less", "A standard deviation must be above 0."
             )
+        self._refuse(name, is_in & (given < 0), "negative", "Row weights must be 0 or more.")
+        weights = given_weights(self.columns, spec)
         self._note("zero_weight", usable & (weights == 0))
         usable &= weights != 0
         return weights
 
+    def _counts(self, spec: Spec, usable: Bools) -> Floats | None:
+        """Also takes the rows that never occurred out of `usable`."""
+        if (name := spec.data.counts) is None:
+            return None
+        counts, rule = self.columns.number(name), "For amounts that are no counts, use weights."
+        self._refuse(
+            name, usable & ((counts < 0) | (counts % 1 != 0)), "no whole number from 0 up", rule
+        )
+        if (total := counts[usable].sum()) > MAX_COUNTED:
+            raise InputError(
+                f"{name} adds up to {total:,.0f} rows, and the limit is {MAX_COUNTED:,}. "
+                "As weights, it gives the same coefficients."
+            )
+        self._note("zero_count", usable & (counts == 0))
+        usable &= counts != 0
+        return counts
+
 
 def _check_roles(columns: Columns, spec: Spec, target: str, features: tuple[str, ...]) -> None:
-    columns.require([*features, *spec.data.categorical])
-    for role, name in (("target", target), ("column of weights", spec.data.weights)):
+    columns.require([*features, *spec.data.categorical, *spec.data.logged])
+    weights, counts = ("column of weights", spec.weighted_by), ("counts", spec.data.counts)
+    for role, name in (("target", target), weights, counts):
         if name is not None and columns.kinds[name] != "number":
             held = "dates" if columns.kinds[name] == "date" else "text"
             raise InputError(f"The {role} must hold numbers, but {name} holds {held}.")

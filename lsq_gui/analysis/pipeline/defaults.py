@@ -1,100 +1,195 @@
-"""Chooses the target and the features where the user has not, and says why a column is left."""
+"""Gives columns the roles that the user has not, and says why a column is no feature."""
 
 import re
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
+from lsq_gui.analysis.pipeline import guessing
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.computed import rests_on
 from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.core.arrays import Bools
+from lsq_gui.data.replicates import REPLICATE, replicates_in, summaries_of
 from lsq_gui.messages import InputError, Message, listed
 
+GUESSED = ("target", "features", "sd", "counts", "weights", "labels")
 _MAX_LOST_SHARE = 0.05
 _FEW_ROWS = 2  # in a small table, losing this many rows is better than losing a column
 _MAX_LEVELS = 100
-_IDENTIFIER = re.compile(r"(^|[\W_])(id|no|nr|index|idx|row|rowid|obs)\W*$|^#$|^unnamed", re.I)
-_VARIABLE = re.compile(r"^(x\d*|t|time|day|week|month|year|age|dose|step|period|trial)$", re.I)
 _DIGIT, _MIN_LABELS = re.compile(r"\d"), 4
-_RUNNING, _LEAKING = "is a running number", "is computed from the target"
+_CALIBRATED, _MAX_RIVALS = 0.9, 30  # the least correlation of a reading with its standards
+_ROW_NAMES, _IDENTIFIER, _RUNNING = "holds the row names", "is an identifier", "is a running number"
+_FREE_TEXT, _CONSTANT = "is free text or an identifier", "is the same in every row"
+_LEAKING, _SOURCE = "is computed from the target", "goes into the target"
+_REPLICATE, _SUMMARY = "is a replicate", "sums up the replicates"
+
+
+def _roles(spec: Spec) -> set[str | None]:
+    data, is_dealt = spec.data, spec.validation.method == "column"
+    roles = {data.weights, data.sd, data.counts, data.test_column, spec.uncertainty.cluster_column}
+    return {*roles, *data.labels, spec.validation.fold_column if is_dealt else None}
+
+
+def likely_targets(columns: Columns, spec: Spec, most: int = 1) -> list[str]:
+    """The default target, and then the runners-up."""
+    taken = {*_roles(spec), *(spec.data.features or ()), *spec.data.categorical}
+    taken.update(dict(spec.data.computed), [columns.table.row_names])
+    return list(islice(guessing.likely_targets(columns, taken), most))
 
 
 def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
-    """The spec with its target and features filled in, and the reason for each column left out."""
+    """The spec with its target and features filled in, and the reason for each column left out.
+
+    Other roles are guessed only along with the features, so that a full spec means what it says.
+    """
     if not columns.count:
-        raise InputError(f"{columns.table.name} has no rows of data.")
-    roles = {spec.data.weights, spec.data.test_column, spec.uncertainty.cluster_column}
-    roles.add(spec.validation.fold_column if spec.validation.method == "column" else None)
+        raise InputError(f"{columns.table.name} has no rows yet. Type or paste some.")
     if spec.data.target is None:
-        taken = {*roles, *(spec.data.features or ()), *spec.data.categorical}
-        taken.update(dict(spec.data.computed), [columns.table.row_names])
-        spec = spec.changed(target=_last_numeric(columns, taken))
-    columns.require([spec.data.target, *roles, spec.validation.column])
+        if not (targets := likely_targets(columns, spec)):
+            raise InputError(
+                f"{columns.table.name} has no column of numbers to use as the target, other than "
+                "identifiers, constants and errors."
+            )
+        spec = spec.changed(target=targets[0])
+    columns.require([spec.data.target, *_roles(spec), spec.validation.column])
     if spec.data.features is not None:
         return spec, {}
-    asked_for = {*dict(spec.terms.bases), *spec.data.categorical, *spec.model.keep}
-    asked_for.update(spec.terms.joint_features, *spec.terms.interactions)
-    candidates = [name for name in columns.kinds if name != spec.data.target and name not in roles]
+    asked_for = {*dict(spec.terms.bases), *spec.data.categorical, *spec.data.logged}
+    asked_for.update(spec.model.keep, spec.terms.joint_features, *spec.terms.interactions)
+    taken = {spec.data.target, *_roles(spec)}
+    spec = _with_row_roles(
+        columns, spec, [n for n in columns.kinds if n not in taken and n not in asked_for]
+    )
+    taken |= _roles(spec)
+    candidates = [name for name in columns.kinds if name not in taken]
     reasons = reasons_against(columns, spec, [n for n in candidates if n not in asked_for])
     if len(reasons) == len(candidates):  # better a doubtful feature than none
-        usable = [
-            name
-            for name in candidates
-            if reasons[name] != _LEAKING and _is_last_resort(columns, name)
-        ]
+        barred = (_LEAKING, _SOURCE, _SUMMARY)
+        usable = [n for n in candidates if reasons[n] not in barred and _is_usable(columns, n)]
         measured = [n for n in usable if columns.kinds[n] != "text" and "% empty" in reasons[n]]
-        usable = measured or usable
+        others = [name for name in usable if reasons[name] not in (_IDENTIFIER, _REPLICATE)]
+        usable = measured or others or usable
         reasons = {name: reason for name, reason in reasons.items() if name not in usable}
-    return spec.changed(features=tuple(n for n in candidates if n not in reasons)), reasons
+    naming = (_ROW_NAMES, _IDENTIFIER, _FREE_TEXT, _RUNNING, "only labels")
+    labels = [name for why in naming for name in reasons if reasons[name].startswith(why)]
+    features = tuple(name for name in candidates if name not in reasons)
+    return spec.changed(features=features, labels=(*spec.data.labels, *labels)), reasons
 
 
-def _last_numeric(columns: Columns, taken: set[str | None]) -> str:
-    for name, kind in reversed(columns.kinds.items()):
-        if kind == "number" and name not in taken and columns.series(name).count():
-            return name
-    raise InputError(f"{columns.table.name} has no column of numbers to use as the target.")
+def _with_row_roles(columns: Columns, spec: Spec, free: list[str]) -> Spec:
+    """With any column that plainly holds the target's deviation, the rows' counts or weights."""
+    target = str(spec.data.target)
+    for name in free[-200:] if columns.kinds[target] == "number" else ():
+        if spec.data.counts is None and guessing.is_count(columns, name):
+            spec = spec.changed(counts=name)
+        elif spec.weighted_by is None and columns.kinds[name] == "number":
+            role = "sd" if guessing.error_of(columns, name) == (target, True) else None
+            role = "weights" if guessing.is_weight(name) else role
+            if role and ((columns.number(name) > 0) | np.isnan(columns.number(target))).all():
+                spec = spec.changed(**{role: name})
+    return spec
 
 
-def _is_last_resort(columns: Columns, name: str) -> bool:
+def _is_usable(columns: Columns, name: str) -> bool:
     series = columns.series(name)
     if columns.kinds[name] == "text":
         return 1 < series.n_unique() <= _MAX_LEVELS
     return series.count() > 1
 
 
+def side_by_side(columns: Columns, target: str | None) -> tuple[str, ...]:
+    """The replicates that the target is one of, or is the mean of."""
+    names = replicates_in(columns.table.frame)
+    is_target = target in names or (names and target in summaries_of(columns.table.frame, names))
+    return names if is_target else ()
+
+
 def reasons_against(columns: Columns, spec: Spec, names: list[str]) -> dict[str, str]:
     """Why each of these columns, if any, is a doubtful feature."""
-    assert spec.data.target is not None
+    target = str(spec.data.target)
     numeric = [name for name in names if columns.kinds[name] != "text"]
-    numbers, gaps = columns.numbers(numeric), columns.gaps(numeric)
-    has_target = np.ones(columns.count, bool)
-    if columns.kinds[spec.data.target] != "text":
-        has_target &= ~columns.gaps([spec.data.target]).get(spec.data.target, np.False_)
-    rows = int(has_target.sum())
-    reasons, leaking = {}, rests_on(spec, spec.data.target)
-    for name in names:
-        lost = int((gaps[name] & has_target).sum()) if name in gaps else 0
+    gaps, fitted = columns.gaps(numeric), np.ones(columns.count, bool)
+    if columns.kinds[target] != "text":
+        fitted &= ~columns.gaps([target]).get(target, np.False_)
+    reasons, rows = _giving_the_target_away(columns, spec), int(fitted.sum())
+    standards = None if spec.data.fill_missing else _standards(columns, target, numeric)
+    fitted &= ~gaps[standards] if standards else True
+    for name in (name for name in names if name not in reasons and name != standards):
+        lost = int((gaps[name] & fitted).sum()) if name in gaps else 0
         if name == columns.table.row_names:
-            reasons[name] = "holds the row names"
-        elif name in leaking:
-            reasons[name] = _LEAKING
-        elif name not in numbers:
-            if reason := _against_text(columns, name):
-                reasons[name] = reason
+            reasons[name] = _ROW_NAMES
+        elif guessing.is_identifier(columns, name):
+            reasons[name] = _IDENTIFIER
+        elif standards and columns.series(name).filter(fitted).n_unique() == 1:
+            reasons[name] = f"is the same wherever {standards} is given"
+        elif columns.kinds[name] == "text":
+            reasons |= {name: reason} if (reason := _against_text(columns, name)) else {}
         elif lost == rows:
             reasons[name] = "is empty"
         elif not spec.data.fill_missing and lost > max(_MAX_LOST_SHARE * rows, _FEW_ROWS):
             reasons[name] = f"is {lost / rows:.0%} empty"
-        elif numbers[name][0].is_integer() and _is_running(columns, name):
+        elif guessing.is_constant(columns, name):
+            reasons[name] = _CONSTANT
+        elif columns.kinds[name] == "number" and guessing.is_running(columns, name):
             reasons[name] = _RUNNING
-    measures = [spec.data.target, *numeric, *(n for n, _ in spec.terms.bases if n in columns.kinds)]
+        elif (error := guessing.error_of(columns, name)) and _is_no_measure(error[0], target):
+            reasons[name] = f"is the error of {error[0]}"
+        elif standards and re.fullmatch(r"(?i)rep(licate)?|dilution.*|df|well|row|col(umn)?", name):
+            reasons[name] = "only labels the samples"
+    measures = [target, *numeric, *(n for n, _ in spec.terms.bases if n in columns.kinds)]
     for name in names:
-        is_category = name not in numbers and name not in reasons
+        is_category = columns.kinds[name] == "text" and name not in reasons
         if is_category and (labelled := _labelled_by(columns, name, measures)):
             reasons[name] = f"only labels {labelled}"
             if "% empty" in reasons.get(labelled, ""):  # the gaps are the unknown samples
                 del reasons[labelled]
+    return {name: reasons[name] for name in names if name in reasons}
+
+
+def _is_no_measure(owner: str, target: str) -> bool:
+    """Beside "radius mean", "radius error" is a second measure of the thing itself."""
+    return owner == target or "mean" not in guessing.words(owner)
+
+
+def _giving_the_target_away(columns: Columns, spec: Spec) -> dict[str, str]:
+    target = str(spec.data.target)
+    reasons = dict.fromkeys(rests_on(spec, target), _LEAKING)
+    for source in columns.sources([target]) if target in columns.expressions else ():
+        reasons |= dict.fromkeys({source, *rests_on(spec, source)} - {target}, _SOURCE)
+    if replicates := side_by_side(columns, target):
+        reasons |= dict.fromkeys(summaries_of(columns.table.frame, replicates), _SUMMARY)
+        reasons |= dict.fromkeys(replicates, _REPLICATE)
+    if any(message.code == "stacked" for message in columns.table.messages):
+        reasons[REPLICATE] = "only labels the replicates"
     return reasons
+
+
+def _standards(columns: Columns, target: str, numeric: list[str]) -> str | None:
+    """Of a calibration: the column that the target follows closely, which the unknowns lack."""
+    gaps = columns.gaps(numeric)
+    if not gaps or len(numeric) > _MAX_RIVALS or columns.kinds[target] != "number":
+        return None
+    y = columns.number(target)[:5000]
+
+    def closeness(name: str, rows: Bools) -> float:
+        x = columns.number(name)[:5000][rows]
+        ranks = [np.searchsorted(np.sort(values), values) for values in (x, y[rows])]
+        with np.errstate(all="ignore"):
+            return (
+                float(np.nan_to_num(abs(np.atleast_2d(np.corrcoef(ranks))[0, 1])))
+                if len(x) > 2
+                else 0.0
+            )
+
+    known = {
+        name: ~gaps.get(name, np.zeros(len(y), bool))[:5000] & ~np.isnan(y) for name in numeric
+    }
+    found = {name: closeness(name, rows) for name, rows in known.items()}
+    best = max(found, key=lambda name: (found[name], name in gaps))
+    lacks_some = known[best].sum() < (~np.isnan(y)).sum()
+    return best if lacks_some and found[best] >= _CALIBRATED else None
 
 
 def _labelled_by(columns: Columns, name: str, candidates: list[str]) -> str | None:
@@ -128,20 +223,10 @@ def _labelled_by(columns: Columns, name: str, candidates: list[str]) -> str | No
 def _against_text(columns: Columns, name: str) -> str | None:
     distinct = columns.series(name).n_unique()
     if distinct == 1:
-        return "is the same in every row"
+        return _CONSTANT
     if distinct == columns.count or distinct > max(10, columns.count / 2):
-        return "is free text or an identifier"
+        return _FREE_TEXT
     return f"has {distinct:,} levels" if distinct > _MAX_LEVELS else None
-
-
-def _is_running(columns: Columns, name: str) -> bool:
-    values = columns.number(name)
-    if len(values) < 5 or columns.kinds[name] != "number" or _VARIABLE.match(name):
-        return False
-    if _IDENTIFIER.search(name):
-        return bool((np.diff(values) > 0).all() and (values == np.rint(values)).all())
-    counts = values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
-    return bool(counts and (np.diff(values) == 1).all())
 
 
 def unticked_message(reasons: dict[str, str]) -> Message:

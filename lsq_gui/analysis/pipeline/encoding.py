@@ -9,6 +9,9 @@ from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.spec.settings import DATE_UNITS, Spec
 from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.core.bases.block import Inputs
+from lsq_gui.core.families.transforms import TRANSFORMS
+
+LOG = TRANSFORMS["log"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class Encoding:
     levels: Mapping[str, tuple[str, ...]]  # of each categorical feature
     dates: frozenset[str]
     days_a_unit: float
+    logged: frozenset[str]
 
     @staticmethod
     def learn(columns: Columns, spec: Spec, training: Ints | slice) -> "Encoding":
@@ -26,7 +30,8 @@ class Encoding:
             present = np.bincount(codes[training], minlength=len(known))
             levels[name] = tuple(known[code] for code in np.flatnonzero(present))
         dates = frozenset(n for n in features if columns.kinds[n] == "date" and n not in levels)
-        return Encoding(features, levels, dates, DATE_UNITS[spec.data.date_unit])
+        logged = frozenset(logged_among(columns, spec))
+        return Encoding(features, levels, dates, DATE_UNITS[spec.data.date_unit], logged)
 
     @property
     def numeric(self) -> list[str]:
@@ -36,11 +41,26 @@ class Encoding:
         """The length of a year, if the feature is a date."""
         return DATE_UNITS["year"] / self.days_a_unit if feature in self.dates else None
 
+    def label(self, feature: str) -> str:
+        """What its terms call it."""
+        return LOG.label(feature) if feature in self.logged else feature
+
+    def encoded(self, feature: str, own: Floats) -> Floats:
+        """From a numeric feature's own units, or from days, to the values that the bases see."""
+        if feature in self.logged:
+            return LOG.forward(own)
+        return own / self.days_a_unit if feature in self.dates else own
+
+    def decoded(self, feature: str, values: Floats) -> Floats:
+        if feature in self.logged:
+            return LOG.inverse(values)
+        return values * self.days_a_unit if feature in self.dates else values
+
     def values(self, columns: Columns) -> dict[str, Floats]:
         """For every row. A missing number and a level that was not in training are NaN."""
         values = columns.numbers(self.numeric)
-        for name in self.dates:
-            values[name] = values[name] / self.days_a_unit
+        for name in self.dates | self.logged:
+            values[name] = self.encoded(name, values[name])
         for name, levels in self.levels.items():
             known, codes = columns.levels(name)
             place = {level: code for code, level in enumerate(levels)}
@@ -60,12 +80,17 @@ class Encoding:
                 .removesuffix("T00:00")
                 .replace("T", " ")
             )
-        return f"{value:.6g}"
+        return f"{self.decoded(feature, np.array(value)):.6g}"
 
 
 def categories_among(columns: Columns, spec: Spec) -> list[str]:
     switched = set(spec.data.categorical)
     return [n for n in spec.data.features or () if columns.kinds[n] == "text" or n in switched]
+
+
+def logged_among(columns: Columns, spec: Spec) -> list[str]:
+    amounts = set(spec.data.features or ()) - set(spec.data.categorical) if spec.data.logged else ()
+    return [n for n in spec.data.logged if n in amounts and columns.kinds[n] == "number"]
 
 
 def inputs_at(values: Mapping[str, Floats], positions: Ints, total: int) -> Inputs:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.analysis.pipeline.analysis import Analysis, Memo
-from lsq_gui.analysis.pipeline.remarks import remarks_on
+from lsq_gui.analysis.pipeline.remarks import on_replicates, remarks_on
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats, chunks, lazy
 from lsq_gui.core.bases.block import Inputs
@@ -105,6 +105,13 @@ class Fit:
         test = self.analysis.test_summary
         return float(test.squared_error(self.model.coefficients)[0]) / test.weight if test else None
 
+    @property
+    def reduced_chi_squared(self) -> float | None:
+        """Σ (residual/sd)² for each spare degree of freedom, if the target's `sd` is given."""
+        if not self.spec.data.sd or (spare := self.count - self.model.df) <= 0:
+            return None
+        return self.model.squared_error * self.dataset.weight_unit / spare
+
     def predict(self, inputs: Inputs) -> Floats:
         """On the fitted scale."""
         out = np.empty(inputs.count)
@@ -119,6 +126,9 @@ class Fit:
         analysis = self.analysis
         found = [*self.notes, *self.dataset.messages]
         found += analysis.splitting.messages
+        found += analysis.memo(
+            "replicates", lambda: on_replicates(self.dataset.columns, self.target)
+        )
         is_unpenalised = self.lam == 0
         found += analysis.memo(
             ("remarks", is_unpenalised), lambda: remarks_on(analysis, is_unpenalised)

@@ -3,6 +3,8 @@
 import numpy as np
 
 from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline.columns import Columns
+from lsq_gui.analysis.pipeline.defaults import side_by_side
 from lsq_gui.core.arrays import squared_norms
 from lsq_gui.core.bases import parse_bases
 from lsq_gui.core.bases.fourier import Fourier
@@ -43,6 +45,12 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
     if unpenalised:
         found += _on_rank(analysis)
     return found
+
+
+def on_replicates(columns: Columns, target: str) -> list[Message]:
+    names = side_by_side(columns, target)
+    text = f"{listed(names)} look like replicates. Stacked, each reading is a row of its own."
+    return [Message("replicates", text, "warning" if target in names else "info")] if names else []
 
 
 def _on_periods(analysis: Analysis) -> list[Message]:

@@ -92,7 +92,9 @@ class _Builder:
         }
         for is_shaped, run in groupby(alone, built.__contains__):
             names = list(run)
-            blocks += [b for name in names for b in built[name]] if is_shaped else [Linear(names)]
+            blocks += (
+                [b for name in names for b in built[name]] if is_shaped else [self._linear(names)]
+            )
         if joint:
             blocks.append(JointGaussian(joint, self._joint_basis(), self.inputs))
         factors = {name: self._factor(name) for name in {name for pair in pairs for name in pair}}
@@ -103,6 +105,11 @@ class _Builder:
             for block, owner in zip(combined, owners[len(features) :], strict=True):
                 block.owner = owner
         return Design(blocks, self.fills, self._coarse())
+
+    def _linear(self, features: list[str]) -> Linear:
+        return Linear(
+            features, [*map(self.encoding.label, features)] if self.encoding.logged else ()
+        )
 
     def _coarse(self) -> tuple[Inputs, dict[str, float]]:
         stored = self.dataset.columns.precisions
@@ -141,7 +148,9 @@ class _Builder:
             year = self.encoding.year_of(feature)
             return year or default_period(self.dataset.training.inputs[feature])
 
-        training = Training(feature, x, self.rows.weights, self.conventions, cycle)
+        training = Training(
+            feature, self.encoding.label(feature), x, self.rows.weights, self.conventions, cycle
+        )
         blocks = [KINDS[basis.kind].place(training, basis) for basis in bases]
         waves = [block for block in blocks if isinstance(block, Fourier)]
         for wave in waves if len(waves) > 1 else ():  # told apart by their periods
@@ -156,7 +165,7 @@ class _Builder:
 
     def _factor(self, feature: str) -> Factor:
         is_category = feature in self.encoding.levels
-        block = self._category(feature, True) if is_category else Linear([feature])
+        block = self._category(feature, True) if is_category else self._linear([feature])
         if not self.conventions.centred:
             return Factor(block, np.zeros(len(block.names)))
         if not is_category:

@@ -1,10 +1,14 @@
-"""Row weights such as 1/x², which also say how noisy a new row at any x will be."""
+"""Row weights; and laws such as 1/x², which also say how noisy a new row at any x will be."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from lsq_gui.analysis.pipeline.columns import Columns
+from lsq_gui.analysis.pipeline.encoding import Encoding
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 
@@ -20,35 +24,58 @@ class PowerLaw:
     feature: str
     level: float
     power: float
+    is_logged: bool  # whether the feature's values are its logarithms already
 
     def at(self, values: Inputs | Mapping[str, Floats]) -> Floats:
         with np.errstate(all="ignore"):
-            return np.asarray(
-                np.exp(self.level + self.power * np.log(np.abs(values[self.feature])))
-            )
+            return np.exp(self.level + self.power * _logs(values[self.feature], self.is_logged))
 
 
-def power_law(inputs: Inputs, weights: Floats, features: list[str]) -> PowerLaw | None:
+def _logs(x: Floats, is_logged: bool) -> Floats:
+    return x if is_logged else np.log(np.abs(x))
+
+
+def given_weights(columns: Columns, spec: Spec) -> Floats:
+    """From the weights, or from the target's deviation as it is on the fitted scale; or NaN."""
+    needed = [spec.weighted_by, spec.data.target][
+        : 1 + bool(spec.data.sd and not spec.transform.is_identity)
+    ]
+    if any(columns.kinds.get(name or "") != "number" for name in needed):
+        return np.full(columns.count, np.nan)
+    given, *target = (columns.number(str(name)) for name in needed)
+    if not spec.data.sd:
+        return given
+    with np.errstate(all="ignore"):
+        deviations = given * spec.transform.slope(target[0]) if target else given
+        return np.where(deviations > 0, deviations**-2.0, np.nan)
+
+
+def power_law(inputs: Inputs, weights: Floats, encoding: Encoding) -> PowerLaw | None:
     """The one that the weights follow in every row, if there is one."""
     logs = np.log(weights)
     if np.ptp(logs) < 10 * _ROUNDING:
         return None
     some = np.append(np.arange(min(len(logs), _FIRST_LOOK)), [logs.argmin(), logs.argmax()])
-    for name in features:
-        if _fitted(name, inputs.at(some), logs[some]) and (law := _fitted(name, inputs, logs)):
+    for name in encoding.numeric:
+        fitted = partial(_fitted, name, name in encoding.logged)
+        if fitted(inputs.at(some), logs[some]) and (law := fitted(inputs, logs)):
             # Any two values lie on some power law.
             return law if len(np.unique(np.abs(inputs[name]))) > 2 else None
     return None
 
 
-def _fitted(feature: str, inputs: Inputs, logs: Floats) -> PowerLaw | None:
+def _fitted(feature: str, is_logged: bool, inputs: Inputs, logs: Floats) -> PowerLaw | None:
     with np.errstate(all="ignore"):
-        x = np.log(np.abs(inputs[feature]))
+        x = _logs(inputs[feature], is_logged)
         centred = x - x.mean()
         power = float(centred @ logs / (centred @ centred))
         misses = np.abs(logs - logs.mean() - power * centred)
     is_law = misses.max() < _ROUNDING
-    return PowerLaw(feature, float(logs.mean() - power * x.mean()), power) if is_law else None
+    return (
+        PowerLaw(feature, float(logs.mean() - power * x.mean()), power, is_logged)
+        if is_law
+        else None
+    )
 
 
 def covering_weight(weights: Floats, level: float) -> float:

@@ -72,6 +72,7 @@ def invert_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
         **rows.warned,
         **assumed_weights(fit, weights),
     }
+    estimate, low, high = fit.dataset.encoding.decoded(feature, found)
     frame = pl.DataFrame({"estimate": estimate, "low": low, "high": high}, nan_to_null=True)
     return frame.with_columns(row_notes(notes, columns.count))
 

@@ -10,6 +10,7 @@ from lsq_gui.analysis.pipeline import Columns, Fit
 from lsq_gui.analysis.pipeline.computed import replayed
 from lsq_gui.analysis.pipeline.encoding import inputs_at
 from lsq_gui.analysis.pipeline.terms import median
+from lsq_gui.analysis.pipeline.weighting import given_weights
 from lsq_gui.core.arrays import Bools, Floats, chunks
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.data import NO_HEADER, Table, conform
@@ -106,6 +107,8 @@ def predict_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
     readable = ~any_of(blocked, columns)
     for name, unseen in encoding.unseen(values).items():
         blocked[f"{name} has a level that was not in the training rows"] = unseen & readable
+    for name in encoding.logged:
+        blocked[f"{name} is 0 or less, which has no log"] = columns.number(name) <= 0
     for name, empty in gaps.items():
         if spec.data.fill_missing:
             warned[f"{name} filled with its median"] = empty & readable
@@ -177,18 +180,15 @@ def for_each_line(found: pl.DataFrame, table: Table) -> pl.DataFrame:
 
 def row_weights(fit: Fit, columns: Columns) -> Floats:
     """On the fitted scale, and NaN for a row that brings none."""
-    name = fit.spec.data.weights
-    if name is None or columns.kinds.get(name) != "number":
-        return np.full(columns.count, np.nan)
-    own = columns.number(name) / fit.dataset.weight_unit
+    own = given_weights(columns, fit.spec) / fit.dataset.weight_unit
     return np.where(own > 0, own, np.nan)
 
 
 def assumed_weights(fit: Fit, weights: Floats) -> dict[str, Bools]:
     """The note for rows whose weight nothing tells."""
-    if fit.spec.data.weights is None or fit.dataset.weight_law:
+    if fit.spec.weighted_by is None or fit.dataset.weight_law:
         return {}
-    note = f"no {fit.spec.data.weights}: the interval is for any row like those fitted"
+    note = f"no {fit.spec.weighted_by}: the interval is for any row like those fitted"
     return {note: np.isnan(weights)}
 
 

@@ -67,6 +67,7 @@ def check_names(fit: "Fit", keywords: Mapping[str, Any]) -> None:
         "interactions": [name for pair in terms.interactions for name in pair],
         "joint_features": terms.joint_features,
         "keep": spec.model.keep,
+        "logged": spec.data.logged,
         **{k: v for k, v in spec.model.feature_options.items() if v != ALL},
     }
     for keyword in (keyword for keyword in named if keywords.get(keyword) is not None):
@@ -76,6 +77,8 @@ def check_names(fit: "Fit", keywords: Mapping[str, Any]) -> None:
                 raise InputError(f"{keyword} names {name}, which is not among the features.")
             if keyword == "basis" and name in encoding.levels:
                 raise InputError(f"{name} is a category, so it cannot have a basis.")
+            if keyword == "logged" and name not in encoding.logged:
+                raise InputError(f"{name} holds no amounts, so it has no logarithm.")
     for name, level in terms.references if keywords.get("references") else ():
         if level not in encoding.levels.get(name, ()):
             raise InputError(f"{name} has no level “{level}” among the rows in use.")

@@ -53,12 +53,16 @@ class DataSettings:
     excluded: tuple[int, ...] = option((), kinds.ROWS)  # positions in the table
     transform: str = option("none", NAME, "Fit the target's log or root.", choices=TRANSFORMS)
     weights: str | None = option(None, COLUMN, "Twice the weight means half the variance.")
+    sd: str | None = option(None, COLUMN, "The target's standard deviation, which weights rows.")
+    counts: str | None = option(None, COLUMN, "How often each row occurred.")
+    labels: tuple[str, ...] = option((), COLUMNS, "Columns that name rows; the first is shown.")
     test_column: str | None = option(None, COLUMN, "Marks rows to keep out of every choice.")
     test_value: str | None = option(
         None, NAME, "The value that marks them.", applies=lambda spec: spec.data.test_column
     )
     fill_missing: bool = option(False, SWITCH, "Fill missing numbers with the training median.")
     categorical: tuple[str, ...] = option((), COLUMNS, "Numeric codes to treat as categories.")
+    logged: tuple[str, ...] = option((), COLUMNS, "Features that enter by their logarithm.")
     date_unit: str = option("day", NAME, "The unit of dates and their periods.", choices=DATE_UNITS)
 
 
@@ -253,6 +257,16 @@ class Spec:
         is_clustered = self.uncertainty.se == "cluster" and self.estimator.has_tests
         return self.uncertainty.cluster_column if is_clustered else None
 
+    @property
+    def weighted_by(self) -> str | None:
+        """The column that the rows' weights come from, if they have any."""
+        return self.data.weights or self.data.sd
+
+    def with_target(self, name: str | None) -> "Spec":
+        """Without what only had a meaning for the earlier target."""
+        spec = self.without_column(name) if name else self
+        return spec.rescaled(target=name, sd=None, features=spec.data.features or None)
+
     def needs_one_slope(self, feature: str) -> bool:
         """Whether an option of the model, such as a bound, rests on this feature being linear."""
         named = self.model.feature_options.values()
@@ -284,8 +298,8 @@ class Spec:
     def without_column(self, name: str) -> "Spec":
         """With nothing that needs this column."""
         roles = {role: None for role in COLUMN_ROLES if self.get(role) == name}
-        categorical = tuple(other for other in self.data.categorical if other != name)
-        return self.without_feature(name).changed(categorical=categorical, **roles)
+        lists = {own: tuple(n for n in self.get(own) if n != name) for own in COLUMN_LISTS}
+        return self.without_feature(name).changed(**roles, **lists)
 
     def renamed(self, names: Mapping[str, str]) -> "Spec":
         """The same settings, for columns that now go by other names."""
@@ -310,6 +324,8 @@ class Spec:
                 f"The {self.lam} rule cannot choose λ for this model. "
                 f"Use {listed([*self.estimator.rules, 'a number']).replace(' and ', ' or ')}."
             )
+        if self.data.weights and self.data.sd:
+            raise InputError("Give either weights or sd, since sd sets the weights itself.")
         if is_complete and self.validation.method == "column" and not self.validation.column:
             raise InputError("Choose the column that gives each row its fold.")
         if is_complete and self.applies("cluster_column") and not self.clusters:
@@ -325,6 +341,7 @@ for _part, _holder in [("", Spec), *((f.name, f.default) for f in fields(Spec))]
             _OPTIONS[_keyword] = replace(_declared, keyword=_keyword)
             PLACES[_keyword] = _part, _field.name
 _CHECKED = {keyword: own for keyword, own in _OPTIONS.items() if own.choices or own.check}
+COLUMN_LISTS = ("categorical", "logged", "labels")
 COLUMN_ROLES = tuple(keyword for keyword, own in _OPTIONS.items() if own.kind is COLUMN)
 
 

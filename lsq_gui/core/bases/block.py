@@ -137,6 +137,7 @@ class Training:
     """One feature's training values, from which a basis learns its placement."""
 
     feature: str
+    label: str  # in the names of its terms
     x: Floats
     weights: Floats | None
     conventions: Conventions

@@ -27,9 +27,7 @@ class Fourier(Block):
         self.period = basis.parameter or training.cycle()
         self.features = (training.feature,)
         self.names = [
-            f"{wave}{k + 1}({training.feature})"
-            for k in range(basis.size)
-            for wave in ("sin", "cos")
+            f"{wave}{k + 1}({training.label})" for k in range(basis.size) for wave in ("sin", "cos")
         ]
 
     def write(self, inputs: Inputs, out: Floats) -> None:

@@ -15,13 +15,12 @@ INTERCEPT = "(intercept)"
 class Linear(Block):
     """A run of plain features in one block, so that 20,000 of them are one object."""
 
-    def __init__(self, features: Sequence[str]) -> None:
-        self.features = tuple(features)
-        self.names = list(features)
+    def __init__(self, features: Sequence[str], names: Sequence[str] = ()) -> None:
+        self.features, self.names = tuple(features), list(names or features)
 
     @property
     def owners(self) -> list[str]:
-        return self.names
+        return list(self.features)
 
     def write(self, inputs: Inputs, out: Floats) -> None:
         for feature, row in zip(self.features, out, strict=True):

@@ -58,7 +58,7 @@ class Local(Block):
         self.widths: Floats = (basis.parameter or width) * spacing
         self._shape = shape
         self.features = (training.feature,)
-        self.names = [f"{shape.label}{k + 1}({training.feature})" for k in range(len(self.centres))]
+        self.names = [f"{shape.label}{k + 1}({training.label})" for k in range(len(self.centres))]
 
     def write(self, inputs: Inputs, out: Floats) -> None:
         np.subtract(inputs[self.features[0]], self.centres[:, None], out=out)

@@ -20,10 +20,15 @@ from lsq_gui.core.double_double import DoubleDouble
 
 class Polynomial(Block):
     def __init__(
-        self, feature: str, nodes: Floats, scales: Floats, powers: "Polynomial | None" = None
+        self,
+        feature: str,
+        nodes: Floats,
+        scales: Floats,
+        powers: "Polynomial | None" = None,
+        label: str = "",
     ) -> None:
-        self.features = (feature,)
-        self.names = [feature] + [f"{feature}^{k}" for k in range(2, len(nodes) + 1)]
+        self.features, label = (feature,), label or feature
+        self.names = [label] + [f"{label}^{k}" for k in range(2, len(nodes) + 1)]
         self.nodes, self.scales, self.powers = nodes, scales, powers
 
     def write(self, inputs: Inputs, out: Floats) -> None:
@@ -109,13 +114,19 @@ def _place(training: Training, basis: Basis) -> Block:
             origin = float(np.average(x, weights=training.weights))
         unit = math.sqrt(np.average((x - origin) ** 2, weights=training.weights)) or 1.0
     powers = Polynomial(
-        training.feature, np.full(basis.size, origin), np.full(basis.size, 1 / unit)
+        training.feature,
+        np.full(basis.size, origin),
+        np.full(basis.size, 1 / unit),
+        None,
+        training.label,
     )
     if conventions.penalised:
         return powers
     # Without a free intercept every column must vanish at zero, as the powers do.
     first = float(x[np.abs(x - x.mean()).argmin()]) if conventions.centred else 0.0
-    return Polynomial(training.feature, *_leja(x, first, basis.size, 1 / unit), powers)
+    return Polynomial(
+        training.feature, *_leja(x, first, basis.size, 1 / unit), powers, training.label
+    )
 
 
 POLYNOMIAL = BasisKind(

@@ -28,7 +28,7 @@ class Spline(Block):
         self._spline = BSpline(padded, b_splines @ natural, 3)
         self._end_slopes = self._spline(self._ends, 1)
         self.features = (training.feature,)
-        self.names = [f"spline{k + 1}({training.feature})" for k in range(natural.shape[1])]
+        self.names = [f"spline{k + 1}({training.label})" for k in range(natural.shape[1])]
 
     def write(self, inputs: Inputs, out: Floats) -> None:
         x = inputs[self.features[0]]

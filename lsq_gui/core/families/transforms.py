@@ -20,6 +20,7 @@ class Transform:
     formula: Callable[[Formula], Formula]
     inverse_formula: Callable[[Formula], Formula]
     refusal: str = ""  # for a target that has no such function, with {} for the rows
+    slope: Callable[[Floats], Floats] = np.ones_like  # of the function
     lowest: float = -np.inf  # on the fitted scale; the inverse is flat below it
 
     @property
@@ -59,6 +60,7 @@ TRANSFORMS = {
             lambda y: call("ln", y),
             lambda f: call("exp", f),
             "is 0 or less in {}, so it has no log",
+            lambda y: 1 / y,
         ),
         Transform(
             "sqrt",
@@ -68,6 +70,7 @@ TRANSFORMS = {
             lambda y: call("sqrt", y),
             lambda f: Power(call("max", f, 0.0), 2),
             "is negative in {}, so it has no square root",
+            lambda y: 0.5 / np.sqrt(y),
             lowest=0.0,
         ),
     )

@@ -7,7 +7,6 @@ cannot be interrupted.
 import datetime
 import io
 import sys
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -46,13 +45,16 @@ class Sheets:
         """For each column of the sheet, one of its numbers and one of its texts."""
         from python_calamine import MergedCellsNotSupported
 
-        sheet = self._book.get_sheet_by_name(name, load_merged_cells=True)
+        try:
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=True)
+            merges = sheet.merged_cell_ranges or []
+        except MergedCellsNotSupported:  # in OpenDocument files
+            sheet, merges = self._book.get_sheet_by_name(name, load_merged_cells=False), []
         check_shape(sheet.total_height, sheet.total_width, OBJECT_BYTES)
         rows = sheet.to_python(skip_empty_area=False)
-        with suppress(MergedCellsNotSupported):  # as in OpenDocument files
-            for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-                for row in rows[top + 1 : bottom + 1]:  # a cell holds for each of its rows
-                    row[left : left + 1] = rows[top][left : left + 1]
+        for (top, left), (bottom, _) in merges:
+            for row in rows[top + 1 : bottom + 1]:  # a merged cell holds for each of its rows
+                row[left : left + 1] = rows[top][left : left + 1]
         columns = []
         for place, cells in enumerate(zip(*rows, strict=True)):
             numbers = [cell if type(cell) in _NUMBERS else None for cell in cells]

@@ -30,6 +30,8 @@ class FitSymbols(Symbols):
         x = plain = self._computed.value(feature)
         if feature in self._encoding.dates:
             x = shifted(x, 0, self._encoding.days_a_unit)
+        if feature in self._encoding.logged:
+            x = call("ln", x)
         if feature in self._fills:
             x = call("filled", x, self._fills[feature])
         return x if x is plain and isinstance(x, Feature | Named) else Named("x", x)

@@ -47,10 +47,10 @@ class BasisEditor(Form):
         self._add_size()
         self._add_width()
         self._add_period()
-        self.reference, self.category = Choice(), Switch("Treat as a category")
+        self.reference, self.logged = Choice(), Switch("Take its logarithm")
         self.kept = Switch("Never penalise")
         self.reference.picked.connect(self._set_reference)
-        self.category.picked.connect(partial(self._toggle, "categorical"))
+        self.logged.picked.connect(partial(self._toggle, "logged"))
         self.kept.picked.connect(partial(self._toggle, "keep"))
         self.add(
             "Reference",
@@ -60,9 +60,9 @@ class BasisEditor(Form):
         )
         self.add(
             "",
-            self.category,
-            "Its numbers are codes for groups, not amounts.",
-            lambda _: self._may_be_code(),
+            self.logged,
+            "Plots and predictions keep its own units, on a log axis.",
+            lambda _: self._may_be_logged(),
         )
         self.add(
             "",
@@ -152,13 +152,13 @@ class BasisEditor(Form):
         is_text = choices and choices.columns.kinds.get(self.feature or "") == "text"
         return bool(is_text or self.feature in self._controller.spec.data.categorical)
 
-    def _may_be_code(self) -> bool:
-        choices = self._controller.choices
-        if choices is None or choices.columns.kinds.get(self.feature or "") != "number":
+    def _may_be_logged(self) -> bool:
+        choices, name = self._controller.choices, self.feature or ""
+        if choices is None or choices.columns.kinds.get(name) != "number" or self._is_category():
             return False
-        series = choices.columns.series(self.feature or "")
-        return self._is_category() or series.head(2000).n_unique() <= min(
-            100, max(5, len(series) // 2)
+        return (
+            name in self._controller.spec.data.logged
+            or not (choices.columns.number(name)[:2000] < 0).any()
         )
 
     def _bases(self) -> tuple[Basis, ...]:
@@ -225,7 +225,7 @@ class BasisEditor(Form):
         )
         if kind:
             self._show_basis(kind, bases)
-        self.category.show_value(self._is_category())
+        self.logged.show_value(self.feature in spec.data.logged)
         self.kept.show_value(self.feature in spec.model.keep)
         if fit := self._controller.shown:
             self.reference.offer_names(fit.dataset.encoding.levels.get(self.feature or "", ()))

@@ -2,22 +2,27 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from lsq_gui.analysis.spec.roles import ROLES
 from lsq_gui.analysis.spec.settings import DATE_UNITS, Spec
-from lsq_gui.controller.outcome import ColumnChoices
+from lsq_gui.controller.outcome import RUNNERS_UP, ColumnChoices
 from lsq_gui.core.families.transforms import TRANSFORMS
 from lsq_gui.data.expressions import in_quotes
+from lsq_gui.messages import shortened
 from lsq_gui.ui.panels.computed_columns import ComputedColumns
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import (
     Collapsible,
     IconButton,
     ShortLabel,
+    button,
     column,
     heading,
+    holding,
     label,
     row,
     tip,
@@ -41,11 +46,19 @@ class DataPanel(QWidget):
         self.name, self.count = ShortLabel(role="title"), label(role="quiet")
         self.target, self.features = Choice(), CheckList("features")
         self.target.setObjectName("target")
-        self.target.picked.connect(self._set_target)
-        self.features.picked.connect(lambda names: controller.change(features=names))
+        self.target.picked.connect(controller.set_target)
+        self.features.picked.connect(self._set_features)
         self.features.chosen.connect(shell.focus.look_at)
         self._form = Form(controller)
         self._form.add("Target", self.target, "The column to predict.")
+        self._runners_up = [
+            button("", partial(self._take_runner_up, place), "Predict this instead.", "link")
+            for place in range(RUNNERS_UP)
+        ]
+        self.guess = holding(row(label("A guess. Or", "small"), *self._runners_up, None, spacing=2))
+        self._form.add(
+            "", self.guess, "The target is the last column of measurements, until you choose."
+        )
         self._import = IconButton(
             shell.theme, "file-cog-outline", "How the file was read", show_import
         )
@@ -79,38 +92,45 @@ class DataPanel(QWidget):
         form.add("", self.computed)
         return form
 
+    def _set_features(self, names: tuple[str, ...]) -> None:
+        """A column that is ticked gives up any other role."""
+        spec = self._shell.controller.spec
+        roles = {role: None for role in ("sd", "counts") if spec.get(role) in names}
+        labels = tuple(name for name in spec.data.labels if name not in names)
+        self._shell.controller.change(features=names, labels=labels, **roles)
+
     def _set_transform(self, name: str) -> None:
         self._shell.controller.set_spec(self._shell.controller.spec.rescaled(transform=name))
 
     def _set_filling(self, on: bool) -> None:
-        self._shell.controller.change(fill_missing=on, features=self._own_features())
+        controller = self._shell.controller
+        controller.set_spec(controller.unless_default(controller.spec).changed(fill_missing=on))
 
     def _has_dates(self, spec: Spec) -> bool:
         choices = self._shell.controller.choices
         return bool(choices and "date" in choices.columns.kinds.values())
 
-    def _set_target(self, target: str) -> None:
-        controller = self._shell.controller
-        if controller.choices and target != controller.spec.data.target:
-            others = tuple(name for name in self._own_features() or () if name != target)
-            controller.set_spec(
-                controller.spec.rescaled(target=target, features=others or None, transform="none")
-            )
+    def _show_guess(self, choices: ColumnChoices | None) -> None:
+        document = self._shell.controller.document
+        others = choices.runners_up if choices and document and document.is_guessed else []
+        self.guess.setVisible(bool(others))
+        room, advance = self.width() - 75, self.fontMetrics().horizontalAdvance
+        for link, name in zip_longest(self._runners_up, others):
+            room -= advance(name or "") + 14
+            link.setVisible(name is not None and (room > 0 or name == others[0]))
+            link.setProperty("column", name)
+            link.setText(shortened(name or "", 32).replace("&", "&&"))
 
-    def _own_features(self) -> tuple[str, ...] | None:
-        """None if they were left at their defaults, and so should follow a change."""
-        spec, choices = self._shell.controller.spec, self._shell.controller.choices
-        names, doubts = (choices.names, choices.doubts) if choices else ([], {})
-        usual = tuple(name for name in names if name != spec.data.target and name not in doubts)
-        return None if spec.data.features == usual else spec.data.features
+    def _take_runner_up(self, place: int) -> None:
+        self._shell.controller.set_target(self._runners_up[place].property("column"))
 
     def _set_weights(self, choice: str | tuple[str, str] | None) -> None:
         """A pair is the name and the expression of a column that is yet to be computed."""
         if isinstance(choice, tuple):
             computed = (*self._shell.controller.spec.data.computed, choice)
-            self._set_role("weights", choice[0], computed=computed)
+            self._set_role("weights", choice[0], computed=computed, sd=None)
         else:
-            self._set_role("weights", choice)
+            self._set_role("weights", choice, sd=None)
 
     def _set_role(self, role: str, name: str | None, **others: Any) -> None:
         """A column that is given a role stops being a feature."""
@@ -125,12 +145,14 @@ class DataPanel(QWidget):
         self.name.setText(document.table.name)
         self.name.setToolTip(tip(str(document.table.path or document.table.name)))
         self._import.setVisible(document.table.reading is not None)
-        if choices is None or choices.columns.table is not document.table:
+        if choices is None or choices.columns.table.source is not document.table.source:
             self.count.clear()
             self.target.offer_names([])
             self.features.show_names([], (), {})
             self._synced = None
+            self._show_guess(None)
             return
+        self._show_guess(choices)
         if self._synced and self._synced[0] is choices and self._synced[1].same_analysis(spec):
             return
         self._synced = choices, spec
@@ -157,7 +179,7 @@ class DataPanel(QWidget):
         if (fit := self._shell.controller.shown) is None:
             return
         columns, name = fit.dataset.columns, fit.spec.data.test_column
-        self.count.setText(f"{fit.count:,} of {columns.count:,} rows")
+        self.count.setText(f"{fit.dataset.distinct_rows:,} of {columns.count:,} rows")
         if name is not None:
             self._test_value.offer_names(columns.levels(name)[0][:_MAX_TEST_LEVELS])
             self._test_value.show_value(fit.dataset.test_value)
@@ -181,12 +203,15 @@ def _details(choices: ColumnChoices, spec: Spec) -> dict[str, str]:
         for name, doubt in choices.doubts.items()
         if name not in ticked
     }
-    own = dict(spec.terms.bases)
+    details |= {
+        name: ROLES[role] for role in ("sd", "counts", "weights") if (name := spec.get(role))
+    }
+    own, logged = dict(spec.terms.bases), set(spec.data.logged)
     categorical = set(spec.data.categorical)
     kept = set(spec.model.keep if spec.penalised else ())
     if spec.terms.basis == "linear":  # then most need no remark, which matters with 20,000 of them
         others = {name for name, kind in kinds.items() if kind != "number"}
-        ticked &= {*others, *own, *categorical, *kept, *spec.terms.joint_features}
+        ticked &= {*others, *own, *categorical, *kept, *logged, *spec.terms.joint_features}
     for name in ticked & kinds.keys():
         if kinds[name] == "text" or name in categorical:
             detail = "category"
@@ -196,6 +221,9 @@ def _details(choices: ColumnChoices, spec: Spec) -> dict[str, str]:
             basis = own.get(name, spec.terms.basis)
             detail = " + ".join(" ".join(part.split(":")[:2]) for part in basis.split("+"))
             detail = detail if basis != "linear" else "date" if kinds[name] == "date" else ""
-        if detail := ", ".join(filter(None, [detail, "kept" if name in kept else ""])):
+        is_logged = name in logged and detail != "category"
+        if detail := ", ".join(
+            filter(None, ["log" if is_logged else "", detail, "kept" if name in kept else ""])
+        ):
             details[name] = detail
     return details

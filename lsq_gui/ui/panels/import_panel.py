@@ -26,7 +26,7 @@ from lsq_gui.ui.widgets.inputs import Choice
 
 # option: label, tooltip, choices
 _CHOICES: dict[str, tuple[str, str, Mapping[Any, str]]] = {
-    "sheet": ("Sheet", "The sheet of the workbook that holds the table.", {}),
+    "sheet": ("Sheet or table", "Which of the sheets, tables or packed files is read.", {}),
     "encoding": ("Encoding", "Change this if letters such as é or ° look wrong.", ENCODING_NAMES),
     "separator": ("Separator", "What stands between the cells of a row.", SEPARATOR_NAMES),
     "transposed": (
@@ -122,12 +122,6 @@ class ImportPanel(QWidget):
         self.column.offer_names(list(self._in_file))
         self._show_column(next((o for o, name in self._in_file.items() if name == chosen), None))
         self.reset.setEnabled(asked != ReadOptions())
-
-    def start_renaming(self, place: int) -> None:
-        self._show_column(list(self._in_file)[place])
-        self.column_name.setFocus()
-        self.column_name.selectAll()
-        self._controls.ensureWidgetVisible(self.column_name)
 
     def _show_raw_lines(self, reading: Reading | None) -> None:
         lines = _aligned(reading.raw_lines if reading else ())

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lsq_gui.analysis.pipeline.defaults import side_by_side
 from lsq_gui.analysis.reloading import loss_message
 from lsq_gui.messages import Message
 from lsq_gui.ui import dialogs
@@ -36,6 +37,8 @@ class MessageBar(MessageList):
         controller = self._shell.controller
         fit, document = controller.shown, controller.document
         messages = [message for message in (controller.notice, controller.error) if message]
+        if controller.error and document and not document.table.frame.height:  # no fault, as yet
+            messages[-1] = replace(controller.error, level="info")
         if fit and not controller.error:
             messages += fit.messages
         elif document:
@@ -77,7 +80,11 @@ class MessageBar(MessageList):
             for model in ("ridge", "lasso"):
                 actions[f"Use {model}"] = partial(controller.change, model=model, lam="cv")
         if message.code == "no-header":
-            actions["Name them"] = lambda: self._show_tab("Table").rename(0)
+            actions["Name them"] = lambda: self._show_tab("Data").rows.rename(0)
+        if message.code == "replicates" and (fit := controller.shown):
+            actions["Stack them"] = partial(
+                sources.stack, side_by_side(fit.dataset.columns, fit.target)
+            )
         if message.code == "excluded":
             actions["Restore all"] = partial(controller.change, excluded=())
         if controller.document and (
@@ -103,7 +110,7 @@ class MessageBar(MessageList):
         fit = self._shell.controller.shown
         table = fit.table if fit and message in fit.messages else None
         self._shell.focus.select(np.asarray(message.rows), of=table)
-        self._show_tab("Table").only_selected.setChecked(True)
+        self._show_tab("Data").only_selected.setChecked(True)
 
     def _relink(self) -> None:
         if path := dialogs.ask_to_open(self, "Choose the data file"):
@@ -112,4 +119,4 @@ class MessageBar(MessageList):
     def _open_unusable(self) -> None:
         if document := self._shell.sources.unusable:
             self._shell.controller.commit(document)
-            self._show_tab("Table").importing.setChecked(True)
+            self._show_tab("Data").importing.setChecked(True)

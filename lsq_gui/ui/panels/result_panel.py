@@ -34,7 +34,7 @@ _PAGE_TIPS = {
     "intervals": "t statistics and confidence intervals",
     "tests": "F tests, σ, likelihood and information criteria",
 }
-_MAX_HEADLINES = 6
+_MAX_HEADLINES = 8
 _EQUATION_LINES = 4
 
 

@@ -69,7 +69,7 @@ class StatusBar(QStatusBar):
         self._selection.setVisible(bool(len(rows)))
         if len(rows) and (choices := controller.choices):
             excluded = np.isin(rows, controller.spec.data.excluded)
-            first = choices.columns.row_label(int(rows[0]))
+            first = choices.columns.row_label(int(rows[0]), controller.spec.data.labels)
             self.selected.setText(
                 f"Selected: {counted(len(rows), 'row') if rows[1:].size else first}"
             )

@@ -124,7 +124,12 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
             self.setHeight(self._metrics.height() * (2 if self.axis.label else 1) + 8)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        axis, (low, high) = self.axis, sorted((low, high))
+        unit = self.axis.decade
+        found = self._ticks(min(low, high) / unit, max(low, high) / unit, size)
+        return [(spacing, [value * unit for value in values]) for spacing, values in found]
+
+    def _ticks(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        axis = self.axis
         if not (0 < high - low < math.inf and size > 0):
             return [(1.0, [])]
         per_pixel = (high - low) / size
@@ -191,7 +196,7 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
         if axis.days is not None:
             seconds, name = axis.days * _SECONDS_A_DAY, super().tickStrings
             return [name([round(v * seconds)], 1, self._date_spacings[v])[0] for v in values]
-        return [_power_text(v) if axis.log else tick_text(v, spacing) for v in values]
+        return [_power_text(v / axis.decade) if axis.log else tick_text(v, spacing) for v in values]
 
 
 def _meaning(axis: Axis) -> tuple[object, ...]:

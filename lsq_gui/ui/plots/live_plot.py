@@ -127,7 +127,11 @@ class LivePlot(Plot):
         is_inside = self.box.rect().contains(pixel)
         row, term = (self.row_near(pixel), self._term_near(pixel)) if is_inside else (None, None)
         self._focus.highlight(term)
-        text = fit.dataset.columns.row_label(row) if fit and row is not None else term
+        text = (
+            fit.dataset.columns.row_label(row, fit.spec.data.labels)
+            if fit and row is not None
+            else term
+        )
         QToolTip.showText(event.globalPosition().toPoint(), tip(text or ""), self)
 
     @guarded

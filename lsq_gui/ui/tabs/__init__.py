@@ -7,5 +7,5 @@ TABS = {
     "Predict": ("predict", "PredictTab"),
     "Compare": ("compare", "CompareTab"),
     "Learn": ("learn", "LearnTab"),
-    "Table": ("table", "TableTab"),
+    "Data": ("data", "DataTab"),
 }

@@ -1,5 +1,6 @@
 """The profiler, the map, and predictions for other rows."""
 
+import math
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -43,12 +44,15 @@ class _ProfileCard(PlotCard):
 
     def _drag(self, value: float) -> None:
         levels = self.plot.figure and self.plot.figure.x.levels
+        value = math.exp(value) if self.plot.figure and self.plot.figure.x.log else value
         self._tab.set_value(self.feature, levels[round(value)] if levels else value)
 
     def _type(self, text: str) -> None:
         days = self.plot.figure and self.plot.figure.x.days
         try:
             value = _days_since_1970(text, days) if days else parse_number(text)
+            if value <= 0 and self.plot.figure and self.plot.figure.x.log:
+                raise InputError(f"{text} has no log.")
         except InputError as error:
             self.shell.controller.refuse(f"{self.feature}: {error}")
         else:

@@ -75,6 +75,7 @@ class PredictedRows(QueryView):
         if isinstance(data, Unavailable):
             self.view.show_columns([])
         elif data is not self.predicted:
+            self.view.clearSelection()
             self.view.frame_model.row_number = lambda place: int(data.row_numbers[place])
             self.view.show_columns(data.frame.get_columns())
         self._status.setText(data.summary if isinstance(data, Predicted) else data.reason)

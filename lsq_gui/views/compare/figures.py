@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from lsq_gui.analysis.pipeline import Fit
-from lsq_gui.analysis.spec.settings import DATE_UNITS
 from lsq_gui.core.arrays import Floats
 from lsq_gui.messages import InputError, listed
 from lsq_gui.views.compare import other_models
@@ -36,7 +35,9 @@ def _curve(fit: Fit, feature: str) -> _Curve:
         average = fit.model.predict(fit.analysis.total.mean[:-1])
         return _Curve(None, np.full(2, average), None)
     cut = Slice(fit.analysis, feature, None)
-    return _Curve(cut.x, cut.curves(fit)[0], encoding.levels.get(feature))
+    return _Curve(
+        encoding.decoded(feature, cut.x), cut.curves(fit)[0], encoding.levels.get(feature)
+    )
 
 
 def curves_figure(context: Context, others: OtherModels, feature: str | None) -> Figure:
@@ -58,9 +59,7 @@ def curves_figure(context: Context, others: OtherModels, feature: str | None) ->
         if curve.x is not None and curve.levels != encoding.levels.get(cut.feature):
             missing.append(pin.name)
             continue
-        x = np.array(cut.span) if curve.x is None else curve.x
-        if curve.x is not None and cut.feature in encoding.dates:
-            x = x * (DATE_UNITS[pin.spec.data.date_unit] / DATE_UNITS[current.data.date_unit])
+        x = np.array(cut.span) if curve.x is None else encoding.encoded(cut.feature, curve.x)
         y = current.transform.converted(curve.y, pin.spec.transform)
         lines.append(line(x, y, pin_colour(place), legend=pin.name))
     caption = f"Not drawn on these axes: {listed(missing, 2)}" if missing else figure.caption

@@ -174,7 +174,9 @@ def leverage_figure(context: Context) -> Figure:
             )
     worst = int(shown.rows.cooks.argmax())
     figure = _scatter("Leverage", shown, x, y, axes, extra)
-    row = context.fit.dataset.columns.row_label(int(shown.rows.positions[worst]))
+    row = context.fit.dataset.columns.row_label(
+        int(shown.rows.positions[worst]), context.fit.spec.data.labels
+    )
     caption = (
         f"Top Cook's distance {number(shown.rows.cooks[worst], 3)}, {row}"
         if len(x) == context.fit.count

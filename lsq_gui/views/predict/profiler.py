@@ -10,6 +10,7 @@ from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference.intervals import DesignPoints, band_name, intervals
 from lsq_gui.analysis.inference.series import clock_of
 from lsq_gui.analysis.pipeline import Analysis, Fit
+from lsq_gui.analysis.pipeline.encoding import LOG
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.messages import listed
@@ -58,7 +59,8 @@ def point(analysis: Analysis, values: Values) -> dict[str, float]:
         if name in encoding.levels and value in encoding.levels[name]:
             found[name] = encoding.levels[name].index(str(value))
         elif name in found and name not in encoding.levels and not isinstance(value, str):
-            found[name] = value
+            own = LOG.forward(np.array(value)) if name in encoding.logged else value
+            found[name] = found[name] if np.isnan(own) else float(own)
     return found
 
 
@@ -171,7 +173,7 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
         details.append("The data do not determine it. Use fewer terms, or ridge.")
     elif not parts:
         details.append("No interval is available.")
-    elif spec.data.weights and not fit.dataset.weight_law:
+    elif spec.weighted_by and not fit.dataset.weight_law:
         details.append("The row may have any weight of those fitted.")
     if not determined.all():
         details.append(f"Dashed: the {common.DASHED}, one of many as good.")

@@ -1,0 +1,144 @@
+"""What a column's name and contents say that it is."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from lsq_gui.analysis.pipeline.columns import Columns
+from lsq_gui.core.arrays import Floats
+
+_LOOKED_AT = 5000  # rows
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|[#±]|\+/?-")
+_UNIT = re.compile(r"\s*[(\[].*[)\]]$")
+_VARIABLE = re.compile(r"(?i)^([xy]\d*|t|time|day|week|month|year|age|dose|step|period|trial)$")
+_MAYBE_ID = re.compile(r"(?i)id|no|nr|num|ind|row|obs|key|serial|#|unnamed")  # a quick first test
+_ID_WORDS = {"id", "uid", "uuid", "guid", "rowid", "identifier"}
+_NUMBER_WORDS = {"no", "nr", "num", "number", "index", "idx", "row", "obs", "key", "serial", "#"}
+_ENDS_IN_ID = re.compile(r"^(?!.*(?:ac|pa|qu|lu|vo|ro|to|lip|hum|sol|val|rap|hybr)id$)\w{3,}id$")
+_MAYBE_ERROR = re.compile(r"(?i)s[dt]|se|err|dev|sigma|unc|[σ±+]|cv|ci|var|^d\w$")
+_DEVIATIONS = {"sd", "se", "sem", "std", "stdev", "stddev", "stderr", "dev", "deviation", "sigma"}
+_DEVIATIONS |= {"σ", "err", "error", "unc", "uncertainty", "±", "+-", "+/-"}
+_OTHER_ERRORS = {"cv", "rsd", "ci", "variance"}
+_FILLERS = {"mean", "avg", "average", "standard", "st", "s", "of", "the", "value", "bar"}
+_TARGET_WORDS = {
+    *("y", "target", "response", "outcome", "dependent", "result", "signal", "yield", "score"),
+    *("price", "sales", "salary", "wage", "revenue", "profit", "cost", "charges", "demand"),
+    *("rate", "count", "mpg", "strength", "quality", "mass", "weight"),
+}
+
+
+def words(name: str) -> list[str]:
+    """In small letters and without a unit: "PatientID (raw)" has "patient" and "id"."""
+    return [word.lower() for word in _WORD.findall(_UNIT.sub("", name) or name)]
+
+
+def _some(columns: Columns, name: str) -> Floats:
+    values = columns.number(name)[:_LOOKED_AT]
+    return values[~np.isnan(values)]
+
+
+def is_constant(columns: Columns, name: str) -> bool:
+    values = columns.number(name)
+    if values[0] != values[-1] and not np.isnan(values[0] + values[-1]):
+        return False
+    return bool(
+        np.fmin.reduce(values) == np.fmax.reduce(values) and columns.series(name).count() > 1
+    )
+
+
+def is_identifier(columns: Columns, name: str) -> bool:
+    """By its name, with contents to match."""
+    if not _MAYBE_ID.search(name) or columns.kinds[name] == "date":
+        return False
+    own = [word for word in words(name) if not word.isdecimal()] or [""]
+    is_named = not _ID_WORDS.isdisjoint((own[0], own[-1]))
+    if columns.kinds[name] == "text":
+        return is_named
+    values = _some(columns, name)
+    if not len(values) or (values != np.rint(values)).any():
+        return False
+    if is_named or len(values) < 5 or len(np.unique(values)) < len(values):
+        return is_named
+    is_like_codes = (
+        (np.diff(values) > 0).all() or np.ptp(values) < columns.count or values.min() > 1e5
+    )
+    is_numbering = own[-1] in _NUMBER_WORDS or own[0] == "unnamed"
+    return bool(_ENDS_IN_ID.search(own[-1]) or (is_numbering and is_like_codes))
+
+
+def is_running(columns: Columns, name: str) -> bool:
+    """1, 2, 3, … under a name that is no variable's."""
+    values = columns.number(name)
+    counts = len(values) >= 5 and values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
+    return bool(counts and not _VARIABLE.match(name) and (np.diff(values) == 1).all())
+
+
+def error_of(columns: Columns, name: str) -> tuple[str, bool] | None:
+    """The column whose error this one is, and whether it is a standard deviation or error."""
+    if not _MAYBE_ERROR.search(name) or columns.kinds[name] != "number":
+        return None
+    own = words(name) + [word.lower() for word in _WORD.findall("".join(_UNIT.findall(name)))]
+    if len(own) == 1 and (joined := re.fullmatch(r"d(\w)|(\w+?)(?:err|sd)", own[0])):
+        own = own if own[0] in _DEVIATIONS | _OTHER_ERRORS else [joined[1] or joined[2], "err"]
+    marks = set(own) & (_DEVIATIONS | _OTHER_ERRORS)
+    if not marks or not len(values := _some(columns, name)) or values.min() < 0:
+        return None
+    stem = (
+        (set(own if len(words(name)) < 2 else words(name)) & {*words(name), own[0]})
+        - marks
+        - _FILLERS
+    )
+    numeric = [other for other, kind in columns.kinds.items() if kind == "number"]
+    before = numeric[: numeric.index(name)][::-1][:6]
+    for other in before:
+        if stem:
+            is_owner = set(words(other)) - _FILLERS == stem
+        else:  # a bare "SD" follows its column, and leaves one more to be the feature
+            is_owner = (
+                columns.frame.width > 2 and words(other) != ["n"] and not error_of(columns, other)
+            )
+        if is_owner:
+            return other, marks <= _DEVIATIONS
+    return None
+
+
+def is_count(columns: Columns, name: str) -> bool:
+    """Of a frequency table, in which each row is one combination of a few values."""
+    if name.lower() not in ("n", "count", "counts", "freq", "frequency"):
+        return False
+    others = columns.frame[[other for other in columns.kinds if other != name]]
+    if columns.kinds[name] != "number" or columns.count > _LOOKED_AT or not 2 <= others.width <= 8:
+        return False
+    counts, half = columns.number(name), columns.count / 2
+    is_whole = (counts >= 0).all() and (counts % 1 == 0).all() and len(np.unique(counts)) > half
+    has_few = all(column.n_unique() <= half for column in others)
+    return bool(is_whole and has_few and not others.is_duplicated().any())
+
+
+def is_weight(name: str) -> bool:
+    """Not "weight" alone, nor "sample weight", which are more often masses."""
+    return re.fullmatch(r"(?i)(row|case|obs|fit|regression)[ _.]?weights?", name) is not None
+
+
+def likely_targets(columns: Columns, taken: set[str | None]) -> Iterator[str]:
+    """The last numeric column that can be a target, and then the runners-up."""
+    numeric = [n for n, kind in columns.kinds.items() if kind == "number" and n not in taken]
+
+    def may_be_target(name: str) -> bool:
+        is_other = is_identifier(columns, name) or error_of(columns, name) or is_weight(name)
+        return columns.series(name).count() > 0 and not (is_other or is_constant(columns, name))
+
+    def is_likely(name: str) -> bool:
+        return may_be_target(name) and not is_running(columns, name)
+
+    last = next(chain(filter(is_likely, numeric[::-1]), filter(may_be_target, numeric[::-1])), None)
+    if last is None:
+        return
+    yield last
+    near = [name for name in dict.fromkeys(numeric[:100] + numeric[-100:]) if name != last]
+    named = [name for name in near[::-1] if not _TARGET_WORDS.isdisjoint(words(name))]
+    first = next(filter(is_likely, near), None)
+    ranked = dict.fromkeys([*named[:2], *filter(None, [first]), *near[::-1]])
+    yield from filter(is_likely, ranked)
