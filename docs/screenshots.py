@@ -17,6 +17,7 @@ PICTURES = {
     "explore-dark": ("Diabetes", "dark", "Explore", {"lam": "1se"}),
     "basis": ("Noisy sine", "light", "Explore", {"model": "lasso", "lam": 0.01}),
     "diagnose": ("Engel", "light", "Diagnose", {}),
+    "data": ("Penguins", "light", "Data", {}),
     "predict": ("Penguins", "light", "Predict", {}),
 }
 

@@ -17,7 +17,7 @@ from lsq_gui.controller.history import History
 from lsq_gui.controller.jobs import Job, Jobs
 from lsq_gui.controller.outcome import ColumnChoices, FitOutcome, describe, work_out
 from lsq_gui.messages import Message
-from lsq_gui.views.context import Query
+from lsq_gui.views.context import Query, Unavailable
 
 T = TypeVar("T")
 
@@ -267,6 +267,10 @@ class Controller(QObject):
             self.document, has_news = outcome.document, True
         if outcome.fit:
             self._last = outcome
+        elif self._last and self._last.document.origin is not outcome.asked.origin:
+            self._last = None  # other data's results would only mislead
+            for view in self._views:
+                view.present(Unavailable("Nothing is fitted yet."))
         if has_news:
             self.document_changed.emit()
         if outcome.fit:

@@ -22,6 +22,7 @@ from lsq_gui.files import stamp_of
 from lsq_gui.messages import InputError, Message
 from lsq_gui.project.opening import document_from, overridden, project_path, split_reading
 
+_MANY_ROWS = 2_000_000
 _SETTLING_MS = 400  # programs save in several writes
 
 
@@ -98,7 +99,7 @@ class Sources(QObject):
         file = project and ProjectFile.as_it_is(project)  # before it is read, to miss no change
 
         def work() -> tuple[Document, str | None]:
-            document = read()
+            document = _in_one_piece(read())
             if project:  # opens as it was saved, even if its settings cannot be fitted
                 return document, None
             try:
@@ -199,3 +200,11 @@ class Sources(QObject):
 def _is_unchanged(new: Table, old: Table) -> bool:
     same_reading = (new.path, new.reading, new.messages) == (old.path, old.reading, old.messages)
     return same_reading and new.frame.schema == old.frame.schema and new.frame.equals(old.frame)
+
+
+def _in_one_piece(document: Document) -> Document:
+    """A large file is read in chunks, which every fit after an edit would have to join anew."""
+    table = document.table
+    if table.edits or table.frame.height < _MANY_ROWS:
+        return document
+    return replace(document, table=replace(table, frame=table.frame.rechunk()))

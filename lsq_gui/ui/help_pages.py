@@ -17,6 +17,7 @@ _MOUSE = {
     "Middle button": "Pan",
     "Double-click, or Home": "Zoom out",
     "Right-click, or the Menu key": "Copy or save the plot",
+    "Right-click on a cell of the Data tab": "Insert, delete, rename or stack",
     "Click, drag or right-click in the sandbox": "Add, move or delete a point",
     "Drag, or arrow keys, on Projection": "Rotate it",
 }

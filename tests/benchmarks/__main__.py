@@ -26,6 +26,7 @@ PARTS = {
     "memory": engine.memory,
     "drag": partial(on_a_screen, "live", "drag"),
     "response": partial(on_a_screen, "live", "response"),
+    "size": partial(on_a_screen, "live", "size"),
     "features": partial(on_a_screen, "features"),
     "launch": partial(on_a_screen, "launch"),
 }

@@ -139,7 +139,7 @@ def reading_rows(folder):
     for name, data, dialect, goal in (
         ("1,000,000 × 20", numbers, {}, "2×"),
         ("200 × 20,000", frame(*arrays("wide")), {}, ""),
-        ("1,000,000 × 20, decimal commas", numbers, commas, ""),
+        ("1,000,000 × 20, decimal commas", numbers, commas, "3×"),
     ):
         data.write_csv(path := folder / "data.csv", float_precision=5, **dialect)
         ours = seconds(partial(lsq_gui.read, path))

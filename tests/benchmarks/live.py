@@ -3,6 +3,7 @@
 import sys
 import tempfile
 import time
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -14,13 +15,13 @@ from PySide6.QtWidgets import QApplication
 import lsq_gui
 from lsq_gui.core.kernels import compilation
 from lsq_gui.ui.plots.plot import Plot
-from tests.benchmarks.workloads import arrays, correlated, duration, frame, print_table
+from tests.benchmarks.workloads import arrays, correlated, duration, frame, print_table, seconds
 
 SIZES = (100, 10_000, 1_000_000)
 
 
 class Paints(QObject):
-    """ReadingNotes which of the watched widgets have been painted."""
+    """Notes which of the watched widgets have been painted."""
 
     def __init__(self, widgets):
         super().__init__()
@@ -134,6 +135,37 @@ def response_rows(folder):
     window.close()
 
 
+def size_rows(folder):
+    window, path = opened(), folder / "large.csv"
+    frame(*correlated(10_000_000, 20)).write_csv(path)
+    peer, ends = seconds(partial(pl.read_csv, path), 10), []
+    window.controller.document_changed.connect(lambda: ends.append(time.perf_counter()))
+
+    def settled(change):
+        start = time.perf_counter()
+        stall = longest_stall(lambda: (change(), run_until(lambda: not window.controller.working)))
+        return start, duration(time.perf_counter() - start), duration(stall)
+
+    start, whole, stall = settled(lambda: window.shell.sources.open(path))
+    ours = ends[0] - start
+    yield (
+        f"open 10,000,000 × 21 ({path.stat().st_size / 1e9:.1f} GB), {ours / peer:.1f}× Polars",
+        duration(ours),
+        stall,
+    )
+    yield "the same, until it is fitted and drawn", whole, stall
+    yield "its Data tab", *settled(lambda: window.show_tab("Data"))[1:]
+    rows = window.tab("Data").rows
+    yield (
+        "type in one cell and refit",
+        *settled(lambda: rows.put([["1"]], rows.model().index(5, 0)))[1:],
+    )
+    window.close()
+    window = opened(frame(*correlated(1_000_000, 49)))
+    yield "the overview of 1,000,000 × 50", *settled(lambda: window.show_tab("Data"))[1:]
+    window.close()
+
+
 def main(parts):
     with tempfile.TemporaryDirectory() as folder:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, folder)
@@ -144,6 +176,8 @@ def main(parts):
             )
             header = ["rows", "design", "lasso", "elastic net", "ridge", "Diagnose", "Predict"]
             print_table(title, header, drag_rows())
+        if "size" in parts:
+            print_table("Size", ["what", "time", "longest stall"], size_rows(Path(folder)))
         if "response" in parts:
             print_table("Response", ["what", "time", "goal"], response_rows(Path(folder)))
 

@@ -6,6 +6,7 @@ import pytest
 
 import lsq_gui
 from lsq_gui.core.kernels import compilation, products
+from lsq_gui.core.validation.folds import permutation
 from tests.support import coefficients_of, correlated, fitted, refitted_error, table
 
 
@@ -67,3 +68,9 @@ def test_the_rank_of_penalised_interactions_is_that_of_least_squares(rare):
     ridge = fitted(data, model="ridge", interactions="all", lam=0)
     assert ridge["rank"] == 18 - 3 * rare
     assert ridge["mse"] == pytest.approx(fitted(data, interactions="all")["mse"], rel=1e-12)
+
+
+def test_the_compiled_shuffle_is_numpys():
+    compilation.load()
+    expected = np.random.RandomState(7).permutation(1_000_001)
+    np.testing.assert_array_equal(permutation(1_000_001, 7), expected)

@@ -1,4 +1,4 @@
-"""The pass over the rows, for narrow designs: quicker forms of NumPy's `take` and `B @ B.T`."""
+"""The pass over the rows, for narrow designs: quicker forms of `take`, `shuffle` and `B @ B.T`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,6 +15,12 @@ def gather(values: Floats, rows: Ints, out: Floats) -> None:
     last = np.uint64(len(values) - 1)  # unsigned, which spares the test for a negative place
     for k in range(len(out)):
         out[k] = values[min(np.uint64(rows[k]), last)]
+
+
+def shuffle(seed: int, out: Ints) -> None:
+    """As NumPy's frozen generator does it, which would hold the GIL all the while."""
+    np.random.seed(seed)  # noqa: NPY002  (compiled, each thread has a generator of its own)
+    np.random.shuffle(out)  # noqa: NPY002
 
 
 def _plus(sums: _Four, multiple: float, values: _Four) -> _Four:
@@ -69,5 +75,6 @@ def cross_products(block: Floats, start: int, stop: int, out: Floats) -> None:
 HELPERS = (_plus, _four_rows)
 SIGNATURES: dict[Callable[..., Any], str] = {
     gather: "(Array(f8, 1, 'A', readonly=True), intp[::1], f8[::1])",
+    shuffle: "(i8, intp[::1])",
     cross_products: "(f8[:, ::1], i8, i8, f8[:, ::1])",
 }

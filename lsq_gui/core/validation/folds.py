@@ -9,10 +9,12 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints, lazy
 from lsq_gui.core.design import DesignRows
+from lsq_gui.core.kernels import compilation, products
 from lsq_gui.core.summaries.summary import FewRows, Merged, RowSummary, Summary, summarise_groups
 from lsq_gui.core.summaries.wide_summary import Part, RowsLeft, WideMerged
 
 _FAN_OUT = 16  # summaries kept at once on each level, however many folds there are
+_LONG = 1_000_000  # rows
 _kept = threading.local()
 
 
@@ -24,6 +26,9 @@ class Folds:
 
 def permutation(count: int, seed: int) -> Ints:
     """A shuffle by the generator that NumPy has frozen, so that a project keeps its folds."""
+    if count > _LONG and (kernel := compilation.if_ready(products.shuffle)):
+        kernel(seed % 2**32, order := np.arange(count))
+        return order
     # Making a generator takes longer than dealing a small table, so each thread keeps one.
     generator: np.random.RandomState = getattr(_kept, "generator", None) or np.random.RandomState()
     _kept.generator = generator

@@ -8,7 +8,7 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
-from lsq_gui.data.formats.frames import as_written, frame_of
+from lsq_gui.data.formats.frames import as_written
 from lsq_gui.data.notes import ReadingNotes, quoted
 from lsq_gui.messages import InputError, listed
 from lsq_gui.progress import checkpoint
@@ -16,7 +16,7 @@ from lsq_gui.progress import checkpoint
 Floats = npt.NDArray[np.float64]
 
 _NINES = re.compile(r"-?(?:9{2,}(?:\.9+)?|9\.9+)")
-_SAMPLED_CELLS = 2_000_000
+_SAMPLED_ROWS, _MAX_SEARCHED = 5000, 1000  # the second in columns
 _MIN_VALUES = 3  # other values, to say what is far from them
 _MIN_DISTINCT, _MIN_REPEATS = 8, 2  # for another code to be offered
 
@@ -99,11 +99,11 @@ def _is_far(code: float, others: Floats, rows: int) -> bool:
 
 
 def _repeated_far(numeric: Mapping[str, pl.Series]) -> tuple[tuple[str, str], ...]:
-    frame = frame_of(numeric)
-    if frame.height < _MIN_DISTINCT + _MIN_REPEATS:
+    names, height = list(numeric), max(map(len, numeric.values()), default=0)
+    if height < _MIN_DISTINCT + _MIN_REPEATS or len(names) > _MAX_SEARCHED:
         return ()
-    step = max(frame.height * frame.width // _SAMPLED_CELLS, frame.height // 20_000, 1)
-    sample = frame.gather_every(step).to_numpy(order="fortran").T.astype(np.float64)
+    rows = pl.Series(np.arange(0, height, height // _SAMPLED_ROWS + 1))
+    sample = np.array([cells.gather(rows).to_numpy() for cells in numeric.values()], np.float64)
     ends = np.fmin.reduce(sample, axis=1), np.fmax.reduce(sample, axis=1)
     far = []
     for end in ends:
@@ -116,9 +116,9 @@ def _repeated_far(numeric: Mapping[str, pl.Series]) -> tuple[tuple[str, str], ..
             if (
                 others.sum() >= _MIN_DISTINCT
                 and counts[~others].sum() > np.median(counts[others])
-                and _is_far(end[place], values[others], frame.height)
+                and _is_far(end[place], values[others], height)
             ):
-                far.append((frame.columns[place], f"{end[place]:.15g}"))
+                far.append((names[place], f"{end[place]:.15g}"))
     codes = {code for _, code in far if code.startswith("-")}
-    lowest = zip(frame.columns, (f"{low:.15g}" for low in ends[0]), strict=True)
+    lowest = zip(names, (f"{low:.15g}" for low in ends[0]), strict=True)
     return tuple(dict.fromkeys([*far, *(pair for pair in lowest if pair[1] in codes)]))

@@ -137,7 +137,10 @@ def _read_typed(
     cell_bytes = NUMBER_BYTES + (TEXT_BYTES - NUMBER_BYTES) * words / len(types)
     check_shape(_rows_in(source, sample), layout.width, cell_bytes)
     body = _read_regular(source, separator, layout.first_line - 1, types, decimal == ",")
-    if body is None or len(places_in(Grid(body))) > 1:
+    if body is None:
+        return None
+    is_unbroken = any(c.dtype != pl.String and not c.has_nulls() for c in body[:, :JUDGED_COLUMNS])
+    if not is_unbroken and len(places_in(Grid(body))) > 1:
         return None
     if decimal == ",":  # Polars takes a point too, which here may stand between thousands
         texts = (c.str.count_matches(".", literal=True).sum() for c in body if c.dtype == pl.String)

@@ -83,6 +83,8 @@ def joined_header(
 
 def _joined(rows: list[list[str]]) -> list[str]:
     """A name that is written once over several columns counts for each."""
+    if len(rows) == 1:
+        return rows[0]
     names: list[str] = []
     spanning = [""] * len(rows)
     for cells in zip_longest(*rows, fillvalue=""):

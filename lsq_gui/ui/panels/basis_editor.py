@@ -47,7 +47,7 @@ class BasisEditor(Form):
         self._add_size()
         self._add_width()
         self._add_period()
-        self.reference, self.logged = Choice(), Switch("Take its logarithm")
+        self.reference, self.logged = Choice(), Switch("Take the feature's log")
         self.kept = Switch("Never penalise")
         self.reference.picked.connect(self._set_reference)
         self.logged.picked.connect(partial(self._toggle, "logged"))

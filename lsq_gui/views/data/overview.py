@@ -96,8 +96,11 @@ def _of_numbers(
             yield ColumnSummary(name, np.empty(0), "empty", 0.0, missing, np.nan)
             continue
         low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-        places = (own[~np.isnan(own)] / 2 - low / 2) / (high / 2 - low / 2 or 1.0) * _BARS
-        bars = np.bincount(places.astype(np.intp).clip(0, _BARS - 1), minlength=_BARS)
+        own = own[~np.isnan(own)]
+        is_few = high - low < _BARS and not (own % 1).any()  # whole numbers get a bar each
+        count = int(high - low) + 1 if is_few else _BARS
+        places = (own / 2 - low / 2) / (high / 2 - low / 2 or 1.0) * count
+        bars = np.bincount(places.astype(np.intp).clip(0, count - 1), minlength=count)
         is_years = 1000 <= low <= high < 2200 and not low % 1  # which take no comma
         write = _day if columns.kinds[name] == "date" else "{:.0f}".format if is_years else number
         text, best = f"{write(low)} to {write(high)}", float(np.fmax.reduce(share))

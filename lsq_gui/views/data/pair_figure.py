@@ -10,7 +10,7 @@ from lsq_gui.analysis.pipeline.encoding import LOG
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.views import common
-from lsq_gui.views.figure import Axis, Figure, Points, limits, within
+from lsq_gui.views.figure import Axis, Figure, Limits, Points, limits, within
 
 TITLE = "Two columns"
 
@@ -23,14 +23,19 @@ def _along(columns: Columns, spec: Spec, name: str, side: int) -> tuple[Floats, 
     values, is_date = columns.number(name), columns.kinds[name] == "date"
     if name in spec.data.logged or (name == spec.data.target and spec.transform is LOG):
         values = LOG.forward(values)
-        return values, Axis(name, limits(values), log=True, decade=math.log(10))
-    return values, Axis(name, limits(values), days=1.0 if is_date else None)
+        return values, Axis(name, _span(values), log=True, decade=math.log(10))
+    return values, Axis(name, _span(values), days=1.0 if is_date else None)
+
+
+def _span(values: Floats) -> Limits:
+    return limits(np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan))
 
 
 def pair_figure(columns: Columns, spec: Spec, across: str, up: str) -> Figure:
     (x, x_axis), (y, y_axis) = _along(columns, spec, across, 1), _along(columns, spec, up, 2)
-    known = np.flatnonzero(~np.isnan(x + y))
-    drawn = known[common.rows_with_extremes(common.MAX_STILL_POINTS, x[known], y[known])]
+    ends = [np.nanargmax(side) for own in (x, y) if not np.isnan(own).all() for side in (own, -own)]
+    drawn = np.union1d(common.random_rows(len(x), common.MAX_STILL_POINTS), ends).astype(np.intp)
+    drawn = drawn[~np.isnan(x[drawn] + y[drawn])]
     is_excluded = np.isin(drawn, spec.data.excluded)
     looks = (Points(x[:0], y[:0]), ~is_excluded), (common.EXCLUDED, is_excluded)
     layers = [

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeySequence, QPainter, QShortcut
 from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
@@ -96,8 +96,9 @@ class _Cell(QStyledItemDelegate):
         own, theme = table.model.rows[index.row()], table.shell.theme
         super().paint(painter, option, index)
         if part == _ROLE:
-            arrow = QRect(option.rect.right() - 22, option.rect.center().y() - 6, 14, 14)
-            theme.icon("chevron-down").paint(painter, arrow)
+            x, y = area.right() - 12, area.center().y()
+            painter.setPen(theme.colours.of("muted"))
+            painter.drawPolyline([QPointF(x - 3, y - 1), QPointF(x, y + 2), QPointF(x + 3, y - 1)])
         elif part == _EXPLAINS and index.data():
             area.setWidth(area.width() * own.explains)
             painter.fillRect(area.translated(-3, 0), theme.colours.of("accent", 0.2))

@@ -1,5 +1,6 @@
 """Lays out the Data tab, and keeps its parts in step with the table, whether or not that fits."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -17,6 +18,7 @@ from lsq_gui.core.arrays import Ints
 from lsq_gui.data import Table
 from lsq_gui.data.editing.applying import positions_of
 from lsq_gui.messages import counted
+from lsq_gui.progress import checkpoint
 from lsq_gui.ui.panels.import_panel import ImportPanel
 from lsq_gui.ui.plots.card import PlotCard
 from lsq_gui.ui.shell import Shell
@@ -26,6 +28,11 @@ from lsq_gui.ui.widgets.basics import ShortLabel, column, holding, label, row
 from lsq_gui.ui.widgets.inputs import Choice, Switch
 from lsq_gui.views.data.overview import ColumnSummary, overview
 from lsq_gui.views.data.pair_figure import pair_figure
+
+_PAUSE, _MANY_ROWS = (
+    0.12,
+    50_000,
+)  # seconds, in which the tab is painted without waiting for a worker
 
 
 def _sorted_rows(cells: pl.Series, is_falling: bool, among: Ints | None) -> Ints:
@@ -100,10 +107,16 @@ class DataTab(QWidget):
         self, what: str, key: object, work: Callable[[], Any], then: Callable[[Any], None]
     ) -> None:
         """On a worker, unless that very work was the last of its kind."""
+
+        def after_a_pause() -> object:
+            time.sleep(_PAUSE if self._columns.count > _MANY_ROWS else 0)
+            checkpoint()
+            return work()
+
         earlier, job = self._asked.get(what, (None, None))
         if job is None or key != earlier or job.cancelled:
             self._shell.controller.drop(job)
-            self._asked[what] = key, self._shell.controller.run(what, work, then)
+            self._asked[what] = key, self._shell.controller.run(what, after_a_pause, then)
 
     def _start_afresh(self) -> None:
         self._pair = {}
