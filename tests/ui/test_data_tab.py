@@ -196,3 +196,15 @@ def test_replicates_are_stacked_in_one_click(window):
     assert "replicates" not in message_codes(window)
     window.shell.sources.reread()
     assert settle(window).data.count.text() == "15 of 18 rows"
+
+
+def test_typing_down_the_selected_rows_touches_no_others(window):
+    paste(window, LINE)
+    tab = window.show_tab("Data")
+    window.shell.focus.select(np.array([2, 4]))
+    tab.only_selected.click()
+    settle(window)
+    click_cell(tab.rows, 0, 1)
+    type_in(window, "6\n11\n6\n")
+    assert grid(window) == [["3", "6"], ["5", "11"], ["", "6"]]
+    assert window.controller.document.table.frame["y"].to_list() == [2, 4, 6, 8, 11, 6]

@@ -29,10 +29,8 @@ from lsq_gui.ui.widgets.inputs import Choice, Switch
 from lsq_gui.views.data.overview import ColumnSummary, overview
 from lsq_gui.views.data.pair_figure import pair_figure
 
-_PAUSE, _MANY_ROWS = (
-    0.12,
-    50_000,
-)  # seconds, in which the tab is painted without waiting for a worker
+_PAUSE = 0.12  # seconds, in which the tab is painted without waiting for a worker
+_MANY_ROWS = 50_000
 
 
 def _sorted_rows(cells: pl.Series, is_falling: bool, among: Ints | None) -> Ints:
@@ -44,6 +42,14 @@ def _sorted_rows(cells: pl.Series, is_falling: bool, among: Ints | None) -> Ints
     )
     rows = order["index"].to_numpy().astype(np.intp)
     return rows if among is None else among[rows]
+
+
+def _still_listed(order: Ints, old: Table, table: Table) -> Ints:
+    """An edit moves no row, lest the next key go to another. Rows that it brought come last."""
+    before = old.ids()
+    ids = before[order]
+    kept = positions_of(table, ids[ids >= -len(table.edits.added_rows)])
+    return np.append(kept[kept >= 0], np.flatnonzero(~np.isin(table.ids(), before)))
 
 
 class DataTab(QWidget):
@@ -169,14 +175,10 @@ class DataTab(QWidget):
             self._splitter.setSizes([upper, self._splitter.height() - 8 - upper])
 
     def _show_rows(self, table: Table) -> None:
-        """After an edit the rows keep their order, as in a spreadsheet, until it is asked again."""
         old, frame = self.rows.table, self._columns.frame
         if old and old is not table and self._order is not None:
-            if old.source is table.source and not self.only_selected.isChecked():
-                ids = old.ids()[self._order]
-                kept = positions_of(table, ids[ids >= -len(table.edits.added_rows)])
-                kept = kept[kept >= 0]
-                self._order = np.append(kept, np.setdiff1d(np.arange(frame.height), kept, True))
+            if old.source is table.source:
+                self._order = _still_listed(self._order, old, table)
             else:
                 self._unsort()
         if (shown := (self._columns, id(self._order))) == self._shown:
