@@ -25,7 +25,12 @@ def carried_over(document: Document, table: Table) -> Document:
     """Whatever still has a meaning stays, and what an earlier reading lost comes back if it can."""
     table, lost_edits = _with_edits(document, table)
     kinds = dict(zip(table.frame.columns, map(kind_of, table.frame.dtypes), strict=True))
-    names_from = cache(lambda old: _new_names(old.source, table.source))
+    names_from = cache(
+        lambda old: (
+            _new_names(old.source, table.source)
+            | (carrying.names_beside(old.edits, table.source) if table.edits.added_columns else {})
+        )
+    )
     rows_from = cache(lambda old: same_rows(old.frame, table.frame, names_from(old)))
 
     def carried(loss: Loss) -> tuple[Spec, Loss]:
@@ -82,7 +87,8 @@ def _with_edits(document: Document, source: Table) -> tuple[Table, list[Loss]]:
     current = Loss(document, None, document.spec, (), (), document.table.edits)
     for loss in (loss for loss in (current, *reversed(document.losses)) if loss.edits):
         old = loss.before.table.source
-        kept, lost = carrying.carried(loss.edits, old, source, _new_names(old, source))
+        names, target = _new_names(old, source), loss.spec.data.target
+        kept, lost = carrying.carried(loss.edits, old, source, names, target)
         edits = kept if loss is current else carrying.joined(edits, kept)
         losses += [replace(loss, edits=lost)] if lost else []
     names = _new_names(document.table.source, source)
@@ -170,10 +176,10 @@ def _in_words(loss: Loss) -> Iterator[str]:
         numbers = [loss.before.table.row_number(row) for row in loss.excluded]
         yield f"{counted(len(numbers), 'excluded row')} ({listed(numbers, 4)})"
     old = loss.before.table.source
-    if rows := sorted({*loss.edits.deleted_rows, *(row for _, row, _ in loss.edits.cells)}):
-        numbers = [old.row_number(row) for row in rows if row >= 0]
-        yield (
-            f"the cells that you edited in {numbered('row', numbers, 4)}"
-            if numbers
-            else "edited cells"
-        )
+    rows = sorted({*loss.edits.deleted_rows, *(row for _, row, _ in loss.edits.cells)})
+    if numbers := [old.row_number(row) for row in rows if row >= 0]:
+        yield f"the cells that you edited in {numbered('row', numbers, 4)}"
+    if loss.edits.added_rows or loss.edits.added_columns:
+        yield "the rows or columns that you added"
+    elif loss.edits and not numbers:
+        yield "edited cells"

@@ -16,6 +16,7 @@ from lsq_gui.names import made_unique
 
 MAX_NAMED = 6
 ALL_TABLES = "all"
+JOINED_TABLES = "All tables"  # as a sheet is named
 _TABLE = re.compile(r"(?i)table (\d{1,9})|all tables")
 
 
@@ -97,14 +98,14 @@ class ReadingNotes:
         return found[1] or ALL_TABLES
 
     def offer_tables(self, count: int, chosen: str, can_join: bool) -> None:
-        names = [f"Table {number + 1}" for number in range(count)] + ["All tables"] * can_join
+        names = [f"Table {number + 1}" for number in range(count)] + [JOINED_TABLES] * can_join
         is_guess = self.wanted is None and not self.asked.header_row
         self.chose(names[-1] if chosen == ALL_TABLES else f"Table {chosen}", names)
         if is_guess:
             text = f"There are {count} tables, and table {chosen} was read."
             self.messages.append(Message("tables", text, "warning"))
             prefix = str(self.taken.sheet).removesuffix(f"Table {chosen}")
-            other = "All tables" if can_join and count > 2 else f"Table {int(chosen) % count + 1}"
+            other = JOINED_TABLES if can_join and count > 2 else f"Table {int(chosen) % count + 1}"
             self.offer(f"Read {other.lower()}", sheet=prefix + other)
 
     def row_number(self, position: int) -> int:

@@ -9,7 +9,7 @@ from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.editing import with_edits, with_name
 from lsq_gui.analysis.reloading import carried_over, loss_message
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.data import read_pasted, table_from
+from lsq_gui.data import ReadOptions, read_pasted, reread, table_from
 from lsq_gui.data.editing import changes
 from lsq_gui.data.editing.applying import edited
 from lsq_gui.data.editing.pasting import cells_in, pasted
@@ -133,6 +133,7 @@ def test_a_project_keeps_the_edits_apart_from_the_table(work, tmp_path):
     ("column", "text", "expected"),
     [
         (pl.Series([1, 2]), "2.5", 2.5),
+        (pl.Series([1, 2]), "6e23", 6e23),
         (pl.Series([0.1, 0.2], dtype=pl.Float32), "0.123456789", 0.123456789),
         (pl.Series(["b", "a"], dtype=pl.Enum(["b", "a"])), "c", "c"),
         (pl.Series(["b", "a"]), "=1+1", "=1+1"),
@@ -142,3 +143,36 @@ def test_a_column_widens_to_hold_what_is_typed(column, text, expected):
     table = table_from(pl.DataFrame({"^a$": column}))
     assert typed(table, ("^a$", 0, text)).frame.row(0) == (expected,)
     assert table.frame.to_series().equals(column)
+
+
+def test_edits_stay_with_their_own_sheet():
+    table = read_pasted("x,y\n1,2\n2,4\n3,60\n4,8\n\nx,y\n1,3\n2,5\n3,7\n4,9\n")
+    first = Document(table, Spec().changed(target="y", features=("x",)))
+    first = with_edits(first, changes.with_cells(table, {("y", 2): "6", ("x", 4): "5"}))
+    first = with_edits(first, changes.without_rows(first.table, [0]))
+
+    def turned(document, sheet):
+        return carried_over(document, reread(document.table, ReadOptions(sheet=sheet)))
+
+    second = turned(first, "Table 2")
+    assert cells(second.table) == {"x": [1, 2, 3, 4], "y": [3, 5, 7, 9]}
+    assert "that you added" in loss_message(second).text
+    back = turned(second, "Table 1")
+    assert (cells(back.table), loss_message(back)) == (cells(first.table), None)
+    assert "edit-clash" not in codes(back.table)
+    assert turned(first, "All tables").table.frame["y"].to_list()[:4] == [4, 6, 8, 3]
+
+
+def test_a_new_measurement_is_not_deleted_in_the_place_of_an_old_one():
+    document = Document(sheet(), Spec().changed(target="y", features=("x",)))
+    document = with_edits(document, changes.without_rows(document.table, [2]))
+    again = carried_over(document, sheet([f"s{k},{k},{k * k + k % 3 + 1}" for k in range(1, 9)]))
+    assert again.table.frame.height == 8
+    assert "row 3" in loss_message(again).text
+
+
+def test_the_model_keeps_an_added_column_whose_name_the_file_takes():
+    table = typed(edited(sheet(), changes.with_columns(sheet(), 3, ["z"])), ("z", 0, "7"))
+    document = Document(table, Spec().changed(target="y", features=("x", "z")))
+    again = carried_over(document, read_pasted("\n0,".join(["z,name,x,y", *ROWS])))
+    assert again.table.frame[0, again.spec.data.features[1]] == 7

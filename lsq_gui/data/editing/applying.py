@@ -146,13 +146,17 @@ def _parsed(source: Table, typed: Typed) -> tuple[dict[str, pl.Series], dict[str
     return values, units
 
 
+def _are_whole(values: pl.Series) -> bool:
+    return ((values % 1 == 0) & (values.abs() < 2.0**63)).all()
+
+
 def _written_into(column: pl.Series, positions: list[int], values: pl.Series) -> pl.Series:
     if not column.count():
         column = column.cast(values.dtype, strict=False)
     elif isinstance(column.dtype, pl.Enum):
         levels = dict.fromkeys([*column.dtype.categories, *values.drop_nulls()])
         column = column.cast(pl.String).cast(pl.Enum(list(levels)))
-    elif column.dtype.is_numeric() and not (column.dtype == pl.Int64 and (values % 1 == 0).all()):
+    elif column.dtype.is_numeric() and not (column.dtype == pl.Int64 and _are_whole(values)):
         column = as_written(column).cast(pl.Float64)
     elif values.dtype == pl.Datetime:
         column = column.cast(values.dtype)

@@ -10,17 +10,40 @@ import polars as pl
 from lsq_gui.data.cells.columns import as_text
 from lsq_gui.data.editing.applying import edited, positions_of
 from lsq_gui.data.editing.changes import under_names
-from lsq_gui.data.matching import NOT_FOUND, same_rows
+from lsq_gui.data.matching import NOT_FOUND, remeasured, same_rows
+from lsq_gui.data.notes import JOINED_TABLES
 from lsq_gui.data.table import Edits, Table
 from lsq_gui.messages import Message, listed
 from lsq_gui.names import made_unique
 
 
-def carried(edits: Edits, old: Table, new: Table, names: Mapping[str, str]) -> tuple[Edits, Edits]:
-    """The edits for the `new` source, and those of them that have no place there."""
-    found, height = same_rows(old.frame, new.frame, names), old.frame.height
+def is_another_sheet(old: Table, new: Table) -> bool:
+    """Whether the user turned to another sheet or table, whose rows only look like these."""
+    if not (old.reading and new.reading) or old.reading.asked.sheet == new.reading.asked.sheet:
+        return False
+    sheets = {old.reading.taken.sheet, new.reading.taken.sheet}
+    return len(sheets) == 2 and all(own and not own.endswith(JOINED_TABLES) for own in sheets)
+
+
+def names_beside(edits: Edits, new: Table) -> dict[str, str]:
+    """For the added columns whose names the `new` source has taken."""
     own = [name for name, _ in edits.added_columns]
-    names = {**names, **dict(zip(own, made_unique(own, new.frame.columns), strict=True))}
+    pairs = zip(own, made_unique(own, new.frame.columns), strict=True)
+    return {name: unique for name, unique in pairs if name != unique}
+
+
+def carried(
+    edits: Edits, old: Table, new: Table, names: Mapping[str, str], target: str | None
+) -> tuple[Edits, Edits]:
+    """The edits for the `new` source, and those of them that have no place there."""
+    if is_another_sheet(old, new):
+        return Edits(), edits
+    found, height = same_rows(old.frame, new.frame, names), old.frame.height
+    deleted = np.array([row for row in edits.deleted_rows if row >= 0], np.intp)
+    if len(deleted):  # a new measurement in the place of a deleted one is wanted
+        found[deleted[remeasured(old.frame, new.frame, names, target, found, deleted)]] = NOT_FOUND
+    own = dict(edits.added_columns)
+    names = {**names, **names_beside(edits, new)}
 
     def has_place(name: str, row: int = -1) -> bool:
         is_column = name in own or names.get(name, name) in new.frame
@@ -51,6 +74,8 @@ def carried(edits: Edits, old: Table, new: Table, names: Mapping[str, str]) -> t
 
 def joined(edits: Edits, earlier: Edits) -> Edits:
     """With the cells and deleted rows of `earlier`, unless they were edited since."""
+    if not edits and (earlier.added_rows or earlier.added_columns or earlier.deleted_columns):
+        return earlier  # all that was done to a sheet which the user has come back to
     cells = {(name, row): text for name, row, text in (*earlier.cells, *edits.cells)}
     known = (item for item in cells.items() if item[0][1] >= -len(edits.added_rows))
     return replace(
@@ -63,37 +88,34 @@ def joined(edits: Edits, earlier: Edits) -> Edits:
 def reconciled(table: Table, before: Table, names: Mapping[str, str]) -> Table:
     """Drops the edits that the file now has itself, and names cells that it changed otherwise."""
     source, edits, old = table.source, table.edits, before.source
-    if not edits:
+    if not edits or is_another_sheet(old, source):
         return table
     was = np.full(source.frame.height + 1, NOT_FOUND)  # the last place takes the rows that are gone
     was[same_rows(old.frame, source.frame, names)] = np.arange(old.frame.height)
     old_names = {now: name for name, now in names.items()}
+
+    def has_changed(name: str, row: int) -> bool:
+        earlier = old_names.get(name, name)
+        is_known = earlier in old.frame and was[row] >= 0
+        return is_known and source.frame[row, name] != old.frame[int(was[row]), earlier]
+
     cells, clashes = [], []
     positions = positions_of(table, [row for _, row, _ in edits.cells]).tolist()
     for (name, row, text), position in zip(edits.cells, positions, strict=True):
-        is_of_file = row >= 0 and position >= 0 and name in source.frame
-        if (
-            is_of_file
-            and (theirs := source.frame[row, name]) == table.frame[position, name] is not None
-        ):
-            continue
+        if row >= 0 and position >= 0 and name in source.frame:
+            ours = table.frame[position, name]
+            if ours is not None and ours == source.frame[row, name]:
+                continue
+            if has_changed(name, row):
+                clashes.append(f"{name} in row {table.row_number(position)}")
         cells.append((name, row, text))
-        earlier = old_names.get(name, name)
-        if (
-            is_of_file
-            and earlier in old.frame
-            and was[row] >= 0
-            and theirs != old.frame[int(was[row]), earlier]
-        ):
-            clashes.append((position, f"{name} in row {table.row_number(position)}"))
     copies = _now_in_file(table, source.frame[np.flatnonzero(was[:-1] == NOT_FOUND)])
     table = edited(
         source, replace(edits, cells=tuple(cells), deleted_rows=(*edits.deleted_rows, *copies))
     )
     if not clashes:
         return table
-    where = listed([cell for _, cell in clashes], 4)
-    text = f"The file has changed where you have too, and your value stays: {where}."
+    text = f"The file has changed where you have too, and your value stays: {listed(clashes, 4)}."
     return replace(table, messages=(*table.messages, Message("edit-clash", text, "warning")))
 
 
