@@ -161,7 +161,10 @@ def test_spellings_of_a_word_are_one_level_until_undone():
     assert values(reread(table, table.alternatives["merged-levels"].options)) == written
 
 
-@pytest.mark.parametrize("levels", [["AA", "Aa", "aa"], ["AABB", "AaBb", "aabb"], ["5 mM", "5 mm"]])
+@pytest.mark.parametrize(
+    "levels",
+    [["AA", "Aa", "aa"], ["AABB", "AaBb", "aabb"], ["5 mM", "5 mm"], ["Vg/Vg", "Vg/vg", "vg/vg"]],
+)
 def test_case_that_has_a_meaning_stays(levels):
     assert values(column_of(*levels * 2)) == levels * 2
 
@@ -189,7 +192,13 @@ def test_a_far_code_of_nines_is_missing_until_undone(code, others):
 
 @pytest.mark.parametrize(
     "written",
-    [[99, 20, 35, 71], [999.99, 4.99, 9.99, 19.99], [-99, -60, 10, 80], [999, 120, 450, 610]],
+    [
+        [99, 20, 35, 71],
+        [999.99, 4.99, 9.99, 19.99],
+        [-99, -60, 10, 80],
+        [999, 120, 450, 610],
+        [12, 15, 14, 20, 99.9],
+    ],
 )
 def test_nines_among_the_other_values_are_numbers(written):
     table = column_of(*written)
@@ -232,3 +241,8 @@ def test_a_group_that_is_named_once_holds_until_undone():
     table = column_of("A", "", "", "B", "", "")
     assert values(table) == [*"AAABBB"]
     assert values(reread(table, table.alternatives["filled-down"].options))[1] is None
+
+
+def test_a_remark_does_not_hold_for_the_rows_below(read):
+    table = read("Notes,x,y\nstart,1,2\n,2,4\n,3,5\nbubble,4,9\n,5,10\n,6,12\n")
+    assert table.frame["Notes"].count() == 2

@@ -1,7 +1,8 @@
 """Numbers such as -999 that stand for "not measured"."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -63,26 +64,31 @@ def _in_words(codes: tuple[tuple[str, str], ...]) -> str:
 
 
 def _nines(numeric: Mapping[str, pl.Series]) -> list[tuple[str, str]]:
-    """Once one column shows a code, it also counts where it is only the lowest or highest value."""
-    ends = []
-    for name, cells in numeric.items():
-        checkpoint()
-        extremes: tuple[Any, Any] = cells.min(), cells.max()
-        if any(_NINES.fullmatch(f"{end:.7g}") for end in extremes if end):
-            values = _exact(cells.alias("").unique()).drop_nulls().drop_nans().sort().to_numpy()
-            is_nines = np.array(
-                [bool(_NINES.fullmatch(f"{v:.15g}")) for v in (*values[:3], *values[-3:])]
-            )
-            low, high = (
-                int(np.append(s, False).argmin()) for s in (is_nines[:3], is_nines[::-1][:3])
-            )
-            rest = values[low : len(values) - high]
-            for code in (*values[:low], *values[len(values) - high :]):
-                ends.append((name, f"{code:.15g}", _is_far(code, rest, cells.count()), code < 0))
-    sure = {code for _, code, is_far, _ in ends if is_far}
+    """Once one column shows a code, it also counts where it is only the lowest value."""
+    ends = [(name, *end) for name, cells in numeric.items() for end in _nines_at_ends(cells)]
+    sure = {code for _, code, is_far in ends if is_far}
     return [
-        (name, code) for name, code, is_far, is_low in ends if is_far or (is_low and code in sure)
+        (name, f"{code:.15g}")
+        for name, code, is_far in ends
+        if is_far or (code < 0 and code in sure)
     ]
+
+
+def _nines_at_ends(cells: pl.Series) -> Iterator[tuple[float, bool]]:
+    """Those among the three lowest and highest values, and whether each is plainly a code."""
+    checkpoint()
+    extremes: tuple[Any, Any] = cells.min(), cells.max()
+    if not any(_NINES.fullmatch(f"{end:.7g}") for end in extremes if end):
+        return
+    values = _exact(cells.alias("").unique()).drop_nulls().drop_nans().sort().to_numpy()
+    low, high = (
+        list(takewhile(lambda value: _NINES.fullmatch(f"{value:.15g}"), end[:3]))
+        for end in (values, values[::-1])
+    )
+    rest = values[len(low) : len(values) - len(high)]
+    for code in (*low, *high[::-1]):
+        is_percentage = 99 < code < 100 and (cells > 99).sum() == 1  # as of a purity or a yield
+        yield code, _is_far(code, rest, cells.count()) and not is_percentage
 
 
 def _is_far(code: float, others: Floats, rows: int) -> bool:

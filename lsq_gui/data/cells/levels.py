@@ -13,6 +13,7 @@ from lsq_gui.data.notes import ReadingNotes, quoted
 from lsq_gui.messages import listed
 
 _INVISIBLE = r"\x00|\x1b\[[0-9;]*m|[\u200b\ufeff]"
+_REMARKS = re.compile(r"(?i)\b(?:note|comment|remark|flag|event|marker|holiday)s?\b")
 _MANY_TEXTS = 10_000
 _MAX_COMPARED = 5000  # more levels than this are names or free text
 
@@ -81,7 +82,8 @@ def _folded(cells: pl.Series) -> pl.Series:
 
 
 def _is_genotype(level: str) -> bool:
-    return re.fullmatch(r"(?i)(?:([a-z])/?\1 ?)+", level) is not None
+    """Pairs of alleles, as in "AaBb" or "Vg/vg"."""
+    return re.fullmatch(r"(?i)(?:([a-z])\1 ?|([a-z]\w*)\+?/\2\+?[;, ]*)+", level) is not None
 
 
 def _are_one_word(spellings: list[str]) -> bool:
@@ -139,7 +141,8 @@ def filled_down(columns: dict[str, pl.Series], notes: ReadingNotes) -> dict[str,
             break
         starts = cells.is_not_null().arg_true()
         is_once = bool(names) or cells.drop_nulls().n_unique() == len(starts)
-        if not (notes.asked.fill_down or (is_once and 2 <= len(starts) <= len(cells) / 2)):
+        are_groups = is_once and 2 <= len(starts) <= len(cells) / 2 and not _REMARKS.search(name)
+        if not (notes.asked.fill_down or are_groups):
             break
         names.append(name)
     if names:
