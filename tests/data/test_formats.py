@@ -41,6 +41,7 @@ b,"2020-02-29",?
         ("t.xz", lzma.compress(CSV)),
         ("t.json", json.dumps(RECORDS, indent=1)),
         ("t.txt", json.dumps({"count": 2, "rows": RECORDS})),
+        ("t.json", json.dumps({"query": {"site": 1}, "result": {"hourly": RECORDS}})),
         ("t.json", json.dumps(TABLE, default=str)),
         ("t.jsonl", "\n".join(map(json.dumps, RECORDS))),
         ("t.jsonl.gz", gzip.compress("\n".join(map(json.dumps, RECORDS)).encode())),

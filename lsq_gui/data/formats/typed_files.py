@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from lsq_gui.data.cells.dates import without_midnight
-from lsq_gui.data.formats.frames import columns_by_name, frame_of, normal_columns
+from lsq_gui.data.formats.frames import columns_by_name, normal_columns
 from lsq_gui.data.formats.text import open_text
 from lsq_gui.data.limits import check_memory, check_shape
 from lsq_gui.data.notes import ReadingNotes
@@ -63,14 +63,15 @@ def read_json(file: Path, notes: ReadingNotes) -> dict[str, pl.Series]:
     is_lines = re.match(rb"\s*\{[^\n]*\}[ \r]*\n\s*\{", text) is not None
     with refusing_damage(file, "JSON records"):
         frame = (pl.read_ndjson if is_lines else pl.read_json)(text, infer_schema_length=None)
-        lists = {c.name: c[0] for c in frame if frame.height == 1 and c.dtype == pl.List}
+        flat = _flattened(columns_by_name(frame))
+        lists = {n: c[0] for n, c in flat.items() if frame.height == 1 and c.dtype == pl.List}
         if tables := [name for name, cells in lists.items() if cells.dtype == pl.Struct]:
             name = notes.choose(tables) or max(tables, key=lambda own: len(lists[own]))
             notes.tell_choice(name, tables, "list")
-            frame = lists[name].struct.unnest()
-        elif len(lists) == frame.width and len({*map(len, lists.values())}) == 1:
-            frame = frame_of(lists)
-    return normal_columns(_flattened(columns_by_name(frame)), notes)
+            flat = _flattened(columns_by_name(lists[name].struct.unnest()))
+        elif len(lists) == len(flat) and len({*map(len, lists.values())}) == 1:
+            flat = lists
+    return normal_columns(flat, notes)
 
 
 def _flattened(columns: Mapping[str, pl.Series], prefix: str = "") -> dict[str, pl.Series]:
