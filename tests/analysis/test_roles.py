@@ -43,7 +43,9 @@ def test_names_that_only_look_so_are_measurements(name):
     assert lsq_gui.fit({"x": X, "u": SD, name: SHUFFLED * 7}).fit.target == name
 
 
-@pytest.mark.parametrize("name", ["SD", "y_err", "yerr", "dy", "y (SEM)", "std. dev.", "±"])
+@pytest.mark.parametrize(
+    "name", ["SD", "y_err", "yerr", "dy", "y (SEM)", "std. dev.", "±", "sigma", "SE"]
+)
 def test_an_error_column_weights_its_target(name):
     data = lsq_gui.fit({"x": X, "y": Y, name: SD}).fit.spec.data
     assert (data.target, data.features, data.sd) == ("y", ("x",), name)
@@ -142,3 +144,28 @@ def test_the_overview_sees_curves_levels_and_noise():
         assert found[name].explains == pytest.approx(part.var() / y.var(), abs=0.03)
     assert [name for name, own in found.items() if own.is_curved] == ["bend"]
     assert (found["noise"].gaps, found["noise"].explains) == (1, pytest.approx(0, abs=0.002))
+
+
+@pytest.mark.parametrize(
+    ("name", "values"), [("Se", SD), ("Se (ppm)", SD), ("sigma", 5 * X), ("error", X)]
+)
+def test_a_measure_that_is_named_like_an_error_is_the_target(name, values):
+    data = lsq_gui.fit({"u": SHUFFLED * 7, "v": Y, name: values}).fit.spec.data
+    assert (data.target, data.sd) == (name, None)
+
+
+@pytest.mark.parametrize("name", ["Level", "Conc", "Load (kg)"])
+def test_standards_that_count_up_are_fitted_without_their_names(name):
+    table = {"Sample": [*"ABCDEF"], name: range(6), "Abs": Y[:6]}
+    assert lsq_gui.fit(table).fit.spec.data.features == (name,)
+
+
+def test_an_amount_with_a_unit_is_no_running_number():
+    table = {"Load (kg)": range(40), "x": X, "y": Y}
+    assert lsq_gui.fit(table).fit.spec.data.features == ("Load (kg)", "x")
+
+
+def test_a_wide_table_keeps_its_rows_though_a_sparse_column_follows_the_target():
+    wide = {f"v{k}a": np.roll(X, k) for k in range(1, 13)}
+    sparse = np.where(np.arange(40) < 6, Y**2, np.nan)
+    assert lsq_gui.fit({**wide, "late": sparse, "y": Y}).to_dict()["rows_used"] == 40

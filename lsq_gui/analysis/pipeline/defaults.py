@@ -10,16 +10,17 @@ from lsq_gui.analysis.pipeline import guessing
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.computed import rests_on
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import Bools
+from lsq_gui.core.arrays import Floats
 from lsq_gui.data.replicates import REPLICATE, replicates_in, summaries_of
 from lsq_gui.messages import InputError, Message, listed
 
 GUESSED = ("target", "features", "sd", "counts", "weights", "labels")
 _MAX_LOST_SHARE = 0.05
 _FEW_ROWS = 2  # in a small table, losing this many rows is better than losing a column
-_MAX_LEVELS = 100
+_MAX_LEVELS, _JUDGED_ROWS = 100, 5000
 _DIGIT, _MIN_LABELS = re.compile(r"\d"), 4
-_CALIBRATED, _MAX_RIVALS = 0.9, 30  # the least correlation of a reading with its standards
+_CALIBRATED = 0.9  # the least correlation of a reading with its standards
+_MAX_RIVALS = 10  # among more columns, one with few values reaches that by chance
 _ROW_NAMES, _IDENTIFIER, _RUNNING = "holds the row names", "is an identifier", "is a running number"
 _FREE_TEXT, _CONSTANT = "is free text or an identifier", "is the same in every row"
 _LEAKING, _SOURCE = "is computed from the target", "goes into the target"
@@ -66,16 +67,21 @@ def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
     candidates = [name for name in columns.kinds if name not in taken]
     reasons = reasons_against(columns, spec, [n for n in candidates if n not in asked_for])
     if len(reasons) == len(candidates):  # better a doubtful feature than none
-        barred = (_LEAKING, _SOURCE, _SUMMARY)
-        usable = [n for n in candidates if reasons[n] not in barred and _is_usable(columns, n)]
-        measured = [n for n in usable if columns.kinds[n] != "text" and "% empty" in reasons[n]]
-        others = [name for name in usable if reasons[name] not in (_IDENTIFIER, _REPLICATE)]
-        usable = measured or others or usable
+        usable = _least_doubtful(columns, reasons)
         reasons = {name: reason for name, reason in reasons.items() if name not in usable}
     naming = (_ROW_NAMES, _IDENTIFIER, _FREE_TEXT, _RUNNING, "only labels")
     labels = [name for why in naming for name in reasons if reasons[name].startswith(why)]
     features = tuple(name for name in candidates if name not in reasons)
     return spec.changed(features=features, labels=(*spec.data.labels, *labels)), reasons
+
+
+def _least_doubtful(columns: Columns, reasons: dict[str, str]) -> list[str]:
+    barred = (_LEAKING, _SOURCE, _SUMMARY)
+    usable = [n for n, reason in reasons.items() if reason not in barred and _is_usable(columns, n)]
+    measured = [n for n in usable if columns.kinds[n] != "text" and "% empty" in reasons[n]]
+    running = [name for name in usable if reasons[name] == _RUNNING]
+    others = [name for name in usable if reasons[name] not in (_IDENTIFIER, _REPLICATE)]
+    return measured or running or others or usable
 
 
 def _with_row_roles(columns: Columns, spec: Spec, free: list[str]) -> Spec:
@@ -171,25 +177,20 @@ def _standards(columns: Columns, target: str, numeric: list[str]) -> str | None:
     gaps = columns.gaps(numeric)
     if not gaps or len(numeric) > _MAX_RIVALS or columns.kinds[target] != "number":
         return None
-    y = columns.number(target)[:5000]
+    y = columns.number(target)[:_JUDGED_ROWS]
+    pairs = {name: np.c_[columns.number(name)[:_JUDGED_ROWS], y][~np.isnan(y)] for name in numeric}
+    best = max(pairs, key=lambda name: (_closeness(pairs[name]), name in gaps))
+    return best if np.isnan(pairs[best]).any() and _closeness(pairs[best]) >= _CALIBRATED else None
 
-    def closeness(name: str, rows: Bools) -> float:
-        x = columns.number(name)[:5000][rows]
-        ranks = [np.searchsorted(np.sort(values), values) for values in (x, y[rows])]
-        with np.errstate(all="ignore"):
-            return (
-                float(np.nan_to_num(abs(np.atleast_2d(np.corrcoef(ranks))[0, 1])))
-                if len(x) > 2
-                else 0.0
-            )
 
-    known = {
-        name: ~gaps.get(name, np.zeros(len(y), bool))[:5000] & ~np.isnan(y) for name in numeric
-    }
-    found = {name: closeness(name, rows) for name, rows in known.items()}
-    best = max(found, key=lambda name: (found[name], name in gaps))
-    lacks_some = known[best].sum() < (~np.isnan(y)).sum()
-    return best if lacks_some and found[best] >= _CALIBRATED else None
+def _closeness(pairs: Floats) -> float:
+    """The size of the rank correlation of two columns, in the rows that have both."""
+    whole = pairs[~np.isnan(pairs).any(axis=1)]
+    if len(whole) < 3:
+        return 0.0
+    ranks = [np.searchsorted(np.sort(values), values) for values in whole.T]
+    with np.errstate(all="ignore"):
+        return float(np.nan_to_num(abs(np.corrcoef(ranks)[0, 1])))
 
 
 def _labelled_by(columns: Columns, name: str, candidates: list[str]) -> str | None:

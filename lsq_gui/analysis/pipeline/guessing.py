@@ -12,7 +12,10 @@ from lsq_gui.core.arrays import Floats
 _LOOKED_AT = 5000  # rows
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|[#±]|\+/?-")
 _UNIT = re.compile(r"\s*[(\[].*[)\]]$")
-_VARIABLE = re.compile(r"(?i)^([xy]\d*|t|time|day|week|month|year|age|dose|step|period|trial)$")
+_VARIABLE = re.compile(
+    r"(?i)(?:[xy]\d*|t|time|day|week|month|year|age|dose|conc\w*|step|period|trial)\.?"
+    r"|.+[(\[].+[)\]]"  # or any name with a unit
+)
 _MAYBE_ID = re.compile(r"(?i)id|no|nr|num|ind|row|obs|key|serial|#|unnamed")  # a quick first test
 _ID_WORDS = {"id", "uid", "uuid", "guid", "rowid", "identifier"}
 _NUMBER_WORDS = {"no", "nr", "num", "number", "index", "idx", "row", "obs", "key", "serial", "#"}
@@ -20,6 +23,7 @@ _ENDS_IN_ID = re.compile(r"^(?!.*(?:ac|pa|qu|lu|vo|ro|to|lip|hum|sol|val|rap|hyb
 _MAYBE_ERROR = re.compile(r"(?i)s[dt]|se|err|dev|sigma|unc|[σ±+]|cv|ci|var|^d\w$")
 _DEVIATIONS = {"sd", "se", "sem", "std", "stdev", "stddev", "stderr", "dev", "deviation", "sigma"}
 _DEVIATIONS |= {"σ", "err", "error", "unc", "uncertainty", "±", "+-", "+/-"}
+_ALSO_MEASURES = {"sigma", "σ", "err", "error", "dev", "deviation"}  # a stress, or a miss
 _OTHER_ERRORS = {"cv", "rsd", "ci", "variance"}
 _FILLERS = {"mean", "avg", "average", "standard", "st", "s", "of", "the", "value", "bar"}
 _TARGET_WORDS = {
@@ -72,36 +76,44 @@ def is_running(columns: Columns, name: str) -> bool:
     """1, 2, 3, … under a name that is no variable's."""
     values = columns.number(name)
     counts = len(values) >= 5 and values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
-    return bool(counts and not _VARIABLE.match(name) and (np.diff(values) == 1).all())
+    return bool(counts and not _VARIABLE.fullmatch(name) and (np.diff(values) == 1).all())
 
 
 def error_of(columns: Columns, name: str) -> tuple[str, bool] | None:
     """The column whose error this one is, and whether it is a standard deviation or error."""
     if not _MAYBE_ERROR.search(name) or columns.kinds[name] != "number":
         return None
-    own = words(name) + [word.lower() for word in _WORD.findall("".join(_UNIT.findall(name)))]
-    if len(own) == 1 and (joined := re.fullmatch(r"d(\w)|(\w+?)(?:err|sd)", own[0])):
-        own = own if own[0] in _DEVIATIONS | _OTHER_ERRORS else [joined[1] or joined[2], "err"]
-    marks = set(own) & (_DEVIATIONS | _OTHER_ERRORS)
+    marks, stem = _marks_and_stem(name)
     if not marks or not len(values := _some(columns, name)) or values.min() < 0:
         return None
-    stem = (
-        (set(own if len(words(name)) < 2 else words(name)) & {*words(name), own[0]})
-        - marks
-        - _FILLERS
-    )
     numeric = [other for other, kind in columns.kinds.items() if kind == "number"]
     before = numeric[: numeric.index(name)][::-1][:6]
-    for other in before:
-        if stem:
-            is_owner = set(words(other)) - _FILLERS == stem
-        else:  # a bare "SD" follows its column, and leaves one more to be the feature
-            is_owner = (
-                columns.frame.width > 2 and words(other) != ["n"] and not error_of(columns, other)
-            )
-        if is_owner:
-            return other, marks <= _DEVIATIONS
-    return None
+    if stem:
+        owner = next((other for other in before if set(words(other)) - _FILLERS == stem), None)
+    else:  # a bare "SD" follows its column, and leaves one more to be the feature
+        measures = (o for o in before if words(o) != ["n"] and not error_of(columns, o))
+        owner = next(measures, None) if columns.frame.width > 2 else None
+        if owner and marks <= _ALSO_MEASURES and not _is_small(values, _some(columns, owner)):
+            return None
+    return (owner, marks <= _DEVIATIONS) if owner else None
+
+
+def _marks_and_stem(name: str) -> tuple[set[str], set[str]]:
+    """The words that call a column an error, and those that say of what."""
+    if _UNIT.sub("", name) == "Se":  # selenium
+        return set(), set()
+    own, errors = words(name), _DEVIATIONS | _OTHER_ERRORS
+    in_unit = {word.lower() for word in _WORD.findall("".join(_UNIT.findall(name)))}
+    is_one_word = len(own) == 1 and not in_unit and own[0] not in errors
+    if is_one_word and (joined := re.fullmatch(r"d(\w)|(\w+?)(?:err|sd)", own[0])):
+        own = [joined[1] or joined[2], "err"]
+    return {*own, *in_unit} & errors, set(own) - errors - _FILLERS
+
+
+def _is_small(errors: Floats, values: Floats) -> bool:
+    """Beside the values' range or their size, as their error would be."""
+    scale = max(np.ptp(values), np.abs(values).mean()) if len(values) else np.inf
+    return bool(np.median(errors) < scale / 2)
 
 
 def is_count(columns: Columns, name: str) -> bool:
