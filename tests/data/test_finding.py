@@ -147,3 +147,52 @@ def test_decimal_commas_in_a_large_file(read, monkeypatch, late):
     monkeypatch.setattr(delimited, "TYPED_READ_BYTES", 0)
     assert cells(read(text)) == cells(small)
     assert small.frame["x"][-1] == {"2,5": 2.5, "1.234": 1234}[late]
+
+
+@pytest.mark.parametrize("remark", [[[], ["Changed the battery"]], [["power cut", "no reading"]]])
+def test_a_series_that_counts_on_past_a_remark_is_one_table(read_rows, remark):
+    table = read_rows([["x", "y"], *ROWS[:10], *remark, *ROWS[10:]])
+    assert table.frame.drop_nulls()["y"].to_list() == Y
+
+
+def test_a_repeat_of_the_first_row_is_no_header(read_rows):
+    table = read_rows([["x", "y"], *ROWS, [], *ROWS])
+    assert cells(table) == {"x": X * 2, "y": Y * 2}
+
+
+def test_years_as_names_head_each_table(read_rows):
+    block = [["site", 2019, 2020, 2021], *([f"s{x}", y, x + 0.5, 1.5] for x, y in ROWS)]
+    table = read_rows([*block, [], *block])
+    assert (table.frame.height, "tables" in codes(table)) == (20, True)
+
+
+def test_a_blank_row_under_the_header_does_not_cut_it_off(read_rows):
+    about = [["Title:", "Farms"], ["Year:", 1996], ["Source:", "Census"], ["Table"]]
+    table = read_rows([*about, ["farm", "x", "y"], [], *([f"f{x}", x, y] for x, y in ROWS)])
+    assert (table.frame.columns, table.frame.height) == (["farm", "x", "y"], 20)
+
+
+def test_short_sections_under_titles_are_offered(read_rows):
+    sections = (row for title in "ABC" for row in ([], [f"Group {title}"], *LATER))
+    table = read_rows([["x", "y"], *ROWS[:4], *sections])
+    assert table.reading.sheets[-1].endswith("All tables")
+    assert reread(table, table.alternatives["tables"].options).frame.height == 13
+
+
+def test_a_list_of_settings_gives_way_to_a_shorter_table(read_rows):
+    settings = [["Parameter", "Value"], *([f"Gain {k}a", k] for k in range(12))]
+    assert cells(read_rows([*settings, [], ["x", "y"], *LATER]))["x"] == [100, 200, 300]
+
+
+def test_a_header_of_more_words_than_columns_costs_no_rows(read):
+    table = read("day  CO2 concentration\n\n" + text_of(ROWS, " "))
+    assert table.frame[:, :2].rows() == [tuple(row) for row in ROWS]
+    assert "long-header" in codes(table)
+
+
+def test_subtotals_are_no_data(read_rows):
+    east, west = ([[name, x, y] for x, y in ROWS[:4]] for name in ("East", "West"))
+    totals = [["West Total", None, 7.5], ["Grand Total", None, 15]]
+    table = read_rows([["area", "x", "y"], *east, ["East Total", None, 7.5], *west, *totals])
+    assert table.frame["x"].to_list() == X[:4] * 2
+    assert "rows 5, 10 and 11" in said(table, "total-row").text

@@ -240,9 +240,16 @@ def _stack(records: Iterable[Record]) -> pl.DataFrame:
 def _without_short_rows(body: pl.DataFrame, layout: Layout, notes: ReadingNotes) -> pl.DataFrame:
     """Between spaces, nothing tells which of a row's cells is the one that is missing."""
     has_values = body.select(pl.any_horizontal(pl.all().str.contains(r"^[-+]?\.?\d"))).to_series()
-    is_short = body.to_series(layout.width - 1).is_null() & has_values
+    # A header may have more words than there are columns, so the rows tell which is the last.
+    counts = body.filter(has_values).count().row(0)[: layout.width]
+    width = max((place + 1 for place, count in enumerate(counts) if count), default=layout.width)
+    if width < layout.width:
+        text = "The header has more words than there are columns, so check the columns' names."
+        notes.warn("long-header", text)
+    last = body.to_series(width - 1)
+    is_short = last.is_null() & has_values
     is_short = (is_short & body.to_series(0).str.starts_with("#").not_()).fill_null(False)
-    is_whole = body.to_series(layout.width - 1).is_not_null() & has_values
+    is_whole = last.is_not_null() & has_values
     end = int(is_whole.arg_true()[-1]) + 1 if is_whole.any() else body.height
     if is_short[end:].any():  # what is short below the body is a note
         shown = quoted(" ".join(filter(None, body.row(end + int(is_short[end:].arg_true()[0])))))

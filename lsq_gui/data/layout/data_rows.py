@@ -31,7 +31,7 @@ def data_rows(body: pl.DataFrame, notes: ReadingNotes) -> pl.DataFrame:
             f"Left out {numbered('row', [row + 1 for row in remarks])}, taken for notes: "
             f"{_shown(body, remarks[0])}.",
         )
-    if totals := _summary_rows(body, keep):
+    if totals := sorted({*_subtotals(body), *_summary_rows(body, keep)}):
         keep[totals] = False
         notes.tell(
             "total-row",
@@ -106,6 +106,18 @@ def _footer(body: pl.DataFrame, blank: Mask) -> set[int]:
         if blank[position - 1]:  # set apart from the table
             remarks = dict.fromkeys(remarks, True)
     return {position for position, sure in remarks.items() if sure}
+
+
+def _subtotals(body: pl.DataFrame) -> list[int]:
+    """A spreadsheet puts "East Total" under the rows of "East"."""
+    first = body.to_series(0)
+    if first.dtype != pl.String:
+        return []
+    rows = first.slice(1).str.ends_with(" Total").arg_true()
+    is_of_above = first.gather(rows + 1).str.strip_suffix(" Total") == first.gather(rows)
+    above = rows.filter(is_of_above)
+    # A series that is called so comes again, unlike the total of a group.
+    return (above + 1).filter(first.gather(above + 1).is_unique()).to_list()
 
 
 def _summary_rows(body: pl.DataFrame, keep: Mask) -> list[int]:

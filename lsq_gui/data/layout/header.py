@@ -37,7 +37,7 @@ def find_header(
     order = sorted(merits, reverse=notes.taken.separator == SPACES)
     best = max(order, key=merits.__getitem__, default=None)
     merit = 0 if best is None else merits[best]
-    if merit <= 1 + kinds.filled // 2 and _has_numbers_as_names(records[start:], kinds):
+    if merit <= 1 + kinds.filled // 2 and has_numbers_as_names(records[start:], kinds):
         shown = quoted(", ".join(records[start].cells))
         notes.tell("numeric-header", f"The first row was taken for the column names: {shown}.")
         notes.offer("Read it as data", header_row=NO_HEADER)
@@ -115,7 +115,7 @@ def _merit(record: Record, kinds: RowKinds) -> float:
     return max(merit, float(surplus <= kinds.width))
 
 
-def _has_numbers_as_names(records: Sequence[Record], kinds: RowKinds) -> bool:
+def has_numbers_as_names(records: Sequence[Record], kinds: RowKinds) -> bool:
     """Years, wavelengths or positions, as in `country,2001,2002,2003`."""
     rows = [record.cells[:JUDGED_COLUMNS] for record in records[:4] if any(record.cells)]
     if len(rows) < 2:

@@ -5,7 +5,7 @@ stands beside it, and a new title or header from what stands above or below.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy.typing as npt
 import polars as pl
 
 from lsq_gui.data.cells.spellings import NO_VALUE, VALUE
+from lsq_gui.data.layout.header import has_numbers_as_names
 from lsq_gui.data.layout.records import JUDGED_COLUMNS, Grid
 from lsq_gui.data.layout.row_kinds import RowKinds
 from lsq_gui.progress import checkpoint
@@ -23,6 +24,7 @@ Rows = npt.NDArray[np.intp]
 _EMPTY, _NO_VALUE, _WORD, _VALUE = range(4)
 _MAX_TABLES = 500
 _NEAR, _SAMPLED = 3, 40  # rows that are looked at beside a gap, and within a body
+_LIST = 60  # rows, from which a list is more than settings
 _LONG = 8  # rows of data that make a table even without a header
 
 
@@ -36,22 +38,37 @@ class Place:
     shape: tuple[int, ...] = ()  # which of its columns hold values
     header: tuple[str, ...] = ()
     is_table: bool = True  # and not a few notes
+    is_list: bool = False  # of different names with one value each, as settings are
 
 
 def places_in(grid: Grid) -> list[Place]:
     """From left to right, and from top to bottom within that."""
-    places = []
+    places: list[Place] = []
     for columns in _side_by_side(grid.cells[:, :JUDGED_COLUMNS]):
         cells = grid.cells[:, columns][:, :JUDGED_COLUMNS]
         has_value = _has_value(cells)
         for top, end in pairwise([0, *_breaks(cells, has_value), cells.height]):
             checkpoint()
-            places.append(_judged(Grid(cells), slice(top, end), columns, has_value))
+            place = _judged(Grid(cells), slice(top, end), columns, has_value)
+            if places and _is_section(place, places[-1]):
+                place = replace(place, is_table=True)
+            places.append(place)
     return places
 
 
+def _is_section(place: Place, above: Place) -> bool:
+    """Rows like those of the table above are data, however few, though they lack a header."""
+    is_alike = (place.columns, place.shape) == (above.columns, above.shape)
+    return above.is_table and is_alike and place.length >= 2 and not place.is_list
+
+
 def main_place(places: list[Place]) -> Place:
-    """The first table that is like the longest, in its header or in its length."""
+    """The first table that is like the longest, in its header or in its length.
+
+    A list gives way to any table that follows, since it holds nothing to fit.
+    """
+    last = max((k for k, p in enumerate(places) if p.is_table and not p.is_list), default=0)
+    places = [p for k, p in enumerate(places) if k >= last or not (p.is_list and p.length < _LIST)]
     longest = max(places, key=lambda place: place.length)
     return next(
         place
@@ -134,8 +151,7 @@ def _breaks(cells: pl.DataFrame, has_value: Mask) -> Iterator[int]:
     gaps = gaps[(gaps[:, 0] > 0) & (gaps[:, 1] < cells.height)]
     if not len(gaps):
         return
-    first = int(has_value.argmax())
-    headers = [cells.row(row) for row in range(max(first - _NEAR, 0), first + 1)]
+    headers = _first_headers(cells, has_value)
     # Only a gap with a blank row, or with words over values, is worth a closer look.
     opening, closing, after = (
         _kinds_at(cells, rows) for rows in (gaps[:, 0], gaps[:, 1] - 1, gaps[:, 1])
@@ -145,20 +161,56 @@ def _breaks(cells: pl.DataFrame, has_value: Mask) -> Iterator[int]:
     is_suspect = ((closing == _WORD) & (after == _VALUE)).any(1) | (np.diff(gaps)[:, 0] > 1)
     is_suspect |= is_blank & sets_apart
     for start, end in gaps[is_suspect][:_MAX_TABLES].tolist():
-        rows = np.arange(max(start - _NEAR, 0), min(end + _NEAR, cells.height))
-        rows = rows[((rows < start + _SAMPLED) | (rows >= end - _SAMPLED))]
-        kinds, is_gap = _kinds_at(cells, rows), (rows >= start) & (rows < end)
-        above, below = (kinds[side & has_value[rows]] for side in (rows < start, rows >= end))
-        blank = rows[is_gap & ~kinds.any(1)][:1].tolist() if sets_apart else []
-        is_parted = bool(blank) and (_differ(above, below) or cells.row(end) == headers[-1])
-        for row, own in zip(rows[is_gap].tolist(), kinds[is_gap], strict=True):
-            if (own == _WORD).any() and not str(cells[row, 0]).startswith("#"):
-                is_apart = bool(blank) and row > blank[0]
-                is_title = is_apart and np.count_nonzero(own) == 1 < np.count_nonzero(below[0])
-                if is_title or _is_header(cells, row, own, above, below, is_apart, headers):
-                    is_parted, blank = True, blank or [start if row - start < 2 else row]
-        if is_parted:
-            yield blank[0]
+        row = _break_in(cells, range(start, end), has_value, headers, bool(sets_apart))
+        if row is not None:
+            yield row
+
+
+def _first_headers(cells: pl.DataFrame, has_value: Mask) -> list[tuple[object, ...]]:
+    """The rows that may head the first table: those above its values, or years as names."""
+    first = int(has_value.argmax())
+    top = Grid(cells).records(np.flatnonzero(has_value)[:_SAMPLED])
+    end = first + has_numbers_as_names(top, RowKinds(top))
+    return [cells.row(row) for row in range(max(first - _NEAR, 0), end)]
+
+
+def _break_in(
+    cells: pl.DataFrame,
+    gap: range,
+    has_value: Mask,
+    headers: list[tuple[object, ...]],
+    heeds_blanks: bool,
+) -> int | None:
+    """The row of this gap at which another table starts, if one does."""
+    rows = np.arange(max(gap.start - _NEAR, 0), min(gap.stop + _NEAR, cells.height))
+    rows = rows[(rows < gap.start + _SAMPLED) | (rows >= gap.stop - _SAMPLED)]
+    kinds, is_gap = _kinds_at(cells, rows), (rows >= gap.start) & (rows < gap.stop)
+    above, below = (kinds[side & has_value[rows]] for side in (rows < gap.start, rows >= gap.stop))
+    blanks = rows[is_gap & ~kinds.any(1)].tolist() if heeds_blanks else []
+    blank: int | None = blanks[0] if blanks else None
+    worded = [
+        (row, own)
+        for row, own in zip(rows[is_gap].tolist(), kinds[is_gap], strict=True)
+        if (own == _WORD).any() and not str(cells[row, 0]).startswith("#")
+    ]
+    if not any(cells.row(row) in headers for row, _ in worded) and _runs_on(cells, gap):
+        return None
+    for row, own in worded:
+        is_apart = blank is not None and row > blank
+        is_title = is_apart and np.count_nonzero(own) == 1 < np.count_nonzero(below[0])
+        if is_title or _is_header(cells, row, own, above, below, is_apart, headers):
+            return blank if is_apart else gap.start if row - gap.start < 2 else row
+    return blank if _differ(above, below) or cells.row(gap.stop) in headers else None
+
+
+def _runs_on(cells: pl.DataFrame, gap: range) -> bool:
+    """Whether the first column counts on past the gap, whose words are then only a remark."""
+    rows = [gap.start - 2, gap.start - 1, gap.stop, gap.stop + 1]
+    if rows[0] < 0 or rows[-1] >= cells.height:
+        return False
+    before, across, after = np.diff(cells.to_series(0)[rows].cast(pl.Float64, strict=False))
+    is_even = before != 0 and np.isclose(before, after)
+    return bool(is_even and np.isclose(across / before, [1, len(gap) + 1]).any())
 
 
 def _differ(above: npt.NDArray[np.int8], below: npt.NDArray[np.int8]) -> bool:
@@ -203,4 +255,7 @@ def _judged(grid: Grid, rows: slice, columns: slice, has_value: Mask) -> Place:
     length = round(regular * len(valued))
     is_long = length >= _LONG and 2 * len(kinds.value_columns) >= kinds.filled
     is_table = regular > 0.6 and (is_long or (header and length >= 2))
-    return Place(rows, columns, length, tuple(kinds.value_columns), tuple(header), bool(is_table))
+    is_pairs = kinds.filled == 2 and kinds.value_columns == [1]
+    is_list = is_pairs and len({row.cells[0] for row in sample}) == len(sample)
+    shape = tuple(kinds.value_columns)
+    return Place(rows, columns, length, shape, tuple(header), bool(is_table), is_list)
