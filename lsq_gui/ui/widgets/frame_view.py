@@ -139,7 +139,7 @@ class FrameView(QTableView):
         self.verticalHeader().setFixedWidth(advance("8" * len(str(max(count, 10)))) + 20)
         for place, series in enumerate(columns[:_MAX_SIZED_COLUMNS]):
             texts = [series.name, *map(cell_text, series.head(20).to_list())]
-            width = min(max(*map(advance, texts), 44) + 26, 280)
+            width = min(max(*map(advance, texts), 32) + 26, 280)
             self.setColumnWidth(
                 place, max(width, self.columnWidth(place)) if names[0] == names[1] else width
             )
