@@ -8,6 +8,7 @@ import statsmodels.api as sm
 import lsq_gui
 from lsq_gui.analysis.pipeline import Columns
 from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.core.kernels import compilation
 from lsq_gui.data import table_from
 from lsq_gui.data.replicates import replicates_in, stacked
 from lsq_gui.views.data.overview import overview
@@ -76,6 +77,7 @@ def test_sd_equals_weighted_least_squares(transform, target, weights):
 
 @pytest.mark.parametrize("options", [{}, {"se": "hc3"}, {"model": "lasso", "basis": "spline:4"}])
 def test_counts_give_the_results_of_repeated_rows(options):
+    compilation.load()  # else one fit may run uncompiled, and round otherwise than the other
     counts = np.arange(40) % 4
     counted = lsq_gui.fit({"x": X, "n": counts, "y": Y}, counts="n", **options).to_dict()
     repeated = lsq_gui.fit({"x": X.repeat(counts), "y": Y.repeat(counts)}, **options).to_dict()
