@@ -33,3 +33,8 @@ class Document:
     origin: object = field(default_factory=object, repr=False)
     is_guessed: bool = False  # whether the target is the default, and nobody has confirmed it
     losses: tuple[Loss, ...] = ()  # oldest first; they come back if the file has them again
+
+    @property
+    def set_aside(self) -> tuple[Loss, ...]:
+        """The losses that are edits, which a project keeps."""
+        return tuple(loss for loss in self.losses if loss.edits)

@@ -1,6 +1,7 @@
 """Carries the user's settings over to a file that was read again, and names what cannot be."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -16,7 +17,7 @@ from lsq_gui.data.expressions import with_names
 from lsq_gui.data.matching import NOT_FOUND, remeasured, same_rows
 from lsq_gui.data.notes import numbered
 from lsq_gui.data.table import Edits
-from lsq_gui.messages import Message, counted, listed
+from lsq_gui.messages import InputError, Message, counted, listed
 
 _MAX_LOSSES_KEPT = 50
 
@@ -93,6 +94,24 @@ def _with_edits(document: Document, source: Table) -> tuple[Table, list[Loss]]:
         losses += [replace(loss, edits=lost)] if lost else []
     names = _new_names(document.table.source, source)
     return carrying.reconciled(edited(source, edits), document.table, names), losses[::-1]
+
+
+def with_set_aside(
+    document: Document, losses: Sequence[tuple[Table, Edits, str | None]]
+) -> Document:
+    """With stored losses, each given by the table as it was read, its edits and its target.
+
+    A project has no history, so what Undo leads to is the present work on that earlier table.
+    """
+    own = [
+        Loss(replace(document, table=table), None, Spec().changed(target=target), (), (), edits)
+        for table, edits, target in losses
+    ]
+    whole = replace(document, losses=tuple(own))
+    for place, loss in enumerate(own):
+        with suppress(InputError):  # edits that cannot be combined must not shut the project
+            own[place] = replace(loss, before=carried_over(whole, loss.before.table))
+    return replace(document, losses=tuple(own))
 
 
 def _columns_used(spec: Spec) -> list[str]:

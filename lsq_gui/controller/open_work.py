@@ -54,7 +54,8 @@ class Baseline:
 
 
 def _writings(document: Document) -> object:
-    return document.note, document.pinned, document.table.edits
+    set_aside = [loss.edits for loss in document.set_aside]
+    return document.note, document.pinned, document.table.edits, set_aside
 
 
 def _source(table: Table) -> object:

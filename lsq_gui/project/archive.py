@@ -12,14 +12,17 @@ from pathlib import Path
 import polars as pl
 
 from lsq_gui.analysis.document import Document
+from lsq_gui.analysis.reloading import with_set_aside
+from lsq_gui.data import Table
 from lsq_gui.data.limits import check_shape, free_memory
 from lsq_gui.files import replacing
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
-from lsq_gui.project.contents import FORMAT, VERSION, Contents, StoredTable, Work
+from lsq_gui.project.contents import FORMAT, VERSION, Contents, SetAside, StoredTable, Work
 from lsq_gui.project.conversion import MismatchError, as_json, from_plain
 
 _CONTENTS, _DATA, _NUMBERS, _PASTED = "project.json", "data.parquet", "rows.parquet", "pasted.txt"
+_ASIDE = "set-aside/{}/"
 _MAX_CONTENTS_BYTES = 100_000_000
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError),
@@ -31,14 +34,11 @@ _DAMAGE = (
 def save_project(document: Document, path: str | os.PathLike[str]) -> None:
     """The file is either replaced whole or left as it was."""
     table, file = document.table.source, Path(path)
-    entries = {
-        _CONTENTS: as_json(Contents(FORMAT, VERSION, StoredTable.of(table), Work.of(document))),
-        _DATA: _as_parquet(table.frame),
-    }
-    if table.file_rows is not None:
-        entries[_NUMBERS] = _as_parquet(pl.DataFrame({"row": table.file_rows}, {"row": pl.Int64}))
-    if table.reading and table.reading.pasted is not None:
-        entries[_PASTED] = table.reading.pasted.encode(errors="replace")
+    aside = tuple(map(SetAside.of, document.set_aside))
+    contents = Contents(FORMAT, VERSION, StoredTable.of(table), Work.of(document), aside)
+    entries = {_CONTENTS: as_json(contents), **_entries_of(table)}
+    for number, loss in enumerate(document.set_aside, 1):
+        entries |= _entries_of(loss.before.table.source, _ASIDE.format(number))
     if len(entries[_CONTENTS]) > _MAX_CONTENTS_BYTES:
         raise InputError(
             f"{file.name} would be too large to open again. "
@@ -64,14 +64,31 @@ def load_project(path: str | os.PathLike[str]) -> Document:
         plain = json.loads(_entry(archive, _CONTENTS))
         _check_version(plain, file.name)
         contents = from_plain(Contents, plain)
-        stored, names = contents.table, archive.namelist()
-        check_shape(stored.rows, stored.columns)
-        table = stored.table(
-            _frame(archive, _DATA, stored.rows, stored.columns),
-            _frame(archive, _NUMBERS, stored.rows, 1) if _NUMBERS in names else None,
-            _entry(archive, _PASTED).decode() if _PASTED in names else None,
-        )
-        return contents.work.on(table)
+        document, losses = contents.work.on(_table(archive, contents.table)), []
+        for number, aside in enumerate(contents.set_aside, 1):
+            aside.check()
+            table = _table(archive, aside.table, _ASIDE.format(number))
+            losses.append((table, aside.edits, aside.target))
+        return with_set_aside(document, losses)
+
+
+def _entries_of(table: Table, folder: str = "") -> dict[str, bytes]:
+    entries = {_DATA: _as_parquet(table.frame)}
+    if table.file_rows is not None:
+        entries[_NUMBERS] = _as_parquet(pl.DataFrame({"row": table.file_rows}, {"row": pl.Int64}))
+    if table.reading and table.reading.pasted is not None:
+        entries[_PASTED] = table.reading.pasted.encode(errors="replace")
+    return {folder + name: content for name, content in entries.items()}
+
+
+def _table(archive: zipfile.ZipFile, stored: StoredTable, folder: str = "") -> Table:
+    names, numbers, pasted = archive.namelist(), folder + _NUMBERS, folder + _PASTED
+    check_shape(stored.rows, stored.columns)
+    return stored.table(
+        _frame(archive, folder + _DATA, stored.rows, stored.columns),
+        _frame(archive, numbers, stored.rows, 1) if numbers in names else None,
+        _entry(archive, pasted).decode() if pasted in names else None,
+    )
 
 
 class _NewerError(InputError):

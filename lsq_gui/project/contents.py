@@ -7,7 +7,7 @@ from typing import Literal
 import polars as pl
 
 from lsq_gui.analysis.comparison.pinned import Pinned
-from lsq_gui.analysis.document import Document
+from lsq_gui.analysis.document import Document, Loss
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data import Alternative, Reading, Table, read_pasted
 from lsq_gui.data.editing.applying import edited
@@ -117,8 +117,27 @@ class Work:
 
 
 @dataclass(frozen=True)
+class SetAside:
+    """Edits with no place in the present table, and the table by which their rows are found."""
+
+    table: StoredTable
+    edits: Edits
+    target: str | None = None
+
+    @staticmethod
+    def of(loss: Loss) -> "SetAside":
+        return SetAside(StoredTable.of(loss.before.table.source), loss.edits, loss.spec.data.target)
+
+    def check(self) -> None:
+        rows = [*self.edits.deleted_rows, *(row for _, row, _ in self.edits.cells)]
+        if not self.edits or max(rows, default=-1) >= self.table.rows:
+            raise MismatchError("the edits that were set aside do not fit their table")
+
+
+@dataclass(frozen=True)
 class Contents:
     format: str
     version: int
     table: StoredTable
     work: Work
+    set_aside: tuple[SetAside, ...] = ()

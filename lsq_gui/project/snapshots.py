@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lsq_gui.analysis.document import Document
-from lsq_gui.data import Table
+from lsq_gui.analysis.reloading import with_set_aside
 from lsq_gui.files import replacing
 from lsq_gui.project.archive import load_project, refusing_damage, save_project
 from lsq_gui.project.contents import Work
@@ -22,20 +22,21 @@ _NAME = "name.txt"
 class Snapshots:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._table: weakref.ref[Table] | None = None  # the one that is on disk
+        self._on_disk: list[weakref.ref[object]] = []  # the table, and the edits set aside
 
     def write(self, document: Document, name: str) -> None:
-        """Writes the table only if it is another one than last time."""
+        """Writes the tables only if they are others than last time."""
         self.folder.mkdir(mode=0o700, exist_ok=True)
         number = self._latest()
-        if number and self._table and self._table() is document.table.source:
+        parts: list[object] = [document.table.source, *document.set_aside]
+        if number and [part() for part in self._on_disk] == parts:
             self._put(f"{number}.json", as_json(Work.of(document)))
             return
         self._put(_NAME, name.encode(errors="replace"))
         project = self.folder / f"{number + 1}.lsq"
         save_project(document, project)
         project.chmod(0o600)
-        self._table = weakref.ref(document.table.source)
+        self._on_disk = [weakref.ref(part) for part in parts]
         for suffix in ("lsq", "json"):
             (self.folder / f"{number}.{suffix}").unlink(missing_ok=True)
 
@@ -46,7 +47,9 @@ class Snapshots:
         if not settings.exists():
             return document
         with refusing_damage("The recovered work"):
-            return from_plain(Work, json.loads(settings.read_bytes())).on(document.table)
+            latest = from_plain(Work, json.loads(settings.read_bytes())).on(document.table)
+        aside = [(s.before.table.source, s.edits, s.spec.data.target) for s in document.set_aside]
+        return with_set_aside(latest, aside)
 
     def about(self) -> tuple[str, float] | None:
         """The work's name and when it was last written; None if nothing whole is here."""
