@@ -181,6 +181,9 @@ def test_single_letters_are_merged_on_request():
         (-999, [20, 35, 61]),
         (-99.99, [25.1, 26, 27]),
         (999, [20, 35, 61]),
+        (999, [1, 2, 4, 8]),
+        (999, [1, 2, 5, 40, 44, 90]),
+        (-999, [1, 10, 100]),
         (-999, range(0, 5000, 90)),
     ],
 )
@@ -198,11 +201,18 @@ def test_a_far_code_of_nines_is_missing_until_undone(code, others):
         [-99, -60, 10, 80],
         [999, 120, 450, 610],
         [12, 15, 14, 20, 99.9],
+        [0, 1, 3, 10, 30, 100, 999],
+        [999, 100, 10, 1],
+        [0, 10, 25, 50, 75, 999] * 3,
     ],
 )
 def test_nines_among_the_other_values_are_numbers(written):
     table = column_of(*written)
     assert (values(table), table.messages) == (written, ())
+
+
+def test_a_code_is_no_dose_for_being_as_common_as_each_point_of_a_scale():
+    assert values(column_of(*[1, 2, 3, 4, 5, 99] * 2)) == [1, 2, 3, 4, 5, None] * 2
 
 
 def test_another_repeated_far_value_is_only_offered():

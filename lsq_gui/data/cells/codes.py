@@ -19,6 +19,7 @@ Floats = npt.NDArray[np.float64]
 _NINES = re.compile(r"-?(?:9{2,}(?:\.9+)?|9\.9+)")
 _SAMPLED_ROWS, _MAX_SEARCHED = 5000, 1000  # the second in columns
 _MIN_VALUES = 3  # other values, to say what is far from them
+_MIN_FACTOR = 1.5  # from one dose of a series to the next
 _MIN_DISTINCT, _MIN_REPEATS = 8, 2  # for another code to be offered
 
 
@@ -88,7 +89,22 @@ def _nines_at_ends(cells: pl.Series) -> Iterator[tuple[float, bool]]:
     rest = values[len(low) : len(values) - len(high)]
     for code in (*low, *high[::-1]):
         is_percentage = 99 < code < 100 and (cells > 99).sum() == 1  # as of a purity or a yield
-        yield code, _is_far(code, rest, cells.count()) and not is_percentage
+        is_far = _is_far(code, rest, cells.count()) and not is_percentage
+        yield code, is_far and not _tops_a_series(code, rest, cells)
+
+
+def _tops_a_series(code: float, others: Floats, cells: pl.Series) -> bool:
+    """Doses rise by factors, or are each given equally often. Gaps follow no such plan."""
+    doses = others[others > 0]
+    if code < 0 or others[0] < 0 or len(doses) < _MIN_VALUES:
+        return False
+    factors = doses[1:] / doses[:-1]
+    reach = min(factors.max() ** 2, doses[-1] / doses[0])  # one step may have been skipped
+    if factors.min() >= _MIN_FACTOR and code / doses[-1] <= reach:
+        return True
+    counts = cells.drop_nulls().unique_counts()
+    is_balanced = counts.n_unique() == 1 and counts[0] >= _MIN_REPEATS
+    return bool(is_balanced and doses[-1] / doses[0] > len(doses))  # unlike a scale of 1 to 5
 
 
 def _is_far(code: float, others: Floats, rows: int) -> bool:
