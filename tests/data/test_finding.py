@@ -196,3 +196,21 @@ def test_subtotals_are_no_data(read_rows):
     table = read_rows([["area", "x", "y"], *east, ["East Total", None, 7.5], *west, *totals])
     assert table.frame["x"].to_list() == X[:4] * 2
     assert "rows 5, 10 and 11" in said(table, "total-row").text
+
+
+@pytest.mark.parametrize(
+    ("above", "names"),
+    [
+        ("# run 0\n", ["Column 1", "Column 2"]),
+        ("# x y\n# run 0\n", ["x", "y"]),
+        ("# x y\n\n# run 0\n", ["x", "y"]),
+    ],
+)
+def test_a_comment_with_a_number_is_neither_header_nor_data(read, above, names):
+    table = read(above + text_of(ROWS[:10], " ") + "# run 1\n" + text_of(ROWS[10:], " "))
+    assert cells(table) == dict(zip(names, (X, Y), strict=True))
+
+
+def test_a_comment_may_name_columns_by_numbers(read):
+    table = read("# site 2019 2020\n" + text_of([[*row, 1.5] for row in ROWS], " "))
+    assert table.frame.columns == ["site", "2019", "2020"]

@@ -82,11 +82,14 @@ def _comments(body: pl.DataFrame) -> set[int]:
     if not 0 < len(marked) <= body.height / 2:
         return set()
     comments = set()
+    unmarked = first.filter(~first.str.starts_with("#")).head(_FOOTER_ROWS)
+    holds_values = 2 * sum(is_value(cell.strip()) for cell in unmarked) > len(unmarked)
     for position, (cell, *rest) in zip(marked, body[marked].iter_rows(), strict=True):
         # In a row such as `#1 seed,3,4` or `#N/A,,` the sign is part of the data.
         short = not rest or rest[-1] is None
         worded = not any(is_value(str(other)) for other in rest)
-        if not is_blank(cell) and short + worded + (cell[:2].strip() == "#") >= 2:
+        misplaced = holds_values and cell.lstrip("# ")[:1].isalpha()
+        if not is_blank(cell) and short + worded + misplaced + (cell[:2].strip() == "#") >= 2:
             comments.add(position)
     return comments
 

@@ -27,6 +27,8 @@ def find_header(
     for index in reversed(range(start)):
         if not any(records[index].cells) and any(merits.values()):
             break
+        if _is_numbered_remark(records[index]):
+            continue
         if any(records[index].cells) and not (merits and records[index].is_comment):
             # A setting and its value, among others, is no header of a numbered column.
             is_detail = index and all(
@@ -43,6 +45,15 @@ def find_header(
         notes.offer("Read it as data", header_row=NO_HEADER)
         return start
     return best if merit else None
+
+
+def _is_numbered_remark(record: Record) -> bool:
+    """Such as `# run 0` or `# T = 300`. Numbers that are names come several at a time."""
+    return (
+        record.is_comment
+        and record.cells[0].startswith("# ")
+        and sum(map(is_value, record.cells)) == 1
+    )
 
 
 def joined_header(
