@@ -214,3 +214,19 @@ def test_a_comment_with_a_number_is_neither_header_nor_data(read, above, names):
 def test_a_comment_may_name_columns_by_numbers(read):
     table = read("# site 2019 2020\n" + text_of([[*row, 1.5] for row in ROWS], " "))
     assert table.frame.columns == ["site", "2019", "2020"]
+
+
+@pytest.mark.parametrize(
+    "banner",
+    [["Acme Lab", None, None, "Page one"], [None, None, "Draft"], [None, None, None, "Draft"]],
+)
+def test_a_banner_is_not_joined_to_the_names(read_rows, banner):
+    table = read_rows([banner, [*"xyab"], *([x, y, 1, 2] for x, y in ROWS)])
+    assert (table.frame.columns, table.frame.height) == ([*"xyab"], 20)
+    assert "lines-above" in codes(table)
+
+
+def test_groups_above_names_that_differ_are_joined(read_rows):
+    header = [["Size", None, "Price"], ["length", "width", "low", "high"]]
+    table = read_rows([*header, *([x, y, 1, 2] for x, y in ROWS)])
+    assert table.frame.columns == ["Size length", "Size width", "Price low", "Price high"]

@@ -79,7 +79,7 @@ def joined_header(
             rows.append(lower)
             end += 1
         elif (
-            (spans and (has_repeats or "" in upper[1:last]))
+            (spans and (has_repeats or ("" in upper[1:last] and _groups(upper, names))))
             or (has_repeats and filled(upper) == filled(names))
         ) and not records[top - 1].is_comment:
             rows.insert(0, upper)
@@ -90,6 +90,15 @@ def joined_header(
         lines = f"{records[top].line} to {records[end - 1].line}"
         notes.tell("header-rows", f"The column names were joined from lines {lines}.")
     return top, end, _joined(rows)
+
+
+def _groups(upper: list[str], names: list[str]) -> bool:
+    """Whether a row groups names that differ already. A banner's words stand anywhere."""
+    starts = [place for place, cell in enumerate(upper) if cell]
+    if starts[-1] >= len(names):
+        return False
+    spans = [names[left:right] for left, right in pairwise([*starts, len(names)])]
+    return [""] in spans or (len(spans) > 1 and all(len(span) > 1 and span[0] for span in spans))
 
 
 def _joined(rows: list[list[str]]) -> list[str]:
