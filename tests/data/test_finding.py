@@ -230,3 +230,16 @@ def test_groups_above_names_that_differ_are_joined(read_rows):
     header = [["Size", None, "Price"], ["length", "width", "low", "high"]]
     table = read_rows([*header, *([x, y, 1, 2] for x, y in ROWS)])
     assert table.frame.columns == ["Size length", "Size width", "Price low", "Price high"]
+
+
+@pytest.mark.parametrize("label", [lambda x: f"s{x}", lambda x: ["oak", "ash", "elm"][x % 3]])
+def test_a_row_of_remarks_under_its_own_label_cuts_no_table(read_rows, label):
+    rows = ([label(x), *(["lost", "broken"] if x == 10 else [x, y])] for x, y in ROWS)
+    table = read_rows([["id", "x", "y"], *rows])
+    assert table.frame["x"].to_list() == [None if x == 10 else x for x in X]
+
+
+def test_a_new_header_still_cuts_a_table_with_labels(read_rows):
+    rows = [[f"s{x}", x, y] for x, y in ROWS]
+    table = read_rows([["id", "x", "y"], *rows, ["sample", "dose", "signal"], *rows])
+    assert (table.frame.height, "tables" in codes(table)) == (20, True)

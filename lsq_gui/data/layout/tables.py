@@ -237,10 +237,21 @@ def _is_header(
         return False
     if is_apart or cells.row(row) in headers:
         return True
+    labels = np.flatnonzero(~valued & (own == _WORD)).tolist()
+    if any(_belongs(cells.to_series(place), row) for place in labels):
+        return False
     is_wider = np.count_nonzero(own) > np.count_nonzero(above, axis=1).max() and row < _SAMPLED
     words = {cells[row, place] for place in named}
     is_rare = all((cells.to_series(place) == cells[row, place]).sum() == 1 for place in named)
     return bool(len(below) > 1 and is_rare and (is_wider or len(words) == len(named) > 1))
+
+
+def _belongs(column: pl.Series, row: int) -> bool:
+    """Whether a word is one of its column's: a level, or numbered like its neighbours."""
+    if column[row] in column.head(row) and column[row] in column.slice(row + 1):
+        return True
+    near = column.slice(row - 1, 3)
+    return near.str.contains(r"\d").all() and near.str.replace_all(r"\d+", "0").n_unique() == 1
 
 
 def _judged(grid: Grid, rows: slice, columns: slice, has_value: Mask) -> Place:
