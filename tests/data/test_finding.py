@@ -243,3 +243,19 @@ def test_a_new_header_still_cuts_a_table_with_labels(read_rows):
     rows = [[f"s{x}", x, y] for x, y in ROWS]
     table = read_rows([["id", "x", "y"], *rows, ["sample", "dose", "signal"], *rows])
     assert (table.frame.height, "tables" in codes(table)) == (20, True)
+
+
+@pytest.mark.parametrize("large_from", [0, 10**9])
+def test_long_lines_of_settings_above_a_table_without_names(read, monkeypatch, large_from):
+    monkeypatch.setattr(delimited, "TYPED_READ_BYTES", large_from)
+    settings = [
+        "PLACE,Town,41.9",
+        "LIMITS,1,Heating," + ",".join(map(str, range(20))),
+        "SEASONS,2,Summer,Hot,7/13,Winter,Cold,1/27",
+        "REMARK,none",
+        "PERIODS,1,Sunday",
+    ]
+    rows = [[x, y, *[x % 7 + 0.5] * 10] for x, y in ROWS]
+    table = read("\n".join([*settings, text_of(rows)]))
+    assert table.frame.rows() == [tuple(row) for row in rows]
+    assert "lines 1 to 5" in said(table, "lines-above").text

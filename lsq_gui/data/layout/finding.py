@@ -116,7 +116,10 @@ def find_layout(
     kinds = RowKinds(below)
     above = len(records) - len(below)
     start = above + next((k for k, row in enumerate(below) if kinds.is_data(row)), len(below))
-    header = find_header(records, start, kinds, notes) if asked is None else above - 1
+    if not asked and (settings := _ragged_settings(records, kinds)) > start:
+        start, header = settings, None
+    else:
+        header = find_header(records, start, kinds, notes) if asked is None else above - 1
     if header is None or header < 0:
         start = _widen_upwards(records, start, kinds)
         _tell_skipped([*skipped, *records[:start]], "above", notes)
@@ -138,6 +141,21 @@ def find_layout(
     if end + len(units) == len(records):
         raise InputError(NO_ROWS)
     return Layout(names, records[end + len(units)].line, max(kinds.width, len(names)))
+
+
+def _ragged_settings(records: Sequence[Record], kinds: RowKinds) -> int:
+    """How many lines of settings lead straight into the data, some so long as to look like it.
+
+    Each starts with a word where the data have a value, and none is as wide as they are.
+    """
+
+    def is_setting(record: Record) -> bool:
+        return kinds.words(record.cells[:1]) > 0 and abs(len(record.cells) - kinds.width) > 1
+
+    lines = list(takewhile(is_setting, records))
+    if len({len(line.cells) for line in lines}) < 3 or len(lines) == len(records):
+        return 0
+    return len(lines) if kinds.is_data(records[len(lines)]) and not kinds.is_full(lines[-1]) else 0
 
 
 def has_variables_in_rows(records: Sequence[Record]) -> bool:
