@@ -208,3 +208,22 @@ def test_typing_down_the_selected_rows_touches_no_others(window):
     type_in(window, "6\n11\n6\n")
     assert grid(window) == [["3", "6"], ["5", "11"], ["", "6"]]
     assert window.controller.document.table.frame["y"].to_list() == [2, 4, 6, 8, 11, 6]
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_the_sort_arrow_stands_clear_of_the_name(window, place):
+    paste(window, "treatment\tconcentration\ty\n" + "a\t1\t2\nb\t2\t5\na\t3\t6\nb\t4\t9\n")
+    header = window.show_tab("Data").rows.horizontalHeader()
+
+    def pixels():
+        image = settle(window) and header.grab().toImage()
+        left, rows = header.sectionViewportPosition(place), range(2, image.height() - 2)
+        columns = range(left, left + header.sectionSize(place))
+        return np.array([[image.pixel(x, y) for y in rows] for x in columns])
+
+    plain = pixels()
+    header.setSortIndicator(place, Qt.SortOrder.AscendingOrder)
+    name = np.flatnonzero((plain != plain[0, 0]).any(axis=1))
+    arrow = np.flatnonzero((plain != pixels()).any(axis=1))
+    assert len(arrow) >= 5
+    assert abs(np.subtract.outer(name, arrow)).min() >= 3

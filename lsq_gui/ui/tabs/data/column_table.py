@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOpt
 from lsq_gui.analysis.spec.roles import MEANINGS, ROLES, roles_for, roles_of, with_log, with_role
 from lsq_gui.messages import shortened
 from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.tabs.data.sort_header import SortHeader
 from lsq_gui.ui.widgets.basics import add_action, column, guarded, tip
 from lsq_gui.ui.widgets.tables import LEFT, ROOT, ROW_HEIGHT, Index, Role, plain_table
 from lsq_gui.views.data.overview import MAX_ROWS, ColumnSummary
@@ -124,15 +125,12 @@ class ColumnTable(QWidget):
         self.view.setAccessibleName("Columns")
         self.view.setModel(self.model)
         self.view.setItemDelegate(_Cell(self))
-        header = self.view.horizontalHeader()
+        self.view.setHorizontalHeader(header := SortHeader(shell.theme))
         for part, (_, width, _) in enumerate(_PARTS):
             header.setSectionResizeMode(
                 part, QHeaderView.ResizeMode.Fixed if width else QHeaderView.ResizeMode.Stretch
             )
             header.resizeSection(part, width)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        header.setSortIndicatorShown(True)
-        header.setSortIndicatorClearable(True)
         header.sortIndicatorChanged.connect(self._sort)
         self.view.clicked.connect(self._act)
         self.view.selectionModel().currentRowChanged.connect(self._choose)

@@ -29,6 +29,7 @@ from lsq_gui.data.editing.pasting import MAX_PASTED_CELLS, cells_in, pasted
 from lsq_gui.data.table import Edits
 from lsq_gui.messages import InputError, counted
 from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.tabs.data.sort_header import SortHeader
 from lsq_gui.ui.widgets.basics import add_action, guarded
 from lsq_gui.ui.widgets.entries import TextField
 from lsq_gui.ui.widgets.frame_view import FrameCell, FrameModel, FrameView
@@ -117,12 +118,8 @@ class RowTable(FrameView):
         self.setEditTriggers(
             triggers.DoubleClicked | triggers.AnyKeyPressed | triggers.EditKeyPressed
         )
-        header = self.horizontalHeader()
-        header.setSectionsClickable(True)
+        self.setHorizontalHeader(header := SortHeader(shell.theme))
         header.sectionPressed.disconnect()  # which would select a million cells
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        header.setSortIndicatorShown(True)
-        header.setSortIndicatorClearable(True)
         header.sectionDoubleClicked.connect(self.rename)
         self.name_entry, self._renamed = TextField(), ""
         self.name_entry.setParent(header)
