@@ -227,3 +227,14 @@ def test_the_sort_arrow_stands_clear_of_the_name(window, place):
     arrow = np.flatnonzero((plain != pixels()).any(axis=1))
     assert len(arrow) >= 5
     assert abs(np.subtract.outer(name, arrow)).min() >= 3
+
+
+def test_a_range_of_dates_is_whole_on_a_small_screen(window):
+    window.resize(1366, 768)
+    paste(window, "day\ty\n" + "".join(f"202{k}-08-28\t{k * k}\n" for k in range(9)))
+    view = window.show_tab("Data").columns.view
+    settle(window)
+    index = view.model().index(0, 4)
+    assert index.data() == "2020-08-28 to 2028-08-28"
+    assert view.columnWidth(4) >= view.sizeHintForIndex(index).width()
+    assert not view.horizontalScrollBar().maximum()

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QKeySequence, QPainter, QShortcut
+from PySide6.QtGui import QKeySequence, QPainter, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QHeaderView, QMenu, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from lsq_gui.analysis.spec.roles import MEANINGS, ROLES, roles_for, roles_of, with_log, with_role
@@ -18,6 +18,7 @@ from lsq_gui.ui.widgets.tables import LEFT, ROOT, ROW_HEIGHT, Index, Role, plain
 from lsq_gui.views.data.overview import MAX_ROWS, ColumnSummary
 
 _NAME, _ROLE, _LOG, _SHAPE, _RANGE, _GAPS, _EXPLAINS = range(7)
+_NARROWEST_NAME = 90
 # Title, width and help. A width of 0 takes a share of what is left.
 _PARTS = (
     ("Column", 0, "Click one to plot it."),
@@ -127,9 +128,8 @@ class ColumnTable(QWidget):
         self.view.setItemDelegate(_Cell(self))
         self.view.setHorizontalHeader(header := SortHeader(shell.theme))
         for part, (_, width, _) in enumerate(_PARTS):
-            header.setSectionResizeMode(
-                part, QHeaderView.ResizeMode.Fixed if width else QHeaderView.ResizeMode.Stretch
-            )
+            modes = QHeaderView.ResizeMode
+            header.setSectionResizeMode(part, modes.Stretch if part == _NAME else modes.Fixed)
             header.resizeSection(part, width)
         header.sortIndicatorChanged.connect(self._sort)
         self.view.clicked.connect(self._act)
@@ -141,6 +141,16 @@ class ColumnTable(QWidget):
             shortcut.activated.connect(lambda: self._act(self.view.currentIndex(), by_key=True))
         self.setLayout(column(self.view))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_width()
+
+    def _share_width(self) -> None:
+        """Names and ranges get half each, unless two dates need more."""
+        left = self.width() - sum(width for _, width, _ in _PARTS)
+        dates = (own.range for own in self._summaries if self._kinds.get(own.name) == "date")
+        wanted = max(map(self.view.fontMetrics().horizontalAdvance, dates), default=0) + 14
+        self.view.setColumnWidth(_RANGE, max(left // 2, min(wanted, left - _NARROWEST_NAME)))
+
     def wanted_height(self) -> int:
         return (len(self._summaries) + 1) * ROW_HEIGHT + 8
 
@@ -150,6 +160,7 @@ class ColumnTable(QWidget):
 
     def show_summaries(self, summaries: list[ColumnSummary]) -> None:
         self._summaries = summaries
+        self._share_width()
         self._sort()
 
     def about(self, name: str) -> str:
