@@ -18,6 +18,7 @@ from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.controller.controller import Controller
 from lsq_gui.controller.open_work import ProjectFile
 from lsq_gui.data import ReadOptions, Table, read_pasted, read_table, renamed, reread
+from lsq_gui.data.options import NO_HEADER
 from lsq_gui.files import stamp_of
 from lsq_gui.messages import InputError, Message
 from lsq_gui.project.opening import document_from, overridden, project_path, split_reading
@@ -77,7 +78,9 @@ class Sources(QObject):
 
         def read() -> Document:
             table = read_pasted(text)
-            kept = editing.replaced_by(current, table) if current and is_own else None
+            kept = None
+            if current and is_own:
+                kept = editing.replaced_by(current, table) or _pasted_alike(current, text)
             return kept or Document(table, Spec())
 
         self._open(read)
@@ -195,6 +198,22 @@ class Sources(QObject):
         self._watched = path, stamp
         self._watcher.addPath(str(path))
         self.reread()
+
+
+def _pasted_alike(document: Document, text: str) -> Document | None:
+    """The model's columns may be there only once the paste too is stacked and renamed."""
+    asked = document.table.reading.asked if document.table.reading else ReadOptions()
+    # Numbered columns are no sign of the same data: any table without names has them.
+    is_named = document.table.reading and document.table.reading.taken.header_row != NO_HEADER
+    if not (asked.stacked or (asked.column_names and is_named)):
+        return None
+    try:
+        table = read_pasted(
+            text, ReadOptions(stacked=asked.stacked, column_names=asked.column_names)
+        )
+    except InputError:  # it has other columns
+        return None
+    return editing.replaced_by(document, table)
 
 
 def _is_unchanged(new: Table, old: Table) -> bool:

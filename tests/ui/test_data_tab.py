@@ -9,6 +9,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from lsq_gui.analysis.editing import with_name
 from lsq_gui.analysis.samples import FOLDER
 from lsq_gui.export.report import make_report
 from lsq_gui.views.context import Context
@@ -238,3 +239,17 @@ def test_a_range_of_dates_is_whole_on_a_small_screen(window):
     assert index.data() == "2020-08-28 to 2028-08-28"
     assert view.columnWidth(4) >= view.sizeHintForIndex(index).width()
     assert not view.horizontalScrollBar().maximum()
+
+
+def test_a_corrected_table_is_stacked_as_the_first_was(window):
+    wide = "x\trep 1\trep 2\n" + "".join(f"{k}\t{2 * k}.1\t{2 * k}.2\n" for k in range(6))
+    paste(window, wide)
+    click_link(window.messages, "Stack them")
+    window.shell.sources.edit(lambda document: with_name(document, "x", "dose"))
+    window.controller.change(model="ridge")
+    paste(settle(window), wide.replace("4.2", "4.3"))
+    assert (window.controller.spec.model.name, window.controller.shown.count) == ("ridge", 12)
+    assert 4.3 in window.controller.document.table.frame["Value"]
+    assert window.controller.spec.data.features == ("dose",)
+    paste(window, LINE)
+    assert window.controller.document.table.frame.columns == ["x", "y"]
