@@ -115,7 +115,9 @@ def replaced_by(document: Document, table: Table) -> Document | None:
     kept = carried_over(replace(document, table=unedited, losses=(), sandbox=None), table)
     if 2 * (same_rows(old.frame, table.frame, {}) != NOT_FOUND).sum() < old.frame.height:
         return Document(table, kept.spec.changed(excluded=()), is_guessed=document.is_guessed)
-    if old.source.frame.height and (what := in_words(old)):
+    parts = [in_words(old)] if old.source.frame.height else []
+    parts += ["those that were set aside"] if document.set_aside else []
+    if what := "; ".join(filter(None, parts)):
         note = Message("edits-replaced", f"The pasted table replaces your edits ({what}).")
         kept = replace(kept, table=replace(table, messages=(*table.messages, note)))
     return kept

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lsq_gui.analysis.document import Document
-from lsq_gui.analysis.editing import with_edits, with_name
+from lsq_gui.analysis.editing import replaced_by, with_edits, with_name
 from lsq_gui.analysis.reloading import carried_over, loss_message
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data import ReadOptions, read_pasted, reread, table_from
@@ -176,3 +176,16 @@ def test_the_model_keeps_an_added_column_whose_name_the_file_takes():
     document = Document(table, Spec().changed(target="y", features=("x", "z")))
     again = carried_over(document, read_pasted("\n0,".join(["z,name,x,y", *ROWS])))
     assert again.table.frame[0, again.spec.data.features[1]] == 7
+
+
+def test_joined_tables_get_the_rows_that_were_added_to_each():
+    document = Document(read_pasted("x,y\n1,2\n2,4\n3,6\n\nx,y\n4,9\n5,11\n6,13\n"), Spec())
+    for x, name in (("10", "Table 2"), ("20", "All tables")):
+        document = with_edits(document, changes.with_cells(document.table, {("x", 3): x}))
+        document = carried_over(document, reread(document.table, ReadOptions(sheet=name)))
+    assert sorted(document.table.frame["x"]) == [1, 2, 3, 4, 5, 6, 10, 20]
+
+
+def test_a_paste_that_replaces_edits_set_aside_says_so(work):
+    corrected = replaced_by(carried_over(work, sheet(ROWS[3:])), sheet(ROWS[3:]))
+    assert "set aside" in said(corrected.table, "edits-replaced").text

@@ -73,9 +73,24 @@ def carried(
 
 
 def joined(edits: Edits, earlier: Edits) -> Edits:
-    """With the cells and deleted rows of `earlier`, unless they were edited since."""
-    if not edits and (earlier.added_rows or earlier.added_columns or earlier.deleted_columns):
-        return earlier  # all that was done to a sheet which the user has come back to
+    """With the edits of `earlier` too, but for cells that were edited since."""
+    if earlier.added_rows or earlier.added_columns or earlier.deleted_columns:
+        if not edits:
+            return earlier  # all that was done to a sheet which the user has come back to
+        taken = len(edits.added_rows)  # both count their added rows from -1
+        earlier = replace(
+            earlier,
+            cells=tuple((n, row - taken * (row < 0), text) for n, row, text in earlier.cells),
+            deleted_rows=tuple(row - taken * (row < 0) for row in earlier.deleted_rows),
+        )
+        edits = replace(
+            edits,
+            added_rows=(*edits.added_rows, *earlier.added_rows),
+            added_columns=tuple(dict((*earlier.added_columns, *edits.added_columns)).items()),
+            deleted_columns=tuple(
+                dict.fromkeys((*edits.deleted_columns, *earlier.deleted_columns))
+            ),
+        )
     cells = {(name, row): text for name, row, text in (*earlier.cells, *edits.cells)}
     known = (item for item in cells.items() if item[0][1] >= -len(edits.added_rows))
     return replace(
