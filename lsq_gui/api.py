@@ -41,6 +41,10 @@ def fit(
     grouped: bool | None = None,
     nonnegative: Names | None = None,
     keep: Names | None = None,
+    pairs: int | None = None,
+    straight: Names | None = None,
+    without_pairs: Sequence[tuple[str, str]] | None = None,
+    groups: str | None = None,
     basis: str | Mapping[str, str] | None = None,
     interactions: Sequence[tuple[str, str]] | Literal["all"] | None = None,
     joint_features: Names | None = None,
@@ -79,13 +83,16 @@ def fit(
 
     Args:
         target, features: By default, the last numeric column and every other usable one.
-        model: "ols" (the default), "ridge", "lasso" or "elastic-net".
-        lam: The penalty λ, or a rule for it; by default the least cross-validated error.
+        model: "ols" (the default), "ridge", "lasso", "elastic-net" or "auto".
+        lam: The penalty λ, or a rule for it; by default "cv", and for Auto "evidence".
         l1_ratio: Elastic net's share of the lasso's penalty, 0.5 by default.
         relaxed, adaptive: Refit the lasso's terms; penalise large first estimates less.
         grouped: For the lasso: all the terms of a feature enter together.
         nonnegative: Plain numeric features whose coefficients cannot be negative, or "all".
-        keep: Features that are never penalised.
+        keep: Features that are never penalised; for Auto, never dropped.
+        pairs, straight, without_pairs: For Auto: the most pairs to find; features that may not
+            bend; pairs to leave out. `interactions` adds pairs.
+        groups: A column whose levels each get a random intercept, and stay in one fold.
         basis: Such as "poly:3" or "spline:5" for every numeric feature, or a dict by feature.
         interactions, joint_features, joint_basis: Products of features; bumps over several.
         categorical, references: Numeric codes to take as levels; each category's reference level.

@@ -71,6 +71,12 @@ def _whole(value: Any) -> int:
     return int(value) if isinstance(value, str) else operator.index(value)
 
 
+def _count(value: Any) -> int:
+    if (count := _whole(value)) < 0:
+        raise ValueError
+    return count
+
+
 def _names(value: str | Iterable[object]) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(dict.fromkeys(map(str, value)))
 
@@ -109,6 +115,7 @@ EXPRESSION = OptionKind("an expression", _text, "EXPRESSION")
 NUMBER = OptionKind("a number", float, "VALUE")
 SHARE = OptionKind("a number", float, "SHARE")
 WHOLE = OptionKind("a whole number", _whole, "N")
+LIMIT = OptionKind("a whole number from 0 up", _count, "N")
 SWITCH = OptionKind("true or false", _flag, None)
 ROWS = OptionKind("rows", lambda rows: tuple(map(_whole, rows)), "ROW")
 COLUMN = OptionKind("a name", _text, "COLUMN", renamed=_moved)

@@ -10,8 +10,11 @@ import polars as pl
 from anyascii import anyascii
 
 from lsq_gui.analysis import tables
+from lsq_gui.analysis.effects.decomposition import importance
+from lsq_gui.analysis.effects.sentences import sentences
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference import tests
+from lsq_gui.analysis.inference.intervals import group_deviation
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.calibration import invert_rows, rows_to_invert
 from lsq_gui.analysis.prediction.predicting import for_each_line, predict_rows, rows_to_predict
@@ -95,6 +98,8 @@ class Result:
             "terms_in_use": fit.terms_in_use,
             "mse": fit.mse,
             "r2": fit.r2,
+            "validated_r2": fit.validated_r2(fit.validated) if fit.validated else None,
+            "importance": importance(fit),
         }
         if fit.estimator.has_tests:
             found |= self._tests()
@@ -109,6 +114,8 @@ class Result:
                 "lambda_min": analysis.choose_lambda("cv"),
                 "lambda_1se": analysis.choose_lambda("1se"),
             }
+        if fit.design.groups:
+            found["group_sd"] = group_deviation(fit)
         if fit.spec.data.sd:
             found["chi2_per_df"] = fit.reduced_chi_squared
         if fit.test_error is not None:
@@ -148,8 +155,12 @@ class Result:
         return self._text(spelled)
 
     def _text(self, spelled: Callable[[str], str]) -> str:
-        listed = tables.coefficient_table(self.fit).at(tables.listed_terms(self.fit))
-        shown = listed.only("coefficient", "posterior_sd", "std_errors", "t", "p")
+        fit = self.fit
+        if fit.estimator.search:  # whose terms mean little one by one
+            shown = tables.importance_table(fit)
+        else:
+            listed = tables.coefficient_table(fit).at(tables.listed_terms(fit))
+            shown = listed.only("coefficient", "posterior_sd", "std_errors", "t", "p")
         rows = [list(map(spelled, row)) for row in shown.cells()]
         widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
         table = [
@@ -157,7 +168,8 @@ class Result:
             for row in rows
         ]
         notes = [spelled(f"Note: {text}") for text in self.messages]
-        parts = [list(map(spelled, self._headline())), table, notes]
+        told = sentences(fit, fit.validated) if fit.estimator.search else []
+        parts = [[*map(spelled, self._headline())], [*map(spelled, told)], table, notes]
         return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
     def _headline(self) -> list[str]:

@@ -6,9 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from lsq_gui.analysis.effects.decomposition import decomposition, importance
+from lsq_gui.analysis.effects.sentences import title_of
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference import tests
-from lsq_gui.analysis.inference.intervals import band_name
+from lsq_gui.analysis.inference.intervals import band_name, group_deviation
 from lsq_gui.analysis.pipeline import Fit, Score
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.validation.resampling import NOISE_SHARE, RESAMPLES
@@ -26,6 +28,8 @@ _STATISTICS = {
     "log_likelihood": "Log-likelihood",
     "aic": "AIC",
     "bic": "BIC",
+    "residual_sd": "σ within groups",
+    "group_sd": "σ between groups",
 }
 
 
@@ -97,9 +101,22 @@ def coefficient_table(fit: Fit, selected: Floats | None = None) -> ResultTable:
 
 def listed_terms(fit: Fit, with_unused: bool = False) -> Ints:
     """The rows of `coefficient_table` that are worth printing."""
-    is_listed = (fit.coefficients != 0) | (with_unused or not fit.estimator.selects)
+    is_listed = (fit.coefficients != 0) | (
+        with_unused or not (fit.estimator.selects or fit.estimator.search)
+    )
+    is_listed[[owner == fit.design.groups for owner in fit.design.reported.owners]] = with_unused
     is_listed[0] = fit.spec.terms.intercept != "none" or fit.coefficients[0]
     return np.flatnonzero(is_listed)
+
+
+def importance_table(fit: Fit) -> ResultTable:
+    """By feature or pair, falling."""
+    sizes, parts = importance(fit), decomposition(fit.analysis)
+    tip = "The standard deviation of its part of the prediction, on the fitted scale."
+    measure = Measure("importance", "Importance", np.array([*sizes.values()]), tip, "short")
+    return ResultTable(
+        "feature", [title_of(parts[name]) for name in sizes], {"importance": measure}
+    )
 
 
 def f_test_table(fit: Fit) -> ResultTable:
@@ -133,18 +150,33 @@ def rmse(score: Score | None) -> str:
     return "…" if score is None else ("" if score.exact else "≈ ") + number(math.sqrt(score.error))
 
 
+def _share(r2: float | None) -> str:
+    if r2 is None:
+        return "–"
+    return f"{r2:.4f}".replace("-", "−") if r2 > -10 else number(r2, 3)
+
+
 def headlines(fit: Fit, validated: Score | None) -> list[Headline]:
     tip = f"The typical error on rows left out of the fit: {fit.analysis.splitting.label}."
     own = (rmse(validated), tip) if fit.analysis.curve else ("–", "Too few rows to validate.")
     r2 = "R² (uncentred)" if fit.spec.terms.intercept == "none" else "R²"
-    share = "–" if fit.r2 is None else f"{fit.r2:.4f}".replace("-", "−")
+    share = _share(fit.r2)
+    explained = "…" if fit.analysis.curve else "–"
+    if validated:
+        explained = ("" if validated.exact else "≈ ") + _share(fit.validated_r2(validated))
     in_use = f"{fit.terms_in_use:,} of {fit.design.width:,}"
     found = [
+        Headline(
+            "Validated R²", explained, "The share of the variance explained in rows left out."
+        ),
         Headline(validated_name(fit), *own),
+        Headline(r2, share, "The share of the target's variance explained in the fitted rows."),
         Headline("Training RMSE", number(fit.mse**0.5), "The typical error on the fitted rows."),
-        Headline(r2, share, "The share of the target's variance that the fit explains."),
         Headline("Terms in use", in_use, "Terms whose coefficient is not zero."),
     ]
+    if (deviation := group_deviation(fit)) is not None:
+        tip = "The standard deviation of the groups' intercepts."
+        found.append(Headline("Between groups", number(deviation), tip))
     if (reduced := fit.reduced_chi_squared) is not None:
         tip = (
             "Near 1 if the given deviations are right and the model fits. Errors are scaled by it."

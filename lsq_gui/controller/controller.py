@@ -15,7 +15,7 @@ from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.controller.background import Background
 from lsq_gui.controller.history import History
 from lsq_gui.controller.jobs import Job, Jobs
-from lsq_gui.controller.outcome import ColumnChoices, FitOutcome, describe, work_out
+from lsq_gui.controller.outcome import ColumnChoices, FitOutcome, describe, outcomes_of
 from lsq_gui.messages import Message
 from lsq_gui.views.context import Query, Unavailable
 
@@ -80,6 +80,16 @@ class Controller(QObject):
         return not (fit and document and fit.table is document.table and fit.spec == document.spec)
 
     @property
+    def shows_first_look(self) -> bool:
+        """Whether the views show a quick stand-in for the model that is being fitted."""
+        return bool(
+            self._fitting
+            and self._last
+            and self._last.is_first_look
+            and self._last.asked is self.document
+        )
+
+    @property
     def job(self) -> Job | None:
         """The most important work under way."""
         fitting = self._fitting and self._fitting[0]
@@ -93,6 +103,9 @@ class Controller(QObject):
     def set_spec(self, spec: Spec) -> None:
         if self.document:
             self.commit(replace(self.document, spec=spec.with_a_usable_rule()))
+
+    def set_model(self, name: str) -> None:
+        self.set_spec(self.spec.with_model(name))
 
     def set_target(self, name: str) -> None:
         """Features that were left at their defaults are guessed again."""
@@ -242,9 +255,20 @@ class Controller(QObject):
                 return
             job.cancel()
         queries = {view: query for view in self._views if (query := view.query())}
-        work = partial(work_out, self.pipeline, self.document, self._last, queries)
+        work = partial(outcomes_of, self.pipeline, self.document, self._last, queries)
         self._again = False
-        self._fitting = self._jobs.once("Fitting", work, self._finished), self.document
+        outcomes: list[FitOutcome] = []
+        self._fitting = (
+            self._jobs.start(
+                "Fitting",
+                work,
+                lambda outcome: (
+                    self._take(outcome) if outcome.is_first_look else outcomes.append(outcome)
+                ),
+                lambda error: self._finished(next(iter(outcomes), None), error),
+            ),
+            self.document,
+        )
         self.status_changed.emit()
 
     def _finished(self, outcome: FitOutcome | None, error: Exception | None) -> None:
@@ -263,7 +287,8 @@ class Controller(QObject):
     def _take(self, outcome: FitOutcome) -> None:
         has_news = outcome.choices not in (None, self.choices)
         self.choices = outcome.choices or self.choices
-        if self.document is outcome.asked and outcome.document != outcome.asked:
+        is_final = not outcome.is_first_look
+        if is_final and self.document is outcome.asked and outcome.document != outcome.asked:
             self.document, has_news = outcome.document, True
         if outcome.fit:
             self._last = outcome
@@ -278,6 +303,9 @@ class Controller(QObject):
                 if view in outcome.shown:
                     view.present(outcome.shown[view])
             self.results_changed.emit()
+        if outcome.is_first_look:
+            self.error = None
+            self.status_changed.emit()
 
 
 def _share_analysis(one: Document, other: Document) -> bool:

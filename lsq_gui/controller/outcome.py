@@ -1,7 +1,8 @@
 """One turn of the worker: a document in; its fit, and what each visible view shows, out."""
 
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -38,6 +39,7 @@ class FitOutcome:
     error: Message | None = None
     shown: dict[Any, Any] = field(default_factory=dict)
     tasks: list[BackgroundTask[Any]] = field(default_factory=list)
+    is_first_look: bool = False  # whether it stands in for the model that was asked for
 
 
 def describe(error: Exception) -> Message:
@@ -65,6 +67,22 @@ def _column_choices(columns: Columns, spec: Spec) -> ColumnChoices:
     )
     usual = set(with_defaults(columns, plain)[0].data.features or ())
     return ColumnChoices(columns, names, numeric, doubts, usual, runners_up)
+
+
+def outcomes_of(
+    pipeline: Pipeline, document: Document, last: FitOutcome | None, queries: Mapping[Any, Query]
+) -> Iterator[FitOutcome]:
+    """The document's outcome; and before it a first look, if its model is slow to find."""
+    spec, before = document.spec, last and last.fit
+    is_known = before and before.table is document.table and before.spec.same_analysis(spec)
+    if spec.estimator.first_look and not is_known:
+        with suppress(InputError):  # which the model itself will meet too
+            spec = with_defaults(pipeline.columns(document.table, spec), spec)[0]
+            if quicker := pipeline.first_look(document.table, spec):
+                first = work_out(pipeline, replace(document, spec=quicker), None, queries)
+                if first.fit:
+                    yield replace(first, asked=document, is_first_look=True)
+    yield work_out(pipeline, document, last, queries)
 
 
 def work_out(

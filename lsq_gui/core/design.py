@@ -1,9 +1,10 @@
 """The design: blocks of columns side by side, and how their coefficients are reported."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
+from typing import Self
 
 import numpy as np
 
@@ -58,9 +59,21 @@ class Design:
         blocks: Sequence[Block],
         fills: Mapping[str, float],
         coarse: tuple[Inputs, Mapping[str, float]] | None = None,
+        prior: Floats | None = None,
+        groups: str | None = None,
     ) -> None:
-        """`coarse` gives a few training rows, and the precision of features known to be coarse."""
+        """`coarse` gives a few training rows, and the precision of features known to be coarse.
+
+        A design that a search has found has a `prior`: each coefficient's deviation over σ.
+        `groups` is the category whose levels are random intercepts.
+        """
+        self.prior, self.groups = prior, groups
         self.blocks, self.fills, self._coarse = tuple(blocks), fills, coarse
+        if unnamed := [block for block in self.pairs if block.owner is None]:
+            features = {name for block in blocks for name in block.features}
+            owners = made_unique([":".join(block.features) for block in unnamed], features)
+            for block, owner in zip(unnamed, owners, strict=True):  # a column may be called a:b too
+                block.owner = owner
         ends = list(accumulate((len(block.names) for block in blocks), initial=0))
         self.spans = [slice(start, stop) for start, stop in pairwise(ends)]
         self.width = ends[-1]
@@ -72,6 +85,17 @@ class Design:
     @lazy
     def owners(self) -> list[str]:
         return [owner for block in self.blocks for owner in block.owners]
+
+    @lazy
+    def random(self) -> Ints:
+        """The columns of the random intercepts."""
+        own = [np.r_[span] for block, span in self.placed() if block.features == (self.groups,)]
+        return own[0] if own else np.empty(0, np.intp)
+
+    @property
+    def pairs(self) -> list[Block]:
+        """The blocks that combine features."""
+        return [b for b in self.blocks if len(b.features) > 1 and not isinstance(b, Linear)]
 
     @lazy
     def rounding(self) -> Floats | None:
@@ -101,8 +125,11 @@ class Design:
         bent = {name for b in self.blocks if not isinstance(b, Linear) for name in b.features}
         return [name for block in self.blocks for name in block.features if name not in bent]
 
-    def part(self, features: Collection[str]) -> tuple["Design", Ints]:
-        """The columns that depend on any of these features, and their places in this design."""
+    def part(self, features: Collection[str], alone: bool = False) -> tuple["Design", Ints]:
+        """The columns that depend on any of these features, and their places in this design.
+
+        With `alone`, only those that depend on no other.
+        """
         blocks: list[Block] = []
         places: list[int] = []
         for block, span in self.placed():
@@ -111,7 +138,7 @@ class Design:
             if isinstance(block, Linear):
                 blocks.append(Linear(own))
                 places += [span.start + block.features.index(name) for name in own]
-            else:
+            elif not alone or len(own) == len(block.features):
                 blocks.append(block)
                 places += range(span.start, span.stop)
         return Design(blocks, self.fills), np.array(places, np.intp)
@@ -246,3 +273,36 @@ class DesignRows:
         rows = np.arange(self.count) if rows is None else rows
         size = max(512, 400_000 // (self.width + 1 + extra_width))
         return [rows[part] for part in chunks(len(rows), size)]
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    """Some rows' features, target and weights, before they have a design."""
+
+    inputs: Inputs
+    target: Floats
+    weights: Floats | None
+
+    def __len__(self) -> int:
+        return self.inputs.count
+
+    def source(self, design: Design) -> DesignRows:
+        return DesignRows(design, self.inputs, self.target, self.weights)
+
+    def at(self, rows: Ints) -> Self:
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, inputs=self.inputs.at(rows), target=self.target[rows], weights=weights)
+
+    def thinned(self, most: int) -> Self:
+        """At most so many, drawn at random so that they cannot fall in step with a cycle."""
+        if len(self) <= most:
+            return self
+        return self.at(np.sort(np.random.default_rng(0).choice(len(self), most, replace=False)))
+
+    def medians(self, features: Iterable[str]) -> dict[str, float]:
+        return {name: median(self.inputs[name]) for name in features}
+
+
+def median(values: Floats) -> float:
+    present = values[~np.isnan(values)]
+    return float(np.median(present)) if len(present) else 0.0

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from lsq_gui.analysis import tables
+from lsq_gui.analysis.effects.decomposition import importance
+from lsq_gui.analysis.effects.sentences import sentences
 from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.calibration import calibrated_feature, unknown_rows
@@ -22,6 +24,8 @@ from lsq_gui.messages import InputError, counted, listed, shortened
 from lsq_gui.progress import checkpoint
 from lsq_gui.views.context import Context, Query
 from lsq_gui.views.diagnose import figures as diagnose
+from lsq_gui.views.effects.figures import effect_figure
+from lsq_gui.views.effects.ranking import importance_figure
 from lsq_gui.views.explore.basis_figure import basis_figure
 from lsq_gui.views.explore.fit_figure import Extras, fit_figure, predicted_figure
 from lsq_gui.views.explore.path_figure import path_figure
@@ -32,7 +36,7 @@ from lsq_gui.views.result import coefficients
 from lsq_gui.views.slices import SliceRequest
 
 _MAX_TABLE_ROWS, _MAX_FEATURES, _MAX_ROW_NUMBERS = 300, 60, 30
-_MAX_UNKNOWNS = 60
+_MAX_UNKNOWNS, _MAX_EFFECTS = 60, 6
 _MAX_HEADLINE_TERMS, _MAX_EQUATION_LENGTH = 12, 6000
 
 
@@ -50,6 +54,7 @@ class Report:
 
     figures: Sequence[Figure]
     values: dict[str, Any]
+    leading: int = 0  # how many of the figures are on the first page
 
     def html(self, pictures: Sequence[bytes], paged: bool = False) -> str:
         """`pictures` are the figures as PNG. `paged` is for Qt's layout, which knows less CSS."""
@@ -58,7 +63,9 @@ class Report:
             for figure, picture in zip(self.figures, pictures, strict=True)
         ]
         page = TEMPLATES.get_template("report.html.jinja")
-        return page.render(self.values, plots=plots, paged=paged)
+        return page.render(
+            self.values, effects=plots[: self.leading], plots=plots[self.leading :], paged=paged
+        )
 
 
 def _grid(table: tables.ResultTable, rows: Ints, *notes: str) -> Grid:
@@ -142,6 +149,13 @@ def _figures(context: Context) -> tuple[list[Figure], list[str]]:
     return figures, list(dict.fromkeys(excuses))
 
 
+def _effects(fit: Fit) -> list[Figure]:
+    sizes = importance(fit)
+    ranking = [importance_figure(fit)] if len(sizes) > 2 else []
+    names = [name for name, size in sizes.items() if size][: _MAX_EFFECTS - len(ranking)]
+    return [*ranking, *(effect_figure(fit, name) for name in names)]
+
+
 def make_report(context: Context) -> Report:
     """It rests on the document alone, and on no click. `context` must wait for slow work."""
     fit, remarks = context.fit, diagnose.remarks(context)
@@ -154,6 +168,8 @@ def make_report(context: Context) -> Report:
         "size": f"{counted(fit.table.frame.height, 'row')}, "
         + counted(fit.table.frame.width, "column"),
         "scores": tables.headlines(fit, fit.validated),
+        "heading": shortened(f"What {fit.target} depends on"),
+        "sentences": sentences(fit, fit.validated),
         "is_optimistic": fit.is_optimistic,
         "account": _row_account(fit),
         "features": feature_rows(fit, _MAX_FEATURES),
@@ -171,4 +187,5 @@ def make_report(context: Context) -> Report:
         "headline": equation(fit) if fit.terms_in_use <= _MAX_HEADLINE_TERMS else None,
         "equation": exact if len(exact) <= _MAX_EQUATION_LENGTH else None,
     }
-    return Report(figures, values)
+    effects = _effects(fit)
+    return Report([*effects, *figures], values, len(effects))

@@ -112,7 +112,7 @@ def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
         remarks=_remarks(fit, data),
         data_file=data_file,
         parts=parts,
-        calls={name for name in ("days", "expit", "filled") if f"{name}(" in body},
+        calls={name for name in ("days", "expit", "filled", "wave") if f"{name}(" in body},
         has_splines=any(part.kind == "spline" for part in parts),
         texts=[data.names[name] for name in data.labels],
         dates=[data.names[name] for name in data.dates],

@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
+from lsq_gui.analysis.effects.decomposition import importance
 from lsq_gui.analysis.pipeline import Analysis, Dataset, Fit, Rows
 from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.views.figure import Axis, Colour, Layer, Limits, Lines, Points, limits, line
@@ -21,22 +23,24 @@ def reference_fit(analysis: Analysis) -> Fit:
     """Settles what must not flicker during a drag: ranges, orders, the rows that are drawn."""
 
     def fit() -> Fit:
-        lam = "cv" if analysis.curve else float(analysis.grid[len(analysis.grid) // 2])
+        rule = analysis.estimator.usual_rule
+        lam = rule if analysis.curve else float(analysis.grid[len(analysis.grid) // 2])
         return Fit(analysis, analysis.spec.changed(lam=lam))
 
     return analysis.memo("reference", fit)
 
 
 def features_by_importance(analysis: Analysis) -> list[str]:
-    """By their part in R², the coefficient times the covariance with the target."""
+    """A feature that is only in combinations ranks with the first of them."""
 
     def rank() -> list[str]:
-        sizes = dict.fromkeys(analysis.dataset.encoding.features, 0.0)
-        parts = reference_fit(analysis).model.slopes * analysis.total.with_target[:-1]
-        for owner, part in zip(analysis.design.owners, parts.tolist(), strict=True):
-            if owner in sizes:
-                sizes[owner] += part
-        return sorted(sizes, key=lambda name: -abs(sizes[name]))
+        combined = {block.owners[0]: block.features for block in analysis.design.pairs}
+        sizes = importance(reference_fit(analysis))
+        ranked = (
+            [n for n in combined[name] if n not in sizes] if name in combined else [name]
+            for name in sizes
+        )
+        return list(dict.fromkeys(chain.from_iterable(ranked)))
 
     return analysis.memo("importance", rank)
 

@@ -112,6 +112,7 @@ class Image(Layer):
     values: Floats  # from 0 to 1; the first row is at the bottom
     x: Limits
     y: Limits
+    is_signed: bool = False  # if so, the values run from −1 to 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,21 +1,27 @@
 """What the Result panel shows."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from lsq_gui.analysis import tables
 from lsq_gui.analysis.comparison.nested import nested_score
-from lsq_gui.analysis.equation import equation
+from lsq_gui.analysis.comparison.scores import is_clearly_better
+from lsq_gui.analysis.comparison.search import automatic_rival
+from lsq_gui.analysis.effects.decomposition import decomposition, importance
+from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.inference.selection import selection
 from lsq_gui.analysis.inference.tests import caveats
-from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.pipeline import Fit, Memo, Score
 from lsq_gui.analysis.tables import Headline, Measure, ResultTable
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.validation.resampling import NOISE_SHARE
+from lsq_gui.messages import shortened
 from lsq_gui.views.context import Context, State
 
 _MAX_EQUATION_TERMS = 12
+_MAX_TRIED_CELLS = 5_000_000  # of the features; with more, Auto takes too long to be tried unasked
 _OPTIMISM = "λ was chosen on these same folds, so the validated error is a little optimistic."
 NOISE_LEVEL = f"Selected is by feature, and noise alone can reach {NOISE_SHARE:.0%}."
 
@@ -37,12 +43,13 @@ class ResultSummary:
     terms: Terms
     statistics: list[tuple[str, str]]
     caveat: str = ""  # why tests are withheld
+    offer: str = ""  # what Auto would gain, where that is clear
 
 
 def summary(context: Context, page: str = "coefficients", nested: bool = False) -> ResultSummary:
     """`page` is "coefficients", "standardised", "intervals" or "tests"."""
     fit = context.fit
-    figures = tables.headlines(fit, context.validated())
+    figures = tables.headlines(fit, validated := context.validated())
     if fit.is_optimistic and nested:
         task = context.task(fit.analysis.memo, ("nested", fit.spec.lam), lambda: nested_score(fit))
         value = tables.rmse(task.value) if task.value or task.state is State.PENDING else "–"
@@ -54,11 +61,48 @@ def summary(context: Context, page: str = "coefficients", nested: bool = False) 
         fit.estimator.title,
         figures,
         _OPTIMISM if fit.is_optimistic else "",
-        equation(fit, most=_MAX_EQUATION_TERMS),
+        _make_up(fit) if fit.estimator.search else equation(fit, most=_MAX_EQUATION_TERMS),
         _terms(context, page),
         tables.statistics(fit) if page == "tests" else [],
         " ".join([*notes, NOISE_LEVEL] if fit.estimator.selects else notes),
+        _offer(context, validated),
     )
+
+
+def _make_up(fit: Fit) -> str:
+    """The equation by features: f for a curve or a surface, and a slope for a line."""
+    parts, sizes = decomposition(fit.analysis), importance(fit)
+    plain = set(fit.design.plain_features)
+    terms = [number(float(fit.analysis.total.mean[-1]))]
+    for name in [name for name, size in sizes.items() if size][: 2 * _MAX_EQUATION_TERMS]:
+        terms.append(
+            f"{'line' if name in plain else 'f'}({shortened(', '.join(parts[name].features))})"
+        )
+    return f"{shortened(fit.dataset.target_name)} = {' + '.join(terms)}"
+
+
+def _offer(context: Context, validated: Score | None) -> str:
+    """Auto is tried in the background, on the fit's own rows and folds."""
+    fit, pipeline = context.fit, context.pipeline
+    rival = fit.analysis.memo("rival", lambda: automatic_rival(fit))
+    if (
+        rival is None
+        or validated is None
+        or context.document.page
+        or fit.spec.model.feature_options
+    ):
+        return ""
+    if fit.count * len(fit.dataset.encoding.features) > _MAX_TRIED_CELLS:
+        return ""
+    if fit.spec.clusters and fit.dataset.columns.series(fit.spec.clusters).has_nulls():
+        return ""
+    key = (rival.data, rival.terms.interactions, rival.model, rival.validation)
+    memo = pipeline.cached((fit.table, "rivals"), Memo)
+    score = context.task(memo, key, lambda: pipeline.fit(fit.table, rival).validated).value
+    if score is None or not is_clearly_better(score, validated):
+        return ""
+    gain, r2 = 1 - math.sqrt(score.error / validated.error), fit.validated_r2(score)
+    return f"Auto has {min(gain, 0.99):.0%} less error: validated R² {min(r2 or 0, 0.999):.3f}."
 
 
 def _columns_of_terms(fit: Fit) -> tuple[list[int | None], Ints]:
@@ -80,6 +124,12 @@ def coefficients(context: Context) -> ResultTable:
 
 def _terms(context: Context, page: str) -> Terms:
     fit, design = context.fit, context.fit.design
+    if fit.estimator.search and page == "coefficients":
+        table = tables.importance_table(fit)
+        parts, sizes = decomposition(fit.analysis), table.measures["importance"].values
+        firsts = dict(zip(parts.names, parts.firsts.tolist(), strict=True))
+        own: list[int | None] = [firsts[name] for name in importance(fit)]
+        return Terms(table.names, own, [*table.measures.values()], sizes / (sizes.max() or 1.0))
     if page == "tests":
         table = tables.f_test_table(fit)
         return Terms(table.names, [None] * len(table.names), [*table.measures.values()])

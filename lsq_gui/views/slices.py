@@ -29,6 +29,8 @@ def leading_feature(analysis: Analysis) -> str:
     """The one most worth drawing: one with a basis, else the most important numeric one."""
     encoding, ranked = analysis.dataset.encoding, common.features_by_importance(analysis)
     numeric = [name for name in ranked if name not in encoding.levels]
+    if analysis.estimator.search:  # which bends whatever it can
+        return next(iter(numeric or ranked))
     curved = {
         b.features[0]
         for b in analysis.design.blocks
@@ -58,6 +60,18 @@ def slice_for(analysis: Analysis, choice: SliceRequest) -> "Slice":
     return analysis.memo(("slice", choice), build)
 
 
+def resolution(analysis: Analysis, feature: str) -> int:
+    """Enough points along a feature for its narrowest bump and its shortest wave."""
+    part, (low, high) = (
+        analysis.design.part([feature], alone=True)[0],
+        common.feature_range(analysis, feature),
+    )
+    waves = [
+        (high - low) / b.period * len(b.names) / 2 for b in part.blocks if isinstance(b, Fourier)
+    ]
+    return int(min(max(_POINTS_ON_A_CURVE, 4 * part.width, 10 * max(waves, default=0)), 3000))
+
+
 class Slice:
     def __init__(self, analysis: Analysis, feature: str, by: str | None) -> None:
         self.analysis, self.feature, self.by = analysis, feature, by
@@ -71,24 +85,14 @@ class Slice:
         self.is_whole_model = len(encoding.features) == len(self._free)
         self.levels = ("",) if by is None else encoding.levels[by]
         self.span = common.feature_range(analysis, feature)
-        self.x, along = common.feature_grid(analysis, feature, self._resolution())
+        self.x, along = common.feature_grid(analysis, feature, resolution(analysis, feature))
         values = {feature: np.tile(along, len(self.levels))}
         if by is not None:
             values[by] = np.repeat(np.arange(float(len(self.levels))), len(along))
         self.grid = self._with_others_held(values)
         self._columns = self.part.columns(self.grid)
         self._others = analysis.total.mean[:-1].copy()
-        self._others[self.places] = 0
-
-    def _resolution(self) -> int:
-        """Enough points for the narrowest bump and the shortest wave."""
-        waves = [
-            (self.span[1] - self.span[0]) / block.period * len(block.names) / 2
-            for block in self.part.blocks
-            if isinstance(block, Fourier)
-        ]
-        wanted = max(_POINTS_ON_A_CURVE, 4 * self.part.width, 10 * max(waves, default=0))
-        return int(min(wanted, 3000))
+        self._others[self.places] = self._others[analysis.design.random] = 0  # for any group
 
     def _with_others_held(self, values: dict[str, Floats]) -> Inputs:
         count = len(values[self.feature])

@@ -56,6 +56,7 @@ def row_statistics(fit: Fit, rows: Rows, block: Floats | None = None) -> RowStat
 def variance_inflation(analysis: Analysis) -> dict[str, float]:
     """For each feature; with k terms, the k-th root of Fox and Monette's generalised factor."""
     spectrum, groups = analysis.least_squares.spectrum, analysis.problem.varying_columns()
+    groups.pop(analysis.design.groups or "", None)
     dependent, lengths = set(dependent_terms(analysis)), np.sqrt(spectrum.eigenvalues)[:, None]
 
     def inflation(columns: list[int]) -> float:

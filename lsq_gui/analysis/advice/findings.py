@@ -46,7 +46,8 @@ def _finding(code: str, text: str, action: str = "", remedy: Spec | None = None)
 
 
 def _bent(spec: Spec, feature: str, basis: str) -> Spec | None:
-    return None if spec.needs_one_slope(feature) else spec.with_basis(feature, basis)
+    is_fixed = spec.needs_one_slope(feature) or not spec.applies("basis")
+    return None if is_fixed else spec.with_basis(feature, basis)
 
 
 def _pattern(x: Floats, y: Floats, known: int, degree: int) -> tuple[float, float]:

@@ -18,9 +18,11 @@ class Pinned:
 def described(spec: Spec) -> str:
     """Such as "Ridge, spline:4, λ = 0.1"."""
     parts = [spec.estimator.title, *filter(None, [_bases_in_words(spec)])]
-    if len(spec.terms.joint_features) > 1:
+    if spec.applies("joint_features"):
         parts.append("joint bumps")
-    if spec.terms.all_interactions or spec.terms.interactions:
+    if spec.terms.interactions or (
+        spec.terms.all_interactions and spec.applies("all_interactions")
+    ):
         parts.append("interactions")
     if logged := [name for name in spec.data.logged if name in (spec.data.features or ())]:
         parts.append(f"log {listed(logged, 2)}")
@@ -28,12 +30,14 @@ def described(spec: Spec) -> str:
         parts.append(f"{spec.transform.name} scale")
     if spec.penalised and not isinstance(spec.lam, str):
         parts.append(f"λ = {spec.lam:.3g}")
-    elif spec.penalised and spec.lam != "cv":
+    elif spec.penalised and spec.lam != spec.estimator.usual_rule:
         parts.append(spec.estimator.rules[str(spec.lam)].button)
     return ", ".join(parts)
 
 
 def _bases_in_words(spec: Spec) -> str:
+    if not spec.applies("basis"):
+        return ""
     features, own = spec.data.features or (), dict(spec.terms.bases)
     bent = {
         name: basis for name in features if (basis := own.get(name, spec.terms.basis)) != LINEAR

@@ -14,9 +14,10 @@ from lsq_gui.analysis.pipeline import Analysis, Fit, Score
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data.expressions import in_quotes
 
+_WORTHWHILE = 0.02  # of the RMSE
 # What decides the rows, the target's scale and the folds, as opposed to the model.
 _SHARED_SETTINGS = (
-    *("row_filter", "excluded", "fill_missing", "weights", "sd", "counts"),
+    *("row_filter", "excluded", "fill_missing", "weights", "sd", "counts", "groups"),
     *("test_column", "test_value"),
     *("validation", "folds", "fold_column", "time_column", "holdout", "seed"),
 )
@@ -128,7 +129,16 @@ def aligned(spec: Spec, current: Spec) -> Spec:
         spec = spec.rescaled(transform=current.data.transform)
     computed = tuple({**dict(spec.data.computed), **dict(current.data.computed)}.items())
     shared = {name: current.get(name) for name in _SHARED_SETTINGS}
-    return on_clustered_rows(spec.changed(computed=computed, **shared), current)
+    return on_clustered_rows(
+        with_gaps_as(spec.changed(computed=computed, **shared), current), current
+    )
+
+
+def with_gaps_as(spec: Spec, current: Spec) -> Spec:
+    """Auto fits rows with gaps unasked, so it or its rival must be told to do as the other does."""
+    if current.fills_gaps:
+        return spec if spec.fills_gaps else spec.changed(fill_missing=True)
+    return spec.changed(fill_missing=False, complete_rows=True) if spec.fills_gaps else spec
 
 
 def on_clustered_rows(spec: Spec, current: Spec) -> Spec:
@@ -142,16 +152,42 @@ def on_clustered_rows(spec: Spec, current: Spec) -> Spec:
     return spec.changed(row_filter=" AND ".join(conditions))
 
 
-def one_error_limit(models: Sequence[ModelScores]) -> float:
-    """The lowest validated error plus its standard error."""
+def paired_difference(one: Score, other: Score) -> tuple[float, float]:
+    """How much higher the first mean squared error is, and the standard error of that.
+
+    Both models meet the same hard rows, so their difference is far surer than either error.
+    """
+    gap, own, others = one.error - other.error, one.by_bundle, other.by_bundle
+    if own is None or others is None or own.shape != others.shape or own.shape[1] < 2:
+        return gap, max(one.standard_error, other.standard_error)
+    weights, gaps = own[0], own[1] - others[1]
+    scatter = np.average((gaps - np.average(gaps, weights=weights)) ** 2, weights=weights)
+    return gap, math.sqrt(scatter / (len(gaps) - 1))
+
+
+def is_clearly_better(one: Score, other: Score) -> bool:
+    """By enough to matter, and by more than chance would give on these folds."""
+    from scipy import special
+
+    own, others = one.by_bundle, other.by_bundle
+    if own is None or others is None or own.shape != others.shape or own.shape[1] < 3:
+        return False
+    # Ratios, since one fold with a wild row would otherwise drown the agreement of the rest.
+    gains = np.log(np.maximum(others[1], 1e-300) / np.maximum(own[1], 1e-300))
+    doubt = special.stdtrit(len(gains) - 1, 0.975) * gains.std(ddof=1) / math.sqrt(len(gains))
+    return bool(one.error < (1 - _WORTHWHILE) ** 2 * other.error and gains.mean() > doubt)
+
+
+def lowest(models: Sequence[ModelScores]) -> Score | None:
     scores = [s.score for s in models if s.score and math.isfinite(s.score.error)]
-    best = min(scores, key=lambda score: score.error, default=Score(math.inf, 0.0))
-    return (best.error + best.standard_error) * (1 + 1e-11)
+    return min(scores, key=lambda score: score.error, default=None)
 
 
-def rank_key(scores: ModelScores, limit: float) -> tuple[int, float, float]:
-    """Simplest first among those within the limit, then the others by their error."""
-    error = scores.score.error if scores.score else math.inf
-    if error <= limit:
+def rank_key(scores: ModelScores, best: Score | None) -> tuple[int, float, float]:
+    """Simplest first among those within a standard error of the best, then the others by error."""
+    if scores.score is None or best is None or not math.isfinite(error := scores.score.error):
+        return 1, math.inf, 0.0
+    gap, doubt = paired_difference(scores.score, best)
+    if gap <= doubt + 1e-11 * best.error:
         return 0, round(scores.df, 1), error  # a hair of shrinkage is no simplicity
-    return 1, error if math.isfinite(error) else math.inf, 0.0
+    return 1, error, 0.0

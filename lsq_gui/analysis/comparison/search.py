@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from lsq_gui.analysis.comparison.scores import on_clustered_rows
+from lsq_gui.analysis.comparison.scores import on_clustered_rows, with_gaps_as
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.spec.settings import ModelSettings, Spec
 from lsq_gui.core.bases import LINEAR
@@ -11,6 +11,7 @@ from lsq_gui.core.bases import LINEAR
 _BASES = {"poly:2": 2, "poly:3": 3, "spline:4": 4}
 _BASES_FOR_FEW = {"poly:5": 5, "spline:8": 8, "gaussian:12": 12}
 _SEASONAL = "poly:2+fourier:2", 6
+_MAX_SEARCHED_FOLDS = 50
 _FEW_FEATURES = 3
 _MAX_TERMS = 600  # of an expansion
 _MAX_WORK = 2e10  # rows × terms², about the multiplications of one pass
@@ -47,13 +48,17 @@ def search_from(fit: Fit) -> Search:
         expansions["interactions"] = crossed, linear * (linear + 1) // 2
     expansions = {} if known else expansions  # which would leave no slope to bound
     most = min(_MAX_TERMS, 5 * fit.count, (_MAX_WORK / fit.count) ** 0.5)
-    designs = [(plain, linear), (own, fit.design.width)]
+    designs = [(plain, linear), (own, linear if start.estimator.search else fit.design.width)]
     designs += sorted((d for d in expansions.values() if d[1] <= most), key=lambda d: d[1])
     specs = [
         spec.changed(model=model)
         for spec, terms in designs
         for model in _models(fit, terms, is_expansion=spec not in (plain, own))
     ]
+    if not known and (rival := automatic_rival(fit)):
+        specs.append(rival)
+    if start.estimator.search and fit.dataset.gappy:
+        specs = [with_gaps_as(spec, start) for spec in specs]
     if start.clusters and fit.dataset.columns.series(start.clusters).has_nulls():
         specs = [on_clustered_rows(spec, start) for spec in specs]
     skipped = [name for name, (_, terms) in expansions.items() if terms > most]
@@ -72,3 +77,13 @@ def _models(fit: Fit, terms: int, is_expansion: bool) -> list[str]:
     if is_expansion:
         return [*models, "lasso"] if is_quick else models
     return [*models, "lasso", "elastic-net"] if is_quick or count <= 20 else models
+
+
+def automatic_rival(fit: Fit) -> Spec | None:
+    """Auto on the fit's own rows and folds, unless the fit is Auto's or its folds are too many."""
+    start, folds = fit.spec, fit.analysis.splitting.folds
+    if start.estimator.search or folds is None or folds.count > _MAX_SEARCHED_FOLDS:
+        return None
+    spec = start.with_model("auto")
+    has_gaps = fit.dataset.columns.gaps(fit.dataset.encoding.numeric)
+    return with_gaps_as(spec, start) if has_gaps else spec

@@ -59,9 +59,15 @@ def noise(fit: Fit) -> float:
     return math.sqrt(fit.model.squared_error / max(fit.count - fit.model.df, 1))
 
 
+def group_deviation(fit: Fit) -> float | None:
+    """The standard deviation of the random intercepts, if there are any."""
+    relative, spread = fit.relative_group_deviation, spread_of(fit)
+    return None if relative is None or spread is None else float(relative * spread.sigma)
+
+
 def ignores_dependence(fit: Fit) -> bool:
     """Whether tests, and intervals for the mean, would rest on what the residuals plainly deny."""
-    is_claimed = band_name(fit) == Spread.name and not fit.spec.clusters
+    is_claimed = band_name(fit) == Spread.name and not (fit.spec.clusters or fit.design.groups)
     return is_claimed and dependence_in_time(fit) is not None
 
 
@@ -112,7 +118,10 @@ def intervals(
     found, mean, new = predictions(fit, points), None, None
     if (spread := spread_of(fit)) is not None:
         at = points.functions(spread.path)
-        mean, new = spread.half_widths(at, fit.level, 1.0 if weights is None else weights)
+        own: Floats | float = 1.0 if weights is None else weights
+        if relative := fit.relative_group_deviation:  # a new group's intercept is noise too
+            own = 1 / (1 / own + relative**2 * ~points.columns[fit.design.random].any(axis=0))
+        mean, new = spread.half_widths(at, fit.level, own)
         mean = np.full_like(mean, np.nan) if ignores_dependence(fit) else mean
     elif weights is not None and not fit.estimator.spread:
         half_width = _held_out_half_width(fit, later)

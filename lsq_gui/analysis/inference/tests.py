@@ -5,7 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.analysis.inference.intervals import band_name, ignores_dependence, spread_of
+from lsq_gui.analysis.inference.intervals import (
+    band_name,
+    group_deviation,
+    ignores_dependence,
+    spread_of,
+)
 from lsq_gui.analysis.inference.series import dependence_in_time
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.core.arrays import Floats
@@ -77,6 +82,9 @@ def _coefficient_tests(fit: Fit) -> CoefficientTests | None:
     if not np.isnan(errors).all():
         df = _df(fit, cover, reported_functions(fit, cover))
     t = np.divide(values, errors, out=np.full_like(values, np.nan), where=errors > 0)
+    t[[owner == fit.design.groups for owner in fit.design.reported.owners]] = (
+        np.nan
+    )  # no hypothesis
     half_width = t_quantile((1 + fit.level) / 2, df) * errors
     p = np.asarray(2 * special.stdtr(df, -np.abs(t)), np.float64)
     return CoefficientTests(errors, t, p, values - half_width, values + half_width)
@@ -105,6 +113,7 @@ def _f_tests(fit: Fit) -> list[FTest]:
     if cover is None or analysis.problem.is_wide:
         return []
     groups = analysis.problem.varying_columns()
+    groups.pop(fit.design.groups or "", None)
 
     def wald(columns: list[int]) -> tuple[float, float]:
         picks = np.zeros((fit.design.width, len(columns)))
@@ -117,7 +126,8 @@ def _f_tests(fit: Fit) -> list[FTest]:
         return FTest(name, statistic, terms, df, p)
 
     terms = analysis.rank - (fit.spec.terms.intercept != "none")
-    if fit.spec.uncertainty.se == "classic" and terms and fit.model.squared_error:
+    is_classic = fit.spec.uncertainty.se == "classic" and not fit.design.groups
+    if is_classic and terms and fit.model.squared_error:
         # This form holds at any rank.
         explained = max(analysis.total_squares - fit.model.squared_error, 0.0)
         whole = explained / terms / cover.sigma**2, cover.noise_df
@@ -130,6 +140,9 @@ def _f_tests(fit: Fit) -> list[FTest]:
 
 def statistics(fit: Fit) -> dict[str, float | None]:
     """Of a least-squares fit. AIC and BIC count σ among the parameters, as R does."""
+    if fit.design.groups:
+        cover = covariance(fit)
+        return {"residual_sd": cover.sigma if cover else None, "group_sd": group_deviation(fit)}
     count, rank = fit.count, fit.analysis.rank
     spare = count - rank
     found: dict[str, float | None] = dict.fromkeys(
@@ -154,6 +167,8 @@ def caveats(fit: Fit) -> list[Message]:
     """Why a test or an interval is withheld, or what an interval means where that is unusual."""
     if why := fit.estimator.why_no_tests:
         return [Message("no_p_values", f"No p-values: {why}, so the usual tests would not hold.")]
+    if fit.estimator.search:
+        return []  # its prior is the data's own
     if band_name(fit) == "posterior":
         text = (
             "The intervals are posterior: they hold if the prior that this λ stands for is right."
@@ -166,7 +181,11 @@ def caveats(fit: Fit) -> list[Message]:
             f"{fit.target} as a feature with LAG, or cluster by long periods."
         )
         return [Message("not_independent", text)]
-    if fit.spec.uncertainty.se == "classic" or not (tests := coefficient_tests(fit)):
+    if (
+        fit.spec.uncertainty.se == "classic"
+        or fit.design.groups
+        or not (tests := coefficient_tests(fit))
+    ):
         return []
     lacking = np.flatnonzero(np.isnan(tests.errors) & ~np.isnan(coefficient_errors(fit, "classic")))
     unit, found = "cluster" if fit.spec.clusters else "row", []

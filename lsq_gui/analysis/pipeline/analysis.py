@@ -1,5 +1,6 @@
 """Everything about a model that does not depend on λ: its path and its validation."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any, TypeVar
@@ -10,14 +11,14 @@ from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.pipeline.splitting import Splitting, check_fold_count
 from lsq_gui.analysis.pipeline.terms import place, scaling_of
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import Floats, Ints, lazy, squared_norms
-from lsq_gui.core.design import DesignRows
+from lsq_gui.core.arrays import Bools, Floats, Ints, lazy, squared_norms
+from lsq_gui.core.design import Design, DesignRows
 from lsq_gui.core.models.estimator import Estimator, FittedModel
 from lsq_gui.core.solvers.least_squares import LeastSquares
 from lsq_gui.core.solvers.path import Path, Solutions
 from lsq_gui.core.solvers.problem import Problem, Scaling
 from lsq_gui.core.summaries.summary import Summary, summarise
-from lsq_gui.core.validation.folds import FoldSummaries
+from lsq_gui.core.validation.folds import Folds, FoldSummaries
 from lsq_gui.core.validation.leave_one_out import ByLeverage
 from lsq_gui.core.validation.validators import (
     Curve,
@@ -69,12 +70,14 @@ def path_for(estimator: Estimator, scaling: Scaling, summary: Summary) -> Path:
     return estimator.path(Problem(summary, scaling))
 
 
-class Analysis:
+class Analysis(ABC):
+    """A subclass says how the design is placed, and how folds are validated."""
+
     def __init__(
-        self, dataset: Dataset, spec: Spec, splitting: Splitting, summaries: FoldSummaries
+        self, dataset: Dataset, spec: Spec, splitting: Splitting, source: DesignRows, total: Summary
     ) -> None:
         self.dataset, self.spec, self.splitting = dataset, spec, splitting
-        self._summaries, self.source, self.total = summaries, summaries.source, summaries.total
+        self.source, self.total = source, total
         self.design, self.estimator = self.source.design, spec.estimator
         self.scaling = scaling_of(self.design, spec)
         self.problem = Problem(self.total, self.scaling)
@@ -100,26 +103,27 @@ class Analysis:
 
     def validator(self, lam: float = np.inf) -> Validator | None:
         """For the whole path, or for the estimator that stands in for it at this λ."""
-        folds = self.splitting.folds
-        method = self.splitting.method
-        estimator = self.estimator.at(lam)
-        solver = partial(path_for, estimator, self.scaling)
+        folds, estimator = self.splitting.folds, self.estimator.at(lam)
         if folds is None:
             return None
         if self.splitting.is_one_way:
-            kind = HeldOutSet if method == "holdout" else Forward
+            kind = HeldOutSet if self.splitting.method == "holdout" else Forward
             return kind(self.source, folds, partial(self.placed_on, estimator))
-        if method == "loo" and self._summaries.count == 1:
-            path = self.path if lam else self.unpenalised.path
-            return ByLeverage(self.source, path, solver)
-        check_fold_count(folds.count)
-        return KFold(self._summaries, solver, effort=estimator.effort)
+        return self._cross_validator(folds, lam)
+
+    @abstractmethod
+    def _cross_validator(self, folds: Folds, lam: float) -> Validator:
+        """For folds that are each predicted from all the others."""
+
+    @abstractmethod
+    def _design_of(self, training: Ints) -> Design:
+        """What these rows alone give."""
 
     def placed_on(self, estimator: Estimator, training: Ints) -> tuple[DesignRows, PathFor]:
         """All the rows, in a design whose knots and centres are learned from these alone."""
-        rows = self.dataset.training
-        design = place(self.dataset, self.spec, rows.at(training))
-        return rows.source(design), partial(path_for, estimator, scaling_of(design, self.spec))
+        design = self._design_of(training)
+        scaling = scaling_of(design, self.spec)
+        return self.dataset.training.source(design), partial(path_for, estimator, scaling)
 
     def choose_lambda(self, lam: float | str, sigma: float | None = None) -> float:
         def curve() -> Curve:
@@ -156,7 +160,16 @@ class Analysis:
     @lazy
     def least_squares(self) -> LeastSquares:
         """The design's own decomposition, which gives its rank and condition for any model."""
+        if len(self.design.random):  # which are never unique without their prior
+            return LeastSquares(
+                self.problem.rescaled(self.is_fixed[self.problem.columns].astype(np.float64))
+            )
         return self.path if isinstance(self.path, LeastSquares) else LeastSquares(self.problem)
+
+    @lazy
+    def is_fixed(self) -> Bools:
+        """For each column, whether it is anything but a random intercept."""
+        return ~np.isin(np.arange(self.design.width), self.design.random)
 
     @lazy
     def rank(self) -> int:
@@ -165,7 +178,7 @@ class Analysis:
 
     @property
     def is_full_rank(self) -> bool:
-        return self.least_squares.spectrum.rank == self.design.width
+        return self.least_squares.spectrum.rank == self.design.width - len(self.design.random)
 
     def errors_along(self, solutions: Solutions, rows: Summary) -> Floats:
         """The mean squared error of each of the path's solutions on these rows."""
@@ -188,9 +201,33 @@ class Analysis:
             return self.problem.spreads[:-1]
         spectrum = self.least_squares.spectrum
         root = spectrum.vectors.T * np.sqrt(spectrum.eigenvalues) * self.problem.spreads[:-1, None]
-        return scaling_of(readable.design, self.spec).spreads(squared_norms(readable.columns(root)))
+        spreads = scaling_of(readable.design, self.spec).spreads(
+            squared_norms(readable.columns(root))
+        )
+        return np.where(self.is_fixed, spreads, self.problem.spreads[:-1])
 
     @lazy
     def test_summary(self) -> Summary | None:
         test = self.dataset.test
         return summarise(test.source(self.design), np.arange(len(test))) if len(test) else None
+
+
+class PlacedAnalysis(Analysis):
+    """Of a design that the spec describes, and that all the folds share."""
+
+    def __init__(
+        self, dataset: Dataset, spec: Spec, splitting: Splitting, summaries: FoldSummaries
+    ) -> None:
+        super().__init__(dataset, spec, splitting, summaries.source, summaries.total)
+        self._summaries = summaries
+
+    def _cross_validator(self, folds: Folds, lam: float) -> Validator:
+        estimator = self.estimator.at(lam)
+        solver = partial(path_for, estimator, self.scaling)
+        if self.splitting.method == "loo" and self._summaries.count == 1:
+            return ByLeverage(self.source, self.path if lam else self.unpenalised.path, solver)
+        check_fold_count(folds.count)
+        return KFold(self._summaries, solver, effort=estimator.effort)
+
+    def _design_of(self, training: Ints) -> Design:
+        return place(self.dataset, self.spec, self.dataset.training.at(training))

@@ -13,26 +13,16 @@ from lsq_gui.analysis.pipeline.weighting import PowerLaw, covering_weight, given
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.core.design import Design, DesignRows
+from lsq_gui.core.design import TrainingRows
 from lsq_gui.messages import InputError, Message, counted, listed
 
 
 @dataclass(frozen=True)
-class Rows:
+class Rows(TrainingRows):
     positions: Ints  # in the table
-    inputs: Inputs
-    target: Floats
-    weights: Floats | None
-
-    def __len__(self) -> int:
-        return len(self.positions)
-
-    def source(self, design: Design) -> DesignRows:
-        return DesignRows(design, self.inputs, self.target, self.weights)
 
     def at(self, rows: Ints) -> "Rows":
-        weights = None if self.weights is None else self.weights[rows]
-        return Rows(self.positions[rows], self.inputs.at(rows), self.target[rows], weights)
+        return replace(super().at(rows), positions=self.positions[rows])
 
 
 @dataclass(frozen=True)
@@ -106,9 +96,8 @@ class Dataset:
                 positions = positions.repeat(counts[positions].astype(np.intp))
                 inputs = Inputs(self.values, len(positions), positions)
             weights = None if raw_weights is None else raw_weights[positions] / self.weight_unit
-            return Rows(
-                positions, inputs, target if inputs.rows is None else target[positions], weights
-            )
+            own = target if inputs.rows is None else target[positions]
+            return Rows(inputs, own, weights, positions)
 
         self.training = rows(training)
         self.test = rows(np.flatnonzero(testing & predictable))
@@ -117,10 +106,23 @@ class Dataset:
                 tested, positions=np.flatnonzero(testing & predictable)
             )
         self.excluded = rows(np.flatnonzero(excluded & predictable))
-        self.gappy = list(columns.gaps(self.encoding.numeric)) if spec.data.fill_missing else []
+        self.gappy = list(columns.gaps(self.encoding.numeric)) if spec.fills_gaps else []
         if self.gappy:
             text = f"Missing numbers in {listed(self.gappy)} are filled with the training median."
+            if spec.estimator.search:
+                text = (
+                    f"Rows that lack {listed(self.gappy)} are fitted too, with a level for the gap."
+                )
             self.messages.append(Message("filled", text))
+        if groups := self.encoding.groups:
+            if not 1 < len(self.encoding.levels[groups]) < len(training):
+                raise InputError(
+                    f"As groups, {groups} needs two levels or more, and a level with several rows."
+                )
+        elif spec.data.groups:
+            text = f"Each {spec.data.groups} stays in one fold. "
+            text += "Only least squares and Auto give it an intercept."
+            self.messages.append(Message("groups", text))
         if spec.data.sd:
             self.messages.append(Message("sd", f"Each row weighs 1/{spec.data.sd}²."))
         if spec.data.counts:
@@ -180,10 +182,10 @@ class Dataset:
 
     def _complete(self, spec: Spec, target: str, wanted: Bools) -> Bools:
         columns, categories = self.columns, set(categories_among(self.columns, spec))
-        needed = () if spec.data.fill_missing else spec.data.features or ()
+        needed = () if spec.fills_gaps else spec.data.features or ()
         numeric = [name for name in needed if name not in categories]
         gaps = columns.gaps([target, *numeric, *filter(None, [spec.weighted_by, spec.data.counts])])
-        for name in filter(None, [spec.validation.column, spec.clusters]):
+        for name in filter(None, [spec.validation.column, spec.clusters, spec.data.groups]):
             if columns.kinds[name] == "text":
                 gaps[name] = columns.series(name).is_null().to_numpy()
             else:
@@ -258,6 +260,8 @@ def _check_roles(columns: Columns, spec: Spec, target: str, features: tuple[str,
         if name is not None and columns.kinds[name] != "number":
             held = "dates" if columns.kinds[name] == "date" else "text"
             raise InputError(f"The {role} must hold numbers, but {name} holds {held}.")
+    if spec.data.groups in (target, *features):
+        raise InputError(f"{spec.data.groups} gives the groups, so it can have no other role.")
     if target in features:
         raise InputError(f"{target} is the target, so it cannot be a feature too.")
     for name in rests_on(spec, target, through_groups=True).intersection(features):

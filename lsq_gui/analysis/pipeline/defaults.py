@@ -30,7 +30,7 @@ _REPLICATE, _SUMMARY = "is a replicate", "sums up the replicates"
 def _roles(spec: Spec) -> set[str | None]:
     data, is_dealt = spec.data, spec.validation.method == "column"
     roles = {data.weights, data.sd, data.counts, data.test_column, spec.uncertainty.cluster_column}
-    return {*roles, *data.labels, spec.validation.fold_column if is_dealt else None}
+    return {*roles, data.groups, *data.labels, spec.validation.fold_column if is_dealt else None}
 
 
 def likely_targets(columns: Columns, spec: Spec, most: int = 1) -> list[str]:
@@ -134,7 +134,7 @@ def reasons_against(columns: Columns, spec: Spec, names: list[str]) -> dict[str,
             reasons |= {name: reason} if (reason := _against_text(columns, name)) else {}
         elif lost == rows:
             reasons[name] = "is empty"
-        elif not spec.data.fill_missing and lost > max(_MAX_LOST_SHARE * rows, _FEW_ROWS):
+        elif not spec.fills_gaps and lost > max(_MAX_LOST_SHARE * rows, _FEW_ROWS):
             reasons[name] = f"is {lost / rows:.0%} empty"
         elif guessing.is_constant(columns, name):
             reasons[name] = _CONSTANT

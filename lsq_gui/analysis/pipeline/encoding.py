@@ -21,17 +21,20 @@ class Encoding:
     dates: frozenset[str]
     days_a_unit: float
     logged: frozenset[str]
+    groups: str | None = None  # the last of the features, if its levels are random intercepts
 
     @staticmethod
     def learn(columns: Columns, spec: Spec, training: Ints | slice) -> "Encoding":
-        features, levels = spec.data.features or (), {}
-        for name in categories_among(columns, spec):
+        groups = [spec.random_groups] if spec.random_groups else []
+        features, levels = (*(spec.data.features or ()), *groups), {}
+        for name in categories_among(columns, spec) + groups:
             known, codes = columns.levels(name)
             present = np.bincount(codes[training], minlength=len(known))
             levels[name] = tuple(known[code] for code in np.flatnonzero(present))
         dates = frozenset(n for n in features if columns.kinds[n] == "date" and n not in levels)
         logged = frozenset(logged_among(columns, spec))
-        return Encoding(features, levels, dates, DATE_UNITS[spec.data.date_unit], logged)
+        unit = DATE_UNITS[spec.data.date_unit]
+        return Encoding(features, levels, dates, unit, logged, spec.random_groups)
 
     @property
     def numeric(self) -> list[str]:
@@ -68,7 +71,8 @@ class Encoding:
         return values
 
     def unseen(self, values: Mapping[str, Floats]) -> dict[str, Bools]:
-        found = {name: np.isnan(values[name]) for name in self.levels}
+        """The rows whose level was not in training. A new group is no such trouble."""
+        found = {name: np.isnan(values[name]) for name in self.levels if name != self.groups}
         return {name: rows for name, rows in found.items() if rows.any()}
 
     def format(self, feature: str, value: float) -> str:

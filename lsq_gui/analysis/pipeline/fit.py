@@ -1,7 +1,7 @@
 """The model at one λ. Nothing here reads the rows, unless its docstring says so."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,6 +21,8 @@ class Score:
     error: float
     standard_error: float
     exact: bool = True
+    # For up to 16 bundles of the held-out rows, which every model shares: its weight, its error.
+    by_bundle: Floats | None = field(default=None, compare=False)
 
 
 class Fit:
@@ -44,7 +46,9 @@ class Fit:
     @property
     def is_least_squares(self) -> bool:
         """Whether no penalty and no bound is at work, so that the fit is a projection."""
-        return self.estimator.at(self.lam).has_tests
+        return self.estimator.at(self.lam).has_tests and not (
+            self.design.groups and self.estimator.has_tests
+        )
 
     @lazy
     def coefficients(self) -> Floats:
@@ -86,14 +90,34 @@ class Fit:
             validator = self.analysis.validator(self.lam)
             assert validator is not None
             curve, place = validator.curve(np.array([self.lam])), 0
-        return Score(float(curve.error[place]), float(curve.standard_error[place]))
+        return Score(
+            float(curve.error[place]),
+            float(curve.standard_error[place]),
+            True,
+            curve.by_bundle(place),
+        )
 
     def validated_roughly(self) -> Score | None:
         """Read off the curve; None beyond its lower end."""
         curve = self.analysis.curve
         if curve is None or self.lam < curve.lambdas[-1]:
             return None
-        return Score(self.between(curve.error), self.between(curve.standard_error), exact=False)
+        nearest = curve.by_bundle(round(self.between(np.arange(float(len(curve.lambdas))))))
+        return Score(self.between(curve.error), self.between(curve.standard_error), False, nearest)
+
+    def validated_r2(self, score: Score) -> float | None:
+        """The share of the target's variance that is explained in rows that were held out."""
+        whole = self.analysis.total_squares / self.analysis.total.weight
+        return 1 - score.error / whole if whole and math.isfinite(score.error) else None
+
+    @property
+    def relative_group_deviation(self) -> float | None:
+        """The standard deviation of the random intercepts, in units of σ."""
+        if not len(self.design.random):
+            return None
+        path, lam = self.model.smoother
+        scale = path.problem.factors[self.design.random].max()
+        return float(scale / math.sqrt(lam * self.analysis.total.weight)) if lam else None
 
     def between(self, on_grid: Floats) -> float:
         """Interpolate, in log λ, something that is known on the grid."""

@@ -25,7 +25,7 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
         verb = "is constant and has" if len(flat) == 1 else "are constant and have"
         other = " Rows with another value get no prediction." if unpenalised else ""
         found.append(Message("constant", f"{listed(flat)} {verb} no coefficient." + other))
-    if parse_bases(spec.terms.basis):
+    if spec.applies("basis") and parse_bases(spec.terms.basis):
         own = dict(spec.terms.bases)
         plain = [
             f for b in design.blocks if isinstance(b, Linear) for f in b.features if f not in own
@@ -67,7 +67,7 @@ def _on_periods(analysis: Analysis) -> list[Message]:
 def dependent_terms(analysis: Analysis) -> list[str]:
     """The terms that have a part in some combination of columns that adds up to nothing."""
     path, design = analysis.least_squares, analysis.design
-    varies = path.problem.varies[:-1]
+    varies = path.problem.varies[:-1] & analysis.is_fixed
     if analysis.is_full_rank:
         return []
     # A constant term of a feature that varies, such as a power too many, depends on the rest.

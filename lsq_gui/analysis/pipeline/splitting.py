@@ -32,6 +32,8 @@ def split(dataset: Dataset, spec: Spec) -> Splitting:
     if count < 2:
         note = Message("no_validation", "One row cannot be validated.")
         return Splitting("none", None, "", (note,))
+    if spec.data.groups and asked.method in ("kfold", "loo", "holdout"):
+        return _by_groups(dataset, spec, spec.data.groups)
     if asked.method == "holdout":
         held = min(max(round(count * asked.holdout), 1), count - 1)
         labels = folds.permutation(count, asked.seed) < held
@@ -49,6 +51,25 @@ def split(dataset: Dataset, spec: Spec) -> Splitting:
     text = f"{count} rows are fewer than {asked.folds:,} folds, so each row is its own fold."
     notes = (Message("few_rows", text),) if asked.method == "kfold" else ()
     return Splitting("loo", Folds(np.arange(count), count), "leave-one-out", notes)
+
+
+def _by_groups(dataset: Dataset, spec: Spec, name: str) -> Splitting:
+    """Whole groups are dealt, so that the error is that for a new group."""
+    codes, asked = dataset.columns.levels(name)[1][dataset.training.positions], spec.validation
+    _, first, groups = np.unique(codes, return_index=True, return_inverse=True)
+    groups, count = np.argsort(np.argsort(first))[groups], len(first)  # whatever their names
+    if count < 2:
+        raise InputError(f"{name} has one level only, so no group can be held out.")
+    if asked.method == "holdout":
+        held = min(max(round(count * asked.holdout), 1), count - 1)
+        labels = (folds.permutation(count, asked.seed) < held).astype(np.uint8)
+        return Splitting("holdout", Folds(labels[groups], 2), f"{held:,} held-out levels of {name}")
+    dealt = folds.shuffled(
+        count, min(asked.folds, count) if asked.method == "kfold" else count, asked.seed
+    )
+    return Splitting(
+        "folds", Folds(dealt.labels[groups], dealt.count), f"{dealt.count:,} folds by {name}"
+    )
 
 
 def _split_values(dataset: Dataset, spec: Spec) -> Floats:

@@ -6,17 +6,19 @@ Each stage is cached on the part of the spec that it depends on.
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import nullcontext
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
 
-from lsq_gui.analysis.pipeline.analysis import Analysis, refits_each_row
+from lsq_gui.analysis.pipeline.analysis import Analysis, PlacedAnalysis, refits_each_row
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.computed import columns_of, computing_settings
 from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.pipeline.defaults import unticked_message, with_defaults
 from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline.searching import SearchedAnalysis
 from lsq_gui.analysis.pipeline.splitting import check_fold_count, split
 from lsq_gui.analysis.pipeline.terms import place
 from lsq_gui.analysis.spec.settings import Spec
@@ -30,6 +32,8 @@ from lsq_gui.progress import checkpoint
 T = TypeVar("T")
 
 _CACHE_BYTES = 1_500_000_000
+_SEARCH_BYTES = 100_000_000  # for a search and the fits of its folds
+_QUICK_CELLS = 5_000
 _MIN_BYTES = 4_000_000  # stands for the small things and the views that hang on any entry
 
 
@@ -66,17 +70,37 @@ class Pipeline:
     def dataset(self, table: Table, spec: Spec) -> Dataset:
         """The spec must name its target and features."""
         columns = self.columns(table, spec)
-        key = (columns, spec.data, spec.validation.column, spec.clusters)
+        is_searching = spec.estimator.search is not None  # and so fits rows with gaps
+        key = (
+            columns,
+            spec.data,
+            spec.validation.column,
+            spec.clusters,
+            spec.random_groups,
+            is_searching,
+        )
         return self.cached(key, lambda: Dataset(columns, spec), 32 * columns.count)
+
+    def first_look(self, table: Table, spec: Spec) -> Spec | None:
+        """A quicker model to show while this one is searched for, unless that will soon be done."""
+        quicker = spec.changed(**spec.estimator.first_look)
+        if quicker == spec:
+            return None
+        dataset = self.dataset(table, spec)
+        is_small = len(dataset.training) * len(dataset.encoding.features) < _QUICK_CELLS
+        return None if is_small or _search_key(dataset, spec) in self._cache else quicker
 
     def analyse(self, table: Table, spec: Spec) -> Analysis:
         dataset = self.dataset(table, spec)
         rows = dataset.training
-        source = self.cached(
-            (dataset, spec.terms, spec.penalised), lambda: rows.source(place(dataset, spec, rows))
-        )
         splitting = self.cached(
             (dataset, spec.validation), lambda: split(dataset, spec), 8 * len(rows)
+        )
+        if spec.estimator.search:
+            search = partial(SearchedAnalysis, dataset, spec, splitting)
+            return self.cached(_search_key(dataset, spec), search, _SEARCH_BYTES)
+        source = self.cached(
+            (dataset, spec.terms, spec.penalised), lambda: rows.source(place(dataset, spec, rows))
         )
         refits = splitting.method == "loo" and refits_each_row(spec, source)
         folds = splitting.folds if refits or splitting.method == "folds" else None
@@ -88,10 +112,14 @@ class Pipeline:
             )
             return self.cached(
                 (summaries, spec.validation, spec.model),
-                lambda: Analysis(dataset, spec, splitting, summaries),
+                lambda: PlacedAnalysis(dataset, spec, splitting, summaries),
                 6 * _matrix_bytes(source),
             )
 
 
 def _matrix_bytes(source: DesignRows) -> int:
     return 8 * source.width * min(source.width, source.count)
+
+
+def _search_key(dataset: Dataset, spec: Spec) -> Hashable:
+    return dataset, spec.terms.interactions, spec.model, spec.validation

@@ -1,5 +1,6 @@
 """Builds the design that a spec asks for, with its placement learned from some training rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations, groupby
 
@@ -10,7 +11,7 @@ from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, parse_bases
 from lsq_gui.core.bases.block import Basis, Block, Conventions, Inputs, Training
-from lsq_gui.core.bases.categories import code_category
+from lsq_gui.core.bases.categories import Indicators, code_category
 from lsq_gui.core.bases.fourier import Fourier, default_period
 from lsq_gui.core.bases.interaction import Factor, Interaction
 from lsq_gui.core.bases.joint import JointGaussian
@@ -18,7 +19,6 @@ from lsq_gui.core.bases.linear import InterceptColumn, Linear
 from lsq_gui.core.design import Design
 from lsq_gui.core.solvers.problem import Scaling
 from lsq_gui.messages import InputError, listed
-from lsq_gui.names import made_unique
 from lsq_gui.progress import checkpoint
 
 MAX_TERMS = 100_000
@@ -48,13 +48,22 @@ def place(dataset: Dataset, spec: Spec, rows: Rows) -> Design:
 
 
 def scaling_of(design: Design, spec: Spec) -> Scaling:
-    kept = set(spec.model.keep) if spec.penalised else set()
+    kept = set(spec.model.keep) if spec.penalised and not spec.estimator.search else set()
     columns = [j for j, owner in enumerate(design.owners) if owner in kept] if kept else []
     if kept and len(columns) == design.width:
         raise InputError("Every term is kept unpenalised. Penalise one, or choose least squares.")
     return Scaling(
         design, spec.terms.intercept == "free", spec.terms.standardize, np.array(columns, np.intp)
     )
+
+
+def asked_pairs(spec: Spec, features: Sequence[str]) -> list[tuple[str, str]]:
+    """The interactions among these features that the spec names, each once."""
+    in_use = set(features) if spec.terms.interactions else set()
+    chosen = {frozenset(pair): pair for pair in spec.terms.interactions if in_use.issuperset(pair)}
+    if any(len(pair) == 1 for pair in chosen):
+        raise InputError("An interaction needs two different features. For a square, use poly:2.")
+    return list(chosen.values())
 
 
 def has_two_values(x: Floats) -> bool:
@@ -69,7 +78,7 @@ class _Builder:
             spec.penalised, spec.terms.intercept == "free", spec.terms.standardize
         )
         self.own_bases, self.references = dict(spec.terms.bases), dict(spec.terms.references)
-        self.fills = {name: median(rows.inputs[name]) for name in dataset.gappy}
+        self.fills = rows.medians(dataset.gappy)
         self.inputs = replace(rows.inputs, fills=self.fills)
         self.spanned = spec.terms.intercept != "none"
         features, is_linear = self.encoding.features, not parse_bases(spec.terms.basis)
@@ -86,7 +95,7 @@ class _Builder:
         pairs = self._pairs()
         check_size(len(self.dataset.training), self._count_terms(pairs))
         blocks: list[Block] = [InterceptColumn()] if spec.terms.intercept == "penalized" else []
-        alone = [name for name in features if name not in joint]
+        alone = [name for name in features if name not in joint and name != self.encoding.groups]
         built = {
             name: own for name in alone if name in self.shaped and (own := self._blocks_of(name))
         }
@@ -99,12 +108,9 @@ class _Builder:
             blocks.append(JointGaussian(joint, self._joint_basis(), self.inputs))
         factors = {name: self._factor(name) for name in {name for pair in pairs for name in pair}}
         blocks += [Interaction(factors[a], factors[b]) for a, b in pairs]
-        combined = [b for b in blocks if isinstance(b, Interaction | JointGaussian)]
-        if combined:  # a column may be called a:b too
-            owners = made_unique([*features, *(block.owners[0] for block in combined)])
-            for block, owner in zip(combined, owners[len(features) :], strict=True):
-                block.owner = owner
-        return Design(blocks, self.fills, self._coarse())
+        if groups := self.encoding.groups:
+            blocks.append(Indicators(groups, self.encoding.levels[groups], None))
+        return Design(blocks, self.fills, self._coarse(), groups=groups)
 
     def _linear(self, features: list[str]) -> Linear:
         return Linear(
@@ -178,21 +184,11 @@ class _Builder:
         return Factor(block, block.columns(each_level) @ (shares / shares.sum()))
 
     def _pairs(self) -> list[tuple[str, str]]:
-        features = self.encoding.features
+        features = [name for name in self.encoding.features if name != self.encoding.groups]
         if self.spec.terms.all_interactions:
             check_size(len(self.dataset.training), len(features) * (len(features) + 1) // 2)
             return list(combinations(features, 2))
-        in_use = set(features) if self.spec.terms.interactions else set()
-        chosen = {
-            frozenset(pair): pair
-            for pair in self.spec.terms.interactions
-            if in_use.issuperset(pair)
-        }
-        if any(len(pair) == 1 for pair in chosen):
-            raise InputError(
-                "An interaction needs two different features. For a square, use poly:2."
-            )
-        return list(chosen.values())
+        return asked_pairs(self.spec, features)
 
     def _joint_features(self) -> list[str]:
         joint = [name for name in self.spec.terms.joint_features if name in self.encoding.features]
@@ -205,8 +201,3 @@ class _Builder:
         if [basis.kind for basis in bases] != ["gaussian"]:
             raise InputError("A joint basis must be Gaussian, such as gaussian:12.")
         return bases[0]
-
-
-def median(values: Floats) -> float:
-    present = values[~np.isnan(values)]
-    return float(np.median(present)) if len(present) else 0.0

@@ -9,10 +9,10 @@ from lsq_gui.analysis.inference.intervals import DesignPoints, forecast_half_wid
 from lsq_gui.analysis.pipeline import Columns, Fit
 from lsq_gui.analysis.pipeline.computed import replayed
 from lsq_gui.analysis.pipeline.encoding import inputs_at
-from lsq_gui.analysis.pipeline.terms import median
 from lsq_gui.analysis.pipeline.weighting import given_weights
 from lsq_gui.core.arrays import Bools, Floats, chunks
 from lsq_gui.core.bases.block import Inputs
+from lsq_gui.core.design import median
 from lsq_gui.data import NO_HEADER, Table, conform
 from lsq_gui.data.expressions import depends_on_order
 from lsq_gui.data.reader import with_header
@@ -92,7 +92,16 @@ def predict_inputs(fit: Fit, inputs: Inputs, own_weights: Floats) -> dict[str, F
 
 
 def rows_to_predict(fit: Fit, table: Table) -> NewRows:
-    return new_rows(fit, table, list(fit.dataset.encoding.features))
+    """Rows that name no group are of a new one."""
+    encoding = fit.dataset.encoding
+    if (groups := encoding.groups) and groups.casefold() not in map(
+        str.casefold, table.frame.columns
+    ):
+        rows = new_rows(fit, table, [name for name in encoding.features if name != groups])
+        unnamed = pl.lit(None, fit.dataset.columns.series(groups).dtype).alias(groups)
+        table = replace(rows.table, frame=rows.table.frame.with_columns(unnamed))
+        return replace(rows, columns=replayed(fit.dataset.columns, table))
+    return new_rows(fit, table, list(encoding.features))
 
 
 def predict_table(fit: Fit, table: Table) -> pl.DataFrame:
@@ -107,10 +116,14 @@ def predict_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
     readable = ~any_of(blocked, columns)
     for name, unseen in encoding.unseen(values).items():
         blocked[f"{name} has a level that was not in the training rows"] = unseen & readable
+    if encoding.groups:
+        warned[f"a new {encoding.groups}, taken at the average"] = np.isnan(values[encoding.groups])
     for name in encoding.logged:
         blocked[f"{name} is 0 or less, which has no log"] = columns.number(name) <= 0
     for name, empty in gaps.items():
-        if spec.data.fill_missing:
+        if spec.estimator.search and name in fit.design.fills:
+            warned[f"{name} is empty, as in some training rows"] = empty & readable
+        elif spec.fills_gaps:
             warned[f"{name} filled with its median"] = empty & readable
             values[name] = np.where(empty, median(fit.dataset.training.inputs[name]), values[name])
         else:

@@ -38,7 +38,11 @@ def spec_from(keywords: Mapping[str, Any], base: Spec | None = None) -> Spec:
             given.setdefault(*own.implies)
     if leave_one_out or "folds" in given:
         given.setdefault("validation", "loo" if leave_one_out else "kfold")
-    spec = (base or Spec()).changed(**{k: known[k].converted(value) for k, value in given.items()})
+    given, spec = {k: known[k].converted(value) for k, value in given.items()}, base or Spec()
+    if "model" in given:
+        known["model"].verify(given["model"])
+        spec = spec.with_model(given["model"])
+    spec = spec.changed(**given)
     spec.check()
     return spec
 
@@ -68,6 +72,8 @@ def check_names(fit: "Fit", keywords: Mapping[str, Any]) -> None:
         "joint_features": terms.joint_features,
         "keep": spec.model.keep,
         "logged": spec.data.logged,
+        "straight": spec.get("straight"),
+        "without_pairs": [name for pair in spec.get("without_pairs") for name in pair],
         **{k: v for k, v in spec.model.feature_options.items() if v != ALL},
     }
     for keyword in (keyword for keyword in named if keywords.get(keyword) is not None):

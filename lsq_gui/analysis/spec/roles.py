@@ -8,6 +8,7 @@ ROLES = {
     "target": "Target",
     "feature": "Feature",
     "category": "Category",
+    "groups": "Groups",
     "label": "Label",
     "sd": "SD of target",
     "counts": "Count of rows",
@@ -18,13 +19,15 @@ MEANINGS = {
     "target": "What is predicted.",
     "feature": "An amount or a date that helps to predict it.",
     "category": "Groups that help to predict it, each with its own level.",
+    "groups": "Subjects or batches with several rows each. Each gets a random intercept.",
     "label": "Names or identifies the rows, and is not fitted.",
     "sd": "The target's standard deviation. A row weighs 1/SD².",
     "counts": "How often each row occurred.",
     "weights": "A row with twice the weight has half the variance.",
     "unused": "Plays no part.",
 }
-_SINGLE = ("target", "sd", "counts", "weights")  # one column each, of numbers
+_NUMERIC = ("target", "sd", "counts", "weights")
+_SINGLE = (*_NUMERIC, "groups")  # one column each
 
 
 def roles_of(spec: Spec, kinds: Mapping[str, str]) -> dict[str, str]:
@@ -37,7 +40,7 @@ def roles_of(spec: Spec, kinds: Mapping[str, str]) -> dict[str, str]:
 
 def roles_for(kind: str) -> list[str]:
     """Those that a column of numbers, dates or text can have."""
-    barred = {"number": (), "date": _SINGLE, "text": (*_SINGLE, "feature")}[kind]
+    barred = {"number": (), "date": _NUMERIC, "text": (*_NUMERIC, "feature")}[kind]
     return [role for role in ROLES if role not in barred]
 
 
@@ -52,7 +55,7 @@ def with_role(spec: Spec, name: str, role: str, order: Sequence[str]) -> Spec:
         **{own: tuple(n for n in spec.get(own) if n != name) for own in ("labels", "categorical")},
     )
     if role in _SINGLE:
-        others = {"sd": None, "weights": None} if role != "counts" else {}
+        others = {"sd": None, "weights": None} if role in ("sd", "weights") else {}
         return spec.changed(**{**others, role: name})
     if role == "label":
         return spec.changed(labels=(name, *spec.data.labels))

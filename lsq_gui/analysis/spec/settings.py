@@ -38,6 +38,11 @@ _BASES = OptionKind(
 _IS_BASIS = (lambda text: parse_bases(text) is not None, "")  # which has its own messages
 
 
+def _has_given_terms(spec: "Spec") -> bool:
+    """As opposed to terms that the model finds for itself."""
+    return spec.estimator.search is None
+
+
 @dataclass(frozen=True)
 class DataSettings:
     """The rows and columns. A target or features of None ask for the default."""
@@ -55,19 +60,29 @@ class DataSettings:
     weights: str | None = option(None, COLUMN, "Twice the weight means half the variance.")
     sd: str | None = option(None, COLUMN, "The target's standard deviation, which weights rows.")
     counts: str | None = option(None, COLUMN, "How often each row occurred.")
+    groups: str | None = option(
+        None, COLUMN, "Each of its levels gets a random intercept, and stays in one fold."
+    )
     labels: tuple[str, ...] = option((), COLUMNS, "Columns that name rows; the first is shown.")
     test_column: str | None = option(None, COLUMN, "Marks rows to keep out of every choice.")
     test_value: str | None = option(
         None, NAME, "The value that marks them.", applies=lambda spec: spec.data.test_column
     )
-    fill_missing: bool = option(False, SWITCH, "Fill missing numbers with the training median.")
+    fill_missing: bool = option(
+        False,
+        SWITCH,
+        "Fill missing numbers with the training median.",
+        applies=lambda spec: _has_given_terms(spec) or spec.data.complete_rows,
+    )
+    # Keeps a model that could use rows with gaps to those of another, for a fair comparison.
+    complete_rows: bool = option(False, SWITCH)
     categorical: tuple[str, ...] = option((), COLUMNS, "Numeric codes to treat as categories.")
     logged: tuple[str, ...] = option((), COLUMNS, "Features that enter by their logarithm.")
     date_unit: str = option("day", NAME, "The unit of dates and their periods.", choices=DATE_UNITS)
 
 
 def _has_joint_basis(spec: "Spec") -> bool:
-    return len(spec.terms.joint_features) > 1
+    return len(spec.terms.joint_features) > 1 and _has_given_terms(spec)
 
 
 @dataclass(frozen=True)
@@ -75,12 +90,16 @@ class TermSettings:
     """The columns of the design, and their scale."""
 
     basis: str = option(
-        LINEAR, _BASES, "Such as poly:3 for all features, or x=spline:5 for one.", check=_IS_BASIS
+        LINEAR,
+        _BASES,
+        "Such as poly:3 for all features, or x=spline:5 for one.",
+        check=_IS_BASIS,
+        applies=_has_given_terms,
     )
     bases: Pairs = option((), kinds.BY_FEATURE)  # in place of `basis`
     references: Pairs = option((), kinds.BY_FEATURE, "The reference levels of categories.")
     interactions: Pairs = option((), kinds.FEATURE_PAIRS, "Pairs of features, or all.")
-    all_interactions: bool = option(False, SWITCH)
+    all_interactions: bool = option(False, SWITCH, applies=_has_given_terms)
     joint_features: tuple[str, ...] = option(
         (), COLUMNS, "Put Gaussian bumps over these together.", applies=_has_joint_basis
     )
@@ -88,9 +107,15 @@ class TermSettings:
         "gaussian:12", NAME, "Those bumps.", check=_IS_BASIS, applies=_has_joint_basis
     )
     intercept: str = option(
-        "free", NAME, "Free is usual; some texts penalise it.", choices=INTERCEPTS
+        "free",
+        NAME,
+        "Free is usual; some texts penalise it.",
+        choices=INTERCEPTS,
+        applies=_has_given_terms,
     )
-    standardize: bool = option(True, SWITCH, "Penalise the raw columns.", flag="no-standardize")
+    standardize: bool = option(
+        True, SWITCH, "Penalise the raw columns.", flag="no-standardize", applies=_has_given_terms
+    )
 
     def basis_of(self, feature: str) -> str:
         return dict(self.bases).get(feature, self.basis)
@@ -113,6 +138,12 @@ class ModelSettings:
     @lazy
     def configured(self) -> tuple[Estimator, frozenset[str]]:
         return configured(self.name, dict(self.options))
+
+    @lazy
+    def for_groups(self) -> Estimator:
+        """With random intercepts, if the model can have them."""
+        plain = self.configured[0]
+        return plain.with_groups(plain) if plain.with_groups else plain
 
 
 def _for_method(*methods: str) -> dict[str, Any]:
@@ -174,13 +205,13 @@ class UncertaintySettings:
         NAME,
         "Robust errors allow for unequal spread; clustered ones for groups of related rows.",
         choices=STANDARD_ERRORS,
-        applies=lambda spec: spec.estimator.has_tests,
+        applies=lambda spec: spec.has_robust_errors,
     )
     cluster_column: str | None = option(
         None,
         COLUMN,
         "Cluster the standard errors.",
-        applies=lambda spec: spec.estimator.has_tests and spec.uncertainty.se == "cluster",
+        applies=lambda spec: spec.has_robust_errors and spec.uncertainty.se == "cluster",
         implies=("se", "cluster"),
     )
     level: float = option(
@@ -240,7 +271,21 @@ class Spec:
 
     @property
     def estimator(self) -> Estimator:
-        return self.model.configured[0]
+        return self.model.for_groups if self.data.groups else self.model.configured[0]
+
+    @property
+    def random_groups(self) -> str | None:
+        """The column whose levels get random intercepts, if any do."""
+        return self.data.groups if self.estimator.with_groups else None
+
+    @property
+    def has_robust_errors(self) -> bool:
+        return self.estimator.has_tests and not self.data.groups
+
+    @property
+    def fills_gaps(self) -> bool:
+        """Whether rows that lack a numeric feature are fitted all the same."""
+        return self.data.fill_missing or not (_has_given_terms(self) or self.data.complete_rows)
 
     @property
     def penalised(self) -> bool:
@@ -254,7 +299,7 @@ class Spec:
     @property
     def clusters(self) -> str | None:
         """The column that the standard errors are clustered by, if they are."""
-        is_clustered = self.uncertainty.se == "cluster" and self.estimator.has_tests
+        is_clustered = self.uncertainty.se == "cluster" and self.has_robust_errors
         return self.uncertainty.cluster_column if is_clustered else None
 
     @property
@@ -278,9 +323,20 @@ class Spec:
             return self.changed(basis=basis, bases=())
         return self.changed(bases=tuple({**dict(self.terms.bases), feature: basis}.items()))
 
+    def with_pair(self, pair: tuple[str, str], is_wanted: bool) -> "Spec":
+        """A model that finds its own pairs is also kept from finding one that is not wanted."""
+        asked, barred = (
+            tuple(own for own in self.get(keyword) if {*own} != {*pair})
+            for keyword in ("interactions", "without_pairs")
+        )
+        if is_wanted:
+            return self.changed(interactions=(*asked, pair), without_pairs=barred)
+        barred += (pair,) if self.applies("without_pairs") else ()
+        return self.changed(interactions=asked, without_pairs=barred)
+
     def rescaled(self, **changes: Any) -> "Spec":
         """With another target or transform, on whose scale a typed λ or σ has no meaning."""
-        lam = self.lam if isinstance(self.lam, str) else "cv"
+        lam = self.lam if isinstance(self.lam, str) else self.estimator.usual_rule
         return self.changed(lam=lam, sigma=None, **changes)
 
     @property
@@ -290,6 +346,17 @@ class Spec:
     def with_a_usable_rule(self) -> "Spec":
         """After a change of model, which may not have the earlier one's rule for λ."""
         return self.changed(lam="cv") if self._lacks_its_rule else self
+
+    def with_model(self, name: str) -> "Spec":
+        """To or from a model that finds its own terms, λ has another meaning and starts afresh."""
+        spec = self.changed(
+            model=name, complete_rows=self.data.complete_rows and name == self.model.name
+        )
+        if _has_given_terms(spec) != _has_given_terms(self):
+            spec = spec.changed(lam=spec.estimator.usual_rule)
+        if not _has_given_terms(spec):
+            spec = spec.changed(intercept="free", standardize=True, sigma=None)
+        return spec.with_a_usable_rule()
 
     def without_feature(self, name: str | None) -> "Spec":
         features = self.data.features
@@ -323,6 +390,12 @@ class Spec:
             raise InputError(
                 f"The {self.lam} rule cannot choose λ for this model. "
                 f"Use {listed([*self.estimator.rules, 'a number']).replace(' and ', ' or ')}."
+            )
+        if not _has_given_terms(self) and (
+            self.terms.intercept != "free" or not self.terms.standardize
+        ):
+            raise InputError(
+                f"{self.estimator.title} needs a free intercept and standardised columns."
             )
         if self.data.weights and self.data.sd:
             raise InputError("Give either weights or sd, since sd sets the weights itself.")

@@ -83,6 +83,9 @@ class Symbols(Protocol):
     def levels(self, feature: str) -> list[Formula]:
         """For each level, what is 1 where the feature has it and 0 elsewhere."""
 
+    def is_missing(self, feature: str) -> Formula:
+        """1 where a numeric feature has no value, and 0 elsewhere."""
+
     def extent(self, feature: str, origin: float = 0.0) -> float:
         """How far the training values lie from `origin` at most."""
 

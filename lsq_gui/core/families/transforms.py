@@ -28,6 +28,21 @@ class Transform:
         return self.name == "none"
 
     @property
+    def is_relative(self) -> bool:
+        """Whether a step on the fitted scale is a factor of the target."""
+        return self.name == "log"
+
+    def change(self, start: float, steps: Floats) -> Floats:
+        """What steps on the fitted scale do to the target: in its own units, or in percent."""
+        if self.is_relative:
+            return 100 * (self.inverse(steps) - 1)
+        return (
+            steps
+            if self.is_identity
+            else self.inverse(start + steps) - self.inverse(np.array(start))
+        )
+
+    @property
     def average(self) -> str:
         """What a prediction is, in the target's own units."""
         return "mean" if self.is_identity else "median"

@@ -72,9 +72,36 @@ def cross_products(block: Floats, start: int, stop: int, out: Floats) -> None:
             out[j, i] = out[i, j]
 
 
+def count_below(knots: Floats, x: Floats, out: Ints) -> None:
+    """`searchsorted` for a few knots, without the branches that a processor cannot foresee."""
+    for row in range(len(x)):
+        count = 0
+        for k in range(len(knots)):
+            count += knots[k] <= x[row]
+        out[row] = count
+
+
+def add_sparse(numbers: Ints, values: Floats, weights: Floats, skipped: int, out: Floats) -> None:
+    """Add sparse rows' weighted cross-products to the lower triangle of `out`.
+
+    Row i has `values[:, i]` in the rising places `numbers[:, i]`. Products among its first
+    `skipped` entries are left out.
+    """
+    places, own = np.empty(len(values), np.uint64), np.empty(len(values))
+    for row in range(len(weights)):
+        for k in range(len(own)):
+            places[k], own[k] = numbers[k, row], values[k, row]
+        for k in range(skipped, len(own)):
+            line, weighted = out[places[k]], own[k] * weights[row]
+            for m in range(k + 1):
+                line[places[m]] += weighted * own[m]
+
+
 HELPERS = (_plus, _four_rows)
 SIGNATURES: dict[Callable[..., Any], str] = {
     gather: "(Array(f8, 1, 'A', readonly=True), intp[::1], f8[::1])",
+    count_below: "(f8[::1], f8[::1], intp[::1])",
+    add_sparse: "(intp[:, ::1], f8[:, ::1], f8[::1], i8, f8[:, ::1])",
     shuffle: "(i8, intp[::1])",
     cross_products: "(f8[:, ::1], i8, i8, f8[:, ::1])",
 }

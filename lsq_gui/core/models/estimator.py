@@ -4,18 +4,21 @@ An `Estimator` turns a problem into a path along λ, and states what else it can
 is that path at one λ. Other code asks these two for a capability, and never which model it has.
 """
 
-from collections.abc import Callable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from lsq_gui.core.arrays import EPSILON, Bools, Floats, Ints, lazy
-from lsq_gui.core.design import Coefficients, DesignRows
+from lsq_gui.core.design import Coefficients, Design, DesignRows, TrainingRows
 from lsq_gui.core.solvers.path import Path
 from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.solvers.ridge import Ridge
+from lsq_gui.core.summaries.summary import RowSummary
 from lsq_gui.core.uncertainty.spread import Spread
+from lsq_gui.core.validation.folds import Folds
 from lsq_gui.core.validation.validators import Curve
 from lsq_gui.options import Option
 
@@ -65,7 +68,7 @@ class FittedModel:
         """A ridge fit, and its λ, that has this fit's hat matrix, perhaps on fewer terms."""
         path, problem = self.path, self.path.problem
         if isinstance(path, Ridge):
-            return path, self.lam
+            return path, path.in_effect(self.lam)
         in_use = self.in_use[problem.columns].astype(np.float64)
         return Ridge(problem.rescaled(in_use)), self.lam * path.shares[1]
 
@@ -137,6 +140,44 @@ class Script:
         return replace(self, python=python, r=r, values={**self.values, **values})
 
 
+@dataclass(frozen=True)
+class Features:
+    """What a search is told of the features, and what the user has asked of them."""
+
+    names: tuple[str, ...]
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of each category
+    label: Callable[[str], str] = str  # in the names of terms
+    days: Mapping[str, float] = field(default_factory=dict)  # for each date, the length of a day
+    gappy: Collection[str] = ()
+    groups: str | None = None
+    kept: Collection[str] = ()
+    straight: Collection[str] = ()
+    pairs: Sequence[tuple[str, str]] = ()  # to have whatever the data say
+    barred_pairs: Sequence[tuple[str, str]] = ()
+    most_pairs: int | None = None  # to find beside those
+
+    @property
+    def has_pairs(self) -> bool:
+        return self.most_pairs != 0 or bool(self.pairs)
+
+
+class Search(ABC):
+    """Finds a design from the target too, and so must be repeated for each fold."""
+
+    @property
+    @abstractmethod
+    def design(self) -> Design:
+        """What all the rows give."""
+
+    @abstractmethod
+    def summary(self) -> RowSummary:
+        """Of all the rows, in that design."""
+
+    @abstractmethod
+    def without(self, fold: int) -> tuple[RowSummary, RowSummary]:
+        """The other rows and the fold's own, in the design that the other rows give."""
+
+
 @dataclass(frozen=True, eq=False)
 class Estimator:
     """A model with all its settings but λ. The defaults claim nothing that could be untrue."""
@@ -164,6 +205,14 @@ class Estimator:
     details: Callable[[Problem], dict[str, str]] = lambda _: {}  # further lines for a report
     remark: Callable[[Problem], str] = lambda _: ""  # shown with every fit
     short_title: str = ""
+    # For a model that chooses its own terms, in place of the user's bases.
+    search: Callable[[Features, TrainingRows, Folds | None], Search] | None = None
+    first_look: Mapping[str, Any] = field(default_factory=dict)  # options for a quick stand-in
+    with_groups: "Callable[[Estimator], Estimator] | None" = None  # adds random intercepts
+
+    @property
+    def usual_rule(self) -> str:
+        return next(iter(self.rules))
 
     def at(self, lam: float) -> "Estimator":
         return self.at_zero if lam == 0 and self.at_zero else self

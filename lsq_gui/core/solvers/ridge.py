@@ -14,6 +14,10 @@ class Ridge(Path):
     def spectrum(self) -> Spectrum:
         return decompose(self.problem)
 
+    def in_effect(self, lam: float) -> float:
+        """The λ that a fit at this one has, for a path that sets its own."""
+        return lam
+
     def solve(self, lambdas: Floats) -> Solutions:
         values = self.spectrum.ridge(lambdas)
         return Solutions(lambdas, np.arange(values.shape[1]), values, np.ones(len(lambdas), bool))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, squared_norms
+from lsq_gui.core.arrays import EPSILON, Floats, squared_norms
 from lsq_gui.core.solvers.problem import NEGLIGIBLE, Problem
 
 _SAFE_CONDITION = 1e5  # of cross-products; leaves eleven digits in the coefficients
@@ -47,7 +47,14 @@ def decompose(problem: Problem) -> Spectrum:
     return _from_cross_products(problem, most_rank) or _from_root(problem, most_rank)
 
 
-def _from_cross_products(problem: Problem, rank: int) -> Spectrum | None:
+def decompose_roughly(problem: Problem) -> Spectrum:
+    """Always from cross-products, for a penalty that drowns the directions which they lose."""
+    rank = problem.most_rank
+    found = _from_cross_products(problem, rank, is_rough=True) if rank > 0 else None
+    return found or decompose(problem)
+
+
+def _from_cross_products(problem: Problem, rank: int, is_rough: bool = False) -> Spectrum | None:
     """The spectrum from G itself: quick, but right only at full rank and a mild condition."""
     across_rows = problem.width > problem.summary.count
     if across_rows:
@@ -55,8 +62,10 @@ def _from_cross_products(problem: Problem, rank: int) -> Spectrum | None:
         values, vectors = np.linalg.eigh(root[:, :-1] @ root[:, :-1].T)
     else:
         values, vectors = np.linalg.eigh(problem.gram[:-1, :-1])
+    if is_rough:
+        rank = min(rank, int(np.count_nonzero(values > EPSILON * values[-1])))
     values, vectors = values[::-1][:rank], np.ascontiguousarray(vectors.T[::-1][:rank])
-    if not values[-1] * _SAFE_CONDITION > values[0]:
+    if not (rank and (is_rough or values[-1] * _SAFE_CONDITION > values[0])):
         return None
     if not across_rows:
         return Spectrum(values, vectors, vectors @ problem.correlations)

@@ -157,17 +157,36 @@ class _Tally:
 
 
 class ManyRows(RowSummary):
-    def __init__(self, source: DesignRows, rows: Callable[[], Ints], tallies: list[_Tally]) -> None:
-        self.source, self.rows = source, rows
-        self.count = sum(tally.count for tally in tallies)
+    """A summary by its cross-products."""
+
+    def __init__(
+        self,
+        source: DesignRows,
+        rows: Callable[[], Ints],
+        count: int,
+        weight: float,
+        mean: Floats,
+        gram: Floats,
+    ) -> None:
+        self.source, self.rows, self.count, self.weight, self.mean = (
+            source,
+            rows,
+            count,
+            weight,
+            mean,
+        )
+        self.__dict__["gram"] = gram
+
+    @staticmethod
+    def tallied(source: DesignRows, rows: Callable[[], Ints], tallies: list[_Tally]) -> "ManyRows":
         weights = [weight for tally in tallies for weight in tally.weights]
         means = [mean for tally in tallies for mean in tally.means]
         gram, *others = [tally.gram for tally in tallies if tally.gram is not None]
-        self.weight, self.mean = sum(weights), means[0]
+        mean = means[0]
         if len(means) > 1:
-            self.mean, between = _offsets(np.array(weights), np.array(means))
+            mean, between = _offsets(np.array(weights), np.array(means))
             gram = sum(others, gram + between.T @ between)
-        self.__dict__["gram"] = gram
+        return ManyRows(source, rows, sum(t.count for t in tallies), sum(weights), mean, gram)
 
     def _make_root(self) -> Floats:
         source, rows = self.source, self.rows()
@@ -226,7 +245,7 @@ def summarise_groups(source: DesignRows, rows: Ints, labels: Ints, groups: int) 
     tallied = list(each(tally_stripe, stripes, (len(stripes) > 1) * size * width))
 
     def summary(group: int) -> RowSummary:
-        return ManyRows(source, lambda: rows[labels == group], [t[group] for t in tallied])
+        return ManyRows.tallied(source, lambda: rows[labels == group], [t[group] for t in tallied])
 
     return [summary(group) for group in range(groups)]
 

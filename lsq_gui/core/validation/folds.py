@@ -13,7 +13,7 @@ from lsq_gui.core.kernels import compilation, products
 from lsq_gui.core.summaries.summary import FewRows, Merged, RowSummary, Summary, summarise_groups
 from lsq_gui.core.summaries.wide_summary import Part, RowsLeft, WideMerged
 
-_FAN_OUT = 16  # summaries kept at once on each level, however many folds there are
+BUNDLES = 16  # summaries kept at once on each level, however many folds there are
 _LONG = 1_000_000  # rows
 _kept = threading.local()
 
@@ -42,6 +42,11 @@ def shuffled(rows: int, count: int, seed: int) -> Folds:
     sizes = rows // count + (np.arange(count) < rows % count)
     labels[permutation(rows, seed)] = np.arange(count, dtype=labels.dtype).repeat(sizes)
     return Folds(labels, count)
+
+
+def in_bundle_order(count: int) -> Ints:
+    """The folds, with those of one bundle together. Fold k is in bundle k mod `BUNDLES`."""
+    return np.argsort(np.arange(count) % BUNDLES, kind="stable")
 
 
 def by_value(values: Floats) -> Folds:
@@ -75,8 +80,8 @@ class FoldSummaries:
 
     def _bundle(self, rows: Ints, labels: Ints, count: int) -> tuple[Ints, list[RowSummary]]:
         """The summary of every sixteenth fold, from which many folds are merged quickly."""
-        bundles = labels if count <= _FAN_OUT else (labels % _FAN_OUT).astype(np.uint8)
-        count = min(count, _FAN_OUT)
+        bundles = labels if count <= BUNDLES else (labels % BUNDLES).astype(np.uint8)
+        count = min(count, BUNDLES)
         if self._wide:
             return bundles, [Part(self._wide, rows[bundles == k]) for k in range(count)]
         return bundles, summarise_groups(self.source, rows, bundles, count)
@@ -96,10 +101,10 @@ class FoldSummaries:
         bundles, parts = self._bundle(rows, labels, count) if outside else self._top
         for bundle, part in enumerate(parts):
             others = [*outside, *parts[:bundle], *parts[bundle + 1 :]]
-            inner_count = len(range(bundle, count, _FAN_OUT))
+            inner_count = len(range(bundle, count, BUNDLES))
             if inner_count == 1:
                 yield partial(self._split, others, part)
                 continue
             inner = bundles == bundle
             rest = WideMerged(others) if self._wide else Merged(others)
-            yield from self._descend(rows[inner], labels[inner] // _FAN_OUT, inner_count, [rest])
+            yield from self._descend(rows[inner], labels[inner] // BUNDLES, inner_count, [rest])

@@ -5,6 +5,7 @@ fixed, so a row that carries much of some column's spread is refitted without it
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -65,7 +66,16 @@ class ByLeverage(Validator):
                 errors, slack, weights = errors[:, ~unsafe], slack[:, ~unsafe], weights[~unsafe]
             errors /= slack
             errors *= errors
-            return Scores.of_rows(errors, weights) if len(weights) else None, rows[unsafe]
+            return Scores.of_rows(errors, weights, rows[~unsafe]) if len(weights) else None, rows[
+                unsafe
+            ]
+
+        def refit(trial: Trial) -> Scores:
+            own = trial.score(lambdas)
+            alone = Scores.of_rows(
+                own.mean[:, None].copy(), np.array([own.weight]), trial.held_out.rows()
+            )
+            return replace(own, bundles=alone.bundles)
 
         refitted = []
         cost = (len(batches) > 1) * len(batches[0]) * source.width * len(lambdas)
@@ -74,7 +84,7 @@ class ByLeverage(Validator):
             if scores:
                 yield scores
         if len(rows := np.concatenate(refitted)):
-            yield from self._refitting(rows).over_trials(lambda trial: trial.score(lambdas))
+            yield from self._refitting(rows).over_trials(refit)
 
     def _refitting(self, rows: Ints) -> KFold:
         has_rest = len(rows) < self.count  # the other rows form fold 0

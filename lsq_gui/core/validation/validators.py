@@ -13,7 +13,7 @@ from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.design import Coefficients, DesignRows
 from lsq_gui.core.solvers.path import Path
 from lsq_gui.core.summaries.summary import RowSummary, Summary, summarise
-from lsq_gui.core.validation.folds import Folds, FoldSummaries, Split
+from lsq_gui.core.validation.folds import BUNDLES, Folds, FoldSummaries, Split, in_bundle_order
 from lsq_gui.parallel import each
 from lsq_gui.progress import checkpoint
 
@@ -33,6 +33,12 @@ class Curve:
     standard_error: Floats
     converged: bool
     by_fold: Floats | None  # folds × (training, held-out) × λ, where there are few folds
+    bundles: tuple[Floats, Floats]  # their weights, and their summed errors as bundles × λ
+
+    def by_bundle(self, place: int) -> Floats:
+        """The weight and the mean squared error of each bundle of held-out rows, at one λ."""
+        weights, sums = self.bundles
+        return np.array([weights[weights > 0], sums[weights > 0, place] / weights[weights > 0]])
 
     @property
     def best(self) -> int:
@@ -52,6 +58,7 @@ class Curve:
             np.append(self.standard_error, other.standard_error),
             self.converged and other.converged,
             None,
+            (self.bundles[0], np.hstack([self.bundles[1], other.bundles[1]])),
         )
 
 
@@ -65,18 +72,24 @@ class Scores:
     scatter: Floats | float = 0.0
     converged: bool = True
     training: Floats | None = None
+    bundles: tuple[Floats, Floats] | None = None  # as in `Curve`, if these are of several
 
     @staticmethod
-    def of_rows(squared_errors: Floats, weights: Floats) -> "Scores":
+    def of_rows(squared_errors: Floats, weights: Floats, rows: Ints) -> "Scores":
         """The scores of single rows. `squared_errors` has a row for each λ, and is overwritten."""
         total = float(weights.sum())
-        mean = squared_errors @ weights / total
+        shares = (rows % BUNDLES == np.arange(BUNDLES)[:, None]) * weights
+        sums = shares @ squared_errors.T
+        mean = sums.sum(axis=0) / total
         squared_errors -= mean[:, None]
         squared_errors *= squared_errors
-        return Scores(len(weights), total, mean, squared_errors @ weights)
+        return Scores(
+            len(weights), total, mean, squared_errors @ weights, bundles=(shares.sum(axis=1), sums)
+        )
 
 
 def curve_of(lambdas: Floats, parts: Iterable[Scores], expected: int) -> Curve:
+    """Parts that are single folds come bundle by bundle."""
     scores = []
     for part in parts:
         scores.append(part)
@@ -87,7 +100,13 @@ def curve_of(lambdas: Floats, parts: Iterable[Scores], expected: int) -> Curve:
     spread = np.sqrt(scatter / weights.sum() / max(1, sum(s.count for s in scores) - 1))
     by_fold = [(s.training, s.mean) for s in scores if s.training is not None]
     listed = np.array(by_fold) if 0 < len(by_fold) <= _MAX_LISTED_FOLDS else None
-    return Curve(lambdas, error, spread, all(s.converged for s in scores), listed)
+    is_fold = np.array([s.bundles is None for s in scores])
+    folds = in_bundle_order(int(is_fold.sum()))
+    shares = (folds % BUNDLES == np.arange(BUNDLES)[:, None]) * weights[is_fold]
+    sizes, sums = shares.sum(axis=1), shares @ means[is_fold]
+    for own in (s.bundles for s in scores if s.bundles):
+        sizes, sums = sizes + own[0], sums + own[1]
+    return Curve(lambdas, error, spread, all(s.converged for s in scores), listed, (sizes, sums))
 
 
 @dataclass(frozen=True)
@@ -188,12 +207,16 @@ class HeldOutSet(Forward):
         fits = trial.path.coefficients(trial.path.solve(lambdas))
 
         def score(rows: Ints) -> Scores:
-            return Scores.of_rows(residuals(source, rows, fits) ** 2, source.weights_at(rows))
+            return Scores.of_rows(residuals(source, rows, fits) ** 2, source.weights_at(rows), rows)
 
         batches = source.batches(trial.held_out.rows(), len(lambdas))
         scores = each(score, batches, (len(batches) > 1) * len(batches[0]) * source.width)
-        spread = curve_of(lambdas, scores, len(batches)).standard_error
-        return replace(curve_of(lambdas, [whole], 1), standard_error=spread)
+        by_row = curve_of(lambdas, scores, len(batches))
+        return replace(
+            curve_of(lambdas, [whole], 1),
+            standard_error=by_row.standard_error,
+            bundles=by_row.bundles,
+        )
 
 
 def validate(validator: Validator, path: Path, grid: Floats) -> Curve:

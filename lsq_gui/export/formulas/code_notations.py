@@ -60,6 +60,8 @@ class Python(Code):
         "logistic": "expit({})",
         "days": "days({})",
         "filled": "({}).fillna({})",
+        "list": "[{}]",
+        "wave": "wave({}, {}, {}, {})",
     }
 
     def feature(self, name: str) -> str:
@@ -93,6 +95,8 @@ class R(Code):
         "logistic": "plogis({})",
         "days": "days({})",
         "filled": "filled({}, {})",
+        "list": "c({})",
+        "wave": "wave({}, {}, {}, {})",
     }
 
     def feature(self, name: str) -> str:

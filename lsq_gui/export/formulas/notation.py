@@ -109,7 +109,10 @@ class Notation:
         return f"[{self.feature(name)} is “{one_line(level)}”]"
 
     def apply(self, function: str, arguments: Sequence[Formula]) -> str:
-        return self.functions[function].format(*map(self.write, arguments))
+        written = map(self.write, arguments)
+        return self.functions[function].format(
+            *([", ".join(written)] if function == "list" else written)
+        )
 
     def ratio(self, above: Formula, below: Formula) -> str:
         return f"{self.write(above, PRODUCT)}/{self.write(below, POWER)}"

@@ -11,6 +11,7 @@ from lsq_gui.core.bases.formulas import (
     Feature,
     Formula,
     Named,
+    Product,
     Symbols,
     call,
     features_in,
@@ -38,6 +39,9 @@ class FitSymbols(Symbols):
 
     def levels(self, feature: str) -> list[Formula]:
         return [self._computed.level(feature, level) for level in self._encoding.levels[feature]]
+
+    def is_missing(self, feature: str) -> Formula:
+        return call("filled", Product((0.0, self._computed.value(feature))), 1.0)
 
     def inputs(self, features: Iterable[str]) -> list[str]:
         """The columns that these features' formulas read."""

@@ -79,6 +79,8 @@ class DataPanel(QWidget):
         form.add("Filter", form.bind("row_filter", TextField("age > 18 AND sex = 'F'")))
         self._weights = form.bind("weights", Choice(), self._set_weights)
         form.add("Row weights", self._weights)
+        self._groups = form.bind("groups", Choice(), partial(self._set_role, "groups"))
+        form.add("Groups", self._groups)
         set_test_column = partial(self._set_role, "test_column", test_value=None)
         self._test_column = form.bind("test_column", Choice(), set_test_column)
         form.add("Test rows", self._test_column)
@@ -95,7 +97,7 @@ class DataPanel(QWidget):
     def _set_features(self, names: tuple[str, ...]) -> None:
         """A column that is ticked gives up any other role."""
         spec = self._shell.controller.spec
-        roles = {role: None for role in ("sd", "counts") if spec.get(role) in names}
+        roles = {role: None for role in ("sd", "counts", "groups") if spec.get(role) in names}
         labels = tuple(name for name in spec.data.labels if name not in names)
         self._shell.controller.change(features=names, labels=labels, **roles)
 
@@ -163,12 +165,14 @@ class DataPanel(QWidget):
             self.features.show_names(names, spec.data.features, _details(choices, spec))
         self._weights.offer_names(choices.numeric, {**_NONE, **_usual_weights(choices, spec)})
         self._test_column.offer_names(choices.names, _NONE)
+        self._groups.offer_names([n for n in choices.names if n != spec.data.target], _NONE)
         self._options.show_spec(spec)
         self.computed.show_spec(spec)
         in_use = {
             spec.transform.name: not spec.transform.is_identity,
             "filter": spec.data.row_filter,
             "weights": spec.data.weights,
+            "groups": spec.data.groups,
             "test": spec.data.test_column,
             "filled": spec.data.fill_missing,
             "computed": spec.data.computed,

@@ -39,6 +39,10 @@ class MessageBar(MessageList):
         messages = [message for message in (controller.notice, controller.error) if message]
         if controller.error and document and not document.table.frame.height:  # no fault, as yet
             messages[-1] = replace(controller.error, level="info")
+        if controller.shows_first_look:
+            messages.append(
+                Message("first_look", "This is a first model. Auto is looking for pairs…")
+            )
         if fit and not controller.error:
             messages += fit.messages
         elif document:
@@ -77,6 +81,7 @@ class MessageBar(MessageList):
         if message.code == "missing" and has_unknowns(controller.shown):
             actions["Estimate from the curve"] = lambda: self._show_tab("Predict").show_unknowns()
         if message.code == "saturated" and not controller.spec.penalised:
+            actions["Use Auto"] = partial(controller.set_model, "auto")
             for model in ("ridge", "lasso"):
                 actions[f"Use {model}"] = partial(controller.change, model=model, lam="cv")
         if message.code == "no-header":

@@ -23,6 +23,21 @@ def _has_several(spec: Spec) -> bool:
     return len(spec.data.features or ()) > 1
 
 
+def _has_all_pairs(spec: Spec) -> bool:
+    return spec.terms.all_interactions and spec.applies("all_interactions")
+
+
+def _has_joint_bumps(spec: Spec) -> bool:
+    return bool(spec.terms.joint_features) and spec.applies("basis")
+
+
+def _chosen_pairs(spec: Spec) -> dict[tuple[str, str], str]:
+    """Those that the user has asked for or against, the latest first."""
+    barred = spec.get("without_pairs") if spec.applies("without_pairs") else ()
+    asked = {pair: " × ".join(pair) for pair in reversed(spec.terms.interactions)}
+    return asked | {pair: "not " + " × ".join(pair) for pair in reversed(barred)}
+
+
 class ModelPanel(QWidget):
     def __init__(self, shell: Shell) -> None:
         super().__init__()
@@ -31,7 +46,7 @@ class ModelPanel(QWidget):
         self._form = form = Form(controller)
         titles = {name: kind.short_title or kind.title for name, kind in MODELS.items()}
         tips = {name: f"{kind.title}. {kind.summary}" for name, kind in MODELS.items()}
-        self.model = form.bind("model", ButtonRow(titles, tips))
+        self.model = form.bind("model", ButtonRow(titles, tips), controller.set_model)
         form.add("", self.model)
         self._add_model_options(form, is_folded=False)
         self.bases = BasisEditor(shell)
@@ -43,7 +58,7 @@ class ModelPanel(QWidget):
     def _add_model_options(self, form: Form, is_folded: bool) -> None:
         """A share is dragged, like λ, and so stays in sight."""
         for own in MODEL_OPTIONS:
-            if (own.kind is not SHARE) == is_folded:
+            if own.kind in CONTROLS and (own.kind is not SHARE) == is_folded:
                 title, control = CONTROLS[own.kind](own.title, self._shell.controller)
                 form.add(title, form.bind(own.keyword, control))
 
@@ -61,7 +76,7 @@ class ModelPanel(QWidget):
             "",
             form.bind("all_interactions", Switch("All pairwise interactions")),
             "Let each feature's slope depend on each other feature.",
-            _has_several,
+            lambda spec: _has_several(spec) and spec.applies("all_interactions"),
         )
         self.pair = Choice(), Choice()
         self.add_pair = IconButton(
@@ -75,12 +90,12 @@ class ModelPanel(QWidget):
             "Interact",
             row(*self.pair, self.add_pair, spacing=3),
             "Choose two features, then press +.",
-            lambda spec: _has_several(spec) and not spec.terms.all_interactions,
+            lambda spec: _has_several(spec) and not _has_all_pairs(spec),
         )
         form.add(
             "In use",
             row(self.pairs, self._remove_pair, spacing=3),
-            when=lambda spec: spec.terms.interactions and not spec.terms.all_interactions,
+            when=lambda spec: _chosen_pairs(spec) and not _has_all_pairs(spec),
         )
         self._joins, self.joint = Switch("Joint Gaussian bumps"), CheckList("joint features")
         self._joins.picked.connect(
@@ -94,15 +109,15 @@ class ModelPanel(QWidget):
             "",
             self._joins,
             "Bumps over several features together, to fit a surface.",
-            lambda _: len(self._numeric()) > 1,
+            lambda spec: len(self._numeric()) > 1 and spec.applies("basis"),
         )
-        form.add("", self.joint, when=lambda spec: spec.terms.joint_features)
-        form.add("Size", self._bumps, when=lambda spec: spec.terms.joint_features)
+        form.add("", self.joint, when=_has_joint_bumps)
+        form.add("Size", self._bumps, when=_has_joint_bumps)
         form.add(
             "Width",
             self._width,
             "As a multiple of the distance between neighbouring centres.",
-            lambda spec: spec.terms.joint_features,
+            _has_joint_bumps,
         )
         return form
 
@@ -113,12 +128,17 @@ class ModelPanel(QWidget):
     def _add_pair(self) -> None:
         controller, pair = self._shell.controller, (self.pair[0].value, self.pair[1].value)
         if pair[0] != pair[1] and not {pair, pair[::-1]} & set(controller.spec.terms.interactions):
-            controller.change(interactions=(*controller.spec.terms.interactions, pair))
+            controller.set_spec(controller.spec.with_pair(pair, True))
 
     def _drop_pair(self) -> None:
         controller = self._shell.controller
-        pairs = controller.spec.terms.interactions
-        controller.change(interactions=tuple(pair for pair in pairs if pair != self.pairs.value))
+        others = {
+            keyword: tuple(
+                pair for pair in controller.spec.get(keyword) if pair != self.pairs.value
+            )
+            for keyword in ("interactions", "without_pairs")
+        }
+        controller.change(**others)
 
     def _edit_joint(self, field: str, value: float) -> None:
         controller = self._shell.controller
@@ -135,7 +155,7 @@ class ModelPanel(QWidget):
             chosen, features = choice.value, spec.data.features or ()
             choice.offer_names(features)
             choice.show_value(chosen if chosen in features else next(iter(features[place:]), None))
-        self.pairs.offer({pair: " × ".join(pair) for pair in reversed(spec.terms.interactions)})
+        self.pairs.offer(_chosen_pairs(spec))
         self._joins.show_value(bool(spec.terms.joint_features))
         if spec.terms.joint_features:
             basis = parse_bases(spec.terms.joint_basis)[0]
@@ -144,13 +164,15 @@ class ModelPanel(QWidget):
             self._width.show_value(basis.parameter or 1.0)
         for form in (self._form, self.bases, self._options):
             form.show_spec(spec)
+        self.bases.setVisible(spec.applies("basis"))
         in_use = {
-            "interactions": spec.terms.interactions or spec.terms.all_interactions,
-            "joint": spec.terms.joint_features,
+            "interactions": spec.terms.interactions or _has_all_pairs(spec),
+            "joint": _has_joint_bumps(spec),
             "intercept": spec.terms.intercept != "free",
             "raw": not spec.terms.standardize,
             **{
-                own.title.lower(): spec.applies(own.keyword) and spec.get(own.keyword)
+                own.title.lower(): spec.applies(own.keyword)
+                and spec.get(own.keyword) != own.default
                 for own in MODEL_OPTIONS
                 if own.kind is not SHARE
             },

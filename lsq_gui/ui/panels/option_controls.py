@@ -7,10 +7,13 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from lsq_gui.controller.controller import Controller
-from lsq_gui.options import ALL, FEATURES_OR_ALL, SHARE, SWITCH, OptionKind
+from lsq_gui.options import ALL, FEATURES_OR_ALL, LIMIT, SHARE, SWITCH, OptionKind
 from lsq_gui.ui.widgets.basics import column, label, row
 from lsq_gui.ui.widgets.check_list import CheckList
-from lsq_gui.ui.widgets.inputs import Slider, Switch
+from lsq_gui.ui.widgets.inputs import Choice, Slider, Switch
+
+_LIMITS: dict[int | None, str] = {None: "As found", 0: "None"}
+_LIMITS |= {most: f"At most {most}" for most in range(1, 21)}
 
 
 class ShareSlider(QWidget):
@@ -54,5 +57,6 @@ class FeatureSwitch(QWidget):
 CONTROLS: dict[OptionKind, Callable[[str, Controller], tuple[str, Any]]] = {
     SWITCH: lambda title, _: ("", Switch(title)),
     SHARE: lambda title, controller: (title, ShareSlider(controller)),
+    LIMIT: lambda title, _: (title, Choice(_LIMITS)),
     FEATURES_OR_ALL: lambda title, controller: ("", FeatureSwitch(title, controller)),
 }

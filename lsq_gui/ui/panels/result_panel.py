@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QTabBar
 
+from lsq_gui.core.models import MODELS
 from lsq_gui.ui.panels.term_table import TermTable
 from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
@@ -64,6 +65,10 @@ class ResultPanel(QueryView):
         policy.setRetainSizeWhenHidden(True)  # so that the table does not jump when a drag starts
         self._optimism.setSizePolicy(policy)
         self._for_penalty = holding(column(self._optimism))
+        self.offer = label(wraps=True)
+        self.take_offer = button("Use Auto", self._use_auto, MODELS["auto"].summary)
+        self.take_offer.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self._offer_card = holding(row(self.offer, self.take_offer, margin=8), "note")
         self.equation = label()
         self.equation.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.equation.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -84,8 +89,8 @@ class ResultPanel(QueryView):
         formula = holding(row(self.equation, column(self.copy, None), margin=8, spacing=2), "card")
         self.heading = heading("Result")
         below = self.pages, self.table, self._statistics_card, self.caveat
-        layout = column(self.heading, self.title, scores, formula, *below)
-        layout.setStretch(5, 1)
+        layout = column(self.heading, self.title, scores, self._offer_card, formula, *below)
+        layout.setStretch(6, 1)
         self.setLayout(layout)
 
     def _page(self) -> str:
@@ -98,6 +103,9 @@ class ResultPanel(QueryView):
         """It is slow, so it is asked for one model at a time."""
         document = self.shell.controller.document
         return document is not None and (document.table, document.spec) == self._nested_for
+
+    def _use_auto(self) -> None:
+        self.shell.controller.set_model("auto")
 
     def _nest(self) -> None:
         if document := self.shell.controller.document:
@@ -130,11 +138,12 @@ class ResultPanel(QueryView):
                 tile.setToolTip(tip(data.figures[place].tip))
         self._for_penalty.setVisible(spec.penalised)
         self._optimism.setVisible(bool(data.footnote))
-        self.footnote.setText(
-            f"{data.figures[0].label} is a little optimistic" if data.figures else ""
-        )
+        self.footnote.setText("A little optimistic")
         self.footnote.setToolTip(tip(data.footnote))
         self.nest.setVisible(not self._is_nested())
+        self.offer.setText(data.offer)
+        self._offer_card.setVisible(bool(data.offer))
+        self.pages.setTabText(0, "Features" if spec.estimator.search else _PAGES["coefficients"])
         self.equation.setText(self._fitted(data.equation))
         with QSignalBlocker(self.pages):
             for index in (2, 3):

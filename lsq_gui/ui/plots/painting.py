@@ -129,7 +129,8 @@ class Brush:
                 case Text():
                     self._text(layer)
                 case Image():
-                    self._cells(0.04 + 0.8 * layer.values[::-1], layer.x, layer.y, "solid", True)
+                    shades = layer.values if layer.is_signed else 0.04 + 0.8 * layer.values
+                    self._cells(shades[::-1], layer.x, layer.y, "solid", True)
                 case Heat():
                     self._heat(layer)
                 case Squares():

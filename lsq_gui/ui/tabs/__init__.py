@@ -3,6 +3,7 @@
 # Title: (module, class). A tab is imported and built when it is first shown.
 TABS = {
     "Explore": ("explore", "ExploreTab"),
+    "Effects": ("effects", "EffectsTab"),
     "Diagnose": ("diagnose", "DiagnoseTab"),
     "Predict": ("predict", "PredictTab"),
     "Compare": ("compare", "CompareTab"),

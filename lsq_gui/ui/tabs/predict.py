@@ -14,6 +14,7 @@ from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, button, column, ho
 from lsq_gui.ui.widgets.entries import TextField, parse_number
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice
 from lsq_gui.views.context import Unavailable
+from lsq_gui.views.effects.ranking import breakdown_figure
 from lsq_gui.views.predict import profiler
 from lsq_gui.views.predict.map_figure import map_figure
 
@@ -72,16 +73,20 @@ class PredictTab(QWidget):
         super().__init__()
         self.shell, self._page = shell, 0
         self._values: dict[str, float | str] = {}
-        self.modes = ButtonRow({0: "Profiler", 1: "Map", 2: "Rows"})
-        self.modes.setFixedWidth(240)
+        self.modes = ButtonRow({0: "Profiler", 3: "Breakdown", 1: "Map", 2: "Rows"})
+        self.modes.setFixedWidth(340)
         self.across, self.up = option(shell, "map across", {}), option(shell, "map up", {})
         self.map = FigureView(
             shell, "Map", map_figure, values=lambda: self.values, up=self.up, across=self.across
         )
         self.map.card.header.insertWidget(2, label("against", "quiet"))
         self.rows = PredictedRows(shell)
+        self.rows.explained.connect(self._explain)
+        self.breakdown = FigureView(
+            shell, "Breakdown", breakdown_figure, values=lambda: self.values
+        )
         self._stack = QStackedWidget()
-        for page in (self._build_profiler(), self.map, self.rows):
+        for page in (self._build_profiler(), self.map, self.rows, self.breakdown):
             self._stack.addWidget(page)
         self.modes.picked.connect(self._stack.setCurrentIndex)
         self.modes.show_value(0)
@@ -97,6 +102,10 @@ class PredictTab(QWidget):
         self._values[feature] = value
         self.shell.controller.report(None)
         self.shell.controller.refresh()
+
+    def _explain(self, values: profiler.Values) -> None:
+        self._values = dict(values)
+        self.modes.buttons[3].click()
 
     def show_unknowns(self) -> None:
         self.modes.buttons[2].click()

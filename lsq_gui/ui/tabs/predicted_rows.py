@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import polars as pl
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 
 from lsq_gui.data import Table, read_pasted, read_table
@@ -20,6 +21,8 @@ from lsq_gui.views.predict.predicted_rows import Predicted, own_sources, predict
 
 
 class PredictedRows(QueryView):
+    explained = Signal(object)  # the values of the row whose prediction is to be broken down
+
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, lambda: partial(predicted_rows, source=self._chosen), self._show)
         self._chosen: Table | str | None = None
@@ -30,7 +33,11 @@ class PredictedRows(QueryView):
         self.source.picked.connect(self.choose)
         self._status = label(role="quiet", wraps=True)
         self.predicted: Predicted | None = None
-        self._outputs = [button("Copy", self._copy), button("Save…", self._save)]
+        self.explain = button(
+            "Break down", self._explain, "The chosen row's prediction, by feature"
+        )
+        self.view.doubleClicked.connect(self._explain)
+        self._outputs = [self.explain, button("Copy", self._copy), button("Save…", self._save)]
         inputs = [
             button("Open file…", self._open, "Columns are matched by name"),
             button("Paste", self.paste, "Cells from a spreadsheet, with their names"),
@@ -46,6 +53,10 @@ class PredictedRows(QueryView):
         """Never of an earlier model's predictions."""
         for output in self._outputs:
             output.setEnabled(self.predicted is not None and not self.shell.controller.stale)
+
+    def _explain(self) -> None:
+        if self.predicted and self.predicted.values_of and self.predicted.frame.height:
+            self.explained.emit(self.predicted.values_of(max(self.view.currentIndex().row(), 0)))
 
     def _forget(self) -> None:
         """What was chosen for other data has no meaning for these."""
@@ -80,6 +91,7 @@ class PredictedRows(QueryView):
             self.view.show_columns(data.frame.get_columns())
         self._status.setText(data.summary if isinstance(data, Predicted) else data.reason)
         self.predicted = data if isinstance(data, Predicted) else None
+        self.explain.setVisible(bool(self.predicted and self.predicted.values_of))
 
     def _frame(self) -> pl.DataFrame:
         assert self.predicted is not None

@@ -26,7 +26,7 @@ class StaleOverlay(QWidget):
         controller = self._shell.controller
         if controller.error:
             self._cover()
-        elif not controller.stale:
+        elif not controller.stale or controller.shows_first_look:
             self._delay.stop()
             self.hide()
         elif not self._delay.isActive():

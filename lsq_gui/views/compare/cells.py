@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 
 from lsq_gui.analysis.comparison.pinned import described
-from lsq_gui.analysis.comparison.scores import ModelScores
+from lsq_gui.analysis.comparison.scores import ModelScores, paired_difference
 from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.pipeline import Score
 from lsq_gui.messages import listed
 from lsq_gui.views.compare.table import Comparison, Row
 
@@ -14,13 +15,14 @@ TIPS = {
     "CV RMSE": "The typical error on rows left out of the fit. Where these folds also chose λ, "
     "or the best of many models, it is a little optimistic.",
     "Held-out RMSE": "The typical error on rows left out of the fit.",
-    "± SE": "The standard error of that error. Smaller differences may well be chance.",
+    "Above best": "How far its error is above the lowest, ± the standard error of that difference "
+    "on the same folds. A difference below that may well be chance.",
     "Test RMSE": "The typical error on the test rows, which play no part in the ranking.",
     "Terms": "Terms whose coefficient is not zero.",
     "df": "Effective number of parameters, with the intercept. Fewer is simpler.",
     "AIC": "Akaike's information criterion, for least squares. Lower is better.",
     "BIC": "The Bayesian information criterion, for least squares. Lower is better.",
-    "Verdict": "Among the models within one standard error of the lowest error, "
+    "Verdict": "Among the models within one such standard error of the lowest error, "
     "the simplest is the safest choice.",
 }
 
@@ -35,18 +37,16 @@ def grid(comparison: Comparison) -> tuple[list[str], list[list[Cell]]]:
     """The titles, and each row's cells. A column that no model fills is left out."""
     current = comparison.rows[0].scores
     assert current is not None
-    rows = [_cells(row, current, comparison.error_name) for row in comparison.rows]
+    rows = [_cells(row, current, comparison) for row in comparison.rows]
     always = ("Model", comparison.error_name, "Verdict")
     titles = [title for title in TIPS if title in always or any(title in row for row in rows)]
     return titles, [[row.get(title, Cell("")) for title in titles] for row in rows]
 
 
-def root_error(scores: ModelScores) -> tuple[float, float] | None:
-    """The RMSE, and its standard error by the delta method."""
-    if scores.score is None:
-        return None
-    root = math.sqrt(scores.score.error)
-    return root, scores.score.standard_error / (2 * root) if root else 0.0
+def root_error(score: Score, best: Score) -> tuple[float, float]:
+    """The RMSE, and the standard error of its difference from the best one's."""
+    root, both = math.sqrt(score.error), math.sqrt(score.error) + math.sqrt(best.error)
+    return root, paired_difference(score, best)[1] / both if both else 0.0
 
 
 def _padded(value: float, digits: int = 4) -> str:
@@ -55,16 +55,21 @@ def _padded(value: float, digits: int = 4) -> str:
     return f"{value:#.{digits}g}".rstrip(".") if is_everyday else number(value, digits)
 
 
-def _cells(row: Row, current: ModelScores, error_name: str) -> dict[str, Cell]:
+def _cells(row: Row, current: ModelScores, comparison: Comparison) -> dict[str, Cell]:
     name = f"{row.rank}. {row.name}" if row.rank else row.name
     cells, own = {"Model": Cell(name), "Verdict": Cell(row.verdict)}, row.scores
     if own is None:
         return cells
     differs = row.difference.what if row.difference else ""
     cells |= {"Terms": Cell(f"{own.terms:,}"), "df": Cell(f"{own.df:,.1f}")}
-    if own.score and (error := root_error(own)):
-        cells[error_name] = Cell(("" if own.score.exact else "≈ ") + _padded(error[0]), not differs)
-        cells["± SE"] = Cell(_padded(error[1], 2), not differs)
+    if own.score:
+        text = ("" if own.score.exact else "≈ ") + _padded(math.sqrt(own.score.error))
+        cells[comparison.error_name] = Cell(text, not differs)
+    if own.score and (best := comparison.best) and row.error is not None and row.error > best.error:
+        root, doubt = root_error(own.score, best)
+        cells["Above best"] = Cell(
+            f"{_padded(root - math.sqrt(best.error), 2)} ± {_padded(doubt, 2)}"
+        )
     if own.test_error is not None:
         same_test = own.scored_on.test == current.scored_on.test
         cells["Test RMSE"] = Cell(_padded(math.sqrt(own.test_error)), same_test)

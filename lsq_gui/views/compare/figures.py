@@ -1,6 +1,5 @@
 """The Compare tab's plots: the models' curves together, and their errors against their size."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -69,10 +68,11 @@ def curves_figure(context: Context, others: OtherModels, feature: str | None) ->
 
 
 def errors_figure(comparison: Comparison) -> Figure:
+    best = comparison.best
     marks = [
-        (row, row.scores.df, *error)
+        (row, row.scores.df, *root_error(row.scores.score, best))
         for row in reversed(comparison.rows)  # so that the current model is on top
-        if row.scores and row.error is not None and (error := root_error(row.scores))
+        if row.scores and row.error is not None and row.scores.score and best
     ]
     if not marks:
         raise InputError("There are too few rows to validate.")
@@ -81,8 +81,8 @@ def errors_figure(comparison: Comparison) -> Figure:
     sizes, errors, half_widths = np.array([mark[1:] for mark in near]).T
     is_log = bool(sizes.max() > 20 * sizes.min() > 0)
     across = np.log10(sizes) if is_log else sizes
-    limit = math.sqrt(comparison.limit)
-    layers: list[Layer] = [Rule(limit, dashed=True, legend="lowest + 1 SE")]
+    limit = float(errors.min())
+    layers: list[Layer] = [Rule(limit, dashed=True, legend="lowest")]
     for (row, *_), x, y, half_width in zip(near, across, errors, half_widths, strict=True):
         at, colour = (np.array([x]), np.array([y])), row.colour
         bar = np.array([[x, y - half_width, x, y + half_width]])
@@ -92,12 +92,12 @@ def errors_figure(comparison: Comparison) -> Figure:
     chosen = [place for place, mark in enumerate(near) if mark[0].verdict == SIMPLEST][:1]
     if chosen:
         ring = Points(across[chosen], errors[chosen], "ink", symbol="ring", size=15)
-        layers.append(replace(ring, legend="simplest under it"))
+        layers.append(replace(ring, legend="simplest that reaches it"))
     hidden = len(marks) - len(near)
     return Figure(
         ERRORS,
         Axis("effective parameters", limits(across, margin=0.1), log=is_log),
         Axis(comparison.error_name, limits(errors - half_widths, errors + half_widths, limit)),
         layers,
-        f"{hidden} far worse not drawn" if hidden else "",
+        f"{hidden} far worse not drawn" if hidden else "± 1 SE of the difference",
     )

@@ -7,6 +7,7 @@ from typing import Literal
 from lsq_gui.analysis.comparison import scores as comparison
 from lsq_gui.analysis.comparison.pinned import Pinned, described
 from lsq_gui.analysis.comparison.scores import Difference, ModelScores
+from lsq_gui.analysis.pipeline import Score
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.analysis.tables import validated_name
 from lsq_gui.messages import Message, counted, listed
@@ -44,7 +45,7 @@ class Row:
 @dataclass(frozen=True)
 class Comparison:
     rows: list[Row]  # the current model is first
-    limit: float  # of the one-standard-error rule
+    best: Score | None  # the lowest validated error, which the others are paired with
     error_name: str
     messages: list[Message]
     aligned: tuple[Pinned, ...] | None  # the pins on the current rows and folds, if that is news
@@ -66,8 +67,8 @@ def compare(context: Context, others: OtherModels) -> Comparison:
     state = other_models.advance(context, others)
     found = [_row(Row("found", described(spec), spec), result, own) for spec, result in state.found]
     comparable = [row.scores for row in rows + found if row.scores and not row.difference]
-    limit = comparison.one_error_limit(comparable)
-    rows = _judged(rows + _ranked(found, limit), limit)
+    best = comparison.lowest(comparable)
+    rows = _judged(rows + _ranked(found, best), best)
     apart = {row.spec for row in rows if row.kind == "pinned" and row.difference}
     aligned = tuple(
         replace(pin, spec=comparison.aligned(pin.spec, fit.spec)) if pin.spec in apart else pin
@@ -75,7 +76,7 @@ def compare(context: Context, others: OtherModels) -> Comparison:
     )
     return Comparison(
         rows,
-        limit,
+        best,
         validated_name(fit),
         _messages(rows, others),
         None if aligned == pins else aligned,
@@ -96,18 +97,18 @@ def _row(row: Row, result: TaskResult[ModelScores], current: ModelScores) -> Row
     return row
 
 
-def _ranked(found: list[Row], limit: float) -> list[Row]:
+def _ranked(found: list[Row], best: Score | None) -> list[Row]:
     if any(row.difference for row in found):  # they can still be compared with each other
-        limit = comparison.one_error_limit([row.scores for row in found if row.scores])
+        best = comparison.lowest([row.scores for row in found if row.scores])
     order = sorted(
-        found, key=lambda row: comparison.rank_key(row.scores, limit) if row.scores else (2,)
+        found, key=lambda row: comparison.rank_key(row.scores, best) if row.scores else (2,)
     )
     return [replace(row, rank=rank) for rank, row in enumerate(order, 1)]
 
 
-def _judged(rows: list[Row], limit: float) -> list[Row]:
+def _judged(rows: list[Row], best: Score | None) -> list[Row]:
     keys = {
-        place: comparison.rank_key(row.scores, limit)
+        place: comparison.rank_key(row.scores, best)
         for place, row in enumerate(rows)
         if row.scores and row.error is not None
     }

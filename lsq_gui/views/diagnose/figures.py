@@ -224,7 +224,10 @@ def remarks(context: Context) -> Remarks:
     fit, analysis = context.fit, context.fit.analysis
 
     def compute() -> Remarks:
-        columns = fit.design.width + analysis.scaling.centred
+        if fit.estimator.search:
+            text = f"The model has {fit.model.df:.1f} effective parameters."
+            return Remarks(text, findings(fit, _all_rows(fit)))
+        columns = int(analysis.is_fixed.sum()) + analysis.scaling.centred
         condition = number(analysis.least_squares.spectrum.condition, 3)
         text = f"The design has rank {analysis.rank:,} of {columns:,}, and condition {condition}."
         return Remarks(text, findings(fit, _all_rows(fit)))

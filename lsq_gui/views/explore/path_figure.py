@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lsq_gui.analysis.effects.decomposition import decomposition
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.inference.intervals import noise
@@ -76,7 +77,12 @@ def _draw(analysis: Analysis, against: str) -> _Drawing:
     path, trace = analysis.path, analysis.trace
     if len(trace.lambdas) > 260:  # so many breakpoints cannot be told apart
         trace = trace.thinned(200)
-    lines, values = path.sizes(trace)
+    if analysis.estimator.search:
+        parts = decomposition(analysis)
+        slopes = path.coefficients(trace).dense(analysis.design.width)[:, 1:]
+        lines, values = parts.firsts, parts.sizes(slopes).T
+    else:
+        lines, values = path.sizes(trace)
     if against == "lambda":
         x = np.log10(trace.lambdas)
     elif against == "norm":

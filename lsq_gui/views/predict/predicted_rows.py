@@ -1,5 +1,6 @@
 """Predictions beside the rows that they are for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +27,7 @@ from lsq_gui.data import Table
 from lsq_gui.data.formats.frames import beside
 from lsq_gui.messages import counted
 from lsq_gui.views.context import Context
+from lsq_gui.views.predict.profiler import Values
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,7 @@ class Predicted:
     row_numbers: Ints
     summary: str
     labels: list[str]  # the columns that tell the rows apart
+    values_of: Callable[[int], Values] | None = None  # a listed row's features, for the profiler
 
 
 def _predicted(
@@ -83,7 +86,25 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
         notes.append(f"At {fit.level * 100:g}%, low and high bound a new row{both}.")
     if band_name(fit) == "posterior":
         notes.append("They are posterior intervals, for the prior that this λ stands for.")
-    return _predicted(labels if len(features) <= 2 else [], frame, numbers, notes)
+
+    def values_of(place: int) -> Values:
+        own = np.flatnonzero(table.row_numbers() == numbers[place])[:1]
+        return _values(fit, rows.columns, int(own[0])) if len(own) else ()
+
+    listing = _predicted(labels if len(features) <= 2 else [], frame, numbers, notes)
+    return replace(listing, values_of=values_of)
+
+
+def _values(fit: Fit, columns: Columns, row: int) -> Values:
+    encoding, found = fit.dataset.encoding, dict[str, float | str]()
+    for name in encoding.features:
+        if name in encoding.levels:
+            levels, codes = columns.levels(name)
+            found[name] = levels[codes[row]]
+        else:
+            unit = encoding.days_a_unit if name in encoding.dates else 1.0
+            found[name] = float(columns.number(name)[row]) / unit
+    return tuple(found.items())
 
 
 def _invert(fit: Fit, source: Table | str) -> Predicted:

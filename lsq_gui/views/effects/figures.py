@@ -1,0 +1,228 @@
+"""One effect as a curve, as levels or as a surface, on the scale that all effects share."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lsq_gui.analysis.effects.decomposition import decomposition, half_widths, importance
+from lsq_gui.analysis.effects.sentences import Units, title_of
+from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.pipeline.analysis import Analysis
+from lsq_gui.analysis.pipeline.dataset import Rows
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.bases.block import Inputs
+from lsq_gui.views import common
+from lsq_gui.views.figure import (
+    Axis,
+    Band,
+    Colour,
+    Figure,
+    Image,
+    Layer,
+    Limits,
+    Points,
+    Rule,
+    Segments,
+    limits,
+    line,
+    within,
+)
+from lsq_gui.views.slices import MAX_CURVES, resolution
+
+_CELLS = 40  # along each side of a surface
+_MAX_LEVELS = 40
+_SETTING_THE_SCALE = 8  # effects
+_ZERO = Rule(0.0, colour="faint", still=True)
+
+
+def _drawn_rows(analysis: Analysis) -> tuple[Rows, Floats]:
+    """A sample of the rows, and the design there."""
+
+    def sample() -> tuple[Rows, Floats]:
+        rows = analysis.dataset.training.thinned(common.moving_points(analysis))
+        return rows, analysis.design.columns(rows.inputs)
+
+    return analysis.memo("rows of effects", sample)
+
+
+@dataclass(frozen=True, eq=False)
+class _Drawing:
+    """What does not move with λ. A pair's first feature runs across, and its second is `by`."""
+
+    analysis: Analysis
+    name: str
+
+    @lazy
+    def features(self) -> list[str]:
+        """Numbers first, and then the category with more levels."""
+        levels, own = (
+            self.analysis.dataset.encoding.levels,
+            decomposition(self.analysis)[self.name].features,
+        )
+        return sorted(own, key=lambda name: -len(levels[name]) if name in levels else -np.inf)
+
+    @property
+    def rows(self) -> Rows:
+        return _drawn_rows(self.analysis)[0]
+
+    def at(self, inputs: Inputs) -> Floats:
+        parts = decomposition(self.analysis)
+        return parts.at(parts[self.name], inputs)
+
+    @lazy
+    def at_rows(self) -> Floats:
+        return self.at(self.rows.inputs)
+
+    def commonest(self, feature: str, most: int) -> Floats:
+        codes = self.analysis.dataset.training.thinned(20_000).inputs[feature].astype(np.intp)
+        counts = np.bincount(codes, minlength=len(self.analysis.dataset.encoding.levels[feature]))
+        return np.sort(np.argsort(-counts, kind="stable")[:most]).astype(np.float64)
+
+    @lazy
+    def grids(self) -> list[Floats]:
+        """The values of the feature across, and of any second one."""
+        analysis, levels = self.analysis, self.analysis.dataset.encoding.levels
+        is_surface = len(self.features) > 1 and self.features[1] not in levels
+        count = _CELLS if is_surface else resolution(analysis, self.features[0]) // 2
+        return [
+            self.commonest(name, most)
+            if name in levels
+            else common.feature_grid(analysis, name, count)[0]
+            for name, most in zip(self.features, (_MAX_LEVELS, MAX_CURVES), strict=False)
+        ]
+
+    @lazy
+    def on_grid(self) -> Floats:
+        mesh = [grid.ravel() for grid in np.meshgrid(*self.grids)]
+        held = [
+            np.full(len(mesh[0]), common.typical_value(self.analysis, n)) for n in self.features[2:]
+        ]
+        return self.at(Inputs(dict(zip(self.features, mesh + held, strict=True)), len(mesh[0])))
+
+    @lazy
+    def places(self) -> Floats:
+        """Where each level stands across: by its effect, unless the levels are numbers."""
+        across, count = self.features[0], len(self.grids[0])
+        if len(self.features) > 1 or self.analysis.dataset.columns.kinds[across] != "text":
+            return np.arange(float(count))
+        sources = decomposition(self.analysis)[self.name].sources
+        heights = common.reference_fit(self.analysis).model.slopes[sources] @ self.on_grid
+        return np.argsort(np.argsort(heights, kind="stable")).astype(np.float64)
+
+    @lazy
+    def x(self) -> Floats:
+        """Of the rows; NaN for a gap, and for a level that is not drawn."""
+        values, levels = self.rows.inputs[self.features[0]], self.analysis.dataset.encoding.levels
+        if self.features[0] not in levels:
+            return values
+        places = np.full(len(levels[self.features[0]]), np.nan)
+        places[self.grids[0].astype(np.intp)] = self.places
+        return np.asarray(places[values.astype(np.intp)] + common.jitter(self.rows.positions))
+
+    def axis(self, place: int) -> Axis:
+        name, dataset = self.features[place], self.analysis.dataset
+        if (levels := dataset.encoding.levels.get(name)) is None:
+            return common.feature_axis(dataset, name, dataset.range_of(name))
+        names = [levels[int(code)] for code in self.grids[0][np.argsort(self.places)]]
+        return Axis(name, (-0.5, len(names) - 0.5), levels=names)
+
+
+def _drawing(analysis: Analysis, name: str) -> _Drawing:
+    return analysis.memo(("effect", name), lambda: _Drawing(analysis, name))
+
+
+def _residuals(fit: Fit) -> Floats:
+    rows, columns = _drawn_rows(fit.analysis)
+    return fit.memo("drawn residuals", lambda: rows.target - fit.model.predict(columns))
+
+
+def _shared_limits(analysis: Analysis) -> Limits:
+    """The largest effects at all the rows, and most of the rows' scatter about them."""
+    fit, parts = common.reference_fit(analysis), decomposition(analysis)
+    ends = [np.zeros(2)]
+    for name in list(importance(fit))[:_SETTING_THE_SCALE]:
+        own = fit.model.slopes[parts[name].sources] @ _drawing(analysis, name).at_rows
+        ends += [
+            np.quantile(own, [0.002, 0.998]),
+            np.quantile(own + _residuals(fit), [0.005, 0.995]),
+        ]
+    return limits(Units(fit)(np.array(ends)), margin=0.08)
+
+
+def effect_figure(fit: Fit, name: str) -> Figure:
+    analysis, units, encoding = fit.analysis, Units(fit), fit.dataset.encoding
+    effect, drawing = decomposition(analysis)[name], _drawing(analysis, name)
+    slopes, features = fit.model.slopes[effect.sources], drawing.features
+    heights = (slopes @ drawing.on_grid).reshape(-1, len(drawing.grids[0]))
+    scale = analysis.memo("scale of effects", lambda: _shared_limits(analysis))
+    figure = Figure(title_of(effect), drawing.axis(0), Axis(units.label, scale), [])
+    if len(features) > 1 and features[1] not in encoding.levels:
+        return _surface(figure, drawing, units(heights), units.sign)
+    doubts = half_widths(fit, effect, drawing.on_grid)
+    doubts = np.full_like(heights, np.nan) if doubts is None else doubts.reshape(heights.shape)
+    x, y = drawing.x, units(slopes @ drawing.at_rows + _residuals(fit))
+    rows, by = drawing.rows, features[1] if len(features) > 1 else None
+    clouds, marks = list[Layer](), list[Layer]()
+    for k, (middle, doubt) in enumerate(zip(heights, doubts, strict=True)):
+        colour: Colour = k if by else "accent"
+        legend = encoding.format(by, drawing.grids[1][k]) if by else ""
+        own = ~np.isnan(x) & (rows.inputs[by] == drawing.grids[1][k] if by else True)
+        cloud = Points(x[own], y[own], k if by else "points", rows.positions[own], crowd=len(x))
+        clouds.append(replace(cloud, opacity=0.55))
+        low, middle, high = units(middle - doubt), units(middle), units(middle + doubt)
+        if features[0] in encoding.levels:
+            at = drawing.places + 0.5 * (k + 0.5) / len(heights) - 0.25
+            bars = np.column_stack([at, low, at, high])[~np.isnan(doubt)]
+            marks += [
+                Segments(bars, colour, 2.0),
+                Points(at, middle, colour, size=8, legend=legend),
+            ]
+        else:
+            marks += [Band(drawing.grids[0], low, high, colour, opacity=0.2)] * bool(
+                np.isfinite(doubt).any()
+            )
+            marks.append(line(drawing.grids[0], middle, colour, legend=legend))
+    notes = (
+        []
+        if by
+        else [
+            f"With {fit.level * 100:g}% intervals" if np.isfinite(doubts).any() else "No intervals"
+        ]
+    )
+    for feature, grid in zip(features, drawing.grids, strict=False):
+        if len(grid) < len(encoding.levels.get(feature, ())):
+            notes.append(f"the {len(grid)} commonest of {len(encoding.levels[feature]):,} levels")
+    return replace(
+        figure,
+        layers=[_ZERO, *clouds, *marks],
+        caption="; ".join(notes),
+        rows_within=lambda across, up: within(x, y, rows.positions, across, up),
+    )
+
+
+def _surface(figure: Figure, drawing: _Drawing, changes: Floats, sign: str) -> Figure:
+    """Its colours are on the shared scale. It is blank where no rows are near."""
+    x, y = (drawing.rows.inputs[name] for name in drawing.features[:2])
+    is_whole, across, up = ~np.isnan(x + y), *drawing.grids
+    x, y, positions = x[is_whole], y[is_whole], drawing.rows.positions[is_whole]
+
+    def near_rows() -> Floats:
+        gaps = [
+            np.abs(g[:, None] - v) / (np.ptp(g) or 1.0) < 0.15 for g, v in ((up, y), (across, x))
+        ]
+        return np.where(gaps[0] * 1.0 @ gaps[1].T > 0, 1.0, np.nan)
+
+    changes = changes * drawing.analysis.memo((drawing, "near"), near_rows)
+    low, high = (number(float(f"{end:.2g}"), 3) for end in limits(changes, 0.0, margin=0))
+    shades = (changes / (np.ptp(figure.y.limits) / 2)).clip(-1, 1)
+    return replace(
+        figure,
+        y=drawing.axis(1),
+        layers=[
+            Image(shades, (across[0], across[-1]), (up[0], up[-1]), is_signed=True),
+            Points(x, y, "ink", positions, size=3, opacity=0.3),
+        ],
+        caption=f"From {low}{sign} (orange) to +{high}{sign} (blue)",
+        rows_within=lambda across, up: within(x, y, positions, across, up),
+    )

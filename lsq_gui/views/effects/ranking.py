@@ -1,0 +1,113 @@
+"""The ranked effects, the figures of a few of them, and a prediction broken down by them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsq_gui.analysis.effects.decomposition import decomposition, importance
+from lsq_gui.analysis.effects.sentences import Units, sentences, title_of
+from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.core.arrays import Floats
+from lsq_gui.messages import counted
+from lsq_gui.views.context import Context
+from lsq_gui.views.effects.figures import effect_figure
+from lsq_gui.views.figure import Axis, Colour, Figure, Layer, Lines, Rule, Text, limits
+from lsq_gui.views.predict.profiler import Values, design_at, point
+
+PAGE_SIZE = 4
+_MAX_BARS = 12
+_MAX_LISTED = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Effects:
+    sentences: list[str]
+    features: dict[str, tuple[str, ...]]  # of each effect, the most important first
+    titles: list[str]
+    sizes: Floats  # in the target's units, or in percent
+    sign: str
+    chosen: str
+    figures: dict[str, Figure]  # of the page that the chosen one is on
+
+
+def effects(context: Context, chosen: str | None) -> Effects:
+    fit = context.fit
+    parts, sizes, units = decomposition(fit.analysis), importance(fit), Units(fit)
+    names = list(sizes)[:_MAX_LISTED]
+    place = names.index(chosen) if chosen in names else 0
+    page = names[place - place % PAGE_SIZE :][:PAGE_SIZE]
+    listed = [parts[name] for name in names]
+    return Effects(
+        sentences(fit, context.validated()),
+        {effect.name: effect.features for effect in listed},
+        [title_of(effect) for effect in listed],
+        np.abs(units(np.array([sizes[name] for name in names]))),
+        units.sign,
+        names[place],
+        {name: effect_figure(fit, name) for name in page},
+    )
+
+
+def _bars(
+    title: str, label: str, names: list[str], sizes: Floats, texts: list[str], caption: str
+) -> Figure:
+    """One bar under another, each with its text at the right."""
+    places, (low, high) = np.arange(len(names) - 1.0, -1, -1), limits(sizes, 0.0, margin=0.02)
+    colours: list[Colour] = ["accent" if size >= 0 else "second" for size in sizes]
+    ends = np.column_stack([np.zeros(len(sizes)), sizes])
+    layers: list[Layer] = [
+        Rule(0.0, vertical=True),
+        Lines(ends, np.c_[places, places], colours, width=9),
+    ]
+    room = 0.2 * (high - low)
+    layers += [Text(high + room / 2, y, text) for y, text in zip(places, texts, strict=True)]
+    across = Axis(label, (low, high + room), last_tick=high)
+    return Figure(
+        title, across, Axis("", (-0.7, len(names) - 0.3), levels=names[::-1]), layers, caption
+    )
+
+
+def importance_figure(fit: Fit) -> Figure:
+    parts, units, sizes = decomposition(fit.analysis), Units(fit), importance(fit)
+    names = [name for name, size in sizes.items() if size][:_MAX_BARS] or list(sizes)[:1]
+    own = np.array([sizes[name] for name in names])
+    return _bars(
+        "What matters most",
+        f"typical {units.label}",
+        [title_of(parts[name]) for name in names],
+        np.abs(units(own)),
+        [units.text(size) for size in own],
+        f"The {len(names)} largest of {len(sizes):,}" if len(names) < len(sizes) else "",
+    )
+
+
+def breakdown_figure(context: Context, values: Values) -> Figure:
+    """Of the prediction at the profiler's point."""
+    fit, encoding = context.fit, context.fit.dataset.encoding
+    parts, units, at = decomposition(fit.analysis), Units(fit), point(fit.analysis, values)
+    columns = design_at(fit.analysis, at)
+    shares = parts.shares(fit.model.slopes, columns)
+    order = np.argsort(-np.abs(shares), kind="stable")
+    shown, rest = order[:_MAX_BARS], order[_MAX_BARS:]
+
+    def title(name: str) -> str:
+        return (
+            f"{name} = {encoding.format(name, at[name])}" if name in at else title_of(parts[name])
+        )
+
+    names, sizes = [title(parts.names[k]) for k in shown], shares[shown]
+    if len(rest):
+        names, sizes = [*names, counted(len(rest), "other")], np.append(sizes, shares[rest].sum())
+    texts = [("−" if size < 0 else "+") + units.text(size) for size in sizes]
+    predicted = fit.model.predict(columns)
+    start, end = (
+        number(float(v), 5) for v in fit.transform.inverse(predicted - np.array([shares.sum(), 0]))
+    )
+    how = (
+        "these multiply"
+        if units.sign
+        else "these add" + " roughly" * (not fit.transform.is_identity)
+    )
+    caption = f"From {start} for the average row, {how} up to {end} for the profiler's row"
+    return _bars("Breakdown", units.label, names, units(sizes), texts, caption)
