@@ -51,6 +51,14 @@ def _written_step(x: Floats) -> Floats | None:
     return step if (step := np.maximum(step, 10.0**-places)).any() else None
 
 
+@dataclass(frozen=True)
+class FoundPrior:
+    """What a search has learned about the coefficients of the design that it found."""
+
+    deviations: Floats  # of each, over σ
+    dropped: float  # the sum of squares of what it dropped as doubtful, over σ²
+
+
 class Design:
     """Turns features into columns. Its knots and centres are fixed once they are learned."""
 
@@ -59,12 +67,11 @@ class Design:
         blocks: Sequence[Block],
         fills: Mapping[str, float],
         coarse: tuple[Inputs, Mapping[str, float]] | None = None,
-        prior: Floats | None = None,
+        prior: FoundPrior | None = None,
         groups: str | None = None,
     ) -> None:
         """`coarse` gives a few training rows, and the precision of features known to be coarse.
 
-        A design that a search has found has a `prior`: each coefficient's deviation over σ.
         `groups` is the category whose levels are random intercepts.
         """
         self.prior, self.groups = prior, groups

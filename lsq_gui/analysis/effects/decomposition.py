@@ -57,7 +57,7 @@ class Decomposition:
         gram, prior = self._gram(np.append(own, pair)), self._analysis.design.prior
         inner, shared = gram[: len(own), : len(own)], gram[: len(own), len(own) :]
         if prior is not None:
-            scales = prior[own, None]
+            scales = prior.deviations[own, None]
             inner = inner * scales * scales.T + np.eye(len(own))
             return np.asarray(scales * np.linalg.solve(inner, scales * shared))
         scales = 1 / np.sqrt(np.where(inner.diagonal() > 0, inner.diagonal(), np.inf))[:, None]

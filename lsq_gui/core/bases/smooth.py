@@ -26,7 +26,8 @@ from lsq_gui.core.bases.formulas import (
 )
 from lsq_gui.core.kernels import compilation, products
 
-_RANK_SHARE = 0.75
+_MIN_LEVEL_ROWS = 10
+_RANK_SHARE = 0.85
 _MAX_RANKED = 20_000  # rows
 # For each row, the few functions of a basis that are not 0 there: their numbers, and their values.
 Local = tuple[Ints, Floats]
@@ -177,18 +178,24 @@ class Curve(Tabled):
 
 
 class Side:
-    """One feature's side of a surface: a few waves or its indicators, less their means."""
+    """One feature's side of a surface: a few waves or its indicators, less their means.
+
+    A level with very few rows has no column, since a curve of its own would only chase them.
+    """
 
     def __init__(self, basis: Splines | Levels, inputs: Inputs, weights: Floats | None) -> None:
         self.basis, self.feature = basis, basis.feature
+        local = basis.local(inputs)
         if isinstance(basis, Splines):
             table, self.frequencies = basis.waves(basis.size - 1), np.arange(1, basis.size)
             self.names = [f"wave{k}({basis.label})" for k in self.frequencies]
         else:
-            table = np.eye(basis.size)[:, int(basis.size == 2) :]  # of two, one tells all
-            self.frequencies = np.ones(table.shape[1], np.intp)
-            self.names = [f"{self.feature}[{level}]" for level in basis.levels][-table.shape[1] :]
-        self.means = np.average(combined(table, basis.local(inputs)), 1, weights)
+            counts = np.bincount(local[0][0], minlength=basis.size)
+            codes = np.flatnonzero(counts >= min(_MIN_LEVEL_ROWS, inputs.count / basis.size / 2))
+            self._codes = codes[1:] if len(codes) == basis.size == 2 else codes  # one tells all
+            table, self.frequencies = np.eye(basis.size)[:, self._codes], np.ones_like(self._codes)
+            self.names = [f"{self.feature}[{basis.levels[code]}]" for code in self._codes]
+        self.means = np.average(combined(table, local), 1, weights)
         self.table = table - self.means
 
     def columns(self, inputs: Inputs) -> Floats:
@@ -198,7 +205,7 @@ class Side:
         if isinstance(self.basis, Splines):
             plain = self.basis.wave_formulas(symbols, len(self.names))
         else:
-            plain = symbols.levels(self.feature)[-len(self.names) :]
+            plain = [symbols.levels(self.feature)[code] for code in self._codes]
         return list(map(shifted, plain, self.means))
 
 

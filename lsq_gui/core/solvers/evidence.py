@@ -52,24 +52,24 @@ class Estimate:
         inner.flat[:: len(used) + 1] += 1
         if len(used):
             inner = lapack.dtrtri(np.linalg.cholesky(inner).T, overwrite_c=True)[0].T
-        self._whitening = inner  # W, with WᵀW the inverse of the scaled system
+        self.whitening = inner  # W, with WᵀW the inverse of the scaled system
         explained = inner @ (gram[0, used + 1] * scales)
-        self._scaled = explained @ inner
-        self.coefficients = self._scaled * scales
+        self.scaled = explained @ inner
+        self.coefficients = self.scaled * scales
         self._df = 1 - squared_norms(inner.T)
         # The squared error and the penalty together.
         self.objective = max(float(gram[0, 0] - explained @ explained), 1e-15 * gram[0, 0], 1e-300)
-        error = max(self.objective - self._scaled @ self._scaled, 1e-3 * self.objective)
+        error = max(self.objective - self.scaled @ self.scaled, 1e-3 * self.objective)
         self.variance = float(error / max(count - 1 - self._df.sum(), 1.0))
 
     def whitened(self, products: Floats) -> Floats:
         """U with UᵀU = XᵀZ(ZᵀZ + diag 1/ρ)⁻¹ZᵀX, given ZᵀX for the columns in use."""
-        return self._whitening @ (products * self.deviations[:, None])
+        return self.whitening @ (products * self.deviations[:, None])
 
     def by_component(self) -> Floats:
         """Each component's degrees of freedom, and its squared coefficients over their prior's."""
         own, values = self.components, np.zeros((2, len(self._wanted)))
-        values[:, self.used] = [self._df, self._scaled**2 / self.variance] / self._wanted[self.used]
+        values[:, self.used] = [self._df, self.scaled**2 / self.variance] / self._wanted[self.used]
         sums = [
             np.bincount(own.owners, v[own.columns] * own.shapes, len(own.tolls)) for v in values
         ]

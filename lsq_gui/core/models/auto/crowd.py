@@ -15,7 +15,6 @@ from lsq_gui.core.models.auto.parts import Layout, Part
 MAX_SHAPED = 40  # numeric features
 _MAX_CELLS, _MIN_ROWS = 2_000_000, 1000  # that the choice is made on
 _WAVES, _ROUNDS = 3, 4
-_TOLL = 0.25
 
 
 def _unit_rows(x: Floats) -> Floats:
@@ -70,9 +69,7 @@ def crowded_parts(layout: Layout, rows: TrainingRows) -> list[Part]:
         count = min(MAX_SHAPED, len(rows) // 4, len(others))
         x = Linear(others).columns(some.inputs)
         shaped.update(others[place] for place in _most_promising(x, some.target, count))
-    # The best of many look good by chance, and so must show more to stay.
-    toll = _TOLL * np.log(len(features.names)) * min(len(features.names) / len(rows), 1)
-    parts = [p for name in features.names if name in shaped for p in layout.parts_of(name, toll)]
+    parts = [p for name in features.names if name in shaped for p in layout.parts_of(name, True)]
     if rest := [name for name in others if name not in shaped]:
         parts.append(Part.plain(Mixtures(Linear(rest, [*map(features.label, rest)]), rows)))
     return parts

@@ -1,11 +1,11 @@
 """Auto as a model like the others: ridge on the design that its search found, with its options."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.arrays import Floats, lazy, squared_norms
 from lsq_gui.core.design import TrainingRows
 from lsq_gui.core.models import ridge
 from lsq_gui.core.models.auto.search import AutoSearch
@@ -13,26 +13,30 @@ from lsq_gui.core.models.estimator import (
     VALIDATED_RULES,
     Estimator,
     Features,
+    FittedModel,
     LambdaRule,
     ModelOption,
     Script,
     Search,
+    SpreadRequest,
 )
 from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.solvers.spectrum import Spectrum, decompose_roughly
+from lsq_gui.core.uncertainty.spread import Functions, Posterior, Spread
 from lsq_gui.core.validation.folds import Folds
 from lsq_gui.messages import listed
 from lsq_gui.options import COLUMNS, FEATURE_PAIRS, LIMIT, OptionKind
 
 _STEPS_A_DECADE = 10
+_DOUBT = 0.3  # coefficients, for each feature that is dropped and for each bend
 
 
 def _stretch(problem: Problem) -> Floats:
     """What each standardised column is multiplied by, so that λ = 1 gives the design's prior."""
     prior = problem.scaling.design.prior
     assert prior is not None
-    return np.asarray(prior * problem.spreads[:-1] * np.sqrt(problem.summary.weight))
+    return np.asarray(prior.deviations * problem.spreads[:-1] * np.sqrt(problem.summary.weight))
 
 
 class _AutoPath(Ridge):
@@ -51,6 +55,40 @@ class _AutoPath(Ridge):
         return 10.0 ** (
             np.arange(top * _STEPS_A_DECADE, -3 * _STEPS_A_DECADE - 1, -1) / _STEPS_A_DECADE
         )
+
+
+@dataclass(frozen=True)
+class _WithDropped(Spread):
+    """A posterior that allows for what the search has dropped not being quite 0.
+
+    The error that this leaves in a prediction counts as that of so many more `coefficients`.
+    """
+
+    inner: Spread
+    coefficients: float
+    name: ClassVar[str] = "posterior"
+
+    @property
+    def posterior(self) -> Posterior | None:
+        return self.inner.posterior
+
+    def deviations(self, of: Functions) -> Floats:
+        one = self.sigma**2 * squared_norms(of.free.T) / self.path.problem.summary.weight
+        return np.asarray(np.sqrt(self.inner.deviations(of) ** 2 + self.coefficients * one))
+
+
+def _spread(model: FittedModel, asked: SpreadRequest) -> Spread | None:
+    assert ridge.RIDGE.spread is not None
+    if (inner := ridge.RIDGE.spread(model, asked)) is None:
+        return None
+    design = model.source.design
+    in_use = {owner for owner, is_used in zip(design.owners, model.in_use, strict=True) if is_used}
+    assert design.prior is not None
+    doubted = _DOUBT * (len({*design.owners} - in_use) + len(design.plain_features))
+    doubted += design.prior.dropped
+    return _WithDropped(
+        inner.path, inner.sigma, inner.noise_df, inner, min(doubted, model.source.count / 10)
+    )
 
 
 def _script(problem: Problem, lam: float) -> Script:
@@ -86,6 +124,7 @@ AUTO = replace(
     script=_script,
     penalty="λ Σ αⱼ wⱼ², with each part's α set by the evidence",
     rules={"evidence": _EVIDENCE, **VALIDATED_RULES},
+    spread=_spread,
     prior=None,
     evidence=None,
     is_linear=False,

@@ -23,7 +23,7 @@ _STEPS = 3  # of the evidence, after each round
 _MAX_RANKING_ROWS = 20_000
 # The chance of taking a pair that does nothing: for the first; and for a later one, which is more
 # likely where others were found, for each that was. No single pair has more than the first chance.
-_FIRST_CHANCE, _LATER_CHANCE = 0.05, 0.5
+_FIRST_CHANCE, _LATER_CHANCE = 0.08, 2.0
 _RATIOS = np.geomspace(0.1, 1e9, 51)[:, None]  # to try, times the number of rows
 
 

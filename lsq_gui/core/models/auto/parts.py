@@ -18,6 +18,7 @@ from lsq_gui.core.solvers.evidence import Components
 _MAX_SPLINES = 32
 _MAX_PAIRED_LEVELS = 30
 _TOLL = 0.1  # drops a lone column unless it is about 1.4 standard errors from 0
+_SHARED_TOLL = 0.25
 _KEPT = 1e3  # the prior variance of what must stay as it is, over the noise's
 # A wave's prior variance falls with this power of its frequency: in a rough curve, and in a smooth.
 _POWERS = (2.0, 4.0)
@@ -38,6 +39,7 @@ class Part:
     origin: Floats  # near the columns' means, so that their cross-products lose no digits
     floor: float = 0.0  # the first component's least ratio
     toll: float = _TOLL
+    is_pooled: bool = False  # whether its first column is a line that shares a variance with others
 
     @staticmethod
     def plain(block: Block, floor: float = 0.0, toll: float = _TOLL) -> "Part":
@@ -50,15 +52,22 @@ class Part:
 
 
 def components_of(parts: Sequence[Part], variances: Floats) -> Components:
-    """A ratio of 1 makes a component vary over the rows as much as the noise does."""
-    entries, cuts, tolls, floors, start = [], [], list[float](), list[float](), 0
+    """A ratio of 1 makes a component vary over the rows as much as the noise does.
+
+    The first component is shared by all the lines; each part's own follow.
+    """
+    entries, cuts, tolls, floors, start = [], [], [_SHARED_TOLL], [0.0], 0
+    lines = []
     for part in parts:
         owners, columns = np.nonzero(part.shapes)
         entries.append((owners + len(tolls), columns + start, part.shapes[owners, columns]))
         cuts.append(np.full(part.width, min(0.3 / part.width, 0.05)))
         tolls += [part.toll] * len(part.shapes)
         floors += [part.floor] + [0.0] * (len(part.shapes) - 1)
+        lines += [start] if part.is_pooled and variances[start] else []
         start += part.width
+    if len(lines) > 1:
+        entries.append((np.zeros(len(lines), np.intp), np.array(lines), 1 / variances[lines]))
     owners, columns, shapes = map(np.concatenate, zip(*entries, strict=True))
     totals = np.bincount(owners, shapes * variances[columns], len(tolls))[owners]
     shapes = np.divide(shapes, totals, out=np.zeros(len(shapes)), where=totals > 0)
@@ -87,8 +96,8 @@ class Layout:
             self._ranks[name] = Ranks(self._rows.inputs[name])
         return self._ranks[name]
 
-    def parts_of(self, name: str, toll: float = 0.0) -> list[Part]:
-        features, toll = self.features, max(toll, _TOLL)
+    def parts_of(self, name: str, is_picked: bool = False) -> list[Part]:
+        features, toll = self.features, _TOLL
         floor = _KEPT if name in features.kept else 0.0
         if name in features.levels:
             block = Indicators(name, features.levels[name], None)
@@ -109,6 +118,8 @@ class Layout:
                 Part(Curve(splines, len(frequencies)), np.array(shapes), middle * line, floor, toll)
             ]
             parts += self._seasons(name, values) if name in features.days else []
+        # Features that were picked for their promise would flatter a shared variance.
+        parts[0] = replace(parts[0], is_pooled=not is_picked)
         return [*parts, Part.plain(Gap(name))] if name in features.gappy else parts
 
     def _seasons(self, name: str, values: Floats) -> list[Part]:

@@ -16,6 +16,10 @@ from lsq_gui.core.models.auto.parts import Part, components_of
 from lsq_gui.core.models.estimator import Features
 from lsq_gui.core.solvers.evidence import Estimate
 
+# Pairs are picked for looking large, so the evidence overstates their prior's deviation.
+_PAIR_TRUST = 0.6
+_SLIGHT = 0.1  # of its line; a curve that bends less is a trend
+
 
 @dataclass(frozen=True)
 class FittedParts:
@@ -30,13 +34,14 @@ class FittedParts:
         components = components_of(parts, gram.diagonal()[1:] / moments[0, 0])
         if ratios is None:
             ratios = np.maximum(1 / len(components.tolls), components.floors)
+            ratios[0] = 1.0
         return FittedParts(parts, moments, Estimate(gram, count, components, ratios))
 
     def improved(self, steps: int, is_choosing: bool = True) -> "FittedParts":
         return replace(self, estimate=self.estimate.improved(steps, is_choosing))
 
     @lazy
-    def _spans(self) -> list[slice]:
+    def spans(self) -> list[slice]:
         ends = accumulate((part.width for part in self.parts), initial=0)
         return [slice(start, stop) for start, stop in pairwise(ends)]
 
@@ -45,10 +50,16 @@ class FittedParts:
         values[self.estimate.used] = in_use
         return values
 
+    def distance_from(self, other: "FittedParts") -> float:
+        """The squared difference of the two fits over the rows, in units of the noise."""
+        own, others = (fit._for_all_columns(fit.estimate.coefficients) for fit in (self, other))
+        gap = own - others
+        return float(gap @ self.estimate.gram[1:, 1:] @ gap / self.estimate.variance)
+
     def residuals(self, at: Moments) -> Floats:
         coefficients = self._for_all_columns(self.estimate.coefficients)
         found = at.rows.target.copy()
-        for part, span in zip(self.parts, self._spans, strict=True):
+        for part, span in zip(self.parts, self.spans, strict=True):
             if coefficients[span].any():
                 found -= coefficients[span] @ at.columns(part)
         return np.asarray(found - np.average(found, weights=at.rows.weights))
@@ -56,17 +67,23 @@ class FittedParts:
     def pruned(self, features: Features) -> tuple[list[Block], Floats, Ints]:
         """The blocks that are needed, their prior, and their columns' places among the parts'."""
         deviations = self._for_all_columns(self.estimate.deviations)
+        sizes = self._for_all_columns(self.estimate.coefficients) * np.sqrt(
+            self.estimate.gram.diagonal()[1:]
+        )
         blocks, places, prior = list[Block](), [np.empty(0, np.intp)], []
-        for part, span in zip(self.parts, self._spans, strict=True):
+        for part, span in zip(self.parts, self.spans, strict=True):
             if isinstance(part.block, Mixtures):
                 blocks.append(part.block.linear)
                 prior.append(deviations[span].max() * part.block.units)
                 continue
-            is_trend = part.block.features[0] in features.days
+            line, bend = np.linalg.norm(sizes[span][:1]), np.linalg.norm(sizes[span][1:])
+            is_trend = part.block.features[0] in features.days or bend < _SLIGHT * line
             own, kept = _needed(part.block, np.flatnonzero(deviations[span]), is_trend)
             blocks += own
             places.append(span.start + kept)
-            prior.append(deviations[places[-1]])
+            prior.append(
+                deviations[places[-1]] * (_PAIR_TRUST if isinstance(part.block, Surface) else 1)
+            )
         return blocks, np.concatenate(prior), np.concatenate(places)
 
 

@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints, lazy
-from lsq_gui.core.design import Design, DesignRows, TrainingRows
+from lsq_gui.core.design import Design, DesignRows, FoundPrior, TrainingRows
 from lsq_gui.core.models.auto.crowd import MAX_SHAPED, Mixtures, crowded_parts
 from lsq_gui.core.models.auto.moments import MANY_ROWS, Moments, centred
 from lsq_gui.core.models.auto.pairs import with_pairs
 from lsq_gui.core.models.auto.parts import Layout, Part
 from lsq_gui.core.models.auto.posterior import FittedParts
+from lsq_gui.core.models.auto.selection import without_the_weak
 from lsq_gui.core.models.estimator import Features, Search
 from lsq_gui.core.summaries.summary import ManyRows, RowSummary, summarise
 from lsq_gui.core.validation.folds import Folds
 from lsq_gui.parallel import each
 
-_FIRST_STEPS, _LAST_STEPS = 8, 4
+_FIRST_STEPS, _LAST_STEPS = 3, 1
 _FREE_STEPS = 2  # without tolls, so that what has stayed is not shrunk for them
 _MAX_SHARED_FOLDS = 20
 
@@ -125,6 +126,8 @@ class AutoSearch(Search):
         fit = FittedParts.at(parts + asked, moments, count, None).improved(_FIRST_STEPS)
         if len(sides) > 1 and features.most_pairs != 0:
             fit = with_pairs(fit, rows, layout, [*sides.values()])
-        fit = fit.improved(_LAST_STEPS).improved(_FREE_STEPS, is_choosing=False)
+        whole = fit.improved(_LAST_STEPS)
+        fit = without_the_weak(whole).improved(_FREE_STEPS, is_choosing=False)
         blocks, prior, places = fit.pruned(features)
-        return fit, Design(blocks, self._fills, prior=prior, groups=features.groups), places
+        found = FoundPrior(prior, fit.distance_from(whole))
+        return fit, Design(blocks, self._fills, prior=found, groups=features.groups), places
