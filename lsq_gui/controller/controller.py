@@ -49,6 +49,7 @@ class Controller(QObject):
         self.background = Background(self, self._jobs, self.refresh)
         self._views: list[View] = []
         self._last: FitOutcome | None = None  # the last one with a fit
+        self._settled: Document | None = None  # its document, unless that was only a first look
         self._fitting: tuple[Job, Document] | None = None
         self._loading: Job | None = None
         self._side_jobs: list[Job] = []
@@ -198,8 +199,8 @@ class Controller(QObject):
         """Stop all work. If a fit was under way, the controls go back to what the views show."""
         was_fitting = self._fitting is not None
         self._stop()
-        if was_fitting and self._last and self.stale:
-            self._go_back(self._last.document)
+        if was_fitting and self._settled and self.stale:
+            self._go_back(self._settled)
         elif was_fitting and self.stale:
             text = "The fit was cancelled. Change a setting to start again."
             self.error = Message("cancelled", text, "error")
@@ -291,9 +292,9 @@ class Controller(QObject):
         if is_final and self.document is outcome.asked and outcome.document != outcome.asked:
             self.document, has_news = outcome.document, True
         if outcome.fit:
-            self._last = outcome
+            self._last, self._settled = outcome, outcome.document if is_final else self._settled
         elif self._last and self._last.document.origin is not outcome.asked.origin:
-            self._last = None  # other data's results would only mislead
+            self._last = self._settled = None  # other data's results would only mislead
             for view in self._views:
                 view.present(Unavailable("Nothing is fitted yet."))
         if has_news:

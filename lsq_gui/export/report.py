@@ -12,7 +12,7 @@ import numpy as np
 
 from lsq_gui.analysis import tables
 from lsq_gui.analysis.effects.decomposition import importance
-from lsq_gui.analysis.effects.sentences import sentences
+from lsq_gui.analysis.effects.sentences import clear_effects, sentences
 from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.calibration import calibrated_feature, unknown_rows
@@ -152,7 +152,7 @@ def _figures(context: Context) -> tuple[list[Figure], list[str]]:
 def _effects(fit: Fit) -> list[Figure]:
     sizes = importance(fit)
     ranking = [importance_figure(fit)] if len(sizes) > 2 else []
-    names = [name for name, size in sizes.items() if size][: _MAX_EFFECTS - len(ranking)]
+    names = clear_effects(fit, _MAX_EFFECTS - len(ranking))
     return [*ranking, *(effect_figure(fit, name) for name in names)]
 
 

@@ -2,11 +2,9 @@
 
 import math
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
-from lsq_gui.analysis.effects.decomposition import importance
 from lsq_gui.analysis.pipeline import Analysis, Dataset, Fit, Rows
 from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.views.figure import Axis, Colour, Layer, Limits, Lines, Points, limits, line
@@ -30,17 +28,19 @@ def reference_fit(analysis: Analysis) -> Fit:
     return analysis.memo("reference", fit)
 
 
-def features_by_importance(analysis: Analysis) -> list[str]:
-    """A feature that is only in combinations ranks with the first of them."""
+def leading_features(analysis: Analysis) -> list[str]:
+    """By their part in R², the coefficient times the covariance with the target.
+
+    Two features whose large effects cancel have little of that, and are not worth drawing first.
+    """
 
     def rank() -> list[str]:
-        combined = {block.owners[0]: block.features for block in analysis.design.pairs}
-        sizes = importance(reference_fit(analysis))
-        ranked = (
-            [n for n in combined[name] if n not in sizes] if name in combined else [name]
-            for name in sizes
-        )
-        return list(dict.fromkeys(chain.from_iterable(ranked)))
+        sizes = dict.fromkeys(analysis.dataset.encoding.features, 0.0)
+        parts = reference_fit(analysis).model.slopes * analysis.total.with_target[:-1]
+        for owner, part in zip(analysis.design.owners, parts.tolist(), strict=True):
+            if owner in sizes:
+                sizes[owner] += part
+        return sorted(sizes, key=lambda name: -abs(sizes[name]))
 
     return analysis.memo("importance", rank)
 

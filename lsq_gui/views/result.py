@@ -32,6 +32,7 @@ class Terms:
     colours: list[int | None]
     columns: list[Measure]
     bars: Floats = field(default_factory=lambda: np.empty(0))  # standardised size, from −1 to 1
+    heading: str = "Term"
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +130,9 @@ def _terms(context: Context, page: str) -> Terms:
         parts, sizes = decomposition(fit.analysis), table.measures["importance"].values
         firsts = dict(zip(parts.names, parts.firsts.tolist(), strict=True))
         own: list[int | None] = [firsts[name] for name in importance(fit)]
-        return Terms(table.names, own, [*table.measures.values()], sizes / (sizes.max() or 1.0))
+        return Terms(
+            table.names, own, [*table.measures.values()], sizes / (sizes.max() or 1.0), "Feature"
+        )
     if page == "tests":
         table = tables.f_test_table(fit)
         return Terms(table.names, [None] * len(table.names), [*table.measures.values()])

@@ -27,7 +27,7 @@ class SliceRequest:
 
 def leading_feature(analysis: Analysis) -> str:
     """The one most worth drawing: one with a basis, else the most important numeric one."""
-    encoding, ranked = analysis.dataset.encoding, common.features_by_importance(analysis)
+    encoding, ranked = analysis.dataset.encoding, common.leading_features(analysis)
     numeric = [name for name in ranked if name not in encoding.levels]
     if analysis.estimator.search:  # which bends whatever it can
         return next(iter(numeric or ranked))

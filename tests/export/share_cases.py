@@ -94,6 +94,27 @@ _BOUNDED = {
     },
     "wide": {"data": "wide", "nonnegative": "all", "standardize": False},
 }
+_AUTO = {
+    "curves and levels": {"features": ["x", "u", "g", "two", "flat"], "weights": "v"},
+    "every kind of pair": {
+        "features": ["x", "u", "g", "two"],
+        "interactions": [("x", "u"), ("g", "u"), ("g", "two")],
+    },
+    "gaps and dates": {
+        "features": ["x", "gappy", "day", "time"],
+        "target": "y",
+        "transform": "log",
+    },
+    "held and kept": {
+        "features": ["x", "skewed", "year"],
+        "logged": ["skewed"],
+        "straight": ["x"],
+        "keep": ["year"],
+    },
+    "groups": {"features": ["x", "u"], "groups": "g"},
+    "hostile": {"data": "hostile", "features": HOSTILE, "interactions": [("if", HOSTILE[-1])]},
+    "wide": {"data": "wide"},
+}
 CASES = {
     **{
         f"{model}, {name}": options | {"model": model}
@@ -116,6 +137,13 @@ CASES = {
         | {"model": "lasso"}
         for words in (["grouped"], ["grouped", "relaxed"], ["adaptive", "relaxed"])
     },
+    **{
+        f"auto, {name}": options | {"model": "auto", "lam": "evidence"}
+        for name, options in _AUTO.items()
+    },
+    "auto at 0": {"features": ["x", "u"], "model": "auto", "lam": 0},
+    "random intercepts": _RICH | {"groups": "year"},
+    "random intercepts of a log": {"features": ["x", "u"], "groups": "g", "transform": "log"},
     "grouped and relaxed": _RICH | {"model": "lasso", "grouped": True, "relaxed": True},
     "non-negative at 0": _BOUNDED["kept"] | {"model": "ridge", "lam": 0},
     "relaxed": _RICH | {"model": "lasso", "relaxed": True},

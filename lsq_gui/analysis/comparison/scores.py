@@ -14,7 +14,7 @@ from lsq_gui.analysis.pipeline import Analysis, Fit, Score
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data.expressions import in_quotes
 
-_WORTHWHILE = 0.02  # of the RMSE
+_WORTHWHILE, _LARGE = 0.02, 0.15  # of the RMSE
 # What decides the rows, the target's scale and the folds, as opposed to the model.
 _SHARED_SETTINGS = (
     *("row_filter", "excluded", "fill_missing", "weights", "sd", "counts", "groups"),
@@ -166,7 +166,7 @@ def paired_difference(one: Score, other: Score) -> tuple[float, float]:
 
 
 def is_clearly_better(one: Score, other: Score) -> bool:
-    """By enough to matter, and by more than chance would give on these folds."""
+    """By enough to matter and nearly in every fold, or by much and beyond a standard error."""
     from scipy import special
 
     own, others = one.by_bundle, other.by_bundle
@@ -175,7 +175,11 @@ def is_clearly_better(one: Score, other: Score) -> bool:
     # Ratios, since one fold with a wild row would otherwise drown the agreement of the rest.
     gains = np.log(np.maximum(others[1], 1e-300) / np.maximum(own[1], 1e-300))
     doubt = special.stdtrit(len(gains) - 1, 0.975) * gains.std(ddof=1) / math.sqrt(len(gains))
-    return bool(one.error < (1 - _WORTHWHILE) ** 2 * other.error and gains.mean() > doubt)
+    gap, unsure = paired_difference(other, one)
+    is_large = one.error < (1 - _LARGE) ** 2 * other.error and gap > unsure
+    return is_large or bool(
+        one.error < (1 - _WORTHWHILE) ** 2 * other.error and gains.mean() > doubt
+    )
 
 
 def lowest(models: Sequence[ModelScores]) -> Score | None:

@@ -1,6 +1,7 @@
 """A fit in a few plain sentences: how well it predicts, what matters and how, and what does not."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -111,6 +112,13 @@ class _Teller:
         return f"{target} {verb} as {name} goes from {at[0]} to {at[-1]}."
 
 
+def clear_effects(fit: Fit, most: int) -> list[str]:
+    """The most important of the effects that are more than chance or a few odd rows."""
+    parts, teller, sizes = decomposition(fit.analysis), _Teller(fit), importance(fit)
+    names = [name for name, size in sizes.items() if size][: 4 * most]
+    return list(islice((name for name in names if teller.tell(parts[name])), most)) or names[:most]
+
+
 def sentences(fit: Fit, validated: Score | None) -> list[str]:
     parts, sizes, teller = decomposition(fit.analysis), importance(fit), _Teller(fit)
     found = [_accuracy(fit, validated)]
@@ -143,7 +151,8 @@ def sentences(fit: Fit, validated: Score | None) -> list[str]:
         if sizes.get(n, np.inf) <= slight and n not in paired
     ]
     if unclear:
-        found.append(f"The data show no clear effect of {listed(unclear, 3)}.")
+        others = ", beyond that of the other features" if len(sizes) > len(unclear) else ""
+        found.append(f"The data show no clear effect of {listed(unclear, 3)}{others}.")
     if idle := [name for name in idle if name != fit.design.groups]:
         many = f"{counted(len(idle), 'feature')}, such as {listed(idle[:3])},"
         subject = listed(idle) if len(idle) < 5 else many

@@ -84,6 +84,8 @@ class MessageBar(MessageList):
             actions["Use Auto"] = partial(controller.set_model, "auto")
             for model in ("ridge", "lasso"):
                 actions[f"Use {model}"] = partial(controller.change, model=model, lam="cv")
+        if message.code == "missing" and controller.spec.data.complete_rows:
+            actions["Fit rows with gaps"] = partial(controller.change, complete_rows=False)
         if message.code == "no-header":
             actions["Name them"] = lambda: self._show_tab("Data").rows.rename(0)
         if message.code == "replicates" and (fit := controller.shown):

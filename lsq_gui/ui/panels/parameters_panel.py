@@ -135,8 +135,9 @@ class ParametersPanel(QueryView):
 
     def _show_penalty(self, data: object) -> None:
         before, self._penalty = self._penalty, data if isinstance(data, Penalty) else None
-        if (now := self._penalty) is None or self.shell.controller.stale:  # the slider is ahead
-            return
+        controller = self.shell.controller
+        if (now := self._penalty) is None or (controller.stale and not controller.shows_first_look):
+            return  # the slider is ahead
         low, high = now.limits
         self.typed.show_value(now.lam, 4)
         if now.lam != self._slid_to or not before or before.limits != now.limits:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QTabBar
 
+from lsq_gui.analysis.comparison.search import automatic_rival
 from lsq_gui.core.models import MODELS
 from lsq_gui.ui.panels.term_table import TermTable
 from lsq_gui.ui.plots.card import QueryView
@@ -105,7 +106,13 @@ class ResultPanel(QueryView):
         return document is not None and (document.table, document.spec) == self._nested_for
 
     def _use_auto(self) -> None:
-        self.shell.controller.set_model("auto")
+        controller = self.shell.controller
+        if (
+            controller.shown
+            and not controller.stale
+            and (rival := automatic_rival(controller.shown))
+        ):
+            controller.set_spec(rival)
 
     def _nest(self) -> None:
         if document := self.shell.controller.document:

@@ -98,7 +98,7 @@ class TermModel(QAbstractTableModel):
         if role == Role.ToolTipRole and section:
             return tip(self.terms.columns[section - 1].tip)
         if role == Role.DisplayRole:
-            return self.terms.columns[section - 1].short_title if section else "Term"
+            return self.terms.columns[section - 1].short_title if section else self.terms.heading
         return None
 
 

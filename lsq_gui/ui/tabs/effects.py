@@ -116,7 +116,7 @@ class EffectsTab(QueryView):
     def _show(self, data: Effects | Unavailable) -> None:
         shown = _NOTHING if isinstance(data, Unavailable) else data
         self.sentences.setText(
-            data.reason if isinstance(data, Unavailable) else " ".join(data.sentences)
+            data.reason if isinstance(data, Unavailable) else "\n".join(data.sentences)
         )
         is_reset = len(shown.titles) != len(self.ranking.shown.titles)
         with QSignalBlocker(self.table.selectionModel()):

@@ -21,7 +21,7 @@ _MAP_CELLS = 60
 def map_features(analysis: Analysis, across: str | None, up: str | None) -> tuple[str, str]:
     """The two that were asked for, or else the most important."""
     levels = analysis.dataset.encoding.levels
-    ranked = sorted(common.features_by_importance(analysis), key=lambda name: name in levels)
+    ranked = sorted(common.leading_features(analysis), key=lambda name: name in levels)
     if len(ranked) < 2:
         raise InputError("A map needs two features.")
     first = across if across in ranked else next(name for name in ranked if name != up)

@@ -130,7 +130,7 @@ def _heights(centre: Floats, bands: dict[str, Floats]) -> Limits:
 
 def profiles(context: Context, values: Values, page: int) -> Profiles:
     fit, analysis, spec = context.fit, context.fit.analysis, context.fit.spec
-    encoding, ranked = fit.dataset.encoding, common.features_by_importance(analysis)
+    encoding, ranked = fit.dataset.encoding, common.leading_features(analysis)
     ordered = list(encoding.features) if len(ranked) <= PAGE_SIZE else ranked
     page = min(page, (len(ordered) - 1) // PAGE_SIZE)
     features = ordered[page * PAGE_SIZE :][:PAGE_SIZE]

@@ -29,7 +29,7 @@ from lsq_gui.messages import listed
 from lsq_gui.options import COLUMNS, FEATURE_PAIRS, LIMIT, OptionKind
 
 _STEPS_A_DECADE = 10
-_DOUBT = 0.3  # coefficients, for each feature that is dropped and for each bend
+_DOUBT = 0.5  # coefficients, for each feature that is dropped and for each bend
 
 
 def _stretch(problem: Problem) -> Floats:
@@ -131,7 +131,7 @@ AUTO = replace(
     is_separable=False,
     details=_details,
     search=AutoSearch,
-    first_look={"pairs": 0},
+    first_look={"pairs": 0, "validation": "holdout"},
     with_groups=lambda estimator: estimator,
 )
 
