@@ -13,11 +13,12 @@ from lsq_gui.analysis.effects.decomposition import decomposition, importance
 from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.inference.selection import selection
 from lsq_gui.analysis.inference.tests import caveats
-from lsq_gui.analysis.pipeline import Fit, Memo, Score
+from lsq_gui.analysis.pipeline import Fit, Memo
 from lsq_gui.analysis.tables import Headline, Measure, ResultTable
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.validation.resampling import NOISE_SHARE
 from lsq_gui.messages import shortened
+from lsq_gui.views.common import reference_fit
 from lsq_gui.views.context import Context, State
 
 _MAX_EQUATION_TERMS = 12
@@ -50,7 +51,7 @@ class ResultSummary:
 def summary(context: Context, page: str = "coefficients", nested: bool = False) -> ResultSummary:
     """`page` is "coefficients", "standardised", "intervals" or "tests"."""
     fit = context.fit
-    figures = tables.headlines(fit, validated := context.validated())
+    figures = tables.headlines(fit, context.validated())
     if fit.is_optimistic and nested:
         task = context.task(fit.analysis.memo, ("nested", fit.spec.lam), lambda: nested_score(fit))
         value = tables.rmse(task.value) if task.value or task.state is State.PENDING else "–"
@@ -66,7 +67,7 @@ def summary(context: Context, page: str = "coefficients", nested: bool = False) 
         _terms(context, page),
         tables.statistics(fit) if page == "tests" else [],
         " ".join([*notes, NOISE_LEVEL] if fit.estimator.selects else notes),
-        _offer(context, validated),
+        _offer(context),
     )
 
 
@@ -82,9 +83,10 @@ def _make_up(fit: Fit) -> str:
     return f"{shortened(fit.dataset.target_name)} = {' + '.join(terms)}"
 
 
-def _offer(context: Context, validated: Score | None) -> str:
-    """Auto is tried in the background, on the fit's own rows and folds."""
-    fit, pipeline = context.fit, context.pipeline
+def _offer(context: Context) -> str:
+    """Auto is tried in the background on the same rows and folds, against the model's best λ."""
+    fit, pipeline = reference_fit(context.fit.analysis), context.pipeline
+    validated = fit.validated
     rival = fit.analysis.memo("rival", lambda: automatic_rival(fit))
     if (
         rival is None

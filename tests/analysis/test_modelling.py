@@ -264,7 +264,7 @@ def test_predictions_mark_what_they_cannot_vouch_for(model):
         ({"target": "g"}, "must hold numbers"),
         ({"target": "y", "features": ["x", "y"]}, "cannot be a feature too"),
         ({"features": []}, "no features"),
-        ({"model": "forest"}, "ols, ridge, lasso or elastic-net"),
+        ({"model": "forest"}, "ols, ridge, lasso, elastic-net or auto"),
         ({"lam": -1}, "from 0 up"),
         ({"lam": "best"}, "cv, 1se, evidence or a number"),
         ({"lam": float("nan")}, "from 0 up"),

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from functools import partial
 
-from tests.benchmarks import engine
+from tests.benchmarks import auto, engine
 
 
 def on_a_screen(module, *arguments):
@@ -22,6 +22,9 @@ PARTS = {
     "lasso": engine.lasso,
     "ridge": engine.ridge,
     "elastic-net": engine.elastic_net,
+    "auto-error": auto.accuracy,
+    "auto-speed": auto.speed,
+    "auto-honesty": auto.honesty,
     "reading": engine.reading,
     "memory": engine.memory,
     "drag": partial(on_a_screen, "live", "drag"),

@@ -91,8 +91,9 @@ def drag_rows():
             for model, tab in (
                 *((model, "Explore") for model in ("lasso", "elastic-net", "ridge")),
                 *(("ridge", tab) for tab in ("Diagnose", "Predict")),
+                *(("auto", tab) for tab in ("Explore", "Effects")),
             ):
-                window.controller.change(model=model)
+                window.controller.set_model(model)
                 window.show_tab(tab)
                 run_until(lambda window=window: not window.controller.working)
                 cells.append(spread(drag_times(window)))

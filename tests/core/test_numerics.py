@@ -234,7 +234,7 @@ def test_too_many_powers_give_the_limit_of_ridge(standardize):
 def test_a_constant_column_and_a_tiny_one(model):
     x, v = noise(50), np.random.default_rng(2).uniform(0.1, 5, 50)
     data = {"flat": np.full(50, 0.1), "tiny": x * 1e-12, "v": v, "y": x + noise(50, 1) / 100}
-    result = lsq_gui.fit(data, model=model, weights="v")
+    result = lsq_gui.fit(data, model=model, weights="v", features=["flat", "tiny"])
     assert coefficients_of(result.to_dict()) == pytest.approx([0, 1e12], rel=0.02, abs=0)
     assert "constant" in codes(result)
 
@@ -250,7 +250,7 @@ def test_a_level_in_one_fold_only(model):
     assert errors[0] == pytest.approx(errors[1], rel=1e-9)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*MODELS, "auto"])
 @pytest.mark.parametrize(
     ("data", "rows", "says"),
     [
@@ -261,7 +261,7 @@ def test_a_level_in_one_fold_only(model):
     ],
 )
 def test_degenerate_data_give_an_answer_and_say_why(model, data, rows, says):
-    result = lsq_gui.fit(data, model=model)
+    result = lsq_gui.fit(data, model=model, target="y")
     found = result.to_dict()
     assert found["rows_used"] == rows
     assert says in " ".join(found["messages"])

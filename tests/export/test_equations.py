@@ -20,6 +20,8 @@ from tests.export.share_cases import CASES, HOSTILE, LEVELS, assert_predicts, fi
 
 needs_calc = pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 _EXAMPLES = ["filled", "dates", "codes", "ols, hostile"]
+_EXAMPLES += [case for case in CASES if case.startswith("auto")]  # too long for one cell
+_PASTED = [case for case in CASES if not case.startswith("auto")]
 
 
 def _long_fit():
@@ -57,7 +59,7 @@ def calculated(tmp_path_factory):
     """Gives the rows of a sheet as Calc shows them. One run converts them all."""
     folder = tmp_path_factory.mktemp("calc")
     with Workbook(folder / "pasted.xlsx", {"default_date_format": "yyyy-mm-dd"}) as book:
-        for number, fit in enumerate(map(fit_of, CASES)):
+        for number, fit in enumerate(map(fit_of, _PASTED)):
             rows = fit.dataset.columns.frame[_tried_rows(fit)].fill_nan(None)
             _paste(book.add_worksheet(str(number)), fit, rows)
         gaps = {"x": [None, 2.0, 2.0], "u": 1.0, "g": ["a", "new", "a"], "two": "no"}
@@ -84,7 +86,7 @@ def calculated(tmp_path_factory):
 
 
 @needs_calc
-@pytest.mark.parametrize(("number", "case"), list(enumerate(CASES)))
+@pytest.mark.parametrize(("number", "case"), list(enumerate(_PASTED)))
 def test_calc_evaluates_the_formula_to_our_predictions(calculated, number, case):
     found = [float(row[-1].replace("#N/A", "nan")) for row in calculated(f"pasted-{number}")[1:]]
     assert_predicts(fit_of(case), found, _tried_rows(fit_of(case)), 1e-9)
@@ -110,7 +112,9 @@ def test_a_computed_column_is_written_out():
 @needs_calc
 @pytest.mark.parametrize(("number", "case"), list(enumerate(_EXAMPLES)))
 def test_workbook_calculates_our_predictions(calculated, number, case):
-    found = [float(row[-1]) for row in calculated(f"example{number}-Sheet1")[1:]]
+    header, *rows = calculated(f"example{number}-Sheet1")
+    (place,) = [k for k, name in enumerate(header) if name.startswith("predicted ")]
+    found = [float(row[place]) for row in rows]
     assert_predicts(fit_of(case), found, fit_of(case).dataset.training.positions, 1e-9)
 
 

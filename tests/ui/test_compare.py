@@ -88,8 +88,8 @@ def test_pinned_models_stand_in_the_table_and_on_the_plot(window, tab):
     assert (current["Verdict"], pinned["Verdict"], current["AIC"]) == ("Simplest in 1 SE", "", "")
     found, data = lsq_gui.fit(cubic(), features=["x"]).to_dict(), cubic()
     assert float(pinned["AIC"]) == pytest.approx(found["aic"], abs=0.05)
-    spread = found["cv"]["se"][0] / (2 * found["cv"]["error"][0] ** 0.5)
-    assert float(pinned["± SE"]) == pytest.approx(spread, rel=0.05)
+    gap = float(pinned["CV RMSE"]) - float(current["CV RMSE"])
+    assert float(pinned["Above best"].split(" ± ")[0]) == pytest.approx(gap, rel=0.05)
     x, y = curves(tab)["Least squares"]
     assert y == pytest.approx(np.polyval(np.polyfit(data["x"], data["y"], 1), x))
     click_row(tab, 1)
@@ -219,7 +219,7 @@ def test_the_search_leaves_out_what_wide_data_cannot_bear(explore):
     tab = window.show_tab("Compare")
     settle(window)
     click(tab.search)
-    assert {row["Model"][3:] for row in rows(tab)[1:]} == {"Ridge", "Lasso", "Elastic net"}
+    assert {row["Model"][3:] for row in rows(tab)[1:]} == {"Ridge", "Lasso", "Elastic net", "Auto"}
     assert "poly:2" in tab.messages.entries[0].message.text
 
 

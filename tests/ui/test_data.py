@@ -178,7 +178,7 @@ def test_each_way_of_validating(explore, method, options):
     if "fold_column" in options:
         choose(control(window, "fold_column"), "sex")
     expected = lsq_gui.fit(path, model="lasso", **options).fit
-    assert next(iter(headlines(window).values())) == number(expected.validated.error**0.5)
+    assert list(headlines(window).values())[1] == number(expected.validated.error**0.5)
 
 
 def test_hitters_by_clicks(explore, reference_data):

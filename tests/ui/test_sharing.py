@@ -131,7 +131,7 @@ def test_html_report_is_whole_and_accounts_for_every_row(explore, tmp_path):
     assert cells[2:5] == ["1", "Left out: &lt;b&gt;x&lt;/b&gt; is empty", "3"]
     assert cells[5:8] == ["2", "Excluded by hand", "10 and 11"]
     sources = [source.split("png;base64,")[1] for source in re.findall('src="([^"]*)"', page)]
-    assert [QImage.fromData(base64.b64decode(s)).isNull() for s in sources] == [False] * 8
+    assert [QImage.fromData(base64.b64decode(s)).isNull() for s in sources] == [False] * 9
 
 
 @needs_poppler
@@ -142,7 +142,7 @@ def test_pdf_report_has_every_part(explore, tmp_path, model):
     text = poppler("pdftotext", path, "-")
     for part in ("Method", "Coefficients", "Diagnostics", "Equation", "spline2(<b>x</b>)"):
         assert part in text
-    assert poppler("pdfimages", "-list", path).count(" rgb ") == 8
+    assert poppler("pdfimages", "-list", path).count(" rgb ") == 9
 
 
 def test_tables_scripts_and_workbook_are_saved(explore, tmp_path):

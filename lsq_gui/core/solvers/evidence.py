@@ -34,12 +34,20 @@ class Components:
         return np.asarray(np.bincount(self.columns, each, len(self.cuts)), np.float64)
 
 
+def _invert_lower(matrix: Floats) -> Floats:
+    """In place, by halves. NumPy has no such routine, and SciPy's holds the GIL."""
+    if (half := len(matrix) // 2) < 24:
+        matrix[:] = np.linalg.inv(matrix.T).T  # an upper triangle needs no pivoting
+    else:
+        first, second = _invert_lower(matrix[:half, :half]), _invert_lower(matrix[half:, half:])
+        matrix[half:, :half] = -second @ matrix[half:, :half] @ first
+    return matrix
+
+
 class Estimate:
     """The posterior at some ratios. `gram` holds centred cross-products, the target's first."""
 
     def __init__(self, gram: Floats, count: int, components: Components, ratios: Floats) -> None:
-        from scipy.linalg import lapack
-
         self.gram, self.count, self.components, self.ratios = gram, count, components, ratios
         squares, self._wanted = gram.diagonal()[1:], components.spread(ratios)
         self.used = used = np.flatnonzero(self._wanted * squares > components.cuts)
@@ -50,8 +58,7 @@ class Estimate:
         inner *= scales
         inner *= scales[:, None]
         inner.flat[:: len(used) + 1] += 1
-        if len(used):
-            inner = lapack.dtrtri(np.linalg.cholesky(inner).T, overwrite_c=True)[0].T
+        inner = _invert_lower(np.linalg.cholesky(inner))
         self.whitening = inner  # W, with WᵀW the inverse of the scaled system
         explained = inner @ (gram[0, used + 1] * scales)
         self.scaled = explained @ inner

@@ -14,17 +14,21 @@ import numpy as np
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.smooth import Side
 from lsq_gui.core.models.auto.moments import Moments, centred
-from lsq_gui.core.models.auto.parts import Layout, Part
+from lsq_gui.core.models.auto.parts import MAX_PAIR_TERMS, Layout, Part
 from lsq_gui.core.models.auto.posterior import FittedParts
 from lsq_gui.core.solvers.evidence import Estimate
 
 _ROUNDS, _TRIED, _TAKEN = 4, 12, 6  # and in each round, the most pairs tried and taken
-_STEPS = 3  # of the evidence, after each round
+_STEPS = 1  # of the evidence, after each round
 _MAX_RANKING_ROWS = 20_000
 # The chance of taking a pair that does nothing: for the first; and for a later one, which is more
 # likely where others were found, for each that was. No single pair has more than the first chance.
 _FIRST_CHANCE, _LATER_CHANCE = 0.08, 2.0
 _RATIOS = np.geomspace(0.1, 1e9, 51)[:, None]  # to try, times the number of rows
+
+
+def _is_too_large(left: Side, right: Side) -> bool:
+    return int((left.frequencies == 1).sum() * (right.frequencies == 1).sum()) > MAX_PAIR_TERMS
 
 
 def _scores(products: Floats, variances: Floats, starts: Ints) -> Floats:
@@ -92,6 +96,7 @@ class _Ranking:
             (i, j)
             for i, j in np.transpose(np.triu_indices(len(sides), 1)).tolist()
             if frozenset((sides[i].feature, sides[j].feature)) not in barred
+            and not _is_too_large(sides[i], sides[j])
         ]
         self.count = len(self._open)
 

@@ -16,9 +16,10 @@ from lsq_gui.core.models.estimator import Features
 from lsq_gui.core.solvers.evidence import Components
 
 _MAX_SPLINES = 32
-_MAX_PAIRED_LEVELS = 30
+MAX_PAIR_TERMS = 400
 _TOLL = 0.1  # drops a lone column unless it is about 1.4 standard errors from 0
 _SHARED_TOLL = 0.25
+_LOST_DF = 1.0  # the most that a part may lose by leaving out its faintest columns
 _KEPT = 1e3  # the prior variance of what must stay as it is, over the noise's
 # A wave's prior variance falls with this power of its frequency: in a rough curve, and in a smooth.
 _POWERS = (2.0, 4.0)
@@ -61,7 +62,7 @@ def components_of(parts: Sequence[Part], variances: Floats) -> Components:
     for part in parts:
         owners, columns = np.nonzero(part.shapes)
         entries.append((owners + len(tolls), columns + start, part.shapes[owners, columns]))
-        cuts.append(np.full(part.width, min(0.3 / part.width, 0.05)))
+        cuts.append(np.full(part.width, _LOST_DF / max(part.width, 10)))
         tolls += [part.toll] * len(part.shapes)
         floors += [part.floor] + [0.0] * (len(part.shapes) - 1)
         lines += [start] if part.is_pooled and variances[start] else []
@@ -148,7 +149,7 @@ class Layout:
         if name in self.features.levels:
             basis = Levels(name, self.features.levels[name])
             is_wanted = any(name in pair for pair in self.features.pairs)
-            if name == self.features.groups or (basis.size > _MAX_PAIRED_LEVELS and not is_wanted):
+            if name == self.features.groups or (basis.size > MAX_PAIR_TERMS // 2 and not is_wanted):
                 return None
         else:
             most = 1 if name in self.features.straight else self._pieces
@@ -159,6 +160,7 @@ class Layout:
     def pair(self, left: Side, right: Side) -> Part:
         """Without the products of two high frequencies, which so many rows could not show."""
         frequencies = np.outer(left.frequencies, right.frequencies)
-        places = np.array(np.nonzero(frequencies <= self._top))
+        beyond = np.sort(frequencies, None)[MAX_PAIR_TERMS:]
+        places = np.array(np.nonzero(frequencies <= max(min([self._top, *beyond[:1] - 1]), 1)))
         shapes = frequencies[*places][None] ** -_POWERS[0]
         return Part(Surface(left, right, places), shapes, np.zeros(places.shape[1]))

@@ -12,7 +12,7 @@ from lsq_gui.core.models.auto.crowd import Mixtures
 from lsq_gui.core.models.auto.posterior import FittedParts
 from lsq_gui.core.solvers.evidence import Estimate
 
-_CLEAR = 1.5  # a gain, beyond what is to be expected of the best of those tried
+_CLEAR = 1.25  # a gain, beyond what is to be expected of the best of those tried
 _STEPS = 2
 _SHARED_DF = 0.1  # for each line, for their shared variance to count
 
