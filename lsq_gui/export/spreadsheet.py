@@ -107,7 +107,7 @@ class _Writer:
         for name in self._features:
             if name not in self.sources:  # written out, and then its own columns must be there
                 optional -= set(self._symbols.inputs([name]))
-            if name in levels:
+            if name in levels and name != self._fit.design.groups:  # a new group is the average
                 tests = sum_of((1, test) for test in self._symbols.levels(name))
                 guards.append(f"({sheet.write(tests)})")
 

@@ -8,6 +8,7 @@ import numpy as np
 from lsq_gui.analysis.effects.decomposition import Effect, decomposition, half_widths, importance
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference.intervals import group_deviation
+from lsq_gui.analysis.inference.tests import f_tests
 from lsq_gui.analysis.pipeline.fit import Fit, Score
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
@@ -15,7 +16,7 @@ from lsq_gui.messages import counted, listed, shortened
 
 _MAX_TOLD, _MAX_ROWS = 3, 20_000
 _SLIGHT = 0.03  # of the target's standard deviation
-_MIN_R2 = 0.02
+_MIN_R2, _CHANCE = 0.02, 0.01
 _TURN = 0.25  # of a curve's whole rise; a smaller turn is not worth a word
 _MIN_LEVEL_SHARE = 0.01
 
@@ -123,7 +124,7 @@ def sentences(fit: Fit, validated: Score | None) -> list[str]:
     parts, sizes, teller = decomposition(fit.analysis), importance(fit), _Teller(fit)
     found = [_accuracy(fit, validated)]
     r2 = None if validated is None else fit.validated_r2(validated)
-    if r2 is not None and r2 < _MIN_R2 and not fit.estimator.has_tests:
+    if r2 is not None and r2 < _MIN_R2 and not any(test.p < _CHANCE for test in f_tests(fit)[:1]):
         return [*found, "The effects shown may be no more than chance."]
     slight = _SLIGHT * np.sqrt(fit.analysis.total_squares / fit.analysis.total.weight)
     # With many rows and little else to go by, a small effect may still be the main finding.

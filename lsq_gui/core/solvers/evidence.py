@@ -58,7 +58,7 @@ class Estimate:
         inner *= scales
         inner *= scales[:, None]
         inner.flat[:: len(used) + 1] += 1
-        inner = _invert_lower(np.linalg.cholesky(inner))
+        inner = _invert_lower(np.asarray(np.linalg.cholesky(inner), np.float64))
         self.whitening = inner  # W, with WᵀW the inverse of the scaled system
         explained = inner @ (gram[0, used + 1] * scales)
         self.scaled = explained @ inner

@@ -21,9 +21,9 @@ from lsq_gui.core.solvers.evidence import Estimate
 _ROUNDS, _TRIED, _TAKEN = 4, 12, 6  # and in each round, the most pairs tried and taken
 _STEPS = 1  # of the evidence, after each round
 _MAX_RANKING_ROWS = 20_000
-# The chance of taking a pair that does nothing: for the first; and for a later one, which is more
-# likely where others were found, for each that was. No single pair has more than the first chance.
-_FIRST_CHANCE, _LATER_CHANCE = 0.08, 2.0
+# The chance of taking any pair that does nothing: for the first; and, since pairs come in company,
+# for a later one, times the number found. The last is the most for any one pair.
+_FIRST_CHANCE, _LATER_CHANCE, _MAX_CHANCE = 0.08, 2.0, 0.03
 _RATIOS = np.geomspace(0.1, 1e9, 51)[:, None]  # to try, times the number of rows
 
 
@@ -192,4 +192,4 @@ def _bar(ranked: int, found: int) -> float:
     from scipy import special
 
     chance = _LATER_CHANCE * (found + 1) if found else _FIRST_CHANCE
-    return float(special.ndtri(min(chance / ranked, _FIRST_CHANCE)) ** 2)
+    return float(special.ndtri(min(chance / ranked, _MAX_CHANCE)) ** 2)

@@ -19,7 +19,7 @@ from lsq_gui.core.validation.folds import Folds
 from lsq_gui.parallel import each
 
 _FIRST_STEPS, _LAST_STEPS = 3, 1
-_FREE_STEPS = 2  # without tolls, so that what has stayed is not shrunk for them
+_FREE_STEPS = 1  # without tolls, so that what has stayed is not shrunk for them
 _MAX_SHARED_FOLDS = 20
 
 
