@@ -156,6 +156,16 @@ def _share(r2: float | None) -> str:
     return f"{r2:.4f}".replace("-", "−") if r2 > -10 else number(r2, 3)
 
 
+def _in_use(fit: Fit) -> Headline:
+    if not fit.estimator.search:
+        count = f"{fit.terms_in_use:,} of {fit.design.width:,}"
+        return Headline("Terms in use", count, "Terms whose coefficient is not zero.")
+    sizes, features = importance(fit), fit.dataset.encoding.features
+    used = {name for name in features if sizes[name]}
+    used.update(*(pair.features for pair in fit.design.pairs))
+    return Headline("Features in use", f"{len(used):,} of {len(features):,}", "Those not dropped.")
+
+
 def headlines(fit: Fit, validated: Score | None) -> list[Headline]:
     tip = f"The typical error on rows left out of the fit: {fit.analysis.splitting.label}."
     own = (rmse(validated), tip) if fit.analysis.curve else ("–", "Too few rows to validate.")
@@ -164,7 +174,6 @@ def headlines(fit: Fit, validated: Score | None) -> list[Headline]:
     explained = "…" if fit.analysis.curve else "–"
     if validated:
         explained = ("" if validated.exact else "≈ ") + _share(fit.validated_r2(validated))
-    in_use = f"{fit.terms_in_use:,} of {fit.design.width:,}"
     found = [
         Headline(
             "Validated R²", explained, "The share of the variance explained in rows left out."
@@ -172,7 +181,7 @@ def headlines(fit: Fit, validated: Score | None) -> list[Headline]:
         Headline(validated_name(fit), *own),
         Headline(r2, share, "The share of the target's variance explained in the fitted rows."),
         Headline("Training RMSE", number(fit.mse**0.5), "The typical error on the fitted rows."),
-        Headline("Terms in use", in_use, "Terms whose coefficient is not zero."),
+        _in_use(fit),
     ]
     if (deviation := group_deviation(fit)) is not None:
         tip = "The standard deviation of the groups' intercepts."

@@ -12,7 +12,7 @@ import numpy as np
 
 from lsq_gui.analysis import tables
 from lsq_gui.analysis.effects.decomposition import importance
-from lsq_gui.analysis.effects.sentences import clear_effects, sentences
+from lsq_gui.analysis.effects.sentences import sentences, verdicts
 from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.calibration import calibrated_feature, unknown_rows
@@ -150,10 +150,10 @@ def _figures(context: Context) -> tuple[list[Figure], list[str]]:
 
 
 def _effects(fit: Fit) -> list[Figure]:
-    sizes = importance(fit)
-    ranking = [importance_figure(fit)] if len(sizes) > 2 else []
-    names = clear_effects(fit, _MAX_EFFECTS - len(ranking))
-    return [*ranking, *(effect_figure(fit, name) for name in names)]
+    names = list(verdicts(fit, _MAX_EFFECTS).clear)
+    if len(names) <= 2:
+        return [effect_figure(fit, name) for name in names or list(importance(fit))[:2]]
+    return [importance_figure(fit), *(effect_figure(fit, n) for n in names[: _MAX_EFFECTS - 1])]
 
 
 def make_report(context: Context) -> Report:

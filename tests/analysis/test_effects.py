@@ -83,7 +83,7 @@ def test_the_sentences_give_direction_size_and_what_does_not_matter():
     text = told(data, model="auto")
     assert "explains 97% of the variation in y" in text
     assert "a matters most. y falls by 1" in text
-    assert "y is highest at b near " in text
+    assert "y is highest where b is near " in text
     assert "higher where g is q" in text
     assert "c adds little or nothing" in text
 

@@ -112,8 +112,8 @@ def test_effects_under_a_log_are_in_percent(explore):
     g = np.arange(60) % 2
     data = {"g": np.array(["a", "b"])[g], "y": 4.0**g * np.exp(np.cos(np.arange(60)) / 100)}
     card = look_at(effects_of(explore(data, transform="log")), "g")
-    assert card.plot.figure.y.label == "change in y, %"
-    assert layers(card, Points)[-1].y == pytest.approx([-50, 100], abs=0.5)
+    assert card.plot.figure.x.label == "change in y, %"
+    assert layers(card, Points)[-1].x == pytest.approx([-50, 100], abs=0.5)
 
 
 def test_a_rows_prediction_is_broken_down_by_feature(explore):

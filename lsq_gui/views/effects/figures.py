@@ -31,9 +31,8 @@ from lsq_gui.views.figure import (
 from lsq_gui.views.slices import MAX_CURVES, resolution
 
 _CELLS = 40  # along each side of a surface
-_MAX_LEVELS = 40
+_MAX_LEVELS = 12
 _SETTING_THE_SCALE = 8  # effects
-_ZERO = Rule(0.0, colour="faint", still=True)
 
 
 def _drawn_rows(analysis: Analysis) -> tuple[Rows, Floats]:
@@ -56,10 +55,8 @@ class _Drawing:
     @lazy
     def features(self) -> list[str]:
         """Numbers first, and then the category with more levels."""
-        levels, own = (
-            self.analysis.dataset.encoding.levels,
-            decomposition(self.analysis)[self.name].features,
-        )
+        levels = self.analysis.dataset.encoding.levels
+        own = decomposition(self.analysis)[self.name].features
         return sorted(own, key=lambda name: -len(levels[name]) if name in levels else -np.inf)
 
     @property
@@ -74,10 +71,13 @@ class _Drawing:
     def at_rows(self) -> Floats:
         return self.at(self.rows.inputs)
 
-    def commonest(self, feature: str, most: int) -> Floats:
-        codes = self.analysis.dataset.training.thinned(20_000).inputs[feature].astype(np.intp)
-        counts = np.bincount(codes, minlength=len(self.analysis.dataset.encoding.levels[feature]))
-        return np.sort(np.argsort(-counts, kind="stable")[:most]).astype(np.float64)
+    def _telling_levels(self, feature: str, most: int) -> Floats:
+        """Those that hold most of the effect's variance."""
+        sources = decomposition(self.analysis)[self.name].sources
+        effects = common.reference_fit(self.analysis).model.slopes[sources] @ self.at_rows
+        count = len(self.analysis.dataset.encoding.levels[feature])
+        shares = np.bincount(self.rows.inputs[feature].astype(np.intp), effects**2, count)
+        return np.sort(np.argsort(-shares, kind="stable")[:most]).astype(np.float64)
 
     @lazy
     def grids(self) -> list[Floats]:
@@ -86,7 +86,7 @@ class _Drawing:
         is_surface = len(self.features) > 1 and self.features[1] not in levels
         count = _CELLS if is_surface else resolution(analysis, self.features[0]) // 2
         return [
-            self.commonest(name, most)
+            self._telling_levels(name, most)
             if name in levels
             else common.feature_grid(analysis, name, count)[0]
             for name, most in zip(self.features, (_MAX_LEVELS, MAX_CURVES), strict=False)
@@ -102,7 +102,7 @@ class _Drawing:
 
     @lazy
     def places(self) -> Floats:
-        """Where each level stands across: by its effect, unless the levels are numbers."""
+        """Where each level stands: by its effect, unless the levels are numbers."""
         across, count = self.features[0], len(self.grids[0])
         if len(self.features) > 1 or self.analysis.dataset.columns.kinds[across] != "text":
             return np.arange(float(count))
@@ -125,7 +125,7 @@ class _Drawing:
         if (levels := dataset.encoding.levels.get(name)) is None:
             return common.feature_axis(dataset, name, dataset.range_of(name))
         names = [levels[int(code)] for code in self.grids[0][np.argsort(self.places)]]
-        return Axis(name, (-0.5, len(names) - 0.5), levels=names)
+        return Axis("", (-0.6, len(names) - 0.4), levels=names)
 
 
 def _drawing(analysis: Analysis, name: str) -> _Drawing:
@@ -157,45 +157,45 @@ def effect_figure(fit: Fit, name: str) -> Figure:
     heights = (slopes @ drawing.on_grid).reshape(-1, len(drawing.grids[0]))
     scale = analysis.memo("scale of effects", lambda: _shared_limits(analysis))
     figure = Figure(title_of(effect), drawing.axis(0), Axis(units.label, scale), [])
+    is_upright = (
+        features[0] not in encoding.levels
+    )  # levels go down the side, where names have room
     if len(features) > 1 and features[1] not in encoding.levels:
         return _surface(figure, drawing, units(heights), units.sign)
     doubts = half_widths(fit, effect, drawing.on_grid)
     doubts = np.full_like(heights, np.nan) if doubts is None else doubts.reshape(heights.shape)
     x, y = drawing.x, units(slopes @ drawing.at_rows + _residuals(fit))
+    is_drawn, (x, y) = ~np.isnan(x), (x, y) if is_upright else (y, x)
     rows, by = drawing.rows, features[1] if len(features) > 1 else None
     clouds, marks = list[Layer](), list[Layer]()
-    for k, (middle, doubt) in enumerate(zip(heights, doubts, strict=True)):
+    for k, (height, doubt) in enumerate(zip(heights, doubts, strict=True)):
         colour: Colour = k if by else "accent"
         legend = encoding.format(by, drawing.grids[1][k]) if by else ""
-        own = ~np.isnan(x) & (rows.inputs[by] == drawing.grids[1][k] if by else True)
+        own = is_drawn & (rows.inputs[by] == drawing.grids[1][k] if by else True)
         cloud = Points(x[own], y[own], k if by else "points", rows.positions[own], crowd=len(x))
         clouds.append(replace(cloud, opacity=0.55))
-        low, middle, high = units(middle - doubt), units(middle), units(middle + doubt)
-        if features[0] in encoding.levels:
-            at = drawing.places + 0.5 * (k + 0.5) / len(heights) - 0.25
-            bars = np.column_stack([at, low, at, high])[~np.isnan(doubt)]
-            marks += [
-                Segments(bars, colour, 2.0),
-                Points(at, middle, colour, size=8, legend=legend),
-            ]
-        else:
-            marks += [Band(drawing.grids[0], low, high, colour, opacity=0.2)] * bool(
-                np.isfinite(doubt).any()
-            )
+        low, middle, high = units(height + np.array([-doubt, np.zeros(len(doubt)), doubt]))
+        if is_upright:
+            marks.append(Band(drawing.grids[0], low, high, colour, opacity=0.2))
             marks.append(line(drawing.grids[0], middle, colour, legend=legend))
-    notes = (
-        []
-        if by
-        else [
-            f"With {fit.level * 100:g}% intervals" if np.isfinite(doubts).any() else "No intervals"
-        ]
-    )
-    for feature, grid in zip(features, drawing.grids, strict=False):
-        if len(grid) < len(encoding.levels.get(feature, ())):
-            notes.append(f"the {len(grid)} commonest of {len(encoding.levels[feature]):,} levels")
+        else:
+            at = drawing.places + 0.5 * (k + 0.5) / len(heights) - 0.25
+            marks.append(
+                Segments(np.column_stack([low, at, high, at])[~np.isnan(doubt)], colour, 2)
+            )
+            marks.append(Points(middle, at, colour, size=8, legend=legend))
+    has_intervals = bool(np.isfinite(doubts).any())
+    marks = [mark for mark in marks if has_intervals or not isinstance(mark, Band | Segments)]
+    notes = [
+        f"{len(grid)} of {len(encoding.levels[name]):,} levels"
+        for name, grid in zip(features, drawing.grids, strict=False)
+        if len(grid) < len(encoding.levels.get(name, ()))
+    ]
+    if not by:
+        notes.append(f"{fit.level * 100:g}% intervals" if has_intervals else "No intervals")
     return replace(
-        figure,
-        layers=[_ZERO, *clouds, *marks],
+        figure if is_upright else replace(figure, x=figure.y, y=figure.x),
+        layers=[Rule(0.0, not is_upright, "faint"), *clouds, *marks],
         caption="; ".join(notes),
         rows_within=lambda across, up: within(x, y, rows.positions, across, up),
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.analysis.effects.decomposition import decomposition, importance
-from lsq_gui.analysis.effects.sentences import Units, sentences, title_of
+from lsq_gui.analysis.effects.sentences import Units, sentences, title_of, verdicts
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats
@@ -69,8 +69,9 @@ def _bars(
 
 
 def importance_figure(fit: Fit) -> Figure:
+    """Of the effects that are clear, of which there must be some."""
     parts, units, sizes = decomposition(fit.analysis), Units(fit), importance(fit)
-    names = [name for name, size in sizes.items() if size][:_MAX_BARS] or list(sizes)[:1]
+    names = list(verdicts(fit, _MAX_BARS).clear)
     own = np.array([sizes[name] for name in names])
     return _bars(
         "What matters most",
@@ -78,7 +79,9 @@ def importance_figure(fit: Fit) -> Figure:
         [title_of(parts[name]) for name in names],
         np.abs(units(own)),
         [units.text(size) for size in own],
-        f"The {len(names)} largest of {len(sizes):,}" if len(names) < len(sizes) else "",
+        f"The {len(names)} largest clear effects, of {len(sizes):,}"
+        if len(names) < len(sizes)
+        else "",
     )
 
 
