@@ -36,6 +36,7 @@ class Background(QObject):
     def want(self, tasks: list[BackgroundTask[Any]]) -> None:
         self.cancelled = [task for task in tasks if task.result.state is State.CANCELLED]
         self._wanted = [task for task in tasks if task not in self.cancelled]
+        self._wanted = [task for task in self._wanted if not task.is_unasked] or self._wanted
         if self.job and self._running not in self._wanted:
             self.job.cancel()
             self.job = None

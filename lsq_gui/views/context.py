@@ -54,6 +54,7 @@ class BackgroundTask(Generic[T]):
     owner: Memo
     key: Hashable
     steps: Callable[[], Iterator[T]] = field(compare=False)  # yields ever better values
+    is_unasked: bool = field(default=False, compare=False)  # if so, it gives way to any other
 
     @property
     def result(self) -> TaskResult[T]:
@@ -84,10 +85,13 @@ class Context:
     tasks: list[BackgroundTask[Any]] = field(default_factory=list)  # asked for, and not done
 
     def gradually(
-        self, owner: Memo, key: Hashable, steps: Callable[[], Iterator[T]]
+        self, owner: Memo, key: Hashable, steps: Callable[[], Iterator[T]], is_unasked: bool = False
     ) -> TaskResult[T]:
         """The view is asked again each time that `steps` yields in the background."""
-        task, unfinished = BackgroundTask(owner, key, steps), (State.PENDING, State.CANCELLED)
+        task, unfinished = (
+            BackgroundTask(owner, key, steps, is_unasked),
+            (State.PENDING, State.CANCELLED),
+        )
         if self.waits and task.result.state in unfinished:
             list(task.run())
         if (result := task.result).state in unfinished:

@@ -1,6 +1,7 @@
 """What the Result panel shows."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from lsq_gui.analysis.effects.decomposition import decomposition, importance
 from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.inference.selection import selection
 from lsq_gui.analysis.inference.tests import caveats
-from lsq_gui.analysis.pipeline import Fit, Memo
+from lsq_gui.analysis.pipeline import Fit, Memo, Score
 from lsq_gui.analysis.tables import Headline, Measure, ResultTable
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.validation.resampling import NOISE_SHARE
@@ -101,7 +102,11 @@ def _offer(context: Context) -> str:
         return ""
     key = (rival.data, rival.terms.interactions, rival.model, rival.validation)
     memo = pipeline.cached((fit.table, "rivals"), Memo)
-    score = context.task(memo, key, lambda: pipeline.fit(fit.table, rival).validated).value
+
+    def tried() -> Iterator[Score | None]:
+        yield pipeline.fit(fit.table, rival).validated
+
+    score = context.gradually(memo, key, tried, is_unasked=True).value
     if score is None or not is_clearly_better(score, validated):
         return ""
     gain, r2 = 1 - math.sqrt(score.error / validated.error), fit.validated_r2(score)

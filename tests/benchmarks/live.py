@@ -175,7 +175,17 @@ def main(parts):
             title = (
                 "From a slider step to the repaint, median / 95th percentile in ms (goal 16 / 33)"
             )
-            header = ["rows", "design", "lasso", "elastic net", "ridge", "Diagnose", "Predict"]
+            header = [
+                "rows",
+                "design",
+                "lasso",
+                "elastic net",
+                "ridge",
+                "Diagnose",
+                "Predict",
+                "Auto",
+                "Effects",
+            ]
             print_table(title, header, drag_rows())
         if "size" in parts:
             print_table("Size", ["what", "time", "longest stall"], size_rows(Path(folder)))

@@ -115,9 +115,11 @@ class EffectsTab(QueryView):
 
     def _show(self, data: Effects | Unavailable) -> None:
         shown = _NOTHING if isinstance(data, Unavailable) else data
-        self.sentences.setText(
-            data.reason if isinstance(data, Unavailable) else "\n".join(data.sentences)
-        )
+        # While λ moves the old sentences stay, greyed out, so that the plots do not jump.
+        texts = [data.reason] if isinstance(data, Unavailable) else data.sentences
+        self.sentences.setEnabled(texts is not None)
+        if texts is not None:
+            self.sentences.setText("\n".join(texts))
         is_reset = len(shown.titles) != len(self.ranking.shown.titles)
         with QSignalBlocker(self.table.selectionModel()):
             if is_reset:

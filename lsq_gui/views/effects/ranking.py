@@ -22,7 +22,7 @@ _MAX_LISTED = 500
 
 @dataclass(frozen=True, eq=False)
 class Effects:
-    sentences: list[str]
+    sentences: list[str] | None  # None until λ rests
     features: dict[str, tuple[str, ...]]  # of each effect, the most important first
     titles: list[str]
     sizes: Floats  # in the target's units, or in percent
@@ -39,7 +39,7 @@ def effects(context: Context, chosen: str | None) -> Effects:
     page = names[place - place % PAGE_SIZE :][:PAGE_SIZE]
     listed = [parts[name] for name in names]
     return Effects(
-        sentences(fit, context.validated()),
+        context.later(fit.memo, "sentences", lambda: sentences(fit, fit.validated)),
         {effect.name: effect.features for effect in listed},
         [title_of(effect) for effect in listed],
         np.abs(units(np.array([sizes[name] for name in names]))),

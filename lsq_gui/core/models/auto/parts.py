@@ -15,7 +15,7 @@ from lsq_gui.core.design import TrainingRows
 from lsq_gui.core.models.estimator import Features
 from lsq_gui.core.solvers.evidence import Components
 
-_MAX_SPLINES = 32
+_MIN_SPLINES, _MAX_SPLINES, _SPLINES_IN_ALL = 12, 32, 640  # for one feature, and for all
 MAX_PAIR_TERMS = 400
 _TOLL = 0.1  # drops a lone column unless it is about 1.4 standard errors from 0
 _SHARED_TOLL = 0.25
@@ -83,6 +83,8 @@ class Layout:
     def __init__(self, features: Features, rows: TrainingRows) -> None:
         self.features, self._rows, self._ranks = features, rows, dict[str, Ranks]()
         self._sides: dict[str, Side | None] = {}
+        numeric = len(features.names) - len(features.levels)
+        self._splines = min(max(_SPLINES_IN_ALL // max(numeric, 1), _MIN_SPLINES), _MAX_SPLINES)
         self._pieces, self._top = _SURFACES[max(least for least in _SURFACES if least <= len(rows))]
 
     @lazy
@@ -104,7 +106,7 @@ class Layout:
             block = Indicators(name, features.levels[name], None)
             return [Part.plain(block, floor, 0.0 if name == features.groups else toll)]
         values, label = self.ranks(name).values, features.label(name)
-        size = min(_MAX_SPLINES, len(values), max(len(self._rows) // 3, 5))
+        size = min(self._splines, len(values), max(len(self._rows) // 3, 5))
         middle = values[len(values) // 2]
         if size < 3 or name in features.straight:
             parts = [

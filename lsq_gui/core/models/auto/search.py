@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints, lazy
+from lsq_gui.core.bases.smooth import Side
 from lsq_gui.core.design import Design, DesignRows, FoundPrior, TrainingRows
 from lsq_gui.core.models.auto.crowd import MAX_SHAPED, Mixtures, crowded_parts
 from lsq_gui.core.models.auto.moments import MANY_ROWS, Moments, centred
@@ -21,6 +22,8 @@ from lsq_gui.parallel import each
 _FIRST_STEPS, _LAST_STEPS = 3, 1
 _FREE_STEPS = 1  # without tolls, so that what has stayed is not shrunk for them
 _MAX_SHARED_FOLDS = 20
+_MAX_SHAPED_FOR_MANY = 120
+_MAX_PAIRING_ROWS = 60_000
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,9 @@ class AutoSearch(Search):
         self._fills = rows.medians(features.gappy)
         self._rows = replace(rows, inputs=replace(rows.inputs, fills=self._fills))
         self._layout, self._origin = Layout(features, self._rows), float(rows.target.mean())
-        is_crowded = len(features.names) - len(features.levels) > MAX_SHAPED
+        # With many rows, more features can have a curve, and one pass serves all the folds.
+        most = MAX_SHAPED if len(rows) < MANY_ROWS else _MAX_SHAPED_FOR_MANY
+        is_crowded = len(features.names) - len(features.levels) > most
         self._is_large = len(rows) >= MANY_ROWS and not is_crowded
         self._parts = (
             crowded_parts(self._layout, self._rows) if is_crowded else self._layout.parts()
@@ -125,9 +130,27 @@ class AutoSearch(Search):
             moments = rows.of(parts + asked, moments, len(parts))
         fit = FittedParts.at(parts + asked, moments, count, None).improved(_FIRST_STEPS)
         if len(sides) > 1 and features.most_pairs != 0:
-            fit = with_pairs(fit, rows, layout, [*sides.values()])
+            fit = self._with_pairs(fit, rows, [*sides.values()])
         whole = fit.improved(_LAST_STEPS)
         fit = without_the_weak(whole).improved(_FREE_STEPS, is_choosing=False)
         blocks, prior, places = fit.pruned(features)
         found = FoundPrior(prior, fit.distance_from(whole))
         return fit, Design(blocks, self._fills, prior=found, groups=features.groups), places
+
+    def _with_pairs(self, fit: FittedParts, rows: Moments, sides: list[Side]) -> FittedParts:
+        """Among very many rows, they are sought in a sample, and then fitted to all."""
+        if fit.estimate.count <= _MAX_PAIRING_ROWS:
+            return with_pairs(fit, rows, self._layout, sides)
+        some, ratios = (
+            Moments(rows.rows.thinned(_MAX_PAIRING_ROWS // 2), self._origin),
+            fit.estimate.ratios,
+        )
+        trial = FittedParts.at(fit.parts, some.of(fit.parts), len(some.rows), ratios)
+        trial = with_pairs(trial, some, self._layout, sides)
+        if len(trial.parts) == len(fit.parts):
+            return fit
+        moments = rows.of(trial.parts, fit.moments, len(fit.parts))
+        ratios = np.append(ratios, trial.estimate.ratios[len(ratios) :])
+        return FittedParts.at(trial.parts, moments, fit.estimate.count, ratios).improved(
+            _LAST_STEPS
+        )
