@@ -17,6 +17,7 @@ PICTURES = {
     "explore-dark": ("Diabetes", "dark", "Explore", {"lam": "1se"}),
     "basis": ("Noisy sine", "light", "Explore", {"model": "lasso", "lam": 0.01}),
     "diagnose": ("Engel", "light", "Diagnose", {}),
+    "effects": ("Penguins", "light", "Effects", {"model": "auto", "lam": "evidence"}),
     "data": ("Penguins", "light", "Data", {}),
     "predict": ("Penguins", "light", "Predict", {}),
 }
