@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -34,6 +35,10 @@ def fit(
     target: str | None = None,
     features: Names | None = None,
     model: str | None = None,
+    family: Literal["normal", "binomial", "poisson", "robust"] | None = None,
+    event: str | float | None = None,
+    trials: str | None = None,
+    exposure: str | None = None,
     lam: float | Literal["cv", "1se", "evidence"] | None = None,
     l1_ratio: float | None = None,
     relaxed: bool | None = None,
@@ -84,6 +89,9 @@ def fit(
     Args:
         target, features: By default, the last numeric column and every other usable one.
         model: "ols" (the default), "ridge", "lasso", "elastic-net" or "auto".
+        family: What the target is. By default "binomial" for text, logical or 0/1, else "normal".
+        event, trials, exposure: The level whose probability is modelled; a column of the tries
+            that successes are out of; a column of what each count is over.
         lam: The penalty λ, or a rule for it; by default "cv", and for Auto "evidence".
         l1_ratio: Elastic net's share of the lasso's penalty, 0.5 by default.
         relaxed, adaptive: Refit the lasso's terms; penalise large first estimates less.
@@ -115,7 +123,7 @@ def fit(
     if isinstance(data, str | PathLike):
         spec_from(options)  # refuses a bad option before a large file is read
     document = overridden(document_from(data, reading=reading), options)
-    fitted = Pipeline().fit(document.table, document.spec, unused(document.spec, options))
+    fitted = Pipeline().fit(document.table, document.spec, partial(unused, keywords=options))
     check_names(fitted, options)
     return Result(fitted)
 

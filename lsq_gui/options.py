@@ -45,7 +45,7 @@ class Option:
             raise InputError(f"{name} must be {self.kind.expected}, not {shown}.") from None
 
     def verify(self, value: Any) -> None:
-        if self.choices and value not in tuple(self.choices):
+        if self.choices and value is not None and value not in tuple(self.choices):
             allowed = listed([*self.choices], 12).replace(" and ", " or ")
             raise InputError(f"{self.keyword} must be {allowed}, not “{value}”.")
         if self.check and value is not None and not self.check[0](value):

@@ -87,7 +87,8 @@ class Result:
         names, values = fit.design.reported.names, fit.coefficients.tolist()
         found: dict[str, Any] = {
             "model": spec.model.name,
-            "target": fit.dataset.target_name,
+            "family": fit.family.name,
+            "target": fit.target if fit.family.link else fit.dataset.target_name,
             "features": list(fit.dataset.encoding.features),
             "rows_used": fit.count,
             "rows_excluded": len(fit.dataset.excluded),
@@ -96,11 +97,15 @@ class Result:
             "intercept": _plain(values[0]),
             "coefficients": _named(names[1:], values[1:]),
             "terms_in_use": fit.terms_in_use,
-            "mse": fit.mse,
+            "mse": None if fit.family.is_reweighted else fit.training_error,
             "r2": fit.r2,
             "validated_r2": fit.validated_r2(fit.validated) if fit.validated else None,
             "importance": importance(fit),
         }
+        if fit.family.is_reweighted:
+            found |= {"event": fit.dataset.event} if fit.dataset.event else {}
+            found |= {f"validated_{name.lower()}": _plain(value) for name, value, _ in fit.measures}
+            found |= tests.statistics(fit)
         if fit.estimator.has_tests:
             found |= self._tests()
         if (breakpoints := analysis.path.breakpoints()) is not None:
@@ -119,7 +124,8 @@ class Result:
         if fit.spec.data.sd:
             found["chi2_per_df"] = fit.reduced_chi_squared
         if fit.test_error is not None:
-            found |= {"test_rows": len(fit.dataset.test), "test_mse": fit.test_error}
+            name = fit.family.error_name.lower().removeprefix("r")
+            found |= {"test_rows": len(fit.dataset.test), f"test_{name}": fit.test_error}
         return found | {"messages": self.messages}
 
     def _tests(self) -> dict[str, Any]:
@@ -160,7 +166,7 @@ class Result:
             shown = tables.importance_table(fit)
         else:
             listed = tables.coefficient_table(fit).at(tables.listed_terms(fit))
-            shown = listed.only("coefficient", "posterior_sd", "std_errors", "t", "p")
+            shown = listed.only("coefficient", "ratio", "posterior_sd", "std_errors", "t", "p")
         rows = [list(map(spelled, row)) for row in shown.cells()]
         widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
         table = [
@@ -174,11 +180,14 @@ class Result:
 
     def _headline(self) -> list[str]:
         fit = self.fit
-        lines = [f"{fit.estimator.title} for {fit.dataset.target_name}: {fit.count:,} rows"]
+        name = fit.dataset.outcome if fit.family.link else fit.dataset.target_name
+        lines = [f"{fit.estimator.title} for {name}: {fit.count:,} rows"]
         if fit.spec.penalised:
             lines.append(f"λ = {number(fit.lam)}" + (f" ({fit.rule.title})" if fit.rule else ""))
         lines.append(
-            ", ".join(f"{h.label} {h.value}" for h in tables.headlines(fit, fit.validated))
+            ", ".join(
+                f"{h.label} {h.value}" for h in tables.headlines(fit, fit.validated, fit.measures)
+            )
         )
         if fit.validated:
             optimism = "; optimistic, as it chose λ" if fit.is_optimistic else ""

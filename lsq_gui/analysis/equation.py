@@ -40,7 +40,7 @@ def _digits_needed(fit: Fit) -> int:
     analysis = fit.analysis
     with np.errstate(all="ignore"):
         parts = np.abs(fit.coefficients) @ analysis.memo("extents", lambda: _extents(analysis))
-        excess = np.log10(parts / np.sqrt(analysis.total_squares / analysis.total.weight))
+        excess = np.log10(parts / np.sqrt(analysis.null_loss / analysis.total.weight))
     return min(max(math.ceil(excess) + 2, 4), 15) if math.isfinite(excess) else 4
 
 

@@ -39,7 +39,8 @@ def carried_over(document: Document, table: Table) -> Document:
         old = loss.before.table
         spec = under_new_names(loss.spec, names_from(old))
         known = kinds | dict.fromkeys(dict(spec.data.computed), "number")
-        numeric = (spec.data.target, spec.weighted_by, spec.data.counts)
+        target = None if spec.family.sizes == "trials" else spec.data.target  # which may be text
+        numeric = (target, spec.weighted_by, spec.data.counts, spec.sizes)
         gone = tuple(
             name
             for name in _columns_used(spec)

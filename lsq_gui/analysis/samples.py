@@ -82,6 +82,27 @@ SAMPLES = (
         "Body mass against flipper length, with a line for each species. Tick sex to see how much "
         "it adds.",
     ),
+    Sample(
+        "Election",
+        "election.csv",
+        Spec().changed(target="vote"),
+        "A yes/no target: who 944 Americans meant to vote for in 1996. Fit shows the probability, "
+        "and Diagnose has a ROC curve with a threshold to drag.",
+    ),
+    Sample(
+        "Doctor's visits",
+        "visits.csv",
+        Spec().changed(family="poisson"),
+        "A count: visits to a doctor in a year. They vary far more than Poisson's law allows, and "
+        "the intervals are widened to match. Effects gives rate ratios.",
+    ),
+    Sample(
+        "Stack loss",
+        "stackloss.csv",
+        Spec().changed(family="robust"),
+        "Twenty-one days at a chemical plant, a few of them odd. Diagnose shows which the robust "
+        "fit discounts; fit it as a plain amount to see how far they pull.",
+    ),
 )
 
 

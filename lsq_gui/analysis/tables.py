@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 
 from lsq_gui.analysis.effects.decomposition import decomposition, importance
-from lsq_gui.analysis.effects.sentences import title_of
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.inference.intervals import band_name, group_deviation
 from lsq_gui.analysis.pipeline import Fit, Score
 from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.families import family
+from lsq_gui.core.families.family import Likelihood
 from lsq_gui.core.validation.resampling import NOISE_SHARE, RESAMPLES
 from lsq_gui.messages import shortened
 
@@ -28,6 +29,10 @@ _STATISTICS = {
     "log_likelihood": "Log-likelihood",
     "aic": "AIC",
     "bic": "BIC",
+    "deviance": "Deviance",
+    "null_deviance": "Deviance of the intercept",
+    "dispersion": "Pearson's χ²/df",
+    "scale": "Robust σ",
     "residual_sd": "σ within groups",
     "group_sd": "σ between groups",
 }
@@ -85,9 +90,14 @@ def coefficient_table(fit: Fit, selected: Floats | None = None) -> ResultTable:
     if own := tests.coefficient_tests(fit):
         chance = "The chance of a coefficient this large if the true one were zero."
         interval = f"end of the {percent} confidence interval."
+        letter = "z" if fit.family.link and fit.model.dispersion == 1 else "t"
+        if isinstance(fit.family, Likelihood):
+            with np.errstate(over="ignore"):
+                ratios, name = np.exp(fit.coefficients), fit.family.ratio
+            found["ratio"] = Measure(name, "Ratio", ratios, f"The {name} for one unit more.")
         found |= {
             "std_errors": Measure("std. error", "SE", own.errors, "Its standard error.", "short"),
-            "t": Measure("t", "t", own.t, "It divided by its standard error.", "short"),
+            "t": Measure(letter, letter, own.t, "It divided by its standard error.", "short"),
             "p": Measure("p", "p", own.p, chance, "p"),
             "low": Measure(f"{percent} low", "From", own.low, f"The lower {interval}"),
             "high": Measure(f"{percent} high", "To", own.high, f"The upper {interval}"),
@@ -114,9 +124,7 @@ def importance_table(fit: Fit) -> ResultTable:
     sizes, parts = importance(fit), decomposition(fit.analysis)
     tip = "The standard deviation of its part of the prediction, on the fitted scale."
     measure = Measure("importance", "Importance", np.array([*sizes.values()]), tip, "short")
-    return ResultTable(
-        "feature", [title_of(parts[name]) for name in sizes], {"importance": measure}
-    )
+    return ResultTable("feature", [parts[name].title for name in sizes], {"importance": measure})
 
 
 def f_test_table(fit: Fit) -> ResultTable:
@@ -143,11 +151,13 @@ class Headline:
 
 
 def validated_name(fit: Fit) -> str:
-    return "Held-out RMSE" if fit.analysis.splitting.is_one_way else "CV RMSE"
+    return f"{'Held-out' if fit.analysis.splitting.is_one_way else 'CV'} {fit.family.error_name}"
 
 
-def rmse(score: Score | None) -> str:
-    return "…" if score is None else ("" if score.exact else "≈ ") + number(math.sqrt(score.error))
+def error_text(fit: Fit, score: Score | None) -> str:
+    if score is None:
+        return "…"
+    return ("" if score.exact else "≈ ") + number(float(fit.family.shown(score.error)))
 
 
 def _share(r2: float | None) -> str:
@@ -166,23 +176,55 @@ def _in_use(fit: Fit) -> Headline:
     return Headline("Features in use", f"{len(used):,} of {len(features):,}", "Those not dropped.")
 
 
-def headlines(fit: Fit, validated: Score | None) -> list[Headline]:
+def _of_the_family(fit: Fit, measures: list[family.Measure] | None) -> list[Headline]:
+    """Each of the `measures` has a place while it is still being worked out."""
+    none = np.zeros(1)
+    known = measures or fit.family.measures(none, none, none + 1, none + 1)
+    found = [
+        Headline(f"Validated {name}", number(value) if measures else "…", tip)
+        for name, value, tip in known
+    ]
+    if fit.family.sizes == "exposure":
+        tip = "Pearson's χ²/df: 1 for Poisson counts. Above that, errors are scaled by it."
+        found.append(Headline("Dispersion", number(fit.model.facts["dispersion"], 3), tip))
+    if fit.family.link:
+        deviance = fit.model.loss * fit.dataset.weight_unit
+        return [*found, Headline("Deviance", number(deviance, 5), "Over all the fitted rows.")]
+    tip = "The standard deviation of the rows that are no outliers."
+    return [Headline("Robust σ", number(fit.model.facts["scale"]), tip)]
+
+
+def headlines(
+    fit: Fit, validated: Score | None, measures: list[family.Measure] | None = None
+) -> list[Headline]:
+    name, is_normal = fit.family.error_name, not fit.family.is_reweighted
+    whole = "variance" if is_normal else {"MAE": "absolute error about the median"}.get(name, name)
     tip = f"The typical error on rows left out of the fit: {fit.analysis.splitting.label}."
-    own = (rmse(validated), tip) if fit.analysis.curve else ("–", "Too few rows to validate.")
-    r2 = "R² (uncentred)" if fit.spec.terms.intercept == "none" else "R²"
-    share = _share(fit.r2)
+    own = (
+        (error_text(fit, validated), tip)
+        if fit.analysis.curve
+        else ("–", "Too few rows to validate.")
+    )
     explained = "…" if fit.analysis.curve else "–"
     if validated:
         explained = ("" if validated.exact else "≈ ") + _share(fit.validated_r2(validated))
     found = [
         Headline(
-            "Validated R²", explained, "The share of the variance explained in rows left out."
+            "Validated R²", explained, f"The share of the {whole} explained in rows left out."
         ),
         Headline(validated_name(fit), *own),
-        Headline(r2, share, "The share of the target's variance explained in the fitted rows."),
-        Headline("Training RMSE", number(fit.mse**0.5), "The typical error on the fitted rows."),
-        _in_use(fit),
     ]
+    if is_normal:
+        r2 = "R² (uncentred)" if fit.spec.terms.intercept == "none" else "R²"
+        found += [
+            Headline(r2, _share(fit.r2), "The share of the variance explained in the fitted rows."),
+            Headline(
+                "Training RMSE",
+                number(fit.training_error**0.5),
+                "The typical error on the fitted rows.",
+            ),
+        ]
+    found += [_in_use(fit)] if is_normal else [*_of_the_family(fit, measures), _in_use(fit)]
     if (deviation := group_deviation(fit)) is not None:
         tip = "The standard deviation of the groups' intercepts."
         found.append(Headline("Between groups", number(deviation), tip))
@@ -191,7 +233,7 @@ def headlines(fit: Fit, validated: Score | None) -> list[Headline]:
             "Near 1 if the given deviations are right and the model fits. Errors are scaled by it."
         )
         found.append(Headline("χ²/df", number(reduced, 3), tip))
-    if fit.test_error is not None:
+    if (error := fit.test_error) is not None:
         tip = "The typical error on the test rows, which influence nothing."
-        found.append(Headline("Test RMSE", number(fit.test_error**0.5), tip))
+        found.append(Headline(f"Test {name}", number(float(fit.family.shown(error))), tip))
     return found

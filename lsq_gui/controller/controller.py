@@ -78,6 +78,8 @@ class Controller(QObject):
     def stale(self) -> bool:
         """Whether the views show something other than the current document."""
         fit, document = self.shown, self.document
+        if fit and fit.analysis.is_partial:
+            return True
         return not (fit and document and fit.table is document.table and fit.spec == document.spec)
 
     @property

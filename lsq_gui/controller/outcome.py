@@ -4,12 +4,15 @@ import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.inference.tests import covariance
 from lsq_gui.analysis.pipeline import Columns, Fit, Pipeline
+from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.analysis.pipeline.defaults import likely_targets, reasons_against, with_defaults
+from lsq_gui.analysis.pipeline.target import is_yes_or_no, may_be_target
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.messages import InputError, Message
 from lsq_gui.parallel import single_threaded_blas
@@ -25,6 +28,7 @@ class ColumnChoices:
     columns: Columns
     names: list[str]
     numeric: list[str]
+    targets: list[str]  # those, and text with a few levels
     doubts: Mapping[str, str]  # why a column would not be ticked by default
     usual: set[str]  # the features that would be
     runners_up: list[str]  # for the target
@@ -61,48 +65,71 @@ def _column_choices(columns: Columns, spec: Spec) -> ColumnChoices:
     doubts = reasons_against(columns, spec, [name for name in names if name != spec.data.target])
     numeric = [name for name in names if columns.kinds[name] == "number"]
     likely = likely_targets(columns, Spec().changed(computed=spec.data.computed), RUNNERS_UP + 1)
+    targets = [n for n in names if columns.kinds[n] == "number" or may_be_target(columns.series(n))]
+    texts = [name for name in targets if columns.kinds[name] == "text"]
+    answers = [name for name in texts if is_yes_or_no(columns, name)]
+    likely = [*likely[:1], *dict.fromkeys(answers[:1] + answers[-1:]), *likely[1:]]
     runners_up = [name for name in likely if name != spec.data.target][:RUNNERS_UP]
     plain = Spec().changed(
         target=spec.data.target, computed=spec.data.computed, fill_missing=spec.data.fill_missing
     )
     usual = set(with_defaults(columns, plain)[0].data.features or ())
-    return ColumnChoices(columns, names, numeric, doubts, usual, runners_up)
+    return ColumnChoices(columns, names, numeric, targets, doubts, usual, runners_up)
+
+
+def _has_analysis(fit: Fit | None, document: Document) -> bool:
+    is_whole = fit is not None and not fit.analysis.is_partial
+    return bool(
+        fit and is_whole and fit.table is document.table and fit.spec.same_analysis(document.spec)
+    )
 
 
 def outcomes_of(
     pipeline: Pipeline, document: Document, last: FitOutcome | None, queries: Mapping[Any, Query]
 ) -> Iterator[FitOutcome]:
-    """The document's outcome; and before it a first look, if its model is slow to find."""
-    spec, before = document.spec, last and last.fit
-    is_known = before and before.table is document.table and before.spec.same_analysis(spec)
-    if spec.estimator.first_look and not is_known:
-        with suppress(InputError):  # which the model itself will meet too
-            spec = with_defaults(pipeline.columns(document.table, spec), spec)[0]
-            if quicker := pipeline.first_look(document.table, spec):
-                first = work_out(pipeline, replace(document, spec=quicker), None, queries)
-                if first.fit:
-                    yield replace(first, asked=document, is_first_look=True)
+    """The document's outcome; and before it first looks, if its model is slow to find."""
+    spec, before = document.spec, last.fit if last else None
+    is_known = _has_analysis(before, document)
+    with suppress(InputError):  # which the model itself will meet too
+        for quicker, preview in () if is_known else pipeline.first_looks(document.table, spec):
+            first = work_out(pipeline, replace(document, spec=quicker), None, queries, preview)
+            if first.fit:
+                yield replace(first, asked=document, is_first_look=True)
     yield work_out(pipeline, document, last, queries)
 
 
 def work_out(
-    pipeline: Pipeline, document: Document, last: FitOutcome | None, queries: Mapping[Any, Query]
+    pipeline: Pipeline,
+    document: Document,
+    last: FitOutcome | None,
+    queries: Mapping[Any, Query],
+    preview: Analysis | None = None,
 ) -> FitOutcome:
     outcome, spec = FitOutcome(document, document), document.spec
     try:
         before = last and last.fit
-        if last and before and before.table is document.table and before.spec.same_analysis(spec):
+        if last and before and _has_analysis(before, document):
             outcome.choices = last.choices
             spec.check()
             with single_threaded_blas():
-                fit = before if before.spec == spec else Fit(before.analysis, spec)
+                fit = (
+                    before
+                    if before.spec == spec
+                    else Fit(before.analysis, spec, (), is_hurried=True)
+                )
+                if fit.model.is_approximate:
+                    exact, asking = (
+                        partial(Fit, fit.analysis, spec),
+                        Context(fit, document, pipeline, tasks=outcome.tasks),
+                    )
+                    fit = asking.later(fit.memo, "exact", exact) or fit
         else:
             columns = pipeline.columns(document.table, spec)
             spec = with_defaults(columns, spec)[0]
             outcome.document = document = replace(document, spec=spec)
             key = (columns, "choices", spec.data.target, spec.data.fill_missing)
             outcome.choices = pipeline.cached(key, lambda: _column_choices(columns, spec))
-            fit = pipeline.fit(document.table, spec)
+            fit = Fit(preview, spec) if preview else pipeline.fit(document.table, spec)
         with single_threaded_blas():
             fit.messages  # noqa: B018  (validates, so that a failure there fails the whole model)
             if spec.clusters:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 from typing import Self
 
@@ -289,6 +289,7 @@ class TrainingRows:
     inputs: Inputs
     target: Floats
     weights: Floats | None
+    sizes: Floats | None = field(default=None, kw_only=True)  # exposures; the target is a rate
 
     def __len__(self) -> int:
         return self.inputs.count
@@ -297,8 +298,15 @@ class TrainingRows:
         return DesignRows(design, self.inputs, self.target, self.weights)
 
     def at(self, rows: Ints) -> Self:
-        weights = None if self.weights is None else self.weights[rows]
-        return replace(self, inputs=self.inputs.at(rows), target=self.target[rows], weights=weights)
+        weights, sizes = (None if own is None else own[rows] for own in (self.weights, self.sizes))
+        inputs, target = self.inputs.at(rows), self.target[rows]
+        return replace(self, inputs=inputs, target=target, weights=weights, sizes=sizes)
+
+    @property
+    def full_weights(self) -> Floats:
+        """What each row's loss is multiplied by."""
+        weights = np.ones(len(self)) if self.weights is None else self.weights
+        return weights if self.sizes is None else weights * self.sizes
 
     def thinned(self, most: int) -> Self:
         """At most so many, drawn at random so that they cannot fall in step with a cycle."""

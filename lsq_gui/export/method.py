@@ -18,12 +18,16 @@ _INTERCEPTS = {
 
 def method(fit: Fit) -> list[tuple[str, str]]:
     spec, analysis = fit.spec, fit.analysis
-    error = f"(1/n) Σ {'vᵢ ' if spec.weighted_by else ''}(yᵢ − ŷᵢ)²"
+    error = f"(1/n) Σ {'vᵢ ' if spec.weighted_by else ''}{fit.family.objective}"
     found = {
         "Model": fit.estimator.title,
         "Target": fit.dataset.target_name,
         "Minimises": " + ".join(filter(None, [error, fit.estimator.penalty])),
     }
+    if fit.design.groups and not spec.penalised:
+        found["Minimises"] = "The restricted deviance (REML), with Satterthwaite's df for tests"
+    if fit.design.groups:
+        found["Groups"] = f"A random intercept for each {fit.design.groups}"
     if spec.penalised:
         how = f"chosen by the {fit.rule.title}" if fit.rule else "set by hand"
         found["λ"] = f"{number(fit.lam, 6)}, {how}"
@@ -51,7 +55,7 @@ def method(fit: Fit) -> list[tuple[str, str]]:
         found["Validation"] = analysis.splitting.label + (
             f", seed {spec.validation.seed}" if is_shuffled else ""
         )
-    if fit.estimator.has_tests:
+    if spec.applies("se"):
         by = f" by {spec.clusters}" if spec.clusters else ""
         found["Standard errors"] = STANDARD_ERRORS[spec.uncertainty.se] + by
     if caveats := tests.caveats(fit):
@@ -79,6 +83,7 @@ def feature_rows(fit: Fit, most: int) -> list[tuple[str, str, str]]:
                 encoding.format(name, x) if math.isfinite(x) else "–" for x in ends
             )
         form = " and ".join(terms.get(name, ["straight line"]))
+        form = "random intercepts" if name == encoding.groups else form
         rows.append(
             (shortened(name), values, f"{form}, in its log" if name in encoding.logged else form)
         )

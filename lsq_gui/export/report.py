@@ -79,7 +79,9 @@ def _coefficients(context: Context) -> Grid:
     rows, notes = tables.listed_terms(fit), ["In the data's own units."]
     if selected := table.measures.get("selected"):
         notes.append(f"Selected: {selected.tip[0].lower()}{selected.tip[1:]}")
-    if unused := len(tables.listed_terms(fit, with_unused=True)) - len(rows):
+    if groups := len(fit.design.random):
+        notes.append(f"Not listed: the {groups:,} intercepts of {fit.design.groups}.")
+    if unused := len(tables.listed_terms(fit, with_unused=True)) - len(rows) - groups:
         notes.append(f"Not listed: {counted(unused, 'term')} with a coefficient of 0.")
     return _grid(table, rows, *notes)
 
@@ -108,7 +110,7 @@ def _unknowns(context: Context) -> list[tuple[str, Grid]]:
             context, "unknown", ["estimate", "low", "high"], f"{level} for one reading."
         )
         found.append((f"{calibrated_feature(fit)} estimated from the curve", grid))
-    if fit.dataset.columns.gaps([fit.target]):
+    if np.isnan(fit.dataset.observed).any():
         grid = _listing(context, "empty", ["prediction", "low", "high"], f"{level}.")
         found.append(("Predictions for rows with no target", grid))
     return found
@@ -129,14 +131,18 @@ def _row_account(fit: Fit) -> list[tuple[str, str, str]]:
 def _figures(context: Context) -> tuple[list[Figure], list[str]]:
     """With the reasons why any could not be drawn."""
     choice, evidence = SliceRequest(), context.fit.spec.lam == "evidence"
+
+    def predicted(context: Context) -> Figure:
+        return replace(predicted_figure(context), title="Predicted against actual")
+
     queries: list[Query] = [
         partial(fit_figure, choice=choice, extras=Extras()),
         partial(basis_figure, choice=choice, scaled=True),
         partial(path_figure, against="lambda"),
         partial(validation_figure, choice=choice, evidence=evidence),
-        lambda context: replace(predicted_figure(context), title="Predicted against actual"),
         partial(diagnose.residual_figure, against=None),
-        diagnose.normal_figure,
+        diagnose.second_figure,
+        diagnose.third_figure if context.fit.family.is_reweighted else predicted,
         diagnose.leverage_figure,
     ]
     figures, excuses = [], []
@@ -167,8 +173,8 @@ def make_report(context: Context) -> Report:
         "today": date.today().isoformat(),
         "size": f"{counted(fit.table.frame.height, 'row')}, "
         + counted(fit.table.frame.width, "column"),
-        "scores": tables.headlines(fit, fit.validated),
-        "heading": shortened(f"What {fit.target} depends on"),
+        "scores": tables.headlines(fit, fit.validated, fit.measures),
+        "heading": shortened(f"What {fit.dataset.outcome} depends on"),
         "sentences": sentences(fit, fit.validated),
         "is_optimistic": fit.is_optimistic,
         "account": _row_account(fit),

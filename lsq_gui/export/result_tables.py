@@ -11,6 +11,7 @@ from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.data.formats.frames import beside
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
+from lsq_gui.views.diagnose.families import discounted
 
 
 def coefficient_table(fit: Fit) -> pl.DataFrame:
@@ -36,7 +37,8 @@ def path_table(fit: Fit) -> pl.DataFrame:
         {"lambda": trace.lambdas, "terms in use": np.count_nonzero(fits.values, axis=1)}
     )
     if curve := analysis.curve:
-        errors = {"validated MSE": curve.error, "its std. error": curve.standard_error}
+        name = fit.family.error_name.removeprefix("R")
+        errors = {f"validated {name}": curve.error, "its std. error": curve.standard_error}
         on_grid = pl.DataFrame({"lambda": curve.lambdas, **errors}).unique("lambda")
         frame = frame.join(on_grid, "lambda", "left", maintain_order="left")
     used = np.flatnonzero(reported.any(axis=1))
@@ -56,9 +58,13 @@ def row_table(fit: Fit) -> pl.DataFrame:
     for place, rows in enumerate(dataset.apart.values(), 1):
         uses[rows.positions] = place
     predicted, found = predict_table(fit, fit.table), row_statistics(fit, dataset.training)
-    actual = dataset.columns.number(fit.target)
+    actual = dataset.observed
+    if fit.family.sizes == "trials" and fit.spec.sizes:
+        actual = actual / dataset.columns.number(fit.spec.sizes).clip(1e-300)
     measures = {"residual": actual - predicted["prediction"].to_numpy()}
-    if not fit.transform.is_identity:
+    if fit.family.is_reweighted and not fit.family.link:
+        measures["robust weight"] = spread(found.positions, discounted(fit, dataset.training))
+    if not (fit.transform.is_identity or fit.family.link):
         fitted_scale = spread(found.positions, found.residual)
         measures[f"residual of {dataset.target_name}"] = fitted_scale
     measures |= {

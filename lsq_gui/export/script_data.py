@@ -8,7 +8,6 @@ import polars as pl
 from anyascii import anyascii
 
 from lsq_gui.analysis.pipeline import Fit
-from lsq_gui.analysis.pipeline.weighting import given_weights
 from lsq_gui.export.formulas.symbols import FitSymbols
 from lsq_gui.messages import one_line
 from lsq_gui.names import made_unique
@@ -47,11 +46,11 @@ class ScriptData:
         given = dict(zip(names, identifiers, strict=True))
         self.names = {name: given[name] for name in filter(None, wanted)}
         self.weights = spec.data.weights and self.names[spec.data.weights]
-        if spec.data.sd:
+        if spec.data.sd or spec.sizes:
             self.weights = made_unique(["weight"], identifiers, "{}_{}")[0]
         self.labels: dict[str, dict[str, str]] = {}  # for each column of levels
         for name in self.names:
-            if name in encoding.levels or kinds[name] == "text":
+            if name in encoding.levels or (kinds[name] == "text" and name != fit.target):
                 levels = fit.dataset.columns.levels(name)[0]
                 self.labels[name] = dict(zip(levels, made_unique(map(_label, levels)), strict=True))
 
@@ -66,14 +65,17 @@ class ScriptData:
             "use": pl.Series(["training", "test"]).gather(is_test.astype(np.intp)),
         }
         for name, own in self.names.items():
-            if name in self.labels:
+            if name == fit.target and fit.family.link:  # 0 or 1, a share, or a rate
+                found[own] = pl.Series(np.concatenate([rows.target for rows in parts]))
+            elif name in self.labels:
                 codes = columns.levels(name)[1][positions]
                 found[own] = pl.Series(list(self.labels[name].values())).gather(codes)
             elif columns.kinds[name] == "date":
                 found[own] = columns.series(name).gather(positions)
             else:
                 found[own] = pl.Series(columns.number(name)[positions], nan_to_null=True)
-        if fit.spec.data.sd:
-            found[str(self.weights)] = pl.Series(given_weights(columns, fit.spec)[positions])
+        if fit.spec.data.sd or fit.spec.sizes:
+            weights = np.concatenate([rows.full_weights for rows in parts]) * dataset.weight_unit
+            found[str(self.weights)] = pl.Series(weights)
         found["lsq_gui"] = pl.Series(fit.transform.inverse(predicted))
         return pl.DataFrame(found)

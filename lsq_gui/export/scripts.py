@@ -90,12 +90,16 @@ def _remarks(fit: Fit, data: ScriptData) -> list[str]:
 
 def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
     spec, analysis, code = fit.spec, fit.analysis, LANGUAGES[language](data)
-    if (write := fit.estimator.at(fit.lam).script) is None:
+    estimator, place = fit.estimator.at(fit.lam), list(LANGUAGES).index(language)
+    if estimator.script_of_fit:
+        own = estimator.script_of_fit(fit.model)
+    elif estimator.script:
+        own = estimator.script(analysis.problem, fit.lam)
+    else:
         raise InputError(f"There is no script for {fit.estimator.title}. Export the equation.")
-    own, place = write(analysis.problem, fit.lam), list(LANGUAGES).index(language)
-    parts = _parts(fit, code, data, any_span=not own.is_scaled)
+    parts = _parts(fit, code, data, any_span=own.is_any_basis)
     body = "\n".join([part.code for part in parts] + [text for _, text in code.definitions])
-    spectrum = None if fit.is_unique else analysis.least_squares.spectrum
+    spectrum = None if fit.is_unique or estimator.script_of_fit else analysis.least_squares.spectrum
     kept = analysis.scaling.kept if fit.lam else analysis.scaling.kept[:0]
     values = {
         "code": code,

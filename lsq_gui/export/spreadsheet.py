@@ -197,7 +197,7 @@ def save_calculator(fit: Fit, path: Path) -> None:
         for name, cells in writer.sources.items()
     ]
     parts = [f"part {k}" for k in range(1, max(map(len, formulas)))]
-    names = [*writer.sources, f"predicted {fit.target}", *parts]
+    names = [*writer.sources, f"predicted {fit.dataset.outcome}", *parts]
     has_times = any(dataset.columns.series(name).dtype == pl.Datetime for name in writer.sources)
     with worksheet(path, names, has_times, [style for _, style in columns]) as sheet:
         for row, (own, value) in enumerate(zip(formulas, predicted, strict=True)):

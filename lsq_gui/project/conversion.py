@@ -40,7 +40,7 @@ def _nested(stored: Any) -> Any:
     """Formats 1 and 2 held a spec as one flat object, by keyword."""
     if isinstance(stored.get("data"), dict):
         return stored
-    parts: dict[str, Any] = {"model": {"options": []}}
+    parts: dict[str, Any] = {"model": {"options": []}, "data": {"family": "normal"}}
     for keyword, value in stored.items():
         if keyword in ("l1_ratio", "relaxed", "adaptive"):
             parts["model"]["options"].append([keyword, value])

@@ -79,6 +79,4 @@ def overridden(document: Document, options: Mapping[str, Any]) -> Document:
         spec = spec.changed(bases=())
     if "interactions" in given:
         spec = spec.changed(all_interactions=False)
-    if "model" in given:
-        spec = spec.changed(model=asked.model.name).with_a_usable_rule()
     return replace(document, spec=spec_from(given, spec))

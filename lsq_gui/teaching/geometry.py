@@ -29,7 +29,7 @@ class ColumnSpace:
         self.is_centred = analysis.scaling.centred and analysis.rank > 2
         self._has_constant = analysis.scaling.centred and not self.is_centred
         self.dimensions = analysis.rank - self.is_centred
-        best, error = analysis.unconstrained.coefficients, analysis.unconstrained.squared_error
+        best, error = analysis.unconstrained.coefficients, analysis.unconstrained.loss
         along = self._spectrum.correlations / np.sqrt(self._spectrum.eigenvalues)
         shadow = self._padded(along[None], total.mean[-1:])[0]
         size = float(np.linalg.norm(shadow))

@@ -39,9 +39,12 @@ class ExportMenu(QObject):
         from lsq_gui.ui.exports import Exports
 
         controller = self._shell.controller
-        if (fit := self._current()) is None:  # asked again, since a menu may outlast its fit
+        if (fit := self._current()) is None or (
+            fit.model.is_approximate and not controller.working
+        ):  # asked again, since a menu may outlast its fit
             controller.report(Message("not_exported", _NOT_READY, "warning"))
-        elif controller.busy:  # a tab that was hidden may still show the plots of an earlier fit
+        elif controller.busy or fit.model.is_approximate:
+            # a tab that was hidden may still show the plots of an earlier fit
             QTimer.singleShot(_PATIENCE, self, partial(self._start, export))
         else:
             export(Exports(self._window, controller, fit))

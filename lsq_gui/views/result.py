@@ -1,6 +1,5 @@
 """What the Result panel shows."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
@@ -52,22 +51,27 @@ class ResultSummary:
 def summary(context: Context, page: str = "coefficients", nested: bool = False) -> ResultSummary:
     """`page` is "coefficients", "standardised", "intervals" or "tests"."""
     fit = context.fit
-    figures = tables.headlines(fit, context.validated())
+    validated, measures = context.validated(), None
+    if fit.family.link and validated and validated.exact:
+        measures = context.later(fit.memo, "measures", lambda: fit.measures)
+    figures = tables.headlines(fit, validated, measures)
     if fit.is_optimistic and nested:
         task = context.task(fit.analysis.memo, ("nested", fit.spec.lam), lambda: nested_score(fit))
-        value = tables.rmse(task.value) if task.value or task.state is State.PENDING else "–"
+        value = (
+            tables.error_text(fit, task.value) if task.value or task.state is State.PENDING else "–"
+        )
         tip = task.problem or "Each fold chooses its own λ without its held-out rows."
-        figures.append(Headline("Nested CV RMSE", value, tip))
+        figures.append(Headline(f"Nested CV {fit.family.error_name}", value, tip))
     # The Fit plot's key says "posterior", without making the panel jump as a drag starts.
     notes = [message.text for message in caveats(fit) if message.code != "posterior"]
     return ResultSummary(
-        fit.estimator.title,
+        f"{fit.estimator.title} ≈" if fit.model.is_approximate else fit.estimator.title,
         figures,
         _OPTIMISM if fit.is_optimistic else "",
         _make_up(fit) if fit.estimator.search else equation(fit, most=_MAX_EQUATION_TERMS),
         _terms(context, page),
         tables.statistics(fit) if page == "tests" else [],
-        " ".join([*notes, NOISE_LEVEL] if fit.estimator.selects else notes),
+        " ".join([*notes, NOISE_LEVEL] if _resamples(fit) else notes),
         _offer(context),
     )
 
@@ -76,7 +80,7 @@ def _make_up(fit: Fit) -> str:
     """The equation by features: f for a curve or a surface, and a slope for a line."""
     parts, sizes = decomposition(fit.analysis), importance(fit)
     plain = set(fit.design.plain_features)
-    terms = [number(float(fit.analysis.total.mean[-1]))]
+    terms = [number(float(fit.model.predict(fit.analysis.total.mean[:-1])))]
     for name in [name for name, size in sizes.items() if size][: 2 * _MAX_EQUATION_TERMS]:
         terms.append(
             f"{'line' if name in plain else 'f'}({shortened(', '.join(parts[name].features))})"
@@ -96,7 +100,9 @@ def _offer(context: Context) -> str:
         or fit.spec.model.feature_options
     ):
         return ""
-    if fit.count * len(fit.dataset.encoding.features) > _MAX_TRIED_CELLS:
+    if fit.count * len(fit.dataset.encoding.features) > _MAX_TRIED_CELLS / (
+        20 if fit.family.is_reweighted else 1
+    ):
         return ""
     if fit.spec.clusters and fit.dataset.columns.series(fit.spec.clusters).has_nulls():
         return ""
@@ -109,7 +115,10 @@ def _offer(context: Context) -> str:
     score = context.gradually(memo, key, tried, is_unasked=True).value
     if score is None or not is_clearly_better(score, validated):
         return ""
-    gain, r2 = 1 - math.sqrt(score.error / validated.error), fit.validated_r2(score)
+    gain, r2 = (
+        1 - float(fit.family.shown(score.error) / fit.family.shown(validated.error)),
+        fit.validated_r2(score),
+    )
     return f"Auto has {min(gain, 0.99):.0%} less error: validated R² {min(r2 or 0, 0.999):.3f}."
 
 
@@ -153,15 +162,23 @@ def _terms(context: Context, page: str) -> Terms:
         colours = fit.analysis.memo("colours", lambda: list(range(design.width)))
         return Terms(design.names, colours, columns, sizes)
     if page == "intervals" and "low" in table.measures:
-        return Terms(table.names, colours, [*table.only("t", "low", "high").measures.values()])
+        return Terms(
+            table.names,
+            colours,
+            [*table.only("ratio" if fit.family.link else "t", "low", "high").measures.values()],
+        )
     table = table.only("coefficient", "selected", "posterior_sd", "std_errors", "p")
     return Terms(table.names, colours, [*table.measures.values()], np.append(sizes, 0)[places])
+
+
+def _resamples(fit: Fit) -> bool:
+    return fit.estimator.selects and fit.spec.penalised and not fit.family.is_reweighted
 
 
 def _selected(context: Context) -> Floats | None:
     """For each column of the design; None for a model that selects nothing."""
     fit, analysis, found = context.fit, context.fit.analysis, None
-    if not (fit.estimator.selects and fit.spec.penalised):
+    if not _resamples(fit):
         return None
     if fit.count >= 8:
         task = context.gradually(analysis.memo, "selection", lambda: selection(analysis))

@@ -139,5 +139,5 @@ def find_period(fit: Fit, feature: str | None) -> float:
     blocks = (part.columns(rows.inputs.at(batch)) for batch in batches)
     own = np.concatenate([fit.model.predict_varying(others, places, block) for block in blocks])
     own -= fit.model.predict(others)
-    period = strongest_period(x, rows.target - fit.predict(rows.inputs) + own)
+    period = strongest_period(x, fit.residuals(rows) + own)
     return roundest(period, float(np.ptp(x)), fit.dataset.encoding.year_of(feature))

@@ -83,8 +83,8 @@ def test_the_sentences_give_direction_size_and_what_does_not_matter():
     text = told(data, model="auto")
     assert "explains 97% of the variation in y" in text
     assert "a matters most. y falls by 1" in text
-    assert "y is highest where b is near " in text
-    assert "higher where g is q" in text
+    assert "at its peak, where b is near " in text
+    assert "where g is q" in text
     assert "c adds little or nothing" in text
 
 
@@ -98,7 +98,7 @@ def test_under_a_log_they_speak_in_percent():
 @pytest.mark.parametrize("model", ["ols", "lasso", "auto"])
 def test_they_claim_nothing_of_noise(model):
     text = told({"a": A, "b": B, "y": NOISE}, model=model)
-    assert "no better than its average" in text
+    assert "hardly better than its average" in text
     assert not any(word in text for word in ("rises", "falls", "matters"))
 
 

@@ -339,7 +339,7 @@ def test_moving_lambda_reads_no_rows(monkeypatch):
             patch.delattr(Inputs, "write")
             moved = pipeline.fit(data, first.spec.changed(lam=first.lam * 3))
         assert moved.analysis is first.analysis
-        assert moved.mse > first.mse
+        assert moved.training_error > first.training_error
 
 
 def test_the_strongest_period_is_found_in_uneven_data():

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from functools import partial
 
-from tests.benchmarks import auto, engine
+from tests.benchmarks import auto, engine, families
 
 
 def on_a_screen(module, *arguments):
@@ -25,6 +25,7 @@ PARTS = {
     "auto-error": auto.accuracy,
     "auto-speed": auto.speed,
     "auto-honesty": auto.honesty,
+    "families": families.speed,
     "reading": engine.reading,
     "memory": engine.memory,
     "drag": partial(on_a_screen, "live", "drag"),

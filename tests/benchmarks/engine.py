@@ -36,7 +36,7 @@ ratio <- if (shape[2] > shape[1]) 1e-2 else 1e-3
 times <- c()
 while (sum(times) < 3 && length(times) < 40) {
   start <- Sys.time()
-  cv.glmnet(x, y, nfolds = 10, lambda.min.ratio = ratio)
+  cv.glmnet(x, y, nfolds = 10, lambda.min.ratio = ratio, family = commandArgs(TRUE)[4])
   times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
 }
 cat(median(if (length(times) > 1) times[-1] else times))
@@ -56,12 +56,12 @@ print((kilobytes("VmHWM") - idle) * 1024 / data.estimated_size())
 """
 
 
-def glmnet_seconds(x, y):
+def glmnet_seconds(x, y, family="gaussian"):
     with tempfile.TemporaryDirectory() as folder:
         data, script = Path(folder, "data"), Path(folder, "time.R")
         np.vstack([x.T, y]).tofile(data)
         script.write_text(GLMNET)
-        return float(subprocess.check_output(["Rscript", script, data, *map(str, x.shape)]))
+        return float(subprocess.check_output(["Rscript", script, data, *map(str, x.shape), family]))
 
 
 def peer_seconds(make, x, y):

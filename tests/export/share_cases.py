@@ -42,6 +42,11 @@ def _mixed(count=120):
         "v": rng.uniform(0.2, 3, count) * (np.arange(count) != 5),
         "part": np.where(is_test, "test", "train"),
         "y": y,
+        "answer": np.where(y + 2 * np.sin(days) > 10, "yes", "no"),
+        "apart": 1.0 * (u > 0),
+        "visits": np.floor(np.exp(y / 4 + np.sin(days))),
+        "wins": np.floor(y / 2).clip(0, 8),
+        "tries": 8.0 + np.arange(count) % 3,
     }
 
 
@@ -115,7 +120,20 @@ _AUTO = {
     "hostile": {"data": "hostile", "features": HOSTILE, "interactions": [("if", HOSTILE[-1])]},
     "wide": {"data": "wide"},
 }
+_FAMILIES = {
+    "yes or no": _RICH | {"target": "answer", "interactions": [("u", "g")]},
+    "trials": {"features": ["x", "u", "g"], "target": "wins", "trials": "tries", "keep": ["u"]},
+    "counts": {"features": ["x", "u", "flat"], "target": "visits", "family": "poisson"},
+    "rates": {"features": ["x", "g"], "target": "visits", "exposure": "tries", "basis": "poly:2"},
+    "robust": {"features": ["x", "u", "g"], "family": "robust", "weights": "v"},
+}
 CASES = {
+    **{f"{m}, {name}": own | {"model": m} for m in MODELS for name, own in _FAMILIES.items()},
+    **{
+        f"auto, {name}": own | {"model": "auto", "lam": "evidence"}
+        for name, own in _FAMILIES.items()
+    },
+    "separated": {"features": ["x", "u"], "target": "apart"},
     **{
         f"{model}, {name}": options | {"model": model}
         for model in MODELS
@@ -203,7 +221,7 @@ def fit_of(case):
     options = {"data": "mixed", "lam": 0.03, "l1_ratio": 0.3, "folds": 2} | CASES[case]
     data, excluded = options.pop("data"), options.pop("excluded", ())
     if data == "mixed":
-        options = {"test_column": "part"} | options
+        options = {"test_column": "part", "target": "y"} | options
     # Built directly, since the reader would tidy the hostile names and levels.
     rows = Table(pl.DataFrame(_DATA[data]()), "<i>made up</i>\n.csv")
     return Pipeline().fit(rows, spec_from(options).changed(excluded=excluded))
@@ -216,7 +234,9 @@ def rows_in_use(fit):
 def assert_predicts(fit, found, positions, tolerance):
     """To within this share of the target's standard deviation, or of a far-out prediction."""
     ours = predict_table(fit, fit.table)["prediction"].to_numpy()[positions]
-    spread = fit.table.frame[fit.spec.data.target].std()
+    spread = np.nanstd(fit.dataset.observed, ddof=1)
+    if fit.spec.data.exposure:  # the exports give the rate
+        ours = ours / fit.dataset.columns.number(fit.spec.data.exposure)[positions]
     assert not np.isnan(
         ours[np.isin(np.arange(fit.table.frame.height)[positions], fit.dataset.training.positions)]
     ).any()

@@ -7,6 +7,7 @@ import polars as pl
 
 import lsq_gui
 from lsq_gui.analysis.inference.selection import selection
+from lsq_gui.analysis.inference.tests import coefficient_tests
 from lsq_gui.core.validation.resampling import NOISE_SHARE
 from tests.levels.running import LEVEL, scenario
 from tests.support import table
@@ -358,6 +359,45 @@ def _(rng):
     x = normal(rng, 40, 1)
     x[40:] += 8
     return intervals(x, x[:, 0], normal(rng, 40), bands=False, model="lasso", lam="1se")
+
+
+# Yes/no targets, counts and outliers.
+
+
+def _events(family, rows, model, rng, shape=np.inf):
+    """The third feature does nothing. A finite `shape` makes counts overdispersed."""
+    x = normal(rng, rows, 3)
+    eta = x @ [0.8, -0.4, 0]
+    mean = {"binomial": 1 / (1 + np.exp(-eta)), "poisson": np.exp(1 + eta / 2), "robust": eta}[
+        family
+    ]
+    y = {
+        "binomial": lambda: rng.random(len(x)) < mean,
+        "poisson": lambda: rng.poisson(
+            mean if shape == np.inf else rng.gamma(mean * shape, 1 / shape)
+        ),
+        "robust": lambda: mean + rng.normal(size=len(x)) + 9 * (np.arange(len(x)) < rows / shape),
+    }[family]()
+    data = pl.DataFrame(table(x, 1.0 * y))
+    result = lsq_gui.fit(data[:rows], family=family, model=model, folds=5)
+    found = result.predict(data[rows:])
+    claims = {"mean": covers(found, mean[rows:], "mean_")}
+    claims |= {"new row": covers(found, data["y"][rows:])} if family != "binomial" else {}
+    if model == "ols":
+        claims["p of x3"] = [coefficient_tests(result.fit).p[3] >= 1 - LEVEL]
+    return claims
+
+
+for _family, _rows, _shape in [
+    *(("binomial", rows, np.inf) for rows in (40, 400)),
+    *(("poisson", rows, shape) for rows, shape in ((25, np.inf), (200, np.inf), (200, 0.3))),
+    *(("robust", rows, shape) for rows, shape in ((25, np.inf), (200, np.inf), (100, 8))),
+]:
+    _name = f"{_family}, {_rows} rows" + (", spoilt" if _shape < np.inf else "")
+    _trial = partial(_events, _family, _rows, shape=_shape)
+    scenario(_name, 0.93, cost=1 + 3 * (_family == "robust"))(partial(_trial, "ols"))
+    if _rows == 200 or _rows == 400:
+        scenario(f"{_name}, ridge", 0.92, cost=5)(partial(_trial, "ridge"))
 
 
 # These are known to fall short, and are held to what docs/performance.md says of them.

@@ -147,7 +147,7 @@ def assert_shows_a_fresh_fit(window):
         assert shown.coefficients == pytest.approx(fresh.coefficients, rel=1e-6, abs=1e-9), (
             shown.spec
         )
-    assert headlines(window)["Training RMSE"] == number(controller.shown.mse**0.5)
+    assert headlines(window)["Training RMSE"] == number(controller.shown.training_error**0.5)
     assert (
         "nan" not in " ".join([*headlines(window).values(), window.result.equation.text()]).split()
     )

@@ -24,7 +24,7 @@ def test_overfitting():
     document = lesson("Overfitting", "Eleven coefficients for 14 points", "degree to 3")
     fit, sandbox = context_of(document).fit, document.sandbox
     assert (len(fit.coefficients), fit.count) == (11, 14)
-    assert 3 * fit.mse < sandbox.noise_variance < truth.regret(fit, sandbox) / 3
+    assert 3 * fit.training_error < sandbox.noise_variance < truth.regret(fit, sandbox) / 3
     errors = [context_of(document, basis=f"poly:{k}").fit.validated.error for k in range(1, 11)]
     assert np.argmin(errors) + 1 == 3
     for more in range(5):
@@ -59,7 +59,7 @@ def test_choosing_lambda():
     true = document.sandbox.true_coefficients != 0
     assert (true.sum(), len(true)) == (3, 20)
     best, simple, none = (context_of(document, lam=lam).fit for lam in ("cv", "1se", 0.0))
-    assert none.mse < best.mse < simple.mse
+    assert none.training_error < best.training_error < simple.training_error
     assert truth.regret(best, document.sandbox) < truth.regret(none, document.sandbox) / 2
     assert np.count_nonzero(best.model.parameters[1:][~true]) > np.count_nonzero(
         simple.model.parameters[1:][~true]
@@ -86,7 +86,7 @@ def test_collinearity():
     assert loose.model.parameters[1] > 3 > 0 > loose.model.parameters[2]
     assert loose.model.parameters[1:].sum() == pytest.approx(2, abs=0.3)
     assert steadied.model.parameters[1] == pytest.approx(steadied.model.parameters[2], rel=0.25)
-    assert steadied.mse < 1.06 * loose.mse
+    assert steadied.training_error < 1.06 * loose.training_error
 
 
 def test_priors():

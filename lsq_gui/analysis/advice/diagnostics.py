@@ -7,6 +7,7 @@ import numpy as np
 from lsq_gui.analysis.pipeline import Analysis, Fit, Rows
 from lsq_gui.analysis.pipeline.remarks import dependent_terms
 from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.families.family import Likelihood
 from lsq_gui.core.uncertainty import spread as uncertainty
 from lsq_gui.parallel import each
 from lsq_gui.progress import checkpoint
@@ -25,13 +26,14 @@ class RowStatistics:
 
 def row_statistics(fit: Fit, rows: Rows, block: Floats | None = None) -> RowStatistics:
     """For training rows. `block` may give their design columns, if those are at hand."""
-    path, lam = fit.model.smoother
-    weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    (path, lam), weights = fit.model.smoother, rows.full_weights
 
     def measure(columns: Floats, part: Ints | slice) -> Floats:
         at = uncertainty.functions(path, columns)
         fitted = fit.model.predict(columns)
-        return np.array([fitted, uncertainty.leverages(path, at, weights[part], lam)])
+        family = fit.model.family_for(None if rows.weights is None else rows.weights[part])
+        own = weights[part] * family.curvature(fitted, rows.target[part])
+        return np.array([fitted, uncertainty.leverages(path, at, own, lam)])
 
     if block is None:
         checkpoint("Going through the rows")
@@ -45,12 +47,42 @@ def row_statistics(fit: Fit, rows: Rows, block: Floats | None = None) -> RowStat
         fitted, leverage = measure(block, slice(None))
     eigenvalues = path.spectrum.eigenvalues
     df = path.problem.free_rank + float((eigenvalues / (eigenvalues + lam)).sum())
-    sigma = np.sqrt(fit.model.squared_error / max(fit.count - df, 1))
+    if isinstance(fit.family, Likelihood):
+        return _of_events(fit, fit.family, rows, fitted, leverage, df)
+    sigma = fit.model.facts.get("scale") or np.sqrt(fit.model.loss / max(fit.count - df, 1))
     residual, slack = rows.target - fitted, np.where(leverage < 1 - 1e-10, 1 - leverage, np.inf)
     is_exact = sigma <= 1e-14 * path.problem.sizes[-1]  # then the residuals are rounding
     standardised = residual * np.sqrt(weights / slack) / (np.inf if is_exact else sigma)
     cooks = standardised**2 * leverage / slack / max(df, 1)
     return RowStatistics(rows.positions, fitted, residual, leverage, standardised, cooks, df)
+
+
+def _of_events(
+    fit: Fit, family: Likelihood, rows: Rows, eta: Floats, leverage: Floats, df: float
+) -> RowStatistics:
+    """With Dunn and Smyth's quantile residuals, which are normal if the model is right."""
+    from scipy import special
+
+    is_sized = fit.spec.sizes is not None
+    sizes = (
+        fit.dataset.columns.number(str(fit.spec.sizes))[rows.positions]
+        if is_sized
+        else np.ones(len(rows))
+    )
+    counts, dispersion = rows.target * sizes, fit.model.dispersion
+    low, high = (
+        family.share_below(own, eta, sizes, dispersion)
+        for own in (np.ceil(counts - 1 - 1e-9), np.floor(counts + 1e-9))
+    )
+    # A count is a step of the distribution, and each row keeps its own place on the step.
+    places = np.sin(rows.positions * 12.9898 + 0.5) * 43758.5453 % 1
+    residual = special.ndtri((low + places * (high - low)).clip(1e-12, 1 - 1e-12))
+    squares = family.pull(eta, rows.target) ** 2 / family.curvature(eta, rows.target)
+    squares *= rows.full_weights * fit.dataset.weight_unit / dispersion
+    cooks = (
+        squares * leverage / np.where(leverage < 1 - 1e-10, 1 - leverage, np.inf) ** 2 / max(df, 1)
+    )
+    return RowStatistics(rows.positions, eta, residual, leverage, residual, cooks, df)
 
 
 def variance_inflation(analysis: Analysis) -> dict[str, float]:

@@ -24,6 +24,7 @@ from lsq_gui.progress import checkpoint
 _CHANCE = 0.001
 _MAX_ROWS = 20_000
 _MAX_FEATURES = 200
+_FAR = 4
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,10 @@ class Finding:
 def findings(fit: Fit, rows: RowStatistics) -> list[Finding]:
     found = list(_dependence(fit))
     if fit.count >= 8 and rows.standardised.any():
-        for look in (_influence, _curvature, _cycles, _unequal_spread, _autocorrelation):
+        looks = [_influence, _curvature, _cycles, _unequal_spread, _autocorrelation]
+        if fit.family.is_reweighted:  # which has its own law for the spread, or discounts outliers
+            looks = [_influence if fit.family.link else _discounted, _curvature, _autocorrelation]
+        for look in looks:
             found += look(fit, rows)
     return found
 
@@ -78,7 +82,7 @@ def _curvature(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
         checkpoint()
         size = sum(basis.size for basis in parse_bases(spec.terms.basis_of(name))) or 1
         share, p = _pattern(inputs[name], residuals, 2, min(size + 2, 14))
-        if p < _CHANCE / len(features) and share > 0.02:
+        if p < _CHANCE / len(features) and share > (0.005 if fit.family.link else 0.02):
             shares[name] = share
     if shares:
         name = max(shares, key=shares.__getitem__)
@@ -190,6 +194,14 @@ def _influence(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
     text = f"R{label[1:]} {text}. Check that it is right."
     remedy = fit.spec.changed(excluded=tuple(sorted({*fit.spec.data.excluded, position})))
     yield Finding(Message("influential_row", text, "warning", [position]), "Exclude it", remedy)
+
+
+def _discounted(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
+    far = np.unique(rows.positions[np.abs(rows.standardised) > _FAR])
+    if len(far):
+        which = fit.dataset.columns.row_list(far)
+        text = f"The fit discounts {which}, over {_FAR} robust standard deviations from it."
+        yield Finding(Message("discounted", text, "info", far))
 
 
 def _dependence(fit: Fit) -> Iterator[Finding]:

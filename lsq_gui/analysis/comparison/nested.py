@@ -36,7 +36,10 @@ def nested_score(fit: Fit) -> Score:
                 if held.weights is None
                 else held.weights * inner.dataset.weight_unit
             )
-            error = np.average((held.target - inner.predict(held.inputs)) ** 2, weights=weights)
+            errors = fit.family.error(inner.predict(held.inputs), held.target)
+            error = np.average(
+                errors if held.sizes is None else errors * held.sizes, weights=weights
+            )
             scores.append(Scores(1, float(weights.sum()), np.array([error])))
     if not scores:
         raise InputError("No held-out row can be predicted: each has a level that training lacks.")

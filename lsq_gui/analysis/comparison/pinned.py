@@ -26,7 +26,7 @@ def described(spec: Spec) -> str:
         parts.append("interactions")
     if logged := [name for name in spec.data.logged if name in (spec.data.features or ())]:
         parts.append(f"log {listed(logged, 2)}")
-    if not spec.transform.is_identity:
+    if not (spec.transform.is_identity or spec.family.link):
         parts.append(f"{spec.transform.name} scale")
     if spec.penalised and not isinstance(spec.lam, str):
         parts.append(f"λ = {spec.lam:.3g}")

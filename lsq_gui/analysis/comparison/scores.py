@@ -18,6 +18,7 @@ _WORTHWHILE, _LARGE = 0.02, 0.15  # of the RMSE
 # What decides the rows, the target's scale and the folds, as opposed to the model.
 _SHARED_SETTINGS = (
     *("row_filter", "excluded", "fill_missing", "weights", "sd", "counts", "groups"),
+    *("event", "trials", "exposure"),
     *("test_column", "test_value"),
     *("validation", "folds", "fold_column", "time_column", "holdout", "seed"),
 )
@@ -28,6 +29,7 @@ class ScoredOn:
     """Digests of what was in fact used, since different settings may well come to the same."""
 
     target: str
+    family: str
     transform: str
     count: int
     rows: bytes
@@ -71,7 +73,8 @@ def _scored_on(analysis: Analysis) -> ScoredOn:
     weights = None if rows.weights is None or np.ptp(rows.weights) == 0 else rows.weights
     return ScoredOn(
         spec.data.target or "",
-        spec.data.transform,
+        spec.family.name,
+        "none" if spec.family.link else spec.data.transform,
         len(rows),
         _digest(rows.positions),
         _digest(rows.target),
@@ -86,7 +89,8 @@ def scores_of(fit: Fit, score: Score | None) -> ModelScores:
     """Reads the rows once for each analysis, and not again as λ moves."""
     analysis = fit.analysis
     # The criteria count the parameters of a maximum-likelihood fit, which a penalised one is not.
-    criteria = tests.statistics(fit) if fit.is_least_squares else {}
+    is_likeliest = fit.is_least_squares or (fit.family.link and not fit.lam)
+    criteria = tests.statistics(fit) if is_likeliest else {}
     return ModelScores(
         analysis.memo("scored_on", lambda: _scored_on(analysis)),
         score,
@@ -103,6 +107,8 @@ def difference(own: ScoredOn, current: ScoredOn) -> Difference | None:
     """The first reason why the validated errors cannot be compared."""
     if own.target != current.target:
         return Difference("target", f"predicts {own.target}, not {current.target}")
+    if own.family != current.family:
+        return Difference("scale", f"is of the {own.family} family, not the {current.family} one")
     if own.transform != current.transform:
         scales = [{"none": "original"}.get(f.transform, f.transform) for f in (own, current)]
         return Difference("scale", f"has errors on the {scales[0]} scale, not the {scales[1]} one")
@@ -125,8 +131,8 @@ def aligned(spec: Spec, current: Spec) -> Spec:
     """The same model on the rows, folds and scale of `current`, as far as settings decide them."""
     if spec.data.target != current.data.target:
         return spec
-    if spec.transform != current.transform:
-        spec = spec.rescaled(transform=current.data.transform)
+    if (spec.transform, spec.family) != (current.transform, current.family):
+        spec = spec.with_family(current.family.name).changed(transform=current.data.transform)
     computed = tuple({**dict(spec.data.computed), **dict(current.data.computed)}.items())
     shared = {name: current.get(name) for name in _SHARED_SETTINGS}
     return on_clustered_rows(

@@ -27,6 +27,10 @@ class Effect:
     sources: Ints
     mixing: Floats
 
+    @property
+    def title(self) -> str:
+        return " × ".join(self.features) if len(self.features) > 1 else self.name
+
     def coefficients(self, slopes: Floats) -> Floats:
         """From those of the whole design, which lie along the last axis."""
         return slopes[..., self.sources] @ self.mixing.T

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from lsq_gui.analysis.inference.series import (
 from lsq_gui.analysis.pipeline import Analysis, Fit, Memo
 from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.core.bases.block import Inputs
+from lsq_gui.core.families.family import Likelihood
 from lsq_gui.core.models.estimator import SpreadRequest
 from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.uncertainty.spread import Functions, Spread, functions
@@ -56,7 +57,7 @@ def noise(fit: Fit) -> float:
     """σ: the user's, if the model is penalised; else √(RSS/(n − df))."""
     if fit.spec.penalised and fit.spec.uncertainty.sigma is not None:
         return fit.spec.uncertainty.sigma
-    return math.sqrt(fit.model.squared_error / max(fit.count - fit.model.df, 1))
+    return math.sqrt(fit.model.loss / max(fit.count - fit.model.df, 1))
 
 
 def group_deviation(fit: Fit) -> float | None:
@@ -67,7 +68,10 @@ def group_deviation(fit: Fit) -> float | None:
 
 def ignores_dependence(fit: Fit) -> bool:
     """Whether tests, and intervals for the mean, would rest on what the residuals plainly deny."""
-    is_claimed = band_name(fit) == Spread.name and not (fit.spec.clusters or fit.design.groups)
+    is_own = fit.estimator.search is not None  # a prior that the user has not chosen
+    is_claimed = (is_own or band_name(fit) == Spread.name) and not (
+        fit.spec.clusters or fit.design.groups
+    )
     return is_claimed and dependence_in_time(fit) is not None
 
 
@@ -92,12 +96,14 @@ class Intervals:
     determined: Bools
     mean: Floats | None = None
     new: Floats | None = None
+    counts: Floats | None = None  # a new count's lows and highs, which are not symmetric
 
     def bounds(self) -> dict[str, Floats]:
         """For the `mean` and for a `new` row, where there are any: lows and highs, in two rows."""
         centre = np.where(self.determined, self.centre, np.nan)
         half_widths = {"mean": self.mean, "new": self.new}.items()
-        return {kind: centre + np.outer([-1, 1], h) for kind, h in half_widths if h is not None}
+        found = {kind: centre + np.outer([-1, 1], h) for kind, h in half_widths if h is not None}
+        return found if self.counts is None else found | {"new": self.counts + 0 * centre}
 
 
 def predictions(fit: Fit, points: DesignPoints) -> Intervals:
@@ -116,6 +122,8 @@ def intervals(
     A view gives `later`, so that refits go to the background and their intervals follow.
     """
     found, mean, new = predictions(fit, points), None, None
+    if isinstance(fit.family, Likelihood):
+        return _of_events(fit, fit.family, points, found, weights)
     if (spread := spread_of(fit)) is not None:
         at = points.functions(spread.path)
         own: Floats | float = 1.0 if weights is None else weights
@@ -135,6 +143,30 @@ def intervals(
         mean = None if mean is None else np.where(ahead == 0, mean, np.nan)
         new = np.maximum(new, ahead / np.sqrt(weights))
     return Intervals(found.centre, found.determined, mean, new)
+
+
+def _of_events(
+    fit: Fit, family: Likelihood, points: DesignPoints, found: Intervals, sizes: Floats | None
+) -> Intervals:
+    """`sizes` are the new rows' exposures."""
+    doubt = np.zeros(len(found.centre))
+    if (spread := spread_of(fit)) is not None:
+        at = points.functions(spread.path)
+        mean, doubt = (
+            spread.half_widths(at, fit.level, 1.0)[0],
+            np.nan_to_num(spread.deviations(at)),
+        )
+        found = replace(found, mean=np.full_like(mean, np.nan) if ignores_dependence(fit) else mean)
+    counts = (
+        None
+        if sizes is None
+        else family.new_counts(found.centre, doubt, sizes, fit.model.dispersion, fit.level)
+    )
+    return (
+        found
+        if counts is None or sizes is None
+        else replace(found, counts=np.log(np.maximum(counts / sizes, 1e-305)))
+    )
 
 
 def posterior_draws(fit: Fit, points: DesignPoints) -> Floats | None:
@@ -181,9 +213,8 @@ def _remoteness(fit: Fit, points: DesignPoints) -> Floats:
 
 def _held_out_quantiles(analysis: Analysis, lambdas: Floats, level: float) -> Floats | None:
     """The conformal rank, ⌈(m + 1)·level⌉; None if there are too few residuals to reach it."""
-    if (validator := analysis.validator(lambdas[0])) is None:
+    if (sizes := analysis.residual_sizes(lambdas)) is None:
         return None
-    sizes = validator.residual_sizes(lambdas)
     rank = math.ceil((sizes.shape[1] + 1) * level - 1e-9)
     return sizes[:, rank - 1].copy() if rank <= sizes.shape[1] else None
 

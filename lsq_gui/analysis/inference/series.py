@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.analysis.pipeline import Dataset, Fit
+from lsq_gui.analysis.pipeline.analysis import SummaryAnalysis
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.summaries.summary import summarise
 from lsq_gui.core.uncertainty.spread import t_quantile
@@ -48,6 +49,8 @@ def _times(dataset: Dataset, name: str) -> Floats:
 def clock_of(fit: Fit) -> str | None:
     """The feature along which rows are forecast: one that is time, or is counted from it."""
     dataset, spec = fit.dataset, fit.spec
+    if fit.family.is_reweighted:  # whose past forecasts are not tried
+        return None
     numeric = [name for name in dataset.encoding.numeric if name not in dataset.encoding.logged]
 
     def rises(feature: str, time: str) -> bool:
@@ -98,9 +101,12 @@ def _serial_correlation(fit: Fit, clock: str) -> tuple[float, float]:
 
     def measure() -> tuple[float, float]:
         rows = fit.dataset.training.at(_series(fit, clock)[0])
-        if len(rows) < MIN_STEPS or fit.mse <= (1e-12 * fit.analysis.problem.sizes[-1]) ** 2:
+        if (
+            len(rows) < MIN_STEPS
+            or fit.training_error <= (1e-12 * fit.analysis.problem.sizes[-1]) ** 2
+        ):
             return 0.0, 0.0
-        errors = rows.target - fit.predict(rows.inputs)
+        errors = fit.residuals(rows)
         errors *= 1.0 if rows.weights is None else np.sqrt(rows.weights)
         errors -= errors.mean()
         correlation = float(errors[1:] @ errors[:-1] / (errors @ errors or 1.0))
@@ -170,6 +176,7 @@ def forecast_errors(fit: Fit) -> ForecastErrors | None:
         """At each lead, the error of a forecast from the rows up to `origin`."""
         checkpoint("Trying forecasts")
         past = order[times <= origin]
+        assert isinstance(fit.analysis, SummaryAnalysis)
         source, path_for = fit.analysis.placed_on(fit.estimator.at(fit.lam), past)
         path = path_for(summarise(source, past))
         places = np.searchsorted(times, origin + leads, "right") - 1

@@ -18,6 +18,9 @@ from lsq_gui.core.uncertainty.spread import Covariance, Functions, Spread, funct
 from lsq_gui.messages import Message, listed
 from lsq_gui.names import made_unique
 
+_MAX_DISPERSION = 1.5
+_ENDLESS = 1e12  # degrees of freedom, for a variance that is known
+
 
 @dataclass(frozen=True)
 class CoefficientTests:
@@ -122,14 +125,18 @@ def _f_tests(fit: Fit) -> list[FTest]:
         return cover.joint_test(picked, fit.model.slopes[columns])
 
     def test(name: str, terms: int, statistic: float, df: float) -> FTest:
-        p = np.nan if ignores_dependence(fit) else float(special.fdtrc(terms, df, statistic))
+        p = (
+            np.nan
+            if ignores_dependence(fit)
+            else float(special.fdtrc(terms, min(df, _ENDLESS), statistic))
+        )
         return FTest(name, statistic, terms, df, p)
 
     terms = analysis.rank - (fit.spec.terms.intercept != "none")
-    is_classic = fit.spec.uncertainty.se == "classic" and not fit.design.groups
-    if is_classic and terms and fit.model.squared_error:
+    is_classic = fit.spec.uncertainty.se == "classic" and fit.is_least_squares
+    if is_classic and terms and fit.model.loss:
         # This form holds at any rank.
-        explained = max(analysis.total_squares - fit.model.squared_error, 0.0)
+        explained = max(analysis.null_loss - fit.model.loss, 0.0)
         whole = explained / terms / cover.sigma**2, cover.noise_df
     else:
         whole = wald([column for columns in groups.values() for column in columns])
@@ -144,22 +151,36 @@ def statistics(fit: Fit) -> dict[str, float | None]:
         cover = covariance(fit)
         return {"residual_sd": cover.sigma if cover else None, "group_sd": group_deviation(fit)}
     count, rank = fit.count, fit.analysis.rank
+    if fit.family.is_reweighted:
+        return _of_a_family(fit)
     spare = count - rank
     found: dict[str, float | None] = dict.fromkeys(
         ["adjusted_r2", "sigma", "log_likelihood", "aic", "bic"]
     )
-    found["sigma_ml"] = math.sqrt(fit.mse)
+    found["sigma_ml"] = math.sqrt(fit.training_error)
     if spare > 0:
-        found["sigma"] = math.sqrt(fit.model.squared_error / spare)
+        found["sigma"] = math.sqrt(fit.model.loss / spare)
         if fit.r2 is not None:
             found["adjusted_r2"] = (
                 1 - (1 - fit.r2) * (count - (fit.spec.terms.intercept != "none")) / spare
             )
-    if spare > 0 and fit.mse > 0:
-        twice = fit.dataset.log_weights - count * (math.log(2 * math.pi * fit.mse) + 1)
+    if spare > 0 and fit.training_error > 0:
+        twice = fit.dataset.log_weights - count * (math.log(2 * math.pi * fit.training_error) + 1)
         found["log_likelihood"] = twice / 2
         found["aic"] = 2 * (rank + 1) - twice
         found["bic"] = math.log(count) * (rank + 1) - twice
+    return found
+
+
+def _of_a_family(fit: Fit) -> dict[str, float | None]:
+    """Overdispersed counts have no likelihood, and so no criteria."""
+    found: dict[str, float | None] = {**fit.model.facts}
+    if "deviance" in found:
+        found["null_deviance"] = fit.analysis.null_loss * fit.dataset.weight_unit
+    if (likelihood := found.get("log_likelihood")) is not None:
+        is_true = fit.model.dispersion <= _MAX_DISPERSION
+        found["aic"] = 2 * (fit.model.df - likelihood) if is_true else None
+        found["bic"] = math.log(fit.count) * fit.model.df - 2 * likelihood if is_true else None
     return found
 
 
@@ -167,9 +188,7 @@ def caveats(fit: Fit) -> list[Message]:
     """Why a test or an interval is withheld, or what an interval means where that is unusual."""
     if why := fit.estimator.why_no_tests:
         return [Message("no_p_values", f"No p-values: {why}, so the usual tests would not hold.")]
-    if fit.estimator.search:
-        return []  # its prior is the data's own
-    if band_name(fit) == "posterior":
+    if band_name(fit) == "posterior" and not fit.estimator.search:  # whose prior is the data's own
         text = (
             "The intervals are posterior: they hold if the prior that this λ stands for is right."
         )
@@ -183,7 +202,7 @@ def caveats(fit: Fit) -> list[Message]:
         return [Message("not_independent", text)]
     if (
         fit.spec.uncertainty.se == "classic"
-        or fit.design.groups
+        or not fit.spec.applies("se")
         or not (tests := coefficient_tests(fit))
     ):
         return []

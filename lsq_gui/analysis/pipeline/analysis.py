@@ -1,7 +1,7 @@
 """Everything about a model that does not depend on λ: its path and its validation."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 from typing import Any, TypeVar
 
@@ -12,7 +12,8 @@ from lsq_gui.analysis.pipeline.splitting import Splitting, check_fold_count
 from lsq_gui.analysis.pipeline.terms import place, scaling_of
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy, squared_norms
-from lsq_gui.core.design import Design, DesignRows
+from lsq_gui.core.design import Coefficients, Design, DesignRows
+from lsq_gui.core.families.family import Measure
 from lsq_gui.core.models.estimator import Estimator, FittedModel
 from lsq_gui.core.solvers.least_squares import LeastSquares
 from lsq_gui.core.solvers.path import Path, Solutions
@@ -71,7 +72,14 @@ def path_for(estimator: Estimator, scaling: Scaling, summary: Summary) -> Path:
 
 
 class Analysis(ABC):
-    """A subclass says how the design is placed, and how folds are validated."""
+    """A subclass says how the model is solved and validated."""
+
+    curve: Curve | None  # the validated error along the grid; None if there are too few rows
+    grid: Floats
+    trace: Solutions  # enough of them to draw the path
+    training_errors: Floats  # along the trace
+    null_loss: float  # what R² compares the loss with: about the mean, or zero with no intercept
+    is_partial = False  # whether its path is only as far as it has been followed yet
 
     def __init__(
         self, dataset: Dataset, spec: Spec, splitting: Splitting, source: DesignRows, total: Summary
@@ -84,9 +92,99 @@ class Analysis(ABC):
         self.path = self.estimator.path(self.problem)
         self.memo = Memo()
 
+    @abstractmethod
+    def model_at(self, lam: float) -> FittedModel: ...
+
+    def model_near(self, lam: float) -> FittedModel:
+        """In the time of one frame, and so perhaps an approximation."""
+        return self.model_at(lam)
+
+    @abstractmethod
+    def curve_at(self, lam: float) -> Curve:
+        """At one λ off the grid, by refitting every fold."""
+
+    @abstractmethod
+    def residual_sizes(self, lambdas: Floats) -> Floats | None:
+        """λ × rows: the sorted |held-out residuals| on the scale of a row of weight 1."""
+
+    @abstractmethod
+    def test_errors(self, fits: Coefficients) -> Floats | None:
+        """The mean error of each fit on the test rows, if there are any."""
+
+    def held_out(self, lam: float) -> tuple[Ints, Floats]:
+        """The training rows that are ever held out, and what is then predicted for them."""
+        raise InputError("This model keeps no predictions for the held-out rows.")
+
+    def measures(self, lam: float) -> list[Measure]:
+        """What the family tells of those, beside the error."""
+        return []
+
+    def previews(self) -> Iterator["Analysis"]:
+        """Does any slow solving, and meanwhile gives what there is so far."""
+        return iter(())
+
+    def choose_lambda(self, lam: float | str, sigma: float | None = None) -> float:
+        def curve() -> Curve:
+            if self.curve is None:
+                raise InputError(
+                    "One row is too few to choose λ by validation. Give λ as a number."
+                )
+            return self.curve
+
+        if not self.spec.penalised:
+            return 0.0
+        if not isinstance(lam, str):
+            return float(lam)
+        rule = self.estimator.rules[lam]
+        return self.memo((lam, sigma), lambda: rule.choose(self.path, curve, sigma))
+
+    @lazy
+    def unconstrained(self) -> FittedModel:
+        """Plain least squares, whatever the model is."""
+        return FittedModel(self.least_squares, self.source, 0.0)
+
+    @lazy
+    def least_squares(self) -> LeastSquares:
+        """The design's own decomposition, which gives its rank and condition for any model."""
+        if len(self.design.random):  # which are never unique without their prior
+            return LeastSquares(
+                self.problem.rescaled(self.is_fixed[self.problem.columns].astype(np.float64))
+            )
+        return self.path if isinstance(self.path, LeastSquares) else LeastSquares(self.problem)
+
+    @lazy
+    def is_fixed(self) -> Bools:
+        """For each column, whether it is anything but a random intercept."""
+        return ~np.isin(np.arange(self.design.width), self.design.random)
+
+    @lazy
+    def rank(self) -> int:
+        """The rank of the design with its intercept."""
+        return self.least_squares.spectrum.rank + self.scaling.centred
+
+    @property
+    def is_full_rank(self) -> bool:
+        return self.least_squares.spectrum.rank == self.design.width - len(self.design.random)
+
+    @lazy
+    def readable_spreads(self) -> Floats:
+        """What turns the coefficients of the readable columns into standardised ones."""
+        readable = self.design.readable
+        if readable.design is self.design:
+            return self.problem.spreads[:-1]
+        spectrum = self.least_squares.spectrum
+        root = spectrum.vectors.T * np.sqrt(spectrum.eigenvalues) * self.problem.spreads[:-1, None]
+        spreads = scaling_of(readable.design, self.spec).spreads(
+            squared_norms(readable.columns(root))
+        )
+        return np.where(self.is_fixed, spreads, self.problem.spreads[:-1])
+
+
+class SummaryAnalysis(Analysis):
+    """Under squared error, where summaries do the rows' work. A subclass makes the folds."""
+
     @lazy
     def curve(self) -> Curve | None:
-        """The validated error along the grid; None if there are too few rows."""
         validator, grid = self.validator(), self.path.grid()
         # With its breakpoints known, the lasso at any λ is an interpolation.
         cost = self.estimator.selects * self.estimator.effort * self.source.solving_cost
@@ -125,21 +223,6 @@ class Analysis(ABC):
         scaling = scaling_of(design, self.spec)
         return self.dataset.training.source(design), partial(path_for, estimator, scaling)
 
-    def choose_lambda(self, lam: float | str, sigma: float | None = None) -> float:
-        def curve() -> Curve:
-            if self.curve is None:
-                raise InputError(
-                    "One row is too few to choose λ by validation. Give λ as a number."
-                )
-            return self.curve
-
-        if not self.spec.penalised:
-            return 0.0
-        if not isinstance(lam, str):
-            return float(lam)
-        rule = self.estimator.rules[lam]
-        return self.memo((lam, sigma), lambda: rule.choose(self.path, curve, sigma))
-
     def model_at(self, lam: float) -> FittedModel:
         return FittedModel(self.path, self.source, lam) if lam else self.unpenalised
 
@@ -152,41 +235,25 @@ class Analysis(ABC):
         path = self.path if estimator is self.estimator else estimator.path(self.problem)
         return FittedModel(path, self.source, 0.0)
 
-    @lazy
-    def unconstrained(self) -> FittedModel:
-        """Plain least squares, whatever the model is."""
-        return FittedModel(self.least_squares, self.source, 0.0)
+    def curve_at(self, lam: float) -> Curve:
+        validator = self.validator(lam)
+        assert validator is not None
+        return validator.curve(np.array([lam]))
+
+    def residual_sizes(self, lambdas: Floats) -> Floats | None:
+        validator = self.validator(lambdas[0])
+        return validator.residual_sizes(lambdas) if validator else None
 
     @lazy
-    def least_squares(self) -> LeastSquares:
-        """The design's own decomposition, which gives its rank and condition for any model."""
-        if len(self.design.random):  # which are never unique without their prior
-            return LeastSquares(
-                self.problem.rescaled(self.is_fixed[self.problem.columns].astype(np.float64))
-            )
-        return self.path if isinstance(self.path, LeastSquares) else LeastSquares(self.problem)
+    def training_errors(self) -> Floats:
+        return self.total.squared_error(self.path.coefficients(self.trace)) / self.total.weight
+
+    def test_errors(self, fits: Coefficients) -> Floats | None:
+        test = self.test_summary
+        return test.squared_error(fits) / test.weight if test else None
 
     @lazy
-    def is_fixed(self) -> Bools:
-        """For each column, whether it is anything but a random intercept."""
-        return ~np.isin(np.arange(self.design.width), self.design.random)
-
-    @lazy
-    def rank(self) -> int:
-        """The rank of the design with its intercept."""
-        return self.least_squares.spectrum.rank + self.scaling.centred
-
-    @property
-    def is_full_rank(self) -> bool:
-        return self.least_squares.spectrum.rank == self.design.width - len(self.design.random)
-
-    def errors_along(self, solutions: Solutions, rows: Summary) -> Floats:
-        """The mean squared error of each of the path's solutions on these rows."""
-        return rows.squared_error(self.path.coefficients(solutions)) / rows.weight
-
-    @lazy
-    def total_squares(self) -> float:
-        """What R² compares the error with: about the mean, or about zero with no intercept."""
+    def null_loss(self) -> float:
         total = self.total
         if self.spec.terms.intercept == "none":
             return float(total.squares[-1] + total.weight * total.mean[-1] ** 2)
@@ -194,25 +261,12 @@ class Analysis(ABC):
         return 0.0 if is_constant else float(total.squares[-1])
 
     @lazy
-    def readable_spreads(self) -> Floats:
-        """What turns the coefficients of the readable columns into standardised ones."""
-        readable = self.design.readable
-        if readable.design is self.design:
-            return self.problem.spreads[:-1]
-        spectrum = self.least_squares.spectrum
-        root = spectrum.vectors.T * np.sqrt(spectrum.eigenvalues) * self.problem.spreads[:-1, None]
-        spreads = scaling_of(readable.design, self.spec).spreads(
-            squared_norms(readable.columns(root))
-        )
-        return np.where(self.is_fixed, spreads, self.problem.spreads[:-1])
-
-    @lazy
     def test_summary(self) -> Summary | None:
         test = self.dataset.test
         return summarise(test.source(self.design), np.arange(len(test))) if len(test) else None
 
 
-class PlacedAnalysis(Analysis):
+class PlacedAnalysis(SummaryAnalysis):
     """Of a design that the spec describes, and that all the folds share."""
 
     def __init__(

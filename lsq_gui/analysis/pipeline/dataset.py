@@ -9,6 +9,7 @@ import numpy as np
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.computed import filtered_in, rests_on, test_rows
 from lsq_gui.analysis.pipeline.encoding import Encoding, categories_among, inputs_at, logged_among
+from lsq_gui.analysis.pipeline.target import event_of, observed, outcomes, sizes_of
 from lsq_gui.analysis.pipeline.weighting import PowerLaw, covering_weight, given_weights, power_law
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
@@ -34,12 +35,14 @@ class RowsApart:
     positions: Ints
 
 
+_FEW_EVENTS = 10
 MAX_COUNTED = 50_000_000
 _USES = {
     "filtered": "left out by the filter",
     "missing": "left out: a value is missing",
     "zero_weight": "left out: the weight is 0",
     "zero_count": "left out: the count is 0",
+    "zero_size": "left out: it had no trials or exposure",
     "no_log": "left out: a feature has no log",
     "excluded": "excluded by hand",
     "test_rows": "test",
@@ -53,9 +56,14 @@ class Dataset:
         assert spec.data.features is not None
         self.columns, self.messages = columns, list[Message]()
         self.apart: dict[str, RowsApart] = {}  # by the code of the message about them
+        self._has_link = spec.family.link is not None
         self._ranges: dict[str, tuple[float, float]] = {}
-        self.target_name = spec.transform.label(spec.data.target)
         _check_roles(columns, spec, spec.data.target, spec.data.features)
+        self.event, self.observed = event_of(columns, spec), observed(columns, spec)
+        # What the predictions are of, and what the terms add up to.
+        self.outcome = f"{spec.data.target} = {self.event}" if self.event else spec.data.target
+        self.outcome += f" per {spec.sizes}" if spec.sizes else ""
+        self.target_name = spec.transform.label(self.outcome)
 
         marked, self.test_value = test_rows(columns, spec)
         wanted = self._filter(spec, ~marked)
@@ -67,7 +75,12 @@ class Dataset:
         excluded &= usable
         self._note("excluded", excluded)
         usable &= ~excluded
-        target = _transformed(columns, spec, spec.data.target, usable)
+        sizes = self._sizes(spec, usable)
+        target = _transformed(columns, spec, self.observed, usable)
+        if sizes is not None:
+            target = target / np.where(sizes > 0, sizes, np.nan)
+            if spec.family.sizes == "trials":  # as so many rows of one try each would weigh
+                raw_weights, sizes = sizes if raw_weights is None else sizes * raw_weights, None
         why = f"set aside for testing, where {spec.data.test_column} is {self.test_value}"
         self._note("test_rows", marked, why)
         testing = usable & marked
@@ -97,9 +110,13 @@ class Dataset:
                 inputs = Inputs(self.values, len(positions), positions)
             weights = None if raw_weights is None else raw_weights[positions] / self.weight_unit
             own = target if inputs.rows is None else target[positions]
-            return Rows(inputs, own, weights, positions)
+            return Rows(
+                inputs, own, weights, positions, sizes=None if sizes is None else sizes[positions]
+            )
 
         self.training = rows(training)
+        if spec.family.link:
+            self._check_events(spec)
         self.test = rows(np.flatnonzero(testing & predictable))
         if tested := self.apart.get("test_rows"):
             self.apart["test_rows"] = replace(
@@ -141,7 +158,7 @@ class Dataset:
     @lazy
     def weight_law(self) -> PowerLaw | None:
         rows = self.training
-        if rows.weights is None:
+        if rows.weights is None or self._has_link:
             return None
         return power_law(rows.inputs, rows.weights, self.encoding)
 
@@ -152,7 +169,7 @@ class Dataset:
     @lazy
     def typical_weight(self) -> Callable[[float], float]:
         """For an interval of some level."""
-        weights = self.training.weights
+        weights = None if self._has_link else self.training.weights
         return cache(lambda level: 1.0 if weights is None else covering_weight(weights, level))
 
     def range_of(self, feature: str) -> tuple[float, float]:
@@ -184,7 +201,10 @@ class Dataset:
         columns, categories = self.columns, set(categories_among(self.columns, spec))
         needed = () if spec.fills_gaps else spec.data.features or ()
         numeric = [name for name in needed if name not in categories]
-        gaps = columns.gaps([target, *numeric, *filter(None, [spec.weighted_by, spec.data.counts])])
+        gaps = {target: np.isnan(self.observed)} if spec.family.link else columns.gaps([target])
+        gaps |= columns.gaps(
+            [*numeric, *filter(None, [spec.weighted_by, spec.data.counts, spec.sizes])]
+        )
         for name in filter(None, [spec.validation.column, spec.clusters, spec.data.groups]):
             if columns.kinds[name] == "text":
                 gaps[name] = columns.series(name).is_null().to_numpy()
@@ -235,6 +255,54 @@ class Dataset:
         usable &= weights != 0
         return weights
 
+    def _sizes(self, spec: Spec, usable: Bools) -> Floats | None:
+        """Also checks the target, and takes the rows that had no chance out of `usable`."""
+        sizes, target = sizes_of(self.columns, spec), str(spec.data.target)
+        if sizes is not None:
+            is_wrong = (sizes < 0) | ((sizes == 0) & (self.observed != 0))
+            self._refuse(
+                str(spec.sizes),
+                usable & is_wrong,
+                "0 or less",
+                f"There {target} cannot have happened.",
+            )
+            self._note("zero_size", usable & (sizes == 0), f"left out: {spec.sizes} is 0")
+            usable &= sizes != 0
+        for rows, fault, rule in spec.family.faults(self.observed, sizes):
+            self._refuse(target, usable & rows, fault, rule)
+        return sizes
+
+    def _check_events(self, spec: Spec) -> None:
+        rows, is_share = self.training, spec.family.sizes == "trials"
+        events = rows.target * rows.full_weights * self.weight_unit
+        rarer = min(
+            events.sum(),
+            rows.full_weights.sum() * self.weight_unit - events.sum() if is_share else np.inf,
+        )
+        if not rows.target.any() or (is_share and (rows.target == 1).all()):
+            raise InputError(
+                f"{spec.data.target} is the same in every row, so there is nothing to explain."
+            )
+        if (
+            self.event
+            and len(
+                others := [
+                    own
+                    for own in outcomes(self.columns, str(spec.data.target))
+                    if own != self.event
+                ]
+            )
+            > 1
+        ):
+            text = f"The model is of {self.outcome} against {listed(others)} together."
+            self.messages.append(Message("event", text))
+        if is_share and not spec.weighted_by and rarer < _FEW_EVENTS:
+            text = (
+                f"The rarer outcome occurs {counted(round(rarer), 'time')} only, "
+                "so some folds lack it, and the fit and its validation are rough."
+            )
+            self.messages.append(Message("few_events", text, "warning"))
+
     def _counts(self, spec: Spec, usable: Bools) -> Floats | None:
         """Also takes the rows that never occurred out of `usable`."""
         if (name := spec.data.counts) is None:
@@ -256,7 +324,11 @@ class Dataset:
 def _check_roles(columns: Columns, spec: Spec, target: str, features: tuple[str, ...]) -> None:
     columns.require([*features, *spec.data.categorical, *spec.data.logged])
     weights, counts = ("column of weights", spec.weighted_by), ("counts", spec.data.counts)
-    for role, name in (("target", target), weights, counts):
+    is_by_level = (
+        spec.family.sizes == "trials" and not spec.sizes and columns.kinds[target] == "text"
+    )
+    sizes = spec.family.sizes, spec.sizes
+    for role, name in (("target", None if is_by_level else target), weights, counts, sizes):
         if name is not None and columns.kinds[name] != "number":
             held = "dates" if columns.kinds[name] == "date" else "text"
             raise InputError(f"The {role} must hold numbers, but {name} holds {held}.")
@@ -271,8 +343,8 @@ def _check_roles(columns: Columns, spec: Spec, target: str, features: tuple[str,
         )
 
 
-def _transformed(columns: Columns, spec: Spec, target: str, usable: Bools) -> Floats:
-    values = spec.transform.forward(columns.number(target))
+def _transformed(columns: Columns, spec: Spec, given: Floats, usable: Bools) -> Floats:
+    values, target = spec.transform.forward(given), spec.data.target
     if not spec.transform.is_identity and len(wrong := np.flatnonzero(usable & np.isnan(values))):
         refusal = spec.transform.refusal.format(columns.row_list(wrong))
         raise InputError(f"{target} {refusal}. Filter those rows out, or fit it as it is.")

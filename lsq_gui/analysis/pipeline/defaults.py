@@ -9,6 +9,7 @@ import polars as pl
 from lsq_gui.analysis.pipeline import guessing
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.computed import rests_on
+from lsq_gui.analysis.pipeline.target import usual_family
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.data.replicates import REPLICATE, replicates_in, summaries_of
@@ -30,7 +31,14 @@ _REPLICATE, _SUMMARY = "is a replicate", "sums up the replicates"
 def _roles(spec: Spec) -> set[str | None]:
     data, is_dealt = spec.data, spec.validation.method == "column"
     roles = {data.weights, data.sd, data.counts, data.test_column, spec.uncertainty.cluster_column}
-    return {*roles, data.groups, *data.labels, spec.validation.fold_column if is_dealt else None}
+    return {
+        *roles,
+        data.groups,
+        data.trials,
+        data.exposure,
+        *data.labels,
+        spec.validation.fold_column if is_dealt else None,
+    }
 
 
 def likely_targets(columns: Columns, spec: Spec, most: int = 1) -> list[str]:
@@ -55,6 +63,9 @@ def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
             )
         spec = spec.changed(target=targets[0])
     columns.require([spec.data.target, *_roles(spec), spec.validation.column])
+    if spec.data.family is None:
+        spec = spec.changed(family=usual_family(columns, spec))
+        spec.check()
     if spec.data.features is not None:
         return spec, {}
     asked_for = {*dict(spec.terms.bases), *spec.data.categorical, *spec.data.logged}
@@ -91,7 +102,8 @@ def _with_row_roles(columns: Columns, spec: Spec, free: list[str]) -> Spec:
         if spec.data.counts is None and guessing.is_count(columns, name):
             spec = spec.changed(counts=name)
         elif spec.weighted_by is None and columns.kinds[name] == "number":
-            role = "sd" if guessing.error_of(columns, name) == (target, True) else None
+            is_sd = guessing.error_of(columns, name) == (target, True) and not spec.family.link
+            role = "sd" if is_sd else None
             role = "weights" if guessing.is_weight(name) else role
             if role and ((columns.number(name) > 0) | np.isnan(columns.number(target))).all():
                 spec = spec.changed(**{role: name})

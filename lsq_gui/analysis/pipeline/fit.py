@@ -6,17 +6,19 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lsq_gui.analysis.pipeline.analysis import Analysis, Memo
-from lsq_gui.analysis.pipeline.remarks import on_replicates, remarks_on
+from lsq_gui.analysis.pipeline.dataset import Rows
+from lsq_gui.analysis.pipeline.remarks import on_replicates, on_the_family, remarks_on
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats, chunks, lazy
 from lsq_gui.core.bases.block import Inputs
+from lsq_gui.core.families.family import Measure
 from lsq_gui.messages import Message
 from lsq_gui.progress import checkpoint
 
 
 @dataclass(frozen=True)
 class Score:
-    """A mean squared error on rows that the model was not trained on."""
+    """A mean error, squared or the family's own, on rows that the model was not trained on."""
 
     error: float
     standard_error: float
@@ -26,17 +28,24 @@ class Score:
 
 
 class Fit:
-    def __init__(self, analysis: Analysis, spec: Spec, notes: tuple[Message, ...] = ()) -> None:
+    def __init__(
+        self,
+        analysis: Analysis,
+        spec: Spec,
+        notes: tuple[Message, ...] = (),
+        is_hurried: bool = False,
+    ) -> None:
         self.analysis, self.spec, self.notes, self.memo = analysis, spec, notes, Memo()
         self.dataset, self.design = analysis.dataset, analysis.design
         self.table, self.count = self.dataset.columns.table, analysis.total.count
         self.estimator, self.transform = analysis.estimator, spec.transform
+        self.family = spec.family
         self.target, self.level = str(spec.data.target), spec.uncertainty.level
         self.lam = analysis.choose_lambda(spec.lam, spec.uncertainty.sigma)
         self.rule = self.estimator.rules.get(str(spec.lam)) if spec.penalised else None
-        self.model = analysis.model_at(self.lam)
-        self.mse, whole = self.model.squared_error / analysis.total.weight, analysis.total_squares
-        self.r2 = 1 - self.model.squared_error / whole if whole else None
+        self.model = analysis.model_near(self.lam) if is_hurried else analysis.model_at(self.lam)
+        self.training_error, whole = self.model.loss / analysis.total.weight, analysis.null_loss
+        self.r2 = 1 - self.model.loss / whole if whole else None
 
     @property
     def is_optimistic(self) -> bool:
@@ -46,9 +55,8 @@ class Fit:
     @property
     def is_least_squares(self) -> bool:
         """Whether no penalty and no bound is at work, so that the fit is a projection."""
-        return self.estimator.at(self.lam).has_tests and not (
-            self.design.groups and self.estimator.has_tests
-        )
+        is_mixed = self.design.groups and self.estimator.has_tests
+        return self.estimator.at(self.lam).has_tests and not (is_mixed or self.family.is_reweighted)
 
     @lazy
     def coefficients(self) -> Floats:
@@ -87,15 +95,18 @@ class Fit:
         if curve is None:
             return None
         if place is None:
-            validator = self.analysis.validator(self.lam)
-            assert validator is not None
-            curve, place = validator.curve(np.array([self.lam])), 0
+            curve, place = self.analysis.curve_at(self.lam), 0
         return Score(
             float(curve.error[place]),
             float(curve.standard_error[place]),
             True,
             curve.by_bundle(place),
         )
+
+    @lazy
+    def measures(self) -> list[Measure]:
+        """What the family tells of the held-out rows, beside their error. It reads them."""
+        return self.analysis.measures(self.lam) if self.analysis.curve else []
 
     def validated_roughly(self) -> Score | None:
         """Read off the curve; None beyond its lower end."""
@@ -107,7 +118,7 @@ class Fit:
 
     def validated_r2(self, score: Score) -> float | None:
         """The share of the target's variance that is explained in rows that were held out."""
-        whole = self.analysis.total_squares / self.analysis.total.weight
+        whole = self.analysis.null_loss / self.analysis.total.weight
         return 1 - score.error / whole if whole and math.isfinite(score.error) else None
 
     @property
@@ -117,7 +128,7 @@ class Fit:
             return None
         path, lam = self.model.smoother
         scale = path.problem.factors[self.design.random].max()
-        return float(scale / math.sqrt(lam * self.analysis.total.weight)) if lam else None
+        return float(scale / math.sqrt(lam * path.problem.summary.weight)) if lam else None
 
     def between(self, on_grid: Floats) -> float:
         """Interpolate, in log λ, something that is known on the grid."""
@@ -126,15 +137,19 @@ class Fit:
 
     @property
     def test_error(self) -> float | None:
-        test = self.analysis.test_summary
-        return float(test.squared_error(self.model.coefficients)[0]) / test.weight if test else None
+        errors = self.analysis.test_errors(self.model.coefficients)
+        return None if errors is None else float(errors[0])
 
     @property
     def reduced_chi_squared(self) -> float | None:
         """Σ (residual/sd)² for each spare degree of freedom, if the target's `sd` is given."""
-        if not self.spec.data.sd or (spare := self.count - self.model.df) <= 0:
+        if (
+            not self.spec.data.sd
+            or self.family.is_reweighted
+            or (spare := self.count - self.model.df) <= 0
+        ):
             return None
-        return self.model.squared_error * self.dataset.weight_unit / spare
+        return self.model.loss * self.dataset.weight_unit / spare
 
     def predict(self, inputs: Inputs) -> Floats:
         """On the fitted scale."""
@@ -144,6 +159,13 @@ class Fit:
             block = self.design.columns(inputs.at(np.arange(part.start, part.stop)))
             out[part] = self.model.predict(block)
         return out
+
+    def residuals(self, rows: Rows) -> Floats:
+        """Under a link they are Pearson's, and a robust fit's are discounted. It reads the rows."""
+        eta = self.predict(rows.inputs)
+        if not self.family.link:
+            return self.model.family_for(rows.weights).pull(eta, rows.target)
+        return self.family.pull(eta, rows.target) / np.sqrt(self.family.curvature(eta, rows.target))
 
     @lazy
     def messages(self) -> list[Message]:
@@ -159,6 +181,8 @@ class Fit:
         )
         if text := analysis.memo("model remark", lambda: self.estimator.remark(analysis.problem)):
             found.append(Message("model", text))
+        if self.family.is_reweighted:
+            found += on_the_family(analysis, self.model)
         if self.rule and (text := self.rule.warning(analysis.grid, self.lam)):
             found.append(Message("lambda_at_end", text, "warning"))
         converged = self.model.solution.converged.all()

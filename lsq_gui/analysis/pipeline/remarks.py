@@ -9,13 +9,16 @@ from lsq_gui.core.arrays import squared_norms
 from lsq_gui.core.bases import parse_bases
 from lsq_gui.core.bases.fourier import Fourier
 from lsq_gui.core.bases.linear import Linear
+from lsq_gui.core.models.estimator import FittedModel
 from lsq_gui.messages import Message, counted, listed
+
+_DISPERSED = 1.5
 
 
 def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
     design, spec, varies = analysis.design, analysis.spec, analysis.problem.varies
     found = []
-    if not analysis.total_squares:
+    if not analysis.null_loss:
         text = f"{spec.data.target} is the same in every row, so there is nothing to explain."
         found.append(Message("constant_target", text, "warning"))
     varying = {design.owners[j] for j in np.flatnonzero(varies[:-1])} if not varies.all() else None
@@ -36,7 +39,7 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
             )
             found.append(Message("two_values", text))
     found += _on_periods(analysis)
-    if not spec.transform.is_identity:
+    if not (spec.transform.is_identity or spec.family.link):
         text = (
             f"Errors and coefficients are those of {analysis.dataset.target_name}. Predictions are "
             f"turned back into {spec.data.target}, where they are medians, not means."
@@ -44,6 +47,28 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
         found.append(Message("transformed", text))
     if unpenalised:
         found += _on_rank(analysis)
+    return found
+
+
+def on_the_family(analysis: Analysis, model: FittedModel) -> list[Message]:
+    found, target = [], analysis.spec.data.target
+    if (direction := model.endless) is not None:
+        sizes = np.abs(direction) * analysis.problem.spreads[:-1]
+        names = dict.fromkeys(
+            analysis.design.owners[j] for j in np.flatnonzero(sizes > sizes.max() / 10)
+        )
+        cause = listed([*names]) or "the intercept"
+        text = (
+            f"In some rows, {target} follows without fail from {cause} (separation), so the "
+            "likeliest coefficients would be infinite. These are Firth's, which are finite."
+        )
+        found.append(Message("separation", text, "warning"))
+    if model.dispersion > _DISPERSED:
+        text = (
+            f"{target} varies {model.dispersion:,.1f} times as much as Poisson counts would. "
+            "Errors and intervals allow for that."
+        )
+        found.append(Message("dispersion", text))
     return found
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from lsq_gui.analysis.pipeline.analysis import Analysis, path_for
+from lsq_gui.analysis.pipeline.analysis import SummaryAnalysis, path_for
 from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.pipeline.splitting import Splitting
 from lsq_gui.analysis.pipeline.terms import asked_pairs, check_size, scaling_of
@@ -18,7 +18,7 @@ from lsq_gui.messages import InputError
 MAX_SEARCHED_FOLDS = 500
 
 
-def _features(dataset: Dataset, spec: Spec) -> Features:
+def features_of(dataset: Dataset, spec: Spec) -> Features:
     encoding = dataset.encoding
     if not encoding.features:
         raise InputError("There are no features to fit on. Choose at least one.")
@@ -44,7 +44,7 @@ class _Repeated(Validator):
         return (partial(self._trial, fold) for fold in in_bundle_order(self.count).tolist())
 
 
-class SearchedAnalysis(Analysis):
+class SearchedAnalysis(SummaryAnalysis):
     """Each fold's search is kept, so that another λ costs no more than it does for ridge."""
 
     def __init__(self, dataset: Dataset, spec: Spec, splitting: Splitting) -> None:
@@ -55,7 +55,7 @@ class SearchedAnalysis(Analysis):
                 f"{spec.estimator.title} repeats its search in each fold, and the limit is "
                 f"{MAX_SEARCHED_FOLDS} folds. Use 10."
             )
-        self._search_in = partial(spec.estimator.search, _features(dataset, spec))
+        self._search_in = partial(spec.estimator.search, features_of(dataset, spec))
         self._search = self._search_in(dataset.training, folds)
         self._trials: dict[int, Trial] = {}
         self._designs: dict[int, Design] = {}  # by the number of their rows, which tells them apart

@@ -29,6 +29,7 @@ class Splitting:
 
 def split(dataset: Dataset, spec: Spec) -> Splitting:
     count, asked = len(dataset.training), spec.validation
+    is_yes_or_no = spec.family.sizes == "trials"
     if count < 2:
         note = Message("no_validation", "One row cannot be validated.")
         return Splitting("none", None, "", (note,))
@@ -37,6 +38,11 @@ def split(dataset: Dataset, spec: Spec) -> Splitting:
     if asked.method == "holdout":
         held = min(max(round(count * asked.holdout), 1), count - 1)
         labels = folds.permutation(count, asked.seed) < held
+        if is_yes_or_no:  # every so-manieth row of each class
+            places = folds.stratified(dataset.training.target, count, asked.seed).labels.astype(
+                np.int64
+            )
+            labels = (places + 1) * held // count > places * held // count
         return Splitting("holdout", Folds(labels.astype(np.uint8), 2), f"{held:,} held-out rows")
     if asked.method == "column":
         dealt = _checked(folds.by_value(_split_values(dataset, spec)), spec)
@@ -47,6 +53,8 @@ def split(dataset: Dataset, spec: Spec) -> Splitting:
         return Splitting("forward", _checked(dealt, spec), label)
     if asked.method == "kfold" and asked.folds <= count:
         dealt = folds.shuffled(count, asked.folds, asked.seed)
+        if is_yes_or_no:
+            dealt = folds.stratified(dataset.training.target, asked.folds, asked.seed)
         return Splitting("folds", _checked(dealt, spec), f"{asked.folds:,}-fold CV")
     text = f"{count} rows are fewer than {asked.folds:,} folds, so each row is its own fold."
     notes = (Message("few_rows", text),) if asked.method == "kfold" else ()

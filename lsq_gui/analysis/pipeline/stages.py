@@ -4,7 +4,7 @@ Each stage is cached on the part of the spec that it depends on.
 """
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from typing import Any, TypeVar
@@ -18,6 +18,7 @@ from lsq_gui.analysis.pipeline.computed import columns_of, computing_settings
 from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.pipeline.defaults import unticked_message, with_defaults
 from lsq_gui.analysis.pipeline.fit import Fit
+from lsq_gui.analysis.pipeline.reweighting import ReweightedAnalysis
 from lsq_gui.analysis.pipeline.searching import SearchedAnalysis
 from lsq_gui.analysis.pipeline.splitting import check_fold_count, split
 from lsq_gui.analysis.pipeline.terms import place
@@ -58,13 +59,19 @@ class Pipeline:
         size = 8 * table.frame.height * table.frame.width
         return self.cached((table, computing_settings(spec)), lambda: columns_of(table, spec), size)
 
-    def fit(self, table: Table, spec: Spec, notes: tuple[Message, ...] = ()) -> Fit:
+    def fit(
+        self,
+        table: Table,
+        spec: Spec,
+        notes_on: Callable[[Spec], tuple[Message, ...]] = lambda _: (),
+    ) -> Fit:
+        """`notes_on` is given the spec with its defaults filled in."""
         spec.check()
         # Iterative solvers are spread over the cores by fold, so BLAS threads only compete.
+        spec, reasons = with_defaults(self.columns(table, spec), spec)
         with nullcontext() if spec.estimator.is_linear else single_threaded_blas():
-            spec, reasons = with_defaults(self.columns(table, spec), spec)
             reasons.pop(table.row_names or "", None)  # the reader has said so already
-            notes += (unticked_message(reasons),) if reasons else ()
+            notes = notes_on(spec) + ((unticked_message(reasons),) if reasons else ())
             return Fit(self.analyse(table, spec), spec, notes)
 
     def dataset(self, table: Table, spec: Spec) -> Dataset:
@@ -81,14 +88,20 @@ class Pipeline:
         )
         return self.cached(key, lambda: Dataset(columns, spec), 32 * columns.count)
 
-    def first_look(self, table: Table, spec: Spec) -> Spec | None:
-        """A quicker model to show while this one is searched for, unless that will soon be done."""
-        quicker = spec.changed(**spec.estimator.first_look)
-        if quicker == spec:
-            return None
-        dataset = self.dataset(table, spec)
-        is_small = len(dataset.training) * len(dataset.encoding.features) < _QUICK_CELLS
-        return None if is_small or _search_key(dataset, spec) in self._cache else quicker
+    def first_looks(self, table: Table, spec: Spec) -> Iterator[tuple[Spec, Analysis | None]]:
+        """What to show while a slow model is found: a quicker spec, or its path so far."""
+        if not (spec.estimator.first_look or spec.penalised):
+            return
+        spec.check()
+        spec = with_defaults(self.columns(table, spec), spec)[0]
+        dataset, quicker = self.dataset(table, spec), spec.changed(**spec.estimator.first_look)
+        if len(dataset.training) * len(dataset.encoding.features) < _QUICK_CELLS:
+            return
+        if quicker != spec and _search_key(dataset, spec) not in self._cache:
+            yield quicker, None
+        elif spec.family.is_reweighted:
+            with single_threaded_blas():
+                yield from ((spec, preview) for preview in self.analyse(table, spec).previews())
 
     def analyse(self, table: Table, spec: Spec) -> Analysis:
         dataset = self.dataset(table, spec)
@@ -97,11 +110,14 @@ class Pipeline:
             (dataset, spec.validation), lambda: split(dataset, spec), 8 * len(rows)
         )
         if spec.estimator.search:
-            search = partial(SearchedAnalysis, dataset, spec, splitting)
+            search: Callable[[], Analysis] = partial(SearchedAnalysis, dataset, spec, splitting)
+            if spec.family.is_reweighted:
+                search = partial(ReweightedAnalysis, dataset, spec, splitting, None)
             return self.cached(_search_key(dataset, spec), search, _SEARCH_BYTES)
         source = self.cached(
             (dataset, spec.terms, spec.penalised), lambda: rows.source(place(dataset, spec, rows))
         )
+        kind = ReweightedAnalysis if spec.family.is_reweighted else PlacedAnalysis
         refits = splitting.method == "loo" and refits_each_row(spec, source)
         folds = splitting.folds if refits or splitting.method == "folds" else None
         if folds:
@@ -112,8 +128,9 @@ class Pipeline:
             )
             return self.cached(
                 (summaries, spec.validation, spec.model),
-                lambda: PlacedAnalysis(dataset, spec, splitting, summaries),
-                6 * _matrix_bytes(source),
+                lambda: kind(dataset, spec, splitting, summaries),
+                6 * _matrix_bytes(source)
+                + spec.family.is_reweighted * 8 * len(rows) * (source.width + 30),
             )
 
 

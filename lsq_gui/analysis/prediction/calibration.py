@@ -30,7 +30,7 @@ def calibrated_feature(fit: Fit) -> str | None:
     """The model's only feature, if that is a number."""
     encoding = fit.dataset.encoding
     is_number = len(encoding.features) == 1 and not (encoding.levels or encoding.dates)
-    return encoding.features[0] if is_number else None
+    return encoding.features[0] if is_number and not fit.family.link else None
 
 
 def unknown_rows(fit: Fit) -> Ints:
@@ -44,7 +44,9 @@ def unknown_rows(fit: Fit) -> Ints:
 
 def rows_to_invert(fit: Fit, table: Table) -> NewRows:
     if calibrated_feature(fit) is None:
-        raise InputError("Only a model with one numeric feature can be read backwards.")
+        raise InputError(
+            "Only a model of an amount, with one numeric feature, can be read backwards."
+        )
     return new_rows(fit, table, [fit.target])
 
 

@@ -9,6 +9,7 @@ from lsq_gui.analysis.inference.intervals import DesignPoints, forecast_half_wid
 from lsq_gui.analysis.pipeline import Columns, Fit
 from lsq_gui.analysis.pipeline.computed import replayed
 from lsq_gui.analysis.pipeline.encoding import inputs_at
+from lsq_gui.analysis.pipeline.target import sizes_of
 from lsq_gui.analysis.pipeline.weighting import given_weights
 from lsq_gui.core.arrays import Bools, Floats, chunks
 from lsq_gui.core.bases.block import Inputs
@@ -150,10 +151,13 @@ def predict_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
         found["prediction"] < fit.transform.lowest
     )
     warned |= {text: where & has_prediction for text, where in remarks.items()}
-    series = [
-        pl.Series(name, fit.transform.inverse(predicted), nan_to_null=True)
-        for name, predicted in found.items()
-    ]
+    # A count is over its row's exposure, and a probability is for one try.
+    sizes = np.nan_to_num(weights, nan=1.0) if fit.family.sizes == "exposure" else 1.0
+    values = {name: fit.transform.inverse(predicted) * sizes for name, predicted in found.items()}
+    values |= {
+        end: values[end].round() for end in ("low", "high") if fit.family.link and end in values
+    }
+    series = [pl.Series(name, own, nan_to_null=True) for name, own in values.items()]
     return pl.DataFrame([*series, row_notes(blocked | warned, columns.count)])
 
 
@@ -163,6 +167,8 @@ def any_of(flags: dict[str, Bools], columns: Columns) -> Bools:
 
 def _on_intervals(fit: Fit, found: dict[str, Floats], inputs: Inputs) -> dict[str, Bools]:
     """Where an interval is withheld or is not the usual one, and why."""
+    if fit.family.link:
+        return {}
     if "low" not in found:
         return {"too few rows for an interval": np.ones(inputs.count, bool)}
     ahead = forecast_half_widths(fit, inputs)
@@ -192,13 +198,19 @@ def for_each_line(found: pl.DataFrame, table: Table) -> pl.DataFrame:
 
 
 def row_weights(fit: Fit, columns: Columns) -> Floats:
-    """On the fitted scale, and NaN for a row that brings none."""
+    """On the fitted scale, and NaN for a row that brings none. For a count, its exposure."""
     own = given_weights(columns, fit.spec) / fit.dataset.weight_unit
+    if fit.family.link:
+        sizes = sizes_of(columns, fit.spec)
+        own = np.full(columns.count, np.nan) if sizes is None else sizes
     return np.where(own > 0, own, np.nan)
 
 
 def assumed_weights(fit: Fit, weights: Floats) -> dict[str, Bools]:
     """The note for rows whose weight nothing tells."""
+    if fit.family.link:
+        is_rate = fit.spec.sizes and fit.family.sizes == "exposure"
+        return {f"for one unit of {fit.spec.sizes}": np.isnan(weights)} if is_rate else {}
     if fit.spec.weighted_by is None or fit.dataset.weight_law:
         return {}
     note = f"no {fit.spec.weighted_by}: the interval is for any row like those fitted"

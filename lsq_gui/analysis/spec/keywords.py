@@ -39,6 +39,9 @@ def spec_from(keywords: Mapping[str, Any], base: Spec | None = None) -> Spec:
     if leave_one_out or "folds" in given:
         given.setdefault("validation", "loo" if leave_one_out else "kfold")
     given, spec = {k: known[k].converted(value) for k, value in given.items()}, base or Spec()
+    if "family" in given:
+        known["family"].verify(given["family"])
+        spec = spec.with_family(given["family"])
     if "model" in given:
         known["model"].verify(given["model"])
         spec = spec.with_model(given["model"])
@@ -81,6 +84,12 @@ def check_names(fit: "Fit", keywords: Mapping[str, Any]) -> None:
             fit.dataset.columns.require([name])
             if name not in encoding.features:
                 raise InputError(f"{keyword} names {name}, which is not among the features.")
+            if name == encoding.groups and not (
+                keyword == "interactions" and spec.estimator.search
+            ):
+                raise InputError(
+                    f"{name} gives the groups, and only Auto can pair it with a feature."
+                )
             if keyword == "basis" and name in encoding.levels:
                 raise InputError(f"{name} is a category, so it cannot have a basis.")
             if keyword == "logged" and name not in encoding.logged:

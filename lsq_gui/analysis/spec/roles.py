@@ -35,12 +35,13 @@ def roles_of(spec: Spec, kinds: Mapping[str, str]) -> dict[str, str]:
     switched = set(spec.data.categorical)
     for name in spec.data.features or ():
         found[name] = "category" if kinds.get(name) == "text" or name in switched else "feature"
+    found |= {spec.sizes: "weights"} if spec.sizes else {}
     return found | {name: role for role in reversed(_SINGLE) if (name := spec.get(role))}
 
 
 def roles_for(kind: str) -> list[str]:
     """Those that a column of numbers, dates or text can have."""
-    barred = {"number": (), "date": _NUMERIC, "text": (*_NUMERIC, "feature")}[kind]
+    barred = {"number": (), "date": _NUMERIC, "text": (*_NUMERIC[1:], "feature")}[kind]
     return [role for role in ROLES if role not in barred]
 
 

@@ -1,13 +1,15 @@
 """Everything that decides a fit, as frozen parts. Each is the cache key of one stage."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 from lsq_gui import options as kinds
 from lsq_gui.core.arrays import lazy
 from lsq_gui.core.bases import LINEAR, parse_bases
+from lsq_gui.core.families import FAMILIES
+from lsq_gui.core.families.family import Family
 from lsq_gui.core.families.transforms import TRANSFORMS, Transform
 from lsq_gui.core.models import MODEL_OPTIONS, MODELS, RULES, configured
 from lsq_gui.core.models.estimator import Estimator
@@ -56,7 +58,34 @@ class DataSettings:
         "", kinds.EXPRESSION, "Use the rows where this holds. Quote names with spaces."
     )
     excluded: tuple[int, ...] = option((), kinds.ROWS)  # positions in the table
-    transform: str = option("none", NAME, "Fit the target's log or root.", choices=TRANSFORMS)
+    family: str | None = option(
+        None, NAME, "What the target is; by default binomial for yes or no.", choices=FAMILIES
+    )
+    event: str | None = option(
+        None,
+        NAME,
+        "The level whose probability is modelled.",
+        applies=lambda spec: spec.family.sizes == "trials" and not spec.sizes,
+    )
+    trials: str | None = option(
+        None,
+        COLUMN,
+        "How many tries each row had.",
+        applies=lambda spec: spec.family.sizes == "trials",
+    )
+    exposure: str | None = option(
+        None,
+        COLUMN,
+        "The time or size that each count is over.",
+        applies=lambda spec: spec.family.sizes == "exposure",
+    )
+    transform: str = option(
+        "none",
+        NAME,
+        "Fit the target's log or root.",
+        choices=TRANSFORMS,
+        applies=lambda spec: not spec.family.link,
+    )
     weights: str | None = option(None, COLUMN, "Twice the weight means half the variance.")
     sd: str | None = option(None, COLUMN, "The target's standard deviation, which weights rows.")
     counts: str | None = option(None, COLUMN, "How often each row occurred.")
@@ -136,14 +165,18 @@ class ModelSettings:
         return {k: v for k, v in self.options if options()[k].kind is kinds.FEATURES_OR_ALL}
 
     @lazy
-    def configured(self) -> tuple[Estimator, frozenset[str]]:
-        return configured(self.name, dict(self.options))
+    def _configured(self) -> dict[Hashable, tuple[Estimator, frozenset[str]]]:
+        return {}
 
-    @lazy
-    def for_groups(self) -> Estimator:
-        """With random intercepts, if the model can have them."""
-        plain = self.configured[0]
-        return plain.with_groups(plain) if plain.with_groups else plain
+    def configured(self, family: Family, has_groups: bool) -> tuple[Estimator, frozenset[str]]:
+        """The estimator, always the same object, and the keywords of the options that suit it."""
+        if (key := (family, has_groups)) not in self._configured:
+            plain, suited = configured(self.name, dict(self.options), family)
+            self._configured[key] = (
+                plain.with_groups(plain) if has_groups and plain.with_groups else plain,
+                suited,
+            )
+        return self._configured[key]
 
 
 def _for_method(*methods: str) -> dict[str, Any]:
@@ -265,13 +298,23 @@ class Spec:
     def applies(self, keyword: str) -> bool:
         """Whether an option has any effect beside the other settings."""
         if keyword not in _OPTIONS:
-            return keyword in self.model.configured[1]
+            return keyword in self.model.configured(self.family, False)[1]
         test = _OPTIONS[keyword].applies
         return test is None or bool(test(self))
 
     @property
     def estimator(self) -> Estimator:
-        return self.model.for_groups if self.data.groups else self.model.configured[0]
+        return self.model.configured(self.family, bool(self.data.groups))[0]
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.data.family or "normal"]
+
+    @property
+    def sizes(self) -> str | None:
+        """The column of trials or exposures, if the family has one."""
+        name: str | None = self.get(self.family.sizes) if self.family.sizes else None
+        return name
 
     @property
     def random_groups(self) -> str | None:
@@ -280,7 +323,8 @@ class Spec:
 
     @property
     def has_robust_errors(self) -> bool:
-        return self.estimator.has_tests and not self.data.groups
+        is_own = self.family.is_reweighted and not self.family.link  # as a robust fit's are
+        return self.estimator.has_tests and not (self.random_groups or is_own)
 
     @property
     def fills_gaps(self) -> bool:
@@ -294,7 +338,7 @@ class Spec:
 
     @property
     def transform(self) -> Transform:
-        return TRANSFORMS[self.data.transform]
+        return self.family.link or TRANSFORMS[self.data.transform]
 
     @property
     def clusters(self) -> str | None:
@@ -310,7 +354,15 @@ class Spec:
     def with_target(self, name: str | None) -> "Spec":
         """Without what only had a meaning for the earlier target."""
         spec = self.without_column(name) if name else self
-        return spec.rescaled(target=name, sd=None, features=spec.data.features or None)
+        return spec.rescaled(
+            target=name,
+            sd=None,
+            family=None,
+            event=None,
+            trials=None,
+            exposure=None,
+            features=spec.data.features or None,
+        )
 
     def needs_one_slope(self, feature: str) -> bool:
         """Whether an option of the model, such as a bound, rests on this feature being linear."""
@@ -322,6 +374,10 @@ class Spec:
         if feature is None:
             return self.changed(basis=basis, bases=())
         return self.changed(bases=tuple({**dict(self.terms.bases), feature: basis}.items()))
+
+    def with_family(self, name: str) -> "Spec":
+        sd = None if FAMILIES[name].link else self.data.sd
+        return self.rescaled(family=name, sd=sd).with_a_usable_rule()
 
     def with_pair(self, pair: tuple[str, str], is_wanted: bool) -> "Spec":
         """A model that finds its own pairs is also kept from finding one that is not wanted."""
@@ -396,6 +452,10 @@ class Spec:
         ):
             raise InputError(
                 f"{self.estimator.title} needs a free intercept and standardised columns."
+            )
+        if self.family.link and self.data.sd:
+            raise InputError(
+                f"The {self.family.name} family has its own variance, and takes no sd."
             )
         if self.data.weights and self.data.sd:
             raise InputError("Give either weights or sd, since sd sets the weights itself.")

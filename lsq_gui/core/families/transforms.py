@@ -30,7 +30,7 @@ class Transform:
     @property
     def is_relative(self) -> bool:
         """Whether a step on the fitted scale is a factor of the target."""
-        return self.name == "log"
+        return self is TRANSFORMS["log"]
 
     def change(self, start: float, steps: Floats) -> Floats:
         """What steps on the fitted scale do to the target: in its own units, or in percent."""
@@ -58,9 +58,51 @@ class Transform:
             fitted = self.function(values)
         return np.where(np.isinf(fitted), np.nan, fitted)
 
+    def drawn(self, values: Floats) -> Floats:
+        """From the fitted scale to the one that the rows are drawn on."""
+        return values
+
     def converted(self, values: Floats, other: "Transform") -> Floats:
-        """From another transform's scale to this one's."""
-        return values if other is self else self.forward(other.inverse(values))
+        """From another transform's fitted scale to the one that this one draws on."""
+        return self.drawn(values) if other is self else self.forward(other.inverse(values))
+
+
+@dataclass(frozen=True)
+class Link(Transform):
+    """A function of the target's mean. The target itself is left as it is."""
+
+    mean_name: str = "mean"
+    of_mean: Callable[[Floats], Floats] = np.asarray
+
+    @staticmethod
+    def of(
+        name: str,
+        inverse: Callable[[Floats], Floats],
+        of_mean: Callable[[Floats], Floats],
+        inverse_formula: Callable[[Formula], Formula],
+        mean_name: str,
+    ) -> "Link":
+        return Link(
+            name,
+            name,
+            lambda y: y,
+            inverse,
+            lambda y: y,
+            inverse_formula,
+            mean_name=mean_name,
+            of_mean=of_mean,
+        )
+
+    @property
+    def average(self) -> str:
+        return self.mean_name
+
+    def drawn(self, values: Floats) -> Floats:
+        return self.inverse(values)
+
+
+def x_log_x(x: Floats) -> Floats:
+    return np.asarray(x * np.log(np.maximum(x, 1e-300)))
 
 
 TRANSFORMS = {

@@ -28,7 +28,11 @@ def kernel_for(kernel: Callable[..., Any], size: int) -> Callable[..., Any]:
     global _interpreted_calls_left
     if not _compiled:
         if size <= _SMALL and _interpreted_calls_left > 0:
-            _interpreted_calls_left -= kernel in (paths.homotopy, paths.active_set)
+            _interpreted_calls_left -= kernel in (
+                paths.homotopy,
+                paths.active_set,
+                paths.active_sets,
+            )
             return kernel
         while _background is not None and _background.is_alive():
             checkpoint("Preparing the solver")

@@ -361,7 +361,15 @@ def active_set(gram: Floats, lambdas: Floats, costs: Floats, out: Floats, stop: 
             out[solved, j] = w[j]
 
 
+def active_sets(out: Floats, grams: Floats, lam: float, costs: Floats, stop: Ints) -> None:
+    """`active_set` at one λ for several problems, each with its row of `out`."""
+    lambdas = np.full(1, lam)
+    for k in range(len(out)):
+        active_set(grams[k], lambdas, costs[k], out[k : k + 1], stop)
+
+
 HELPERS = (
+    active_set,
     _dot,
     _dots,
     _add_multiple,
@@ -378,5 +386,6 @@ SIGNATURES: dict[Callable[..., Any], str] = {
     homotopy: "(f8[:, ::1], f8, f8[:, ::1], f8[:, ::1], u1[::1])",
     interpolate: "(f8[:, ::1], f8[::1], f8[:, ::1])",
     breaches: "(f8[:, ::1], f8[:, ::1], f8[:, :], f8[:], f8, f8, f8[::1])",
+    active_sets: "(f8[:, ::1], f8[:, :, ::1], f8, f8[:, :, ::1], u1[::1])",
     active_set: "(f8[:, ::1], f8[:], f8[:, ::1], f8[:, ::1], u1[::1])",
 }

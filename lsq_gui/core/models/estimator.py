@@ -13,6 +13,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import EPSILON, Bools, Floats, Ints, lazy
 from lsq_gui.core.design import Coefficients, Design, DesignRows, TrainingRows
+from lsq_gui.core.families.family import NORMAL, Family
 from lsq_gui.core.solvers.path import Path
 from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.solvers.ridge import Ridge
@@ -26,6 +27,9 @@ from lsq_gui.options import Option
 class FittedModel:
     """A model at one λ. Its `columns` arguments have a row for each column of the design."""
 
+    is_approximate = False  # whether it was only read off the path, while λ moves
+    dispersion = 1.0  # of a count, over what Poisson's law would give
+
     def __init__(self, path: Path, source: DesignRows, lam: float) -> None:
         self.path, self.source, self.lam = path, source, lam
         self.solution = path.solve(np.array([lam]))
@@ -38,9 +42,23 @@ class FittedModel:
         else:
             loss = float(summary.squared_error(self.coefficients)[0])
         is_rounding = loss <= summary.weight * (EPSILON * path.problem.sizes[-1]) ** 2
-        self.squared_error = 0.0 if is_rounding else loss  # Σ vᵢ (yᵢ − ŷᵢ)²
+        self.loss = 0.0 if is_rounding else loss  # Σ vᵢ (yᵢ − ŷᵢ)², or a family's own error
         self.parameters: Floats = self.coefficients.dense(source.width)[0]  # the intercept first
         self.slopes = self.parameters[1:]
+
+    def family_for(self, weights: Floats | None) -> Family:
+        """With this fit's loss and scale, for rows of these weights."""
+        return NORMAL
+
+    @property
+    def facts(self) -> dict[str, float]:
+        """What its family adds to a result."""
+        return {}
+
+    @property
+    def endless(self) -> Floats | None:
+        """A direction of the slopes in which the likelihood rises for ever, if there is one."""
+        return None
 
     def predict(self, columns: Floats) -> Floats:
         return np.asarray(self.slopes @ columns + self.parameters[0])
@@ -133,6 +151,7 @@ class Script:
     values: Mapping[str, Any] = field(default_factory=dict)
     needs: tuple[str, str] = ("", "")  # the libraries, for Python and for R
     is_scaled: bool = True  # if not, it sets `intercept` and `coefficients` from X and y itself
+    is_any_basis: bool = False  # whether any columns of the same span give the same fit
     kept: Ints | None = None  # the columns that are fitted apart, if not all the kept ones
 
     def between(self, before: tuple[str, str], after: tuple[str, str], **values: Any) -> "Script":
@@ -155,6 +174,7 @@ class Features:
     pairs: Sequence[tuple[str, str]] = ()  # to have whatever the data say
     barred_pairs: Sequence[tuple[str, str]] = ()
     most_pairs: int | None = None  # to find beside those
+    is_first: bool = False  # whether this search only prepares another, and so finds no pairs
 
     @property
     def has_pairs(self) -> bool:
@@ -205,6 +225,8 @@ class Estimator:
     details: Callable[[Problem], dict[str, str]] = lambda _: {}  # further lines for a report
     remark: Callable[[Problem], str] = lambda _: ""  # shown with every fit
     short_title: str = ""
+    family: Family = NORMAL
+    script_of_fit: Callable[[FittedModel], Script] | None = None  # in place of `script`
     # For a model that chooses its own terms, in place of the user's bases.
     search: Callable[[Features, TrainingRows, Folds | None], Search] | None = None
     first_look: Mapping[str, Any] = field(default_factory=dict)  # options for a quick stand-in
@@ -234,3 +256,4 @@ class ModelOption(Option):
     title: str
     suits: Callable[[Estimator], bool]
     apply: Callable[[Estimator, Any], Estimator]
+    suits_any_family: bool = False

@@ -92,6 +92,7 @@ L1_RATIO = ModelOption(
     check=(lambda ratio: 0 < ratio <= 1, "The L1 ratio must be above 0 and at most 1; 0 is ridge."),
     title="L1 ratio",
     suits=lambda estimator: estimator.name == "elastic-net",
+    suits_any_family=True,
     apply=lambda _, ratio: _elastic_net(ratio),
 )
 ELASTIC_NET = _elastic_net(L1_RATIO.default)

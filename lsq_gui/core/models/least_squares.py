@@ -13,7 +13,7 @@ def _covariance(model: FittedModel, asked: SpreadRequest) -> Covariance | None:
     """None unless there are rows to spare. The robust kinds read the rows once."""
     if (spare := model.source.count - round(model.df)) <= 0:
         return None
-    classic = Covariance(model.smoother[0], math.sqrt(model.squared_error / spare), spare)
+    classic = Covariance(model.smoother[0], math.sqrt(model.loss / spare), spare)
     if asked.se == "classic" or not model.df:
         return classic
     return sandwich(model.source, classic, model.coefficients, asked.clusters())
@@ -36,6 +36,7 @@ _UNIQUE = Script(
     '{% include "least_squares.R.jinja" %}',
     needs=("statsmodels", ""),
     is_scaled=False,
+    is_any_basis=True,
 )
 
 

@@ -116,12 +116,12 @@ class MixedCovariance(Covariance):
 def _covariance(model: FittedModel, asked: SpreadRequest) -> Covariance | None:
     path, lam = model.smoother
     problem = path.problem
-    if (spare := model.source.count - problem.free_rank) <= 0 or not model.squared_error:
+    if (spare := model.source.count - problem.free_rank) <= 0 or not model.loss:
         return None
     penalty = problem.summary.weight * lam * squared_norms(model.solution.values)[0]
     is_full_rank = problem.free_rank == len(problem.scaling.kept) + problem.scaling.centred
     return MixedCovariance(
-        path, math.sqrt((model.squared_error + penalty) / spare), spare, lam, is_full_rank
+        path, math.sqrt((model.loss + penalty) / spare), spare, lam, is_full_rank
     )
 
 

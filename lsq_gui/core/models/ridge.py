@@ -25,7 +25,7 @@ def _as_ridge(path: Path) -> Ridge:
 
 
 def _posterior(model: FittedModel, asked: SpreadRequest) -> Spread | None:
-    at_lambda = bayes.posterior(model.smoother[0], model.lam, model.squared_error, asked.sigma)
+    at_lambda = bayes.posterior(model.smoother[0], model.lam, model.loss, asked.sigma)
     found = bayes.posterior_over_lambda(at_lambda) if asked.is_lambda_chosen else at_lambda
     return found if found.noise_df > 0 else None
 

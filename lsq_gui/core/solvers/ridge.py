@@ -4,6 +4,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats, lazy
 from lsq_gui.core.solvers.path import GRID_SIZE, Path, Solutions
+from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.solvers.spectrum import Spectrum, decompose
 
 
@@ -13,6 +14,10 @@ class Ridge(Path):
     @lazy
     def spectrum(self) -> Spectrum:
         return decompose(self.problem)
+
+    def on(self, problem: Problem) -> "Ridge":
+        """The same kind of path for another problem, which has its penalty's scale already."""
+        return type(self)(problem)
 
     def in_effect(self, lam: float) -> float:
         """The λ that a fit at this one has, for a path that sets its own."""

@@ -44,6 +44,16 @@ def shuffled(rows: int, count: int, seed: int) -> Folds:
     return Folds(labels, count)
 
 
+def stratified(classes: Floats, count: int, seed: int) -> Folds:
+    """Shuffled, with each class dealt evenly over the folds."""
+    order, labels = (
+        permutation(len(classes), seed),
+        np.empty(len(classes), np.min_scalar_type(count)),
+    )
+    labels[order[np.argsort(classes[order], kind="stable")]] = np.arange(len(classes)) % count
+    return Folds(labels, count)
+
+
 def in_bundle_order(count: int) -> Ints:
     """The folds, with those of one bundle together. Fold k is in bundle k mod `BUNDLES`."""
     return np.argsort(np.arange(count) % BUNDLES, kind="stable")

@@ -143,7 +143,7 @@ def departure_formula(fit: Fit) -> Formula | None:
 def _statements(fit: Fit, kind: type[Notation]) -> list[tuple[str, list[str]]]:
     """Left sides, with their right sides broken into lines: the prediction, then its letters."""
     notation = kind(reserved=fit.dataset.columns.kinds)
-    target, transform = notation.feature(fit.target), fit.spec.transform
+    target, transform = notation.feature(fit.dataset.outcome), fit.spec.transform
     lines = [""]
     for summand in notation.summands(fitted_formula(fit)):
         if lines[-1] and len(lines[-1] + summand) > _MAX_LINE_LENGTH:

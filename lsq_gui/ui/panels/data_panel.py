@@ -1,18 +1,22 @@
 """The Data panel: the file, the target, the features, and which rows count."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import zip_longest
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
+from lsq_gui.analysis.pipeline.columns import Columns
+from lsq_gui.analysis.pipeline.target import event_of, outcomes
 from lsq_gui.analysis.spec.roles import ROLES
 from lsq_gui.analysis.spec.settings import DATE_UNITS, Spec
 from lsq_gui.controller.outcome import RUNNERS_UP, ColumnChoices
+from lsq_gui.core.families import FAMILIES
 from lsq_gui.core.families.transforms import TRANSFORMS
 from lsq_gui.data.expressions import in_quotes
-from lsq_gui.messages import shortened
+from lsq_gui.messages import InputError, shortened
 from lsq_gui.ui.panels.computed_columns import ComputedColumns
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import (
@@ -59,6 +63,14 @@ class DataPanel(QWidget):
         self._form.add(
             "", self.guess, "The target is the last column of measurements, until you choose."
         )
+        kinds = Choice({name: own.title for name, own in FAMILIES.items()})
+        self.family = self._form.bind("family", kinds, self._set_family)
+        self._form.add(
+            "It is", self.family, " ".join(f"{f.title}: {f.summary}" for f in FAMILIES.values())
+        )
+        self.level = self._form.bind("event", Choice())
+        self._form.add("Yes means", self.level, when=lambda _: self._has_levels)
+        self._has_levels = False
         self._import = IconButton(
             shell.theme, "file-cog-outline", "How the file was read", show_import
         )
@@ -77,6 +89,12 @@ class DataPanel(QWidget):
         self.transform = ButtonRow({name: own.title for name, own in TRANSFORMS.items()})
         form.add("Target", form.bind("transform", self.transform, self._set_transform))
         form.add("Filter", form.bind("row_filter", TextField("age > 18 AND sex = 'F'")))
+        self._sizes = [
+            form.bind(role, Choice(), partial(self._set_role, role))
+            for role in ("trials", "exposure")
+        ]
+        form.add("Trials", self._sizes[0])
+        form.add("Exposure", self._sizes[1])
         self._weights = form.bind("weights", Choice(), self._set_weights)
         form.add("Row weights", self._weights)
         self._groups = form.bind("groups", Choice(), partial(self._set_role, "groups"))
@@ -97,9 +115,16 @@ class DataPanel(QWidget):
     def _set_features(self, names: tuple[str, ...]) -> None:
         """A column that is ticked gives up any other role."""
         spec = self._shell.controller.spec
-        roles = {role: None for role in ("sd", "counts", "groups") if spec.get(role) in names}
+        roles = {
+            role: None
+            for role in ("sd", "counts", "groups", "trials", "exposure")
+            if spec.get(role) in names
+        }
         labels = tuple(name for name in spec.data.labels if name not in names)
         self._shell.controller.change(features=names, labels=labels, **roles)
+
+    def _set_family(self, name: str) -> None:
+        self._shell.controller.set_spec(self._shell.controller.spec.with_family(name))
 
     def _set_transform(self, name: str) -> None:
         self._shell.controller.set_spec(self._shell.controller.spec.rescaled(transform=name))
@@ -158,7 +183,7 @@ class DataPanel(QWidget):
         if self._synced and self._synced[0] is choices and self._synced[1].same_analysis(spec):
             return
         self._synced = choices, spec
-        self.target.offer_names(choices.numeric)
+        self.target.offer_names(choices.targets)
         self.target.show_value(spec.data.target)
         if spec.data.features is not None:
             names = [name for name in choices.names if name != spec.data.target]
@@ -166,10 +191,14 @@ class DataPanel(QWidget):
         self._weights.offer_names(choices.numeric, {**_NONE, **_usual_weights(choices, spec)})
         self._test_column.offer_names(choices.names, _NONE)
         self._groups.offer_names([n for n in choices.names if n != spec.data.target], _NONE)
+        for choice in self._sizes:
+            choice.offer_names([n for n in choices.numeric if n != spec.data.target], _NONE)
+        self._show_event(choices.columns, spec)
         self._options.show_spec(spec)
         self.computed.show_spec(spec)
         in_use = {
-            spec.transform.name: not spec.transform.is_identity,
+            spec.transform.name: not (spec.transform.is_identity or spec.family.link),
+            spec.family.sizes: spec.sizes,
             "filter": spec.data.row_filter,
             "weights": spec.data.weights,
             "groups": spec.data.groups,
@@ -178,6 +207,15 @@ class DataPanel(QWidget):
             "computed": spec.data.computed,
         }
         self.fold.set_in_use(in_use)
+
+    def _show_event(self, columns: Columns, spec: Spec) -> None:
+        event = None
+        if spec.data.target in columns.kinds:
+            with suppress(InputError):  # which the fit tells of
+                event = event_of(columns, spec)
+        self._has_levels = event is not None
+        self.level.offer_names(outcomes(columns, str(spec.data.target)) if event else [])
+        self._form.show_spec(spec.changed(event=event))
 
     def _sync_results(self) -> None:
         if (fit := self._shell.controller.shown) is None:
@@ -210,6 +248,7 @@ def _details(choices: ColumnChoices, spec: Spec) -> dict[str, str]:
     details |= {
         name: ROLES[role] for role in ("sd", "counts", "weights") if (name := spec.get(role))
     }
+    details |= {name: role for role in ("groups", "trials", "exposure") if (name := spec.get(role))}
     own, logged = dict(spec.terms.bases), set(spec.data.logged)
     categorical = set(spec.data.categorical)
     kept = set(spec.model.keep if spec.penalised else ())

@@ -40,9 +40,7 @@ class MessageBar(MessageList):
         if controller.error and document and not document.table.frame.height:  # no fault, as yet
             messages[-1] = replace(controller.error, level="info")
         if controller.shows_first_look:
-            messages.append(
-                Message("first_look", "This is a first model. Auto is looking for pairs…")
-            )
+            messages.append(Message("first_look", "This is a first model. The search goes on…"))
         if fit and not controller.error:
             messages += fit.messages
         elif document:

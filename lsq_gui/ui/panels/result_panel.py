@@ -70,6 +70,7 @@ class ResultPanel(QueryView):
         self.take_offer = button("Use Auto", self._use_auto, MODELS["auto"].summary)
         self.take_offer.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self._offer_card = holding(row(self.offer, self.take_offer, margin=8), "note")
+        self._offer_card.hide()
         self.equation = label()
         self.equation.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.equation.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)

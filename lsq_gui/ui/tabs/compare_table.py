@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import column, guarded, tip
 from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, Index, Role, plain_table
-from lsq_gui.views.compare.cells import TIPS, Cell, details, grid
+from lsq_gui.views.compare.cells import Cell, details, grid, tip_of
 from lsq_gui.views.compare.table import SIMPLEST, Comparison, Row
 
 _MIN_NAME_WIDTH, _DOT = 150, 10
@@ -91,7 +91,7 @@ class _Model(QAbstractTableModel):
         if role == Role.TextAlignmentRole:
             return self._alignment(section)
         if role == Role.ToolTipRole:
-            return tip(TIPS[self.titles[section]])
+            return tip(tip_of(self.titles[section]))
         indent = _INDENT * (section == len(self.titles) - 1)
         return indent + self.titles[section] if role == Role.DisplayRole else None
 

@@ -9,7 +9,6 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, QSignalBloc
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
 
-from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.messages import shortened
 from lsq_gui.ui.plots.card import PlotCard, QueryView, grid_of
@@ -20,7 +19,7 @@ from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, Index, Role, plain_tabl
 from lsq_gui.views.context import Unavailable
 from lsq_gui.views.effects.ranking import PAGE_SIZE, Effects, effects
 
-_NOTHING = Effects([], {}, [], np.empty(0), "", "", {})
+_NOTHING = Effects([], {}, [], np.empty(0), [], "", {})
 _IMPORTANCE = "How much it typically moves a prediction: the standard deviation of its effect."
 
 
@@ -34,8 +33,7 @@ class _Ranking(QAbstractTableModel):
         return 2
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        title, size = shortened(self.shown.titles[index.row()]), self.shown.sizes[index.row()]
-        text = number(float(f"{size:.{2 if self.shown.sign else 3}g}"), 3) + self.shown.sign
+        title, text = shortened(self.shown.titles[index.row()]), self.shown.texts[index.row()]
         by_role = {
             Role.DisplayRole: text if index.column() else title,
             Role.ToolTipRole: tip(title),
@@ -151,7 +149,7 @@ class EffectsTab(QueryView):
         self.straight.show_value(name in spec.get("straight"))
         self.kept.setVisible(not is_pair)
         self.kept.show_value(name in spec.model.keep)
-        others = [other for other in spec.data.features or () if other != name]
+        others = [other for other in fit.dataset.encoding.features if other != name]
         self.partner.setVisible(not is_pair and bool(others))
         self.partner.offer_names(others, {None: "Pair it with…"})
         self.partner.show_value(None)

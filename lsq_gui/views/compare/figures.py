@@ -9,7 +9,7 @@ from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.messages import InputError, listed
 from lsq_gui.views.compare import other_models
-from lsq_gui.views.compare.cells import root_error
+from lsq_gui.views.compare.cells import shown_error
 from lsq_gui.views.compare.other_models import OtherModels
 from lsq_gui.views.compare.table import SIMPLEST, Comparison, pin_colour
 from lsq_gui.views.context import Context
@@ -63,14 +63,20 @@ def curves_figure(context: Context, others: OtherModels, feature: str | None) ->
         lines.append(line(x, y, pin_colour(place), legend=pin.name))
     caption = f"Not drawn on these axes: {listed(missing, 2)}" if missing else figure.caption
     # Dashed and on top, so that a pin with the same curve shows through it.
-    own = line(cut.x, cut.curves(context.fit)[0], "accent", legend="current", dashed=bool(lines))
+    own = line(
+        cut.x,
+        current.transform.drawn(cut.curves(context.fit)[0]),
+        "accent",
+        legend="current",
+        dashed=bool(lines),
+    )
     return replace(figure, title=CURVES, layers=[*points, *lines, own], caption=caption)
 
 
 def errors_figure(comparison: Comparison) -> Figure:
     best = comparison.best
     marks = [
-        (row, row.scores.df, *root_error(row.scores.score, best))
+        (row, row.scores.df, *shown_error(comparison.family, row.scores.score, best))
         for row in reversed(comparison.rows)  # so that the current model is on top
         if row.scores and row.error is not None and row.scores.score and best
     ]

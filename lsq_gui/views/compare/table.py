@@ -10,6 +10,7 @@ from lsq_gui.analysis.comparison.scores import Difference, ModelScores
 from lsq_gui.analysis.pipeline import Score
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.analysis.tables import validated_name
+from lsq_gui.core.families.family import Family
 from lsq_gui.messages import Message, counted, listed
 from lsq_gui.views.compare import other_models
 from lsq_gui.views.compare.other_models import OtherModels
@@ -46,6 +47,7 @@ class Row:
 class Comparison:
     rows: list[Row]  # the current model is first
     best: Score | None  # the lowest validated error, which the others are paired with
+    family: Family
     error_name: str
     messages: list[Message]
     aligned: tuple[Pinned, ...] | None  # the pins on the current rows and folds, if that is news
@@ -77,6 +79,7 @@ def compare(context: Context, others: OtherModels) -> Comparison:
     return Comparison(
         rows,
         best,
+        fit.family,
         validated_name(fit),
         _messages(rows, others),
         None if aligned == pins else aligned,

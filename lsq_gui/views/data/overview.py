@@ -9,6 +9,7 @@ from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Columns
 from lsq_gui.analysis.pipeline.columns import MISSING_LEVEL
 from lsq_gui.analysis.pipeline.computed import filtered_in, test_rows
+from lsq_gui.analysis.pipeline.target import observed
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats, Ints, chunks
 from lsq_gui.data import Table
@@ -49,10 +50,10 @@ def overview(columns: Columns, spec: Spec) -> list[ColumnSummary]:
 
 def _target_at(columns: Columns, spec: Spec, rows: Ints) -> Floats:
     """On the fitted scale; NaN in the rows that must influence no choice."""
-    if columns.kinds.get(spec.data.target or "") != "number":
+    if columns.kinds.get(spec.data.target or "", "date") == "date":
         return np.full(len(rows), np.nan)
-    y = spec.transform.forward(columns.number(str(spec.data.target))[rows])
     try:
+        y = spec.transform.forward(observed(columns, spec)[rows])
         is_used = ~test_rows(columns, spec)[0]
         is_used &= filtered_in(columns, spec, is_used) if spec.data.row_filter.strip() else True
     except InputError:  # which the fit tells of

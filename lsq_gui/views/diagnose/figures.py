@@ -15,6 +15,7 @@ from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.messages import InputError
 from lsq_gui.views import common
 from lsq_gui.views.context import QUICK_WIDTH, Context
+from lsq_gui.views.diagnose.families import calibration_figure, classified, weights_figure
 from lsq_gui.views.figure import Axis, Figure, Layer, Lines, Points, Rule, limits, line, within
 
 _LIVE_POINTS = 500  # in each of four plots
@@ -106,7 +107,8 @@ def residual_figure(context: Context, against: str | None) -> Figure:
     fit, shown = context.fit, _shown(context)
     columns, rows = fit.dataset.columns, shown.rows
     x, kind = rows.fitted, columns.kinds.get(against or "")
-    x_axis = _axis("fitted value", x[shown.drawn])
+    link = fit.family.link
+    x_axis = _axis(f"fitted {link.name}" if link else "fitted value", x[shown.drawn])
     extra: list[Layer] = [Rule(0.0)]
     if against is not None and kind == "text":
         levels, codes = columns.levels(against)
@@ -118,7 +120,7 @@ def residual_figure(context: Context, against: str | None) -> Figure:
     if kind != "text":
         extra += _trend(x, rows.residual)
     excluded, heights = fit.dataset.excluded, [rows.residual[shown.drawn]]
-    if len(excluded) and not kind:
+    if len(excluded) and not (kind or link):
         excluded = common.bounded(excluded, _LIVE_POINTS)
         fitted = fit.predict(excluded.inputs)
         residual = excluded.target - fitted
@@ -128,7 +130,12 @@ def residual_figure(context: Context, against: str | None) -> Figure:
         extra.append(marks)
         x_axis = _axis("fitted value", x[shown.drawn], marks.x)
     return _scatter(
-        "Residuals", shown, x, rows.residual, (x_axis, _axis("residual", *heights)), extra
+        "Residuals",
+        shown,
+        x,
+        rows.residual,
+        (x_axis, _axis("quantile residual" if link else "residual", *heights)),
+        extra,
     )
 
 
@@ -150,6 +157,19 @@ def spread_figure(context: Context) -> Figure:
     return _scatter("Scale-location", shown, x, y, axes, _trend(x, y))
 
 
+def second_figure(context: Context, threshold: float = 0.5) -> Figure:
+    """The quantile residuals of yes and no are normal whatever the fit, so they make way."""
+    if context.fit.family.sizes == "trials":
+        return classified(context, threshold).figure
+    return normal_figure(context)
+
+
+def third_figure(context: Context) -> Figure:
+    if not (family := context.fit.family).is_reweighted:
+        return spread_figure(context)
+    return calibration_figure(context) if family.link else weights_figure(context)
+
+
 def leverage_figure(context: Context) -> Figure:
     shown = _shown(context)
     x, y = shown.rows.leverage, shown.rows.standardised
@@ -159,7 +179,7 @@ def leverage_figure(context: Context) -> Figure:
     )
     h = np.linspace(1e-3, 1, 60) * min(2 * axes[0].limits[1], 0.9999)
     extra: list[Layer] = [Rule(0.0)]
-    for distance, opacity in ((0.5, 0.5), (1.0, 1.0)):
+    for distance, opacity in () if context.fit.family.link else ((0.5, 0.5), (1.0, 1.0)):
         contour = np.sqrt(distance * shown.rows.df * (1 - h) / h)
         if (contour[h <= axes[0].limits[1]] < np.abs(axes[1].limits).max()).any():
             extra.append(

@@ -1,16 +1,16 @@
 """One effect as a curve, as levels or as a surface, on the scale that all effects share."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lsq_gui.analysis.effects.decomposition import decomposition, half_widths, importance
-from lsq_gui.analysis.effects.sentences import Units, title_of
-from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.effects.units import Units
 from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.analysis.pipeline.dataset import Rows
 from lsq_gui.analysis.pipeline.fit import Fit
-from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.arrays import Floats, Ints, lazy
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.views import common
 from lsq_gui.views.figure import (
@@ -28,10 +28,11 @@ from lsq_gui.views.figure import (
     line,
     within,
 )
+from lsq_gui.views.shares import Bins, sampled
 from lsq_gui.views.slices import MAX_CURVES, resolution
 
 _CELLS = 40  # along each side of a surface
-_MAX_LEVELS = 12
+_MAX_LEVELS = 10
 _SETTING_THE_SCALE = 8  # effects
 
 
@@ -134,6 +135,8 @@ def _drawing(analysis: Analysis, name: str) -> _Drawing:
 
 def _residuals(fit: Fit) -> Floats:
     rows, columns = _drawn_rows(fit.analysis)
+    if fit.family.link:  # whose rows are drawn in bins
+        return np.zeros(len(rows))
     return fit.memo("drawn residuals", lambda: rows.target - fit.model.predict(columns))
 
 
@@ -150,18 +153,42 @@ def _shared_limits(analysis: Analysis) -> Limits:
     return limits(Units(fit)(np.array(ends)), margin=0.08)
 
 
+def change_axis(units: Units, span: Limits) -> Axis:
+    return Axis(units.label, span, log=bool(units.ratio), decade=math.log(10))
+
+
+def _binned(fit: Fit, drawing: _Drawing, level: float | None) -> tuple[Floats, Floats]:
+    """Under a link: bins of the rows, at any level of a second feature; their place and height."""
+    (rows, columns), link, name = sampled(fit.analysis), fit.family.link, drawing.features[0]
+    assert link is not None
+
+    def gather() -> tuple[Ints, Bins, Floats]:
+        x = rows.inputs[name]
+        own = np.flatnonzero(
+            ~np.isnan(x) & (level is None or rows.inputs[drawing.features[1]] == level)
+        )
+        return own, Bins.along(x[own], rows.full_weights[own]), drawing.at(rows.inputs.at(own))
+
+    own, bins, along = fit.analysis.memo((drawing, "bins", level), gather)
+    sources = decomposition(fit.analysis)[drawing.name].sources
+    excess = bins.excess(link, rows.target[own], fit.model.predict(columns)[own])
+    return bins.means(rows.inputs[name][own]), bins.means(
+        fit.model.slopes[sources] @ along
+    ) + excess
+
+
 def effect_figure(fit: Fit, name: str) -> Figure:
     analysis, units, encoding = fit.analysis, Units(fit), fit.dataset.encoding
     effect, drawing = decomposition(analysis)[name], _drawing(analysis, name)
     slopes, features = fit.model.slopes[effect.sources], drawing.features
     heights = (slopes @ drawing.on_grid).reshape(-1, len(drawing.grids[0]))
     scale = analysis.memo("scale of effects", lambda: _shared_limits(analysis))
-    figure = Figure(title_of(effect), drawing.axis(0), Axis(units.label, scale), [])
+    figure = Figure(effect.title, drawing.axis(0), change_axis(units, scale), [])
     is_upright = (
         features[0] not in encoding.levels
     )  # levels go down the side, where names have room
     if len(features) > 1 and features[1] not in encoding.levels:
-        return _surface(figure, drawing, units(heights), units.sign)
+        return _surface(figure, drawing, heights, units)
     doubts = half_widths(fit, effect, drawing.on_grid)
     doubts = np.full_like(heights, np.nan) if doubts is None else doubts.reshape(heights.shape)
     x, y = drawing.x, units(slopes @ drawing.at_rows + _residuals(fit))
@@ -173,7 +200,16 @@ def effect_figure(fit: Fit, name: str) -> Figure:
         legend = encoding.format(by, drawing.grids[1][k]) if by else ""
         own = is_drawn & (rows.inputs[by] == drawing.grids[1][k] if by else True)
         cloud = Points(x[own], y[own], k if by else "points", rows.positions[own], crowd=len(x))
-        clouds.append(replace(cloud, opacity=0.55))
+        if not units.ratio:
+            clouds.append(replace(cloud, opacity=0.55))
+        elif is_upright and own.any():
+            clouds.append(
+                Points(
+                    *_binned(fit, drawing, drawing.grids[1][k] if by else None),
+                    cloud.colour,
+                    size=5,
+                )
+            )
         low, middle, high = units(height + np.array([-doubt, np.zeros(len(doubt)), doubt]))
         if is_upright:
             marks.append(Band(drawing.grids[0], low, high, colour, opacity=0.2))
@@ -184,6 +220,11 @@ def effect_figure(fit: Fit, name: str) -> Figure:
                 Segments(np.column_stack([low, at, high, at])[~np.isnan(doubt)], colour, 2)
             )
             marks.append(Points(middle, at, colour, size=8, legend=legend))
+    if fit.estimator.search and not by and features[0] in fit.design.fills:
+        gap = slopes @ drawing.at(Inputs({features[0]: np.array([np.nan])}, 1))
+        marks.append(
+            Rule(float(units(gap)[0]), colour="second", dashed=True, legend="where missing")
+        )
     has_intervals = bool(np.isfinite(doubts).any())
     marks = [mark for mark in marks if has_intervals or not isinstance(mark, Band | Segments)]
     notes = [
@@ -201,7 +242,7 @@ def effect_figure(fit: Fit, name: str) -> Figure:
     )
 
 
-def _surface(figure: Figure, drawing: _Drawing, changes: Floats, sign: str) -> Figure:
+def _surface(figure: Figure, drawing: _Drawing, heights: Floats, units: Units) -> Figure:
     """Its colours are on the shared scale. It is blank where no rows are near."""
     x, y = (drawing.rows.inputs[name] for name in drawing.features[:2])
     is_whole, across, up = ~np.isnan(x + y), *drawing.grids
@@ -213,9 +254,9 @@ def _surface(figure: Figure, drawing: _Drawing, changes: Floats, sign: str) -> F
         ]
         return np.where(gaps[0] * 1.0 @ gaps[1].T > 0, 1.0, np.nan)
 
-    changes = changes * drawing.analysis.memo((drawing, "near"), near_rows)
-    low, high = (number(float(f"{end:.2g}"), 3) for end in limits(changes, 0.0, margin=0))
-    shades = (changes / (np.ptp(figure.y.limits) / 2)).clip(-1, 1)
+    heights = heights * drawing.analysis.memo((drawing, "near"), near_rows)
+    low, high = map(units.signed, limits(heights, 0.0, margin=0))
+    shades = (units(heights) / (np.ptp(figure.y.limits) / 2)).clip(-1, 1)
     return replace(
         figure,
         y=drawing.axis(1),
@@ -223,6 +264,6 @@ def _surface(figure: Figure, drawing: _Drawing, changes: Floats, sign: str) -> F
             Image(shades, (across[0], across[-1]), (up[0], up[-1]), is_signed=True),
             Points(x, y, "ink", positions, size=3, opacity=0.3),
         ],
-        caption=f"From {low}{sign} (orange) to +{high}{sign} (blue)",
+        caption=f"From {low} (orange) to {high} (blue)",
         rows_within=lambda across, up: within(x, y, positions, across, up),
     )

@@ -1,17 +1,18 @@
 """The ranked effects, the figures of a few of them, and a prediction broken down by them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lsq_gui.analysis.effects.decomposition import decomposition, importance
-from lsq_gui.analysis.effects.sentences import Units, sentences, title_of, verdicts
+from lsq_gui.analysis.effects.sentences import sentences, verdicts
+from lsq_gui.analysis.effects.units import Units
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.messages import counted
 from lsq_gui.views.context import Context
-from lsq_gui.views.effects.figures import effect_figure
+from lsq_gui.views.effects.figures import change_axis, effect_figure
 from lsq_gui.views.figure import Axis, Colour, Figure, Layer, Lines, Rule, Text, limits
 from lsq_gui.views.predict.profiler import Values, design_at, point
 
@@ -25,8 +26,8 @@ class Effects:
     sentences: list[str] | None  # None until λ rests
     features: dict[str, tuple[str, ...]]  # of each effect, the most important first
     titles: list[str]
-    sizes: Floats  # in the target's units, or in percent
-    sign: str
+    sizes: Floats  # on the fitted scale
+    texts: list[str]  # the same in the target's units, in percent or as ratios
     chosen: str
     figures: dict[str, Figure]  # of the page that the chosen one is on
 
@@ -41,16 +42,22 @@ def effects(context: Context, chosen: str | None) -> Effects:
     return Effects(
         context.later(fit.memo, "sentences", lambda: sentences(fit, fit.validated)),
         {effect.name: effect.features for effect in listed},
-        [title_of(effect) for effect in listed],
-        np.abs(units(np.array([sizes[name] for name in names]))),
-        units.sign,
+        [effect.title for effect in listed],
+        np.array([sizes[name] for name in names]),
+        [units.text(sizes[name]) for name in names],
         names[place],
         {name: effect_figure(fit, name) for name in page},
     )
 
 
 def _bars(
-    title: str, label: str, names: list[str], sizes: Floats, texts: list[str], caption: str
+    title: str,
+    units: Units,
+    label: str,
+    names: list[str],
+    sizes: Floats,
+    texts: list[str],
+    caption: str,
 ) -> Figure:
     """One bar under another, each with its text at the right."""
     places, (low, high) = np.arange(len(names) - 1.0, -1, -1), limits(sizes, 0.0, margin=0.02)
@@ -62,7 +69,7 @@ def _bars(
     ]
     room = 0.2 * (high - low)
     layers += [Text(high + room / 2, y, text) for y, text in zip(places, texts, strict=True)]
-    across = Axis(label, (low, high + room), last_tick=high)
+    across = replace(change_axis(units, (low, high + room)), label=label, last_tick=high)
     return Figure(
         title, across, Axis("", (-0.7, len(names) - 0.3), levels=names[::-1]), layers, caption
     )
@@ -75,8 +82,9 @@ def importance_figure(fit: Fit) -> Figure:
     own = np.array([sizes[name] for name in names])
     return _bars(
         "What matters most",
+        units,
         f"typical {units.label}",
-        [title_of(parts[name]) for name in names],
+        [parts[name].title for name in names],
         np.abs(units(own)),
         [units.text(size) for size in own],
         f"The {len(names)} largest clear effects, of {len(sizes):,}"
@@ -89,28 +97,24 @@ def breakdown_figure(context: Context, values: Values) -> Figure:
     """Of the prediction at the profiler's point."""
     fit, encoding = context.fit, context.fit.dataset.encoding
     parts, units, at = decomposition(fit.analysis), Units(fit), point(fit.analysis, values)
-    columns = design_at(fit.analysis, at)
+    gaps = [name for name, value in values if value != value and name in fit.design.fills]
+    columns = design_at(fit.analysis, at | dict.fromkeys(gaps, np.nan))
     shares = parts.shares(fit.model.slopes, columns)
     order = np.argsort(-np.abs(shares), kind="stable")
     shown, rest = order[:_MAX_BARS], order[_MAX_BARS:]
 
     def title(name: str) -> str:
-        return (
-            f"{name} = {encoding.format(name, at[name])}" if name in at else title_of(parts[name])
-        )
+        if name in gaps:
+            return f"{name} is missing"
+        return f"{name} = {encoding.format(name, at[name])}" if name in at else parts[name].title
 
     names, sizes = [title(parts.names[k]) for k in shown], shares[shown]
     if len(rest):
         names, sizes = [*names, counted(len(rest), "other")], np.append(sizes, shares[rest].sum())
-    texts = [("−" if size < 0 else "+") + units.text(size) for size in sizes]
+    texts = [units.signed(size) for size in sizes]
     predicted = fit.model.predict(columns)
     start, end = (
         number(float(v), 5) for v in fit.transform.inverse(predicted - np.array([shares.sum(), 0]))
     )
-    how = (
-        "these multiply"
-        if units.sign
-        else "these add" + " roughly" * (not fit.transform.is_identity)
-    )
-    caption = f"From {start} for the average row, {how} up to {end} for the profiler's row"
-    return _bars("Breakdown", units.label, names, units(sizes), texts, caption)
+    caption = f"From {start} for the average row to {end} for this one"
+    return _bars("Breakdown", units, units.label, names, units(sizes), texts, caption)

@@ -10,6 +10,8 @@ from lsq_gui.analysis.pipeline import Analysis, Fit, Rows
 from lsq_gui.core.arrays import Floats, Ints, chunks
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
+from lsq_gui.views.diagnose.families import calibration_figure
+from lsq_gui.views.explore.share_figure import observed_layers, row_layers
 from lsq_gui.views.figure import (
     Axis,
     Band,
@@ -20,6 +22,7 @@ from lsq_gui.views.figure import (
     Lines,
     Points,
     limits,
+    line,
     within,
 )
 from lsq_gui.views.slices import Slice, SliceRequest, slice_for
@@ -88,7 +91,8 @@ def _new_weights(cut: Slice, level: float) -> Floats:
 def _bands(context: Context, cut: Slice, extras: Extras) -> Iterator[Layer]:
     fit, level, weights = context.fit, context.fit.level, None
     if extras.draws and (draws := posterior_draws(fit, cut.points)) is not None:
-        yield Lines(cut.x, draws.reshape(-1, len(cut.x)), _colours(cut) * len(draws), opacity=0.4)
+        curves = fit.transform.drawn(draws).reshape(-1, len(cut.x))
+        yield Lines(cut.x, curves, _colours(cut) * len(draws), opacity=0.4)
     if extras.prediction_band:
         along = fit.analysis.memo((cut, "weights", level), lambda: _new_weights(cut, level))
         weights = np.tile(along, len(cut.levels))
@@ -96,7 +100,7 @@ def _bands(context: Context, cut: Slice, extras: Extras) -> Iterator[Layer]:
         return
     for kind, band in reversed(intervals(fit, cut.points, weights, context.later).bounds().items()):
         name, opacity = ("prediction", 0.09) if kind == "new" else (band_name(fit), 0.2)
-        lows, highs = band.reshape(2, len(cut.levels), -1)
+        lows, highs = fit.transform.drawn(band).reshape(2, len(cut.levels), -1)
         if (kind == "new" or extras.mean_band) and np.isfinite(np.diff(highs)).any():
             for k, colour in enumerate(_colours(cut)):
                 legend = "" if k else f"{level * 100:g}% {name}"
@@ -112,9 +116,33 @@ def _caption(fit: Fit, points: list[Points], *remarks: str) -> str:
     return "; ".join(filter(None, [*remarks, common.drawn_caption(drawn, fit.count)]))
 
 
+def _of_events(context: Context, cut: Slice, extras: Extras) -> Figure:
+    fit, curves = context.fit, context.fit.transform.inverse(cut.curves(context.fit))
+    seen, rows = observed_layers(fit, cut, _colours(cut)), row_layers(cut)
+    lines = [
+        line(cut.x, y, own, legend=name)
+        for y, own, name in zip(curves, _colours(cut), cut.levels, strict=True)
+    ]
+    heights = [
+        np.zeros(1),
+        curves,
+        *(layer.y for layer in (*seen, *rows) if isinstance(layer, Points)),
+    ]
+    label = f"{fit.transform.average} of {fit.dataset.outcome}"
+    return Figure(
+        TITLE,
+        common.feature_axis(fit.dataset, cut.feature, cut.span),
+        Axis(label, limits(*heights, margin=0.06), steady=True),
+        [*rows, *_bands(context, cut, extras), *seen, *lines],
+        "" if cut.is_whole_model else "Other features at their average",
+    )
+
+
 def fit_figure(context: Context, choice: SliceRequest, extras: Extras) -> Figure:
     fit, dataset = context.fit, context.fit.dataset
     cut = slice_for(fit.analysis, choice)
+    if fit.family.link:
+        return _of_events(context, cut, extras)
     points = [
         cloud if departures is None else replace(cloud, y=cloud.y - fit.model.effect(departures))
         for cloud, departures in fit.analysis.memo((cut, "clouds"), lambda: _clouds(cut))
@@ -166,6 +194,8 @@ def fit_figure(context: Context, choice: SliceRequest, extras: Extras) -> Figure
 
 def predicted_figure(context: Context) -> Figure:
     fit, dataset = context.fit, context.fit.dataset
+    if fit.family.link:
+        return calibration_figure(context)
 
     def build() -> list[tuple[Points, Floats]]:
         groups = _groups(fit.analysis, common.moving_points(fit.analysis))

@@ -10,6 +10,7 @@ from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, format_bases, parse_bases
 from lsq_gui.core.bases.linear import Linear
+from lsq_gui.core.families.family import Family
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 from lsq_gui.views.context import Context
@@ -32,24 +33,24 @@ def scheme_caption(analysis: Analysis) -> str:
 
 
 class ErrorScale:
-    """Root mean squared errors, on a log axis if they span too much for a plain one."""
+    """Errors as the family reports them, on a log axis if they span too much for a plain one."""
 
-    def __init__(self, *squared: Floats) -> None:
-        roots = np.sqrt(np.concatenate(squared))
+    def __init__(self, family: Family, *squared: Floats) -> None:
+        self._family, roots = family, family.shown(np.concatenate(squared))
         roots = roots[np.isfinite(roots)]
         top = float(roots.max(initial=0))
         self.floor = max(float(roots[roots > 0].min(initial=top)), top * 1e-18)
         self.log = top > 12 * self.floor > 0
 
     def __call__(self, squared: Floats) -> Floats:
-        roots: Floats = np.sqrt(squared.clip(0))
+        roots = self._family.shown(squared)
         return np.log10(np.maximum(roots, self.floor / 1e6)) if self.log else roots
 
     def axis(self, *squared: Floats) -> Axis:
         """On a log axis, errors that fall to nothing run off its lower end."""
-        least = (self.floor / 10) ** 2 if self.log else 0.0
-        low, high = limits(*(self(each.clip(least)) for each in squared), margin=0.06)
-        return Axis("RMSE", (low, high + 0.12 * (high - low)), log=self.log)
+        least = np.log10(self.floor / 10) if self.log else 0.0
+        low, high = limits(*(self(each).clip(least) for each in squared), margin=0.06)
+        return Axis(self._family.error_name, (low, high + 0.12 * (high - low)), log=self.log)
 
 
 def resized(spec: Spec, feature: str, size: int) -> Spec:
@@ -76,7 +77,7 @@ def _scores(analysis: Analysis) -> tuple[float, float, float]:
     """Training error, validated error and its standard error."""
     curve = analysis.curve
     assert curve is not None
-    training = analysis.errors_along(analysis.path.solve(np.zeros(1)), analysis.total)[0]
+    training = analysis.training_errors[0]
     return float(training), float(curve.error[0]), float(curve.standard_error[0])
 
 
@@ -109,14 +110,17 @@ def by_size(context: Context, choice: SliceRequest) -> Figure | None:
                 continue
             yield
 
-    if fit.count * fit.design.width * top / size <= _QUICK_SWEEP_CELLS:
+    if (
+        fit.count * fit.design.width * top / size <= _QUICK_SWEEP_CELLS
+        and not fit.family.is_reweighted
+    ):
         list(sweep())
     elif not known.keys() >= set(sizes):
         context.gradually(memo, tuple(sizes), sweep)
     x = np.array([float(k) for k in sizes if k in known])
     training, error, spread = np.array([known[int(k)] for k in x]).T
     ceiling = max(error.min() * 1e4, known[size][1])  # a wild fit must not flatten the rest
-    scale = ErrorScale(error.clip(max=ceiling))
+    scale = ErrorScale(fit.family, error.clip(max=ceiling))
     shown = [training, (error + spread).clip(max=ceiling * 2)]
     layers = [
         Band(x, scale(error - spread), scale(error + spread), "accent", opacity=0.18),
@@ -141,13 +145,13 @@ def by_fold(fit: Fit) -> Figure:
     curve = fit.analysis.curve
     if curve is None:
         raise InputError("Too few rows to validate")
-    pairs = np.array([[fit.mse, curve.error[0]]])
+    pairs = np.array([[fit.training_error, curve.error[0]]])
     names = ["all"]
     if curve.by_fold is not None and 1 < len(curve.by_fold) <= 16:
         pairs = np.vstack([curve.by_fold[:, :, 0], pairs])
         names = [*map(str, range(1, len(pairs))), "all"]
     x, ends = np.arange(float(len(pairs))), curve.error + np.array([-1, 1]) * curve.standard_error
-    scale = ErrorScale(pairs[:, 1])
+    scale = ErrorScale(fit.family, pairs[:, 1])
     training, held_out = scale(pairs.T)
     low, high = np.repeat(scale(ends)[:, None], 2, axis=1)
     layers = [

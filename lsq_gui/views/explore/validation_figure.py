@@ -33,17 +33,17 @@ def validation_figure(context: Context, choice: SliceRequest, evidence: bool = F
 
 
 def _by_lambda(analysis: Analysis) -> Figure:
-    trace = analysis.trace.thinned(150)
-    training = analysis.errors_along(trace, analysis.total)
-    x, curve, test = np.log10(trace.lambdas), analysis.curve, analysis.test_summary
+    trace, training = analysis.trace, analysis.training_errors
+    x, curve = np.log10(trace.lambdas), analysis.curve
+    test = analysis.test_errors(analysis.path.coefficients(trace))
     # With more terms than rows the training error falls to nothing, which must not set the scale.
-    scale = ErrorScale(training if curve is None else curve.error)
+    scale = ErrorScale(analysis.spec.family, training if curve is None else curve.error)
     shown = [training]
     layers: list[Layer] = [
         line(x, scale(training), "muted", legend="training", still=True, dashed=True, width=1.5)
     ]
-    if test:
-        shown.append(analysis.errors_along(trace, test))
+    if test is not None:
+        shown.append(test)
         layers.append(line(x, scale(shown[-1]), "second", legend="test", still=True, width=1.5))
     if curve:
         x = np.log10(curve.lambdas)

@@ -149,7 +149,7 @@ def learning_figure(context: Context) -> Figure:
         ]
     # The same at every λ: from the best error with the most rows to that of a flat line.
     best = float(curve.errors[:, 1, -1].min())
-    top = max(3 * best, 1.3 * min(analysis.total_squares / fit.count, 10 * best)) or 1.0
+    top = max(3 * best, 1.3 * min(analysis.null_loss / fit.count, 10 * best)) or 1.0
     return Figure(
         "Learning curve",
         Axis("rows", limits(x, margin=0.03), log=True),

@@ -52,7 +52,7 @@ def _along(cut: Slice, sandbox: Sandbox) -> Lines:
 def with_truth(figure: Figure, context: Context, choice: SliceRequest) -> Figure:
     """A figure from `fit_figure` with E[y|x] added, where that is known and applies."""
     sandbox, analysis = truth_of(context.document), context.fit.analysis
-    if sandbox is None:
+    if sandbox is None or context.fit.family.link:
         return figure
     cut = slice_for(analysis, choice)
     if figure.x.label != cut.feature:  # predicted against actual
@@ -76,11 +76,11 @@ def regret(fit: Fit, sandbox: Sandbox) -> float:
 def error_figure(context: Context) -> Figure:
     fit, sandbox = context.fit, truth_of(context.document)
     score = context.validated()
-    errors = {"training": fit.mse, "validated": score.error if score else np.nan}
+    errors = {"training": fit.training_error, "validated": score.error if score else np.nan}
     layers: list[Layer] = []
     texts = {name: number(error, 3) for name, error in errors.items()}
     curve = fit.analysis.curve
-    unit = float(curve.error.min()) if curve else fit.analysis.total_squares / fit.count
+    unit = float(curve.error.min()) if curve else fit.analysis.null_loss / fit.count
     if sandbox:
         noise, excess = sandbox.noise_variance, regret(fit, sandbox)
         errors["true"], unit = noise + excess, noise or unit
@@ -91,7 +91,7 @@ def error_figure(context: Context) -> Figure:
             Rule(noise, True, TRUTH, dashed=True),
         ]
     # One wild fold must not flatten the other bars, so its own may be cut short.
-    steady = max(fit.mse, errors.get("true", 0.0))
+    steady = max(fit.training_error, errors.get("true", 0.0))
     top = rounded_up(max(steady, float(np.fmin(errors["validated"], 1.5 * steady))), 3 * unit)
     colours: dict[str, Colour] = {"training": "points", "validated": "accent"}
     for place, (name, error) in enumerate(reversed(errors.items())):

@@ -61,7 +61,7 @@ def map_figure(context: Context, values: Values, across: str | None, up: str | N
         "map", (values, names), prepare
     )
     surface = fit.model.predict_varying(base, places, columns)
-    caption = f"Predicted {fit.target}, with the other features as set in the profiler"
+    caption = f"Predicted {fit.dataset.outcome}, with the other features as set in the profiler"
     if not fit.is_unique:
 
         def determined(part: slice) -> Bools:

@@ -74,16 +74,18 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
         if calibrated_feature(fit):
             notes.insert(1, f"If it holds {fit.target}, put that name above it.")
     if source == "empty":
-        empty = np.flatnonzero(np.isnan(fit.dataset.columns.number(fit.target)))
+        empty = np.flatnonzero(np.isnan(fit.dataset.observed))
         if len(empty):
             frame, numbers = frame[empty], numbers[empty]
         else:
             notes.append(f"Every row has a value of {fit.target}, so all are listed.")
     what = fit.transform.average
-    notes.append(f"{counted(frame.height, 'row')}; the predictions are {what}s.")
+    notes.append(f"{counted(frame.height, 'row')}; each prediction is a {what}.")
     if "low" in found.columns:
         both = f", and mean_low and mean_high the {what}" if "mean_low" in found.columns else ""
         notes.append(f"At {fit.level * 100:g}%, low and high bound a new row{both}.")
+    elif "mean_low" in found.columns:
+        notes.append(f"At {fit.level * 100:g}%, mean_low and mean_high bound the {what}.")
     if band_name(fit) == "posterior":
         notes.append("They are posterior intervals, for the prior that this λ stands for.")
 

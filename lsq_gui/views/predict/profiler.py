@@ -142,7 +142,7 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
     centre, determined = fit.transform.inverse(along.centre), along.determined
     bands = {kind: fit.transform.inverse(band) for kind, band in reversed(along.bounds().items())}
     y_axis = Axis(
-        fit.target,
+        fit.dataset.outcome,
         _heights(centre[determined] if determined.any() else centre[:1], bands),
         steady=True,
     )
@@ -173,12 +173,18 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
         details.append("The data do not determine it. Use fewer terms, or ridge.")
     elif not parts:
         details.append("No interval is available.")
-    elif spec.weighted_by and not fit.dataset.weight_law:
+    elif spec.weighted_by and not (fit.dataset.weight_law or fit.family.link):
         details.append("The row may have any weight of those fitted.")
     if not determined.all():
         details.append(f"Dashed: the {common.DASHED}, one of many as good.")
     if sweeps.outside:
         details.append(f"Extrapolated in {listed(sweeps.outside)}.")
-    name = fit.target if what == "mean" else f"Median {fit.target}"
-    headline = f"{name} = {number(centre[0], 5)}" if determined[0] else f"No prediction of {name}"
+    name = {"mean": "{}", "median": "Median {}"}.get(what, "Probability of {}").format(
+        fit.dataset.outcome
+    )
+    headline = (
+        f"{name}{':' if fit.dataset.event else ' ='} {number(centre[0], 5)}"
+        if determined[0]
+        else f"No prediction of {name}"
+    )
     return Profiles(headline, " ".join(details), found, len(ordered))

@@ -115,8 +115,8 @@ def test_relaxing_gives_least_squares_on_the_chosen_features():
     used = worst_breach(data, 0.4, 2)[1]
     relaxed = lsq_gui.fit(data, lam=0.4, basis="poly:2", relaxed=True, **GROUPED)
     plain = lsq_gui.fit(data, features=sorted(used), basis="poly:2")
-    assert (relaxed.fit.mse, relaxed.fit.model.df) == pytest.approx(
-        (plain.fit.mse, plain.fit.model.df)
+    assert (relaxed.fit.training_error, relaxed.fit.model.df) == pytest.approx(
+        (plain.fit.training_error, plain.fit.model.df)
     )
 
 

@@ -42,8 +42,11 @@ def _stretch(problem: Problem) -> Floats:
 class _AutoPath(Ridge):
     by_feature = True
 
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem.rescaled(_stretch(problem)))
+    def __init__(self, problem: Problem, is_stretched: bool = False) -> None:
+        super().__init__(problem if is_stretched else problem.rescaled(_stretch(problem)))
+
+    def on(self, problem: Problem) -> Ridge:
+        return _AutoPath(problem, is_stretched=True)
 
     @lazy
     def spectrum(self) -> Spectrum:
@@ -149,7 +152,14 @@ def _option(
         return replace(base, search=search)
 
     return ModelOption(
-        keyword, default, kind, text, title=title, suits=lambda own: own.name == "auto", apply=apply
+        keyword,
+        default,
+        kind,
+        text,
+        title=title,
+        suits=lambda own: own.name == "auto",
+        apply=apply,
+        suits_any_family=True,
     )
 
 

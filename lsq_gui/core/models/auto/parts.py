@@ -151,7 +151,7 @@ class Layout:
         if name in self.features.levels:
             basis = Levels(name, self.features.levels[name])
             is_wanted = any(name in pair for pair in self.features.pairs)
-            if name == self.features.groups or (basis.size > MAX_PAIR_TERMS // 2 and not is_wanted):
+            if not is_wanted and (name == self.features.groups or basis.size > MAX_PAIR_TERMS // 2):
                 return None
         else:
             most = 1 if name in self.features.straight else self._pieces

@@ -129,8 +129,12 @@ class AutoSearch(Search):
         if asked:
             moments = rows.of(parts + asked, moments, len(parts))
         fit = FittedParts.at(parts + asked, moments, count, None).improved(_FIRST_STEPS)
-        if len(sides) > 1 and features.most_pairs != 0:
-            fit = self._with_pairs(fit, rows, [*sides.values()])
+        if (
+            len(sides.keys() - {features.groups}) > 1
+            and features.most_pairs != 0
+            and not features.is_first
+        ):
+            fit = self._with_pairs(fit, rows, [s for n, s in sides.items() if n != features.groups])
         whole = fit.improved(_LAST_STEPS)
         fit = without_the_weak(whole).improved(_FREE_STEPS, is_choosing=False)
         blocks, prior, places = fit.pruned(features)

@@ -9,7 +9,7 @@ from lsq_gui.ui.menus import list_lessons
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.pages import BiasPage, ProjectionPage, SparsityPage
 from lsq_gui.ui.tabs.learn.sandbox_page import SandboxPage
-from lsq_gui.ui.widgets.basics import column, row, tip
+from lsq_gui.ui.widgets.basics import button, column, holding, label, row, tip
 from lsq_gui.ui.widgets.inputs import ButtonRow, Switch
 
 _PAGES: dict[str, tuple[Callable[[Shell], QWidget], str]] = {
@@ -44,6 +44,14 @@ class LearnTab(QFrame):
         self.lessons.setMenu(menu := QMenu(self.lessons))
         list_lessons(menu, controller)
         self._layout = column(row(self.chooser, None, self.textbook, self.lessons, spacing=10))
+        plain = button("Fit it so", self._make_plain)
+        text = (
+            "These pictures are of an amount that is fitted by its squared error, without groups."
+        )
+        self.other_family = holding(
+            column(label(text, wraps=True), row(plain, None), None, margin=10), "card"
+        )
+        self._layout.addWidget(self.other_family, 1)
         self.setLayout(self._layout)
         controller.document_changed.connect(self._sync)
         self._sync()
@@ -59,8 +67,17 @@ class LearnTab(QFrame):
         if self.page and self.page != name:
             self.pages[self.page].hide()
         self.page = name
-        self.pages[name].show()
+        self._sync()
         self.chooser.show_value(name)
 
+    def _make_plain(self) -> None:
+        controller = self._shell.controller
+        controller.set_spec(controller.spec.with_family("normal").changed(groups=None))
+
     def _sync(self) -> None:
-        self.textbook.show_value(is_textbook(self._shell.controller.spec))
+        spec = self._shell.controller.spec
+        self.textbook.show_value(is_textbook(spec))
+        is_other = spec.family.is_reweighted or spec.data.groups is not None
+        self.other_family.setVisible(is_other)
+        if self.page:
+            self.pages[self.page].setVisible(not is_other)
