@@ -43,7 +43,9 @@ from numpy import exp, maximum
 a = {{ 'training["' ~ weights ~ '"].to_numpy()' if weights else "np.ones(len(y))" }}
 centre = X.to_numpy().mean(axis=0){{ "" if centred else " * 0" }}
 size = np.sqrt(((X.to_numpy() - centre) ** 2).mean(axis=0))
-size[size < 1e-13 * np.abs(centre) + 1e-300] = np.inf  # constant columns get no coefficient
+{% if unused | length %}
+size[[{{ code.numbers(unused) }}]] = np.inf  # constant or dropped, these get no coefficient
+{% endif %}
 A = np.column_stack([np.full(len(y), {{ 1.0 if centred else 0.0 }}), (X.to_numpy() - centre) / size])
 l1 = np.append(0, {{ numbers(l1) }} / size)
 l2 = np.append(0, {{ numbers(l2) }} / size**2)
@@ -96,7 +98,9 @@ _R = """\
 a <- {{ "training$" ~ weights if weights else "rep(1, length(y))" }}
 centre <- colMeans(X){{ "" if centred else " * 0" }}
 size <- sqrt(colMeans(sweep(X, 2, centre)^2))
-size[size < 1e-13 * abs(centre) + 1e-300] <- Inf  # constant columns get no coefficient
+{% if unused | length %}
+size[c({{ code.numbers(unused + 1) }})] <- Inf  # constant or dropped, these get no coefficient
+{% endif %}
 A <- cbind({{ 1 if centred else 0 }}, scale(X, centre, size))
 l1 <- c(0, {{ numbers(l1) }} / size)
 l2 <- c(0, {{ numbers(l2) }} / size^2)
@@ -165,6 +169,7 @@ def script_of(fitted: FittedModel) -> Script:
     values = {
         "l1": total * lasso / 2 * scales,
         "l2": total * ridge * scales**2,
+        "unused": np.setdiff1d(np.arange(width), coordinates.columns),
         "start": model.parameters,
         "noise": model.estimate.scale,
         "lam": model.lam,
