@@ -69,7 +69,7 @@ class ReweightedAnalysis(Analysis):
         self._summaries = summaries or FoldSummaries(rows.source(self._design_from(rows)), None)
         super().__init__(dataset, spec, splitting, self._summaries.source, self._summaries.total)
         self._is_shared = summaries is not None and not splitting.is_one_way
-        self.path = ReweightedPath(next(self._teams(self.estimator))[0])
+        self.path = ReweightedPath(self._first_team(self.estimator))
         self._on_grid: tuple[Solutions, list[_Fold]] | None = None
 
     def _design_from(self, rows: Rows) -> Design:
@@ -90,12 +90,16 @@ class ReweightedAnalysis(Analysis):
             self.family, source, paths, trained, dataset.training.sizes, dataset.weight_unit
         )
 
+    def _first_team(self, estimator: Estimator) -> Team:
+        """Without a penalty there is no path to share, and the folds can wait."""
+        if estimator.penalty and self._is_shared and self.splitting.folds:
+            return next(self._teams(estimator))[0]
+        return self._team(estimator, self.source, [(self.total, np.ones(self.source.count, bool))])
+
     def _teams(self, estimator: Estimator) -> Iterator[tuple[Team, list[int]]]:
         """The fit to all the rows with a few of the folds that share its design, and so on."""
         folds, whole = self.splitting.folds, (self.total, np.ones(self.source.count, bool))
-        if folds is None or not self._is_shared:
-            yield self._team(estimator, self.source, [whole]), []
-            return
+        assert folds is not None
         splits = (split() for split in self._summaries.splits())
         while some := list(islice(splits, BUNDLES)):
             numbers = [int(folds.labels[held.rows()[0]]) for _, held in some]
@@ -193,7 +197,7 @@ class ReweightedAnalysis(Analysis):
                 shown = time.monotonic() + 3 * (
                     time.monotonic() - begun
                 )  # so that most time goes to the path
-        self._on_grid = found(self._other_folds(self.estimator, grid, 1))
+        self._on_grid = found(self._other_folds(self.estimator, grid, bool(numbers)))
 
     @property
     def _solved(self) -> tuple[Solutions, list[_Fold]]:
@@ -294,7 +298,7 @@ class ReweightedAnalysis(Analysis):
         path = (
             self.path
             if estimator is self.estimator
-            else ReweightedPath(next(self._teams(estimator))[0])
+            else ReweightedPath(self._first_team(estimator))
         )
         return ReweightedModel(path, self.dataset.training, 0.0, path.team.first_estimate)
 

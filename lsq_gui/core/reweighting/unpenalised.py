@@ -3,6 +3,7 @@
 The coordinates must be uncorrelated and of unit variance.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,7 +18,8 @@ from lsq_gui.progress import checkpoint
 
 _MAX_STEPS = 100
 _FLAT = 1e-10  # of the greatest curvature; a direction with less has no maximum
-_MAX_STEP = 5.0  # in η, as a root mean square
+_CLOSE, _SAFE_STEP, _MAX_STEP = 1e-10, 0.3, 5.0  # in η, as a root mean square
+_SLOW = 0.5  # of the step before
 S_REACH = 1.54764  # of the bisquare that half the rows can break
 _STARTS, _BEST_STARTS, _MAX_SEARCHED_ROWS = 500, 5, 2000
 
@@ -31,31 +33,43 @@ class Estimate:
     first: Floats | None = None  # the S estimate that it started from
 
 
-def _step(objective: Objective, w: Floats, hessian: Floats) -> tuple[Floats, float]:
-    """Newton's, shortened until the loss falls; and its squared length in standard errors."""
-    gradient = objective.gradient(w[None])[0]
-    step = np.linalg.lstsq(hessian, gradient, rcond=1e-14)[0]
-    gain = float(step @ gradient)
-    step *= min(1.0, _MAX_STEP / max(float(np.linalg.norm(step)), 1e-300))
-    if np.linalg.norm(step) > 0.05:  # a shorter one cannot overshoot
-        before = objective.loss(w)
-        while objective.loss(w + step) > before and np.linalg.norm(step) > 0.01:
-            step /= 2
-    return step, gain
+def _shortened(objective: Objective, w: Floats, step: Floats) -> Floats:
+    """Until the loss falls. A short step cannot overshoot, and is spared the test."""
+    if (length := math.sqrt(step @ step)) <= _SAFE_STEP:
+        return step
+    step, before = step * min(1.0, _MAX_STEP / length), objective.loss(w)
+    while objective.loss(w + step) > before and step @ step > 1e-4:
+        step /= 2
+    return step
+
+
+def _inverse(hessian: Floats) -> Floats | None:
+    """None if it is all but flat in some direction."""
+    values, vectors = np.linalg.eigh(hessian)
+    is_flat = len(values) and not values[0] > _FLAT * max(values[-1], 1e-2)
+    return None if is_flat else np.asarray(vectors / values @ vectors.T)
 
 
 def most_likely(objective: Objective, w: Floats, total: float) -> Estimate:
-    """`total` is what the weights were divided by."""
-    step, hessian = np.ones(len(w)), np.eye(len(w))
-    for count in range(_MAX_STEPS):
+    """`total` is what the weights were divided by.
+
+    A Hessian costs many gradients, so one is kept, with BFGS's updates, while the steps shrink.
+    """
+    inverse: Floats | None = None
+    step, gradient, length, shrinkage = np.ones(len(w)), np.zeros(len(w)), np.inf, 0.0
+    for _ in range(_MAX_STEPS):
         checkpoint()
-        if not count or np.linalg.norm(step) > 1e-2:  # else it has hardly changed
-            hessian = objective.hessian(w, slice(None))
-        if count > 8 and (values := np.linalg.eigvalsh(hessian))[0] < _FLAT * max(values[-1], 1e-2):
+        before, gradient = gradient, objective.gradient(w[None])[0]
+        change = before - gradient
+        if inverse is not None and shrinkage < _SLOW and (bend := step @ change) > 0:
+            pulled = inverse @ change / bend
+            along = (1 + change @ pulled) / bend / 2 * step - pulled
+            inverse = inverse + (update := np.outer(along, step)) + update.T
+        elif (inverse := _inverse(objective.hessian(w, slice(None)))) is None:
             break
-        step, _ = _step(objective, w, hessian)
-        w = w + step
-        if np.linalg.norm(step) < 1e-11:
+        step = _shortened(objective, w, inverse @ gradient)
+        w, shrinkage, length = w + step, math.sqrt(step @ step) / length, math.sqrt(step @ step)
+        if length < _CLOSE:
             return Estimate(w)
     return replace(firth(objective, total), endless=step)
 
@@ -81,9 +95,10 @@ def firth(objective: Objective, total: float) -> Estimate:
         )
         target, more = family.padded(objective.target, sizes, leverages)
         padded = replace(objective, target=target, weights=more[None] / total)
-        step, gain = _step(padded, w, padded.hessian(w, slice(None)))
-        w = w + step
-        if gain * total < 1e-19:
+        gradient = padded.gradient(w[None])[0]
+        step = np.linalg.lstsq(padded.hessian(w, slice(None)), gradient, rcond=1e-14)[0]
+        w = w + _shortened(padded, w, step)
+        if step @ gradient * total < 1e-19:
             return Estimate(w)
     return Estimate(w, False)
 
