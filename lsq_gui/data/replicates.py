@@ -6,12 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from lsq_gui.data.formats.frames import columns_by_name, frame_of
 from lsq_gui.data.limits import check_shape
 from lsq_gui.data.table import Table
 from lsq_gui.messages import InputError, Message, listed
 from lsq_gui.names import made_unique
+
+Floats = NDArray[np.float64]
 
 REPLICATE = "Replicate"
 _WORD = r"rep(?:l|licate|eat)?|trial|run|read(?:ing)?|meas(?:urement)?|well"
@@ -26,55 +29,61 @@ def _stem(name: str) -> str:
     return _NUMBERING.sub("", re.sub(r"\s*[(\[][^\d()\[\]][^()\[\]]*[)\]]$", "", name))
 
 
+def _sampled(frame: pl.DataFrame) -> dict[str, Floats | None]:
+    """Some rows of the last columns; None stands for a column that holds no numbers."""
+    step, last = frame.height // _SAMPLED + 1, range(frame.width)[-4 * _MAX_REPLICATES :]
+    columns = [frame.to_series(place) for place in last]
+    return {
+        column.name: (column.gather_every(step) if step > 1 else column).to_numpy().astype(float)
+        if column.dtype.is_numeric()
+        else None
+        for column in columns
+    }
+
+
 def replicates_in(frame: pl.DataFrame) -> tuple[str, ...]:
     """The last run of numbered columns that differ much less within a row than between rows."""
-    some = frame[:: frame.height // _SAMPLED + 1, -4 * _MAX_REPLICATES :]
-    runs: list[list[pl.Series]] = []
-    for column in some:
-        is_unnamed = re.fullmatch(r"Column \d+", column.name) and runs and runs[-1]
-        is_alike = runs and runs[-1] and _stem(column.name) == _stem(runs[-1][0].name)
-        if not column.dtype.is_numeric():
-            runs.append([])
-        elif is_alike or is_unnamed:
-            runs[-1].append(column)
-        else:
-            runs.append([column])
+    runs, stem = [dict[str, Floats]()], ""
+    for name, values in _sampled(frame).items():
+        if values is None or not (_stem(name) == stem or re.fullmatch(r"Column \d+", name)):
+            runs.append({})
+        if values is not None:
+            stem = stem if runs[-1] else _stem(name)
+            runs[-1][name] = values
     for run in reversed(runs):
-        run = run[1:] if len(run) > 2 and not _agree(run) else run  # the first may be the feature
-        if 2 <= len(run) <= _MAX_REPLICATES and _agree(run):
-            return tuple(column.name for column in run)
+        for own in (run, dict([*run.items()][1:])):  # the first may be the feature
+            if 2 <= len(own) <= _MAX_REPLICATES and _agree(own):
+                return tuple(own)
     return ()
 
 
-def _agree(columns: Sequence[pl.Series]) -> bool:
-    values = np.column_stack([column.cast(pl.Float64).to_numpy() for column in columns])
+def _agree(columns: dict[str, Floats]) -> bool:
+    values = np.array([*columns.values()]).T
     values = values[np.isfinite(values).all(axis=1)]
     if len(values) < 3:
         return False
-    is_named = all(re.search(rf"(?i)(?<![a-z])(?:{_WORD})(?![a-z])", c.name) for c in columns)
+    is_named = all(re.search(rf"(?i)(?<![a-z])(?:{_WORD})(?![a-z])", name) for name in columns)
     with np.errstate(all="ignore"):
         within = values.var(axis=1, ddof=1).mean()
-        is_close = (
-            within < (0.1 if len(columns) > 2 else 0.005) * values.var()
-        )  # two may be before and after
-        return bool(within > 0 and (within < 0.7 * values.var() if is_named else is_close))
+        # Two columns that are not named as replicates may be before and after.
+        share = 0.7 if is_named else 0.1 if len(columns) > 2 else 0.005
+        return bool(0 < within < share * values.var())
 
 
 def summaries_of(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:
     """The columns that hold the replicates' mean, sum, deviation or error, as a sheet often has."""
-    some = frame[:: frame.height // _SAMPLED + 1, -4 * _MAX_REPLICATES :]
+    some = _sampled(frame)
     if not all(name in some for name in names):
         return []
-    own = np.column_stack([some.get_column(name).cast(pl.Float64).to_numpy() for name in names])
+    own = np.array([some[name] for name in names]).T
     is_whole = np.isfinite(own).all(axis=1)
     mean, spread = own[is_whole].mean(axis=1), own[is_whole].std(axis=1, ddof=1)
     found = []
-    for column in some[:, some.get_column_index(names[-1]) + 1 :] if is_whole.sum() > 2 else ():
-        if column.dtype.is_numeric():
+    for name, values in [*some.items()][[*some].index(names[-1]) + 1 :]:
+        if values is not None and is_whole.sum() > 2:
             with np.errstate(all="ignore"):
-                values = column.cast(pl.Float64).to_numpy()[is_whole]
-                likeness = np.corrcoef([values, mean, spread, spread / mean])[0, 1:]
-            found += [column.name] if (likeness > [0.99999, 0.95, 0.95]).any() else []
+                likeness = np.corrcoef([values[is_whole], mean, spread, spread / mean])[0, 1:]
+            found += [name] if (likeness > [0.99999, 0.95, 0.95]).any() else []
     return found
 
 

@@ -13,6 +13,7 @@ from lsq_gui.data.cells.columns import as_text
 from lsq_gui.data.expressions import Node, columns_in
 from lsq_gui.data.formats.frames import SHORT_FLOATS, as_written, columns_by_name
 from lsq_gui.data.notes import numbered
+from lsq_gui.data.replicates import replicates_in
 from lsq_gui.data.table import Table, kind_of
 from lsq_gui.messages import InputError, listed, shortened
 from lsq_gui.parallel import WORKERS, each, single_threaded_blas
@@ -45,6 +46,11 @@ class Columns:
     @lazy
     def cells(self) -> dict[str, pl.Series]:
         return columns_by_name(self.frame)
+
+    @lazy
+    def replicates(self) -> tuple[str, ...]:
+        """The columns that look like readings of the same thing, side by side."""
+        return replicates_in(self.table.frame)
 
     def sources(self, names: Iterable[str], given: Container[str] = ()) -> list[str]:
         """The table's own columns that these rest on, or else the `given` computed ones."""

@@ -12,7 +12,7 @@ from lsq_gui.analysis.pipeline.computed import rests_on
 from lsq_gui.analysis.pipeline.target import usual_family
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
-from lsq_gui.data.replicates import REPLICATE, replicates_in, summaries_of
+from lsq_gui.data.replicates import REPLICATE, summaries_of
 from lsq_gui.messages import InputError, Message, listed
 
 GUESSED = ("target", "features", "sd", "counts", "weights", "labels")
@@ -119,7 +119,7 @@ def _is_usable(columns: Columns, name: str) -> bool:
 
 def side_by_side(columns: Columns, target: str | None) -> tuple[str, ...]:
     """The replicates that the target is one of, or is the mean of."""
-    names = replicates_in(columns.table.frame)
+    names = columns.replicates
     is_target = target in names or (names and target in summaries_of(columns.table.frame, names))
     return names if is_target else ()
 
