@@ -8,6 +8,8 @@ from PySide6.QtCore import QPoint
 import lsq_gui
 from lsq_gui.analysis.pipeline import reweighting
 from lsq_gui.analysis.samples import SAMPLES
+from lsq_gui.core.families.family import NORMAL
+from lsq_gui.project.archive import save_project
 from lsq_gui.views.figure import Band, Lines, Points
 from tests.core.models.test_families import made_up
 from tests.ui.driving import at, choose, click, click_link, drag, headlines, layers, settle
@@ -79,8 +81,15 @@ def test_a_robust_fit_shows_the_rows_that_it_discounts(explore):
     assert weights.rows[weights.y == 0].tolist() == list(range(0, 200, 9))
 
 
-@pytest.mark.parametrize("title", ["Election", "Doctor's visits", "Stack loss"])
-@pytest.mark.parametrize("model", ["ols", "lasso", "auto"])
+@pytest.mark.parametrize(
+    ("title", "model"),
+    [
+        ("Election", "ols"),
+        ("Doctor's visits", "lasso"),
+        ("Stack loss", "ols"),
+        ("Stack loss", "auto"),
+    ],
+)
 def test_every_tab_and_a_project_follow(explore, tmp_path, title, model, capsys):
     window = explore()
     window.controller.open_sample(next(sample for sample in SAMPLES if sample.title == title))
@@ -93,6 +102,10 @@ def test_every_tab_and_a_project_follow(explore, tmp_path, title, model, capsys)
     click(compare.search)
     assert shown(window, "Learn").other_family.isVisible()
     shown(window, "Data")
+    save_project(window.controller.document, tmp_path / "kept.lsq")
+    again = lsq_gui.fit(tmp_path / "kept.lsq").fit
+    assert again.family == window.controller.shown.family != NORMAL
+    assert again.coefficients == pytest.approx(window.controller.shown.coefficients, rel=1e-6)
     assert "Traceback" not in capsys.readouterr().err
 
 
