@@ -50,6 +50,14 @@ def fit(
     straight: Names | None = None,
     without_pairs: Sequence[tuple[str, str]] | None = None,
     groups: str | None = None,
+    curve: str | None = None,
+    start: Mapping[str, float] | None = None,
+    fixed: Mapping[str, float] | None = None,
+    bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+    by: str | None = None,
+    shared: Names | None = None,
+    sample: str | None = None,
+    dilution: str | None = None,
     basis: str | Mapping[str, str] | None = None,
     interactions: Sequence[tuple[str, str]] | Literal["all"] | None = None,
     joint_features: Names | None = None,
@@ -88,7 +96,7 @@ def fit(
 
     Args:
         target, features: By default, the last numeric column and every other usable one.
-        model: "ols" (the default), "ridge", "lasso", "elastic-net" or "auto".
+        model: "ols" (the default), "ridge", "lasso", "elastic-net", "auto" or "curve".
         family: What the target is. By default "binomial" for text, logical or 0/1, else "normal".
         event, trials, exposure: The level whose probability is modelled; a column of the tries
             that successes are out of; a column of what each count is over.
@@ -101,6 +109,10 @@ def fit(
         pairs, straight, without_pairs: For Auto: the most pairs to find; features that may not
             bend; pairs to leave out. `interactions` adds pairs.
         groups: A column whose levels each get a random intercept, and stay in one fold.
+        curve: A name such as "michaelis-menten", or a formula such as "a*exp(-k*x) + c".
+        start, fixed, bounds: By parameter: where to start, what to hold, and (low, high).
+        by, shared: A column that gives each group its own curve; parameters that they share.
+        sample, dilution: For a calibration's unknowns: what names replicates; a factor.
         basis: Such as "poly:3" or "spline:5" for every numeric feature, or a dict by feature.
         interactions, joint_features, joint_basis: Products of features; bumps over several.
         categorical, references: Numeric codes to take as levels; each category's reference level.

@@ -1,5 +1,6 @@
 """How an option is declared. Its keyword, flag, conversion, check and control follow from that."""
 
+import math
 import operator
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -8,6 +9,8 @@ from typing import Any
 from lsq_gui.messages import InputError, listed
 
 Pairs = tuple[tuple[str, str], ...]
+Numbers = tuple[tuple[str, float], ...]
+Ranges = tuple[tuple[str, float | None, float | None], ...]
 ALL = "all"
 
 
@@ -92,6 +95,27 @@ def _pairs(value: Mapping[str, object] | Iterable[tuple[str, object]]) -> Pairs:
     return tuple((str(key), str(item)) for key, item in pairs)
 
 
+def _numbers(value: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> Numbers:
+    found = tuple((str(name), float(own)) for name, own in dict(value).items())
+    if not all(math.isfinite(own) for _, own in found):
+        raise ValueError
+    return found
+
+
+def _ranges(value: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> Ranges:
+    """Each is a pair or "low:high", and an end may be left out."""
+
+    def end(given: Any) -> float | None:
+        if given is None or given == "" or math.isinf(float(given)):
+            return None
+        return _numbers({"": given})[0][1]
+
+    pairs = {
+        name: own.split(":") if isinstance(own, str) else own for name, own in dict(value).items()
+    }
+    return tuple((str(name), end(low), end(high)) for name, (low, high) in pairs.items())
+
+
 def _or_all(parse: Callable[[list[str]], Any]) -> Callable[[list[str]], Any]:
     return lambda words: ALL if words == [ALL] else parse(words)
 
@@ -132,3 +156,6 @@ FEATURE_PAIRS = OptionKind(
 )
 BY_FEATURE = OptionKind("a dict", _pairs, "FEATURE=VALUE", _split_at("="), _moved_keys)
 DEFINITIONS = OptionKind("a dict", _pairs, "NAME=EXPRESSION", _split_at("="))
+NAMES = OptionKind("names", _names, "NAME", list)
+BY_PARAMETER = OptionKind("a dict of numbers", _numbers, "NAME=VALUE", _split_at("="))
+RANGES = OptionKind("a dict of pairs (low, high)", _ranges, "NAME=LOW:HIGH", _split_at("="))

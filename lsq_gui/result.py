@@ -4,6 +4,7 @@ import math
 import sys
 import warnings
 from collections.abc import Callable, Iterable
+from dataclasses import asdict
 from typing import Any
 
 import polars as pl
@@ -12,11 +13,14 @@ from anyascii import anyascii
 from lsq_gui.analysis import tables
 from lsq_gui.analysis.effects.decomposition import importance
 from lsq_gui.analysis.effects.sentences import sentences
-from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.inference import tests
+from lsq_gui.analysis.inference.derived import derived
 from lsq_gui.analysis.inference.intervals import group_deviation
+from lsq_gui.analysis.inference.pure_error import lack_of_fit
 from lsq_gui.analysis.pipeline import Fit
-from lsq_gui.analysis.prediction.calibration import invert_rows, rows_to_invert
+from lsq_gui.analysis.prediction.bench import calibration
+from lsq_gui.analysis.prediction.calibration import detection_limits, invert_rows, rows_to_invert
 from lsq_gui.analysis.prediction.predicting import for_each_line, predict_rows, rows_to_predict
 from lsq_gui.data import ReadOptions, read_table
 from lsq_gui.messages import Message
@@ -33,6 +37,7 @@ _IN_ASCII = str.maketrans(
         "²": "^2",
         "…": "...",
         "×": "x",
+        "·": "*",
     }
     | {"“": '"', "”": '"'}
 )
@@ -44,6 +49,19 @@ def _plain(value: float | None) -> float | None:
 
 def _named(names: list[str], values: Iterable[float]) -> dict[str, float | None]:
     return dict(zip(names, map(_plain, values), strict=True))
+
+
+def _f_test(test: tests.FTest) -> dict[str, Any]:
+    df = test.df if math.isfinite(test.df) else None
+    return {"f": _plain(test.statistic), "df": [test.terms, df], "p": _plain(test.p)}
+
+
+def _aligned(table: tables.ResultTable, spelled: Callable[[str], str]) -> list[str]:
+    rows = [list(map(spelled, row)) for row in table.cells()]
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    return [
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+    ]
 
 
 def _warning_of(found: pl.DataFrame, messages: list[Message]) -> pl.DataFrame:
@@ -65,6 +83,10 @@ class Result:
     def invert(self, data: object) -> pl.DataFrame:
         """For a model of one numeric feature: its `estimate` at each row's value of the target."""
         return _warning_of(*self.answer(data, backwards=True))
+
+    def calibration(self) -> pl.DataFrame:
+        """The standards with their recovery, and the table's own unknowns by sample."""
+        return calibration(self.fit).samples
 
     def answer(self, data: object, backwards: bool = False) -> tuple[pl.DataFrame, list[Message]]:
         """What `predict` or `invert` gives, and what the reader had to say about `data`."""
@@ -108,9 +130,15 @@ class Result:
             found |= tests.statistics(fit)
         if fit.estimator.has_tests:
             found |= self._tests()
+        if fit.curve:
+            found["curve"] = spec.curve.curve
+            found["derived"] = {
+                name: {key: _plain(value) for key, value in asdict(own).items()}
+                for name, own in derived(fit).items()
+            }
         if (breakpoints := analysis.path.breakpoints()) is not None:
             found["knots"] = breakpoints.tolist()
-        if curve := analysis.curve:
+        if curve := analysis.cv:
             found["cv"] = {
                 "method": analysis.splitting.label,
                 "lambdas": curve.lambdas.tolist(),
@@ -137,15 +165,9 @@ class Result:
             else dict.fromkeys(table.names)
             for key in ("std_errors", "t", "p", "low", "high")
         }
-        found["f_tests"] = {
-            test.name: {
-                "f": _plain(test.statistic),
-                "df": [test.terms, test.df if math.isfinite(test.df) else None],
-                "p": _plain(test.p),
-            }
-            for test in tests.f_tests(fit)
-        }
-        return found | tests.statistics(fit)
+        found["f_tests"] = {test.name: _f_test(test) for test in tests.f_tests(fit)}
+        found["lack_of_fit"] = (test := lack_of_fit(fit)) and _f_test(test)
+        return found | tests.statistics(fit) | detection_limits(fit)
 
     def __repr__(self) -> str:
         return self._text(str)
@@ -167,12 +189,13 @@ class Result:
         else:
             listed = tables.coefficient_table(fit).at(tables.listed_terms(fit))
             shown = listed.only("coefficient", "ratio", "posterior_sd", "std_errors", "t", "p")
-        rows = [list(map(spelled, row)) for row in shown.cells()]
-        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-        table = [
-            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
-            for row in rows
-        ]
+        if fit.curve:
+            shown = tables.with_derived(fit, listed).only(
+                "coefficient", "std_errors", "low", "high"
+            )
+        table = _aligned(shown, spelled)
+        if fit.curve and (others := tables.f_test_table(fit)).names:
+            table += ["", *_aligned(others, spelled)]
         notes = [spelled(f"Note: {text}") for text in self.messages]
         told = sentences(fit, fit.validated) if fit.estimator.search else []
         parts = [[*map(spelled, self._headline())], [*map(spelled, told)], table, notes]
@@ -182,6 +205,7 @@ class Result:
         fit = self.fit
         name = fit.dataset.outcome if fit.family.link else fit.dataset.target_name
         lines = [f"{fit.estimator.title} for {name}: {fit.count:,} rows"]
+        lines += [equation(fit, 0)] if fit.curve else []
         if fit.spec.penalised:
             lines.append(f"λ = {number(fit.lam)}" + (f" ({fit.rule.title})" if fit.rule else ""))
         lines.append(

@@ -1,12 +1,16 @@
 """A user's work, as one frozen value: what undo steps through and a project file holds."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from lsq_gui.analysis.comparison.pinned import Pinned
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data import Table
 from lsq_gui.data.generated import Sandbox
 from lsq_gui.data.table import Edits
+from lsq_gui.messages import InputError
+
+SIDES, FONT_SIZES = (40, 400), (5, 24)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +26,35 @@ class Loss:
 
 
 @dataclass(frozen=True)
+class FigureStyle:
+    """How the Fit plot is drawn: on the screen, and from `title` on for a paper only."""
+
+    mean_band: bool = True
+    prediction_band: bool = False
+    draws: bool = False  # from the posterior
+    unknowns: bool = True
+    replicates: Literal["points", "sd", "se", "both"] = "points"
+    log_x: bool | None = None  # None for where the feature is a series of doses
+    log_y: bool = False
+    title: str = ""
+    x_title: str = ""  # if not the column's name
+    y_title: str = ""
+    equation: bool = False
+    key: bool = True
+    grid: bool = False
+    width: int = 120  # in millimetres
+    height: int = 85
+    font: str = ""
+    font_size: int = 9  # in points
+
+    def check(self) -> None:
+        sizes = {"width": SIDES, "height": SIDES, "font_size": FONT_SIZES}
+        for name, (least, most) in sizes.items():
+            if not least <= getattr(self, name) <= most:
+                raise InputError(f"The figure's {name} must be from {least} to {most}.")
+
+
+@dataclass(frozen=True)
 class Document:
     table: Table
     spec: Spec
@@ -29,6 +62,7 @@ class Document:
     pinned: tuple[Pinned, ...] = ()
     sandbox: Sandbox | None = None  # where the table was drawn from, if that is known
     page: str = ""  # where a lesson opens: a tab's title, then perhaps "/" and a page in it
+    figure: FigureStyle = FigureStyle()
     # Shared by every edit of one piece of work, and new when other data are opened.
     origin: object = field(default_factory=object, repr=False)
     is_guessed: bool = False  # whether the target is the default, and nobody has confirmed it

@@ -5,9 +5,12 @@ import math
 import numpy as np
 
 from lsq_gui.analysis.pipeline import Analysis, Fit
-from lsq_gui.core.arrays import Floats
+from lsq_gui.analysis.pipeline.curves.setup import columns_of_curve
+from lsq_gui.analysis.spec.curves import X, kind_of
+from lsq_gui.core.arrays import EPSILON, Floats
 from lsq_gui.core.bases.polynomial import Polynomial
-from lsq_gui.messages import shortened
+from lsq_gui.data.expressions import with_names
+from lsq_gui.messages import listed, shortened
 
 
 def number(value: float | None, digits: int = 4) -> str:
@@ -44,9 +47,47 @@ def _digits_needed(fit: Fit) -> int:
     return min(max(math.ceil(excess) + 2, 4), 15) if math.isfinite(excess) else 4
 
 
+def without_rounding(fit: Fit) -> Floats:
+    """The coefficients, with 0 for those that an exact fit has only by rounding."""
+    values, size = fit.coefficients, fit.analysis.problem.sizes[-1]
+    if fit.curve or fit.training_error > (1e-13 * size) ** 2:
+        return np.append(values[0] * (abs(values[0]) > 4 * EPSILON * size), values[1:])
+    columns = dict(zip(fit.design.names, fit.analysis.problem.sizes.tolist(), strict=False))
+    plain = [1.0, *(columns.get(name, np.inf) for name in fit.design.reported.names[1:])]
+    with np.errstate(all="ignore"):
+        extents = _extents(fit.analysis)
+        return np.where(
+            np.abs(values) * np.where(extents > 0, extents, plain) < 1e-14 * size, 0.0, values
+        )
+
+
+def _of_a_curve(fit: Fit, with_values: bool) -> str:
+    assert fit.curve is not None
+    spec, tangent = fit.spec, fit.curve.tangent
+    text = kind_of(spec.curve.curve).formula
+    if (
+        feature := columns_of_curve(spec.curve.curve, spec, fit.dataset.columns.kinds).get(X)
+    ) is not None:
+        name = shortened(fit.dataset.encoding.label(feature))
+        text = with_names(text, {X: "\0"}).replace(
+            '"\0"', name if name.isidentifier() else f"“{name}”"
+        )
+    text = shortened(text.replace("**", "^").replace("*", "·").replace("-", "−"), 600)
+    values = [
+        f"{name} = {number(value)}"
+        for name, value in zip(tangent.labels, tangent.point, strict=True)
+    ]
+    return (
+        f"{shortened(fit.dataset.target_name)} = {text}"
+        + f", with {listed(values, 16)}" * with_values
+    )
+
+
 def equation(fit: Fit, most: int | None = None) -> str:
-    """The terms in use, or the first `most` of them."""
-    names, values, digits = fit.design.reported.names, fit.coefficients, _digits_needed(fit)
+    """The terms in use, or the first `most` of them. A curve then leaves its values out."""
+    if fit.curve:
+        return _of_a_curve(fit, most is None)
+    names, values, digits = fit.design.reported.names, without_rounding(fit), _digits_needed(fit)
     used = np.flatnonzero(values[1:]) + 1
     parts = [number(values[0], digits)] if values[0] or not len(used) else []
     for term in used[:most]:

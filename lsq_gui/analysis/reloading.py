@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from lsq_gui.analysis.document import Document, Loss
+from lsq_gui.analysis.spec.curves import renamed_in
 from lsq_gui.analysis.spec.settings import COLUMN_ROLES, Spec
 from lsq_gui.data import Table, kind_of, names_in_file
 from lsq_gui.data.editing import carrying
@@ -166,6 +167,7 @@ def under_new_names(spec: Spec, names: dict[str, str]) -> Spec:
     ):
         return spec
     return spec.renamed(names).changed(
+        curve=renamed_in(spec.curve.curve, names),
         row_filter=with_names(spec.data.row_filter, names),
         computed=tuple((name, with_names(text, names)) for name, text in spec.data.computed),
     )

@@ -83,6 +83,13 @@ SAMPLES = (
         "it adds.",
     ),
     Sample(
+        "ELISA",
+        "elisa.csv",
+        Spec().with_curve("logistic4"),
+        "A simulated assay: ten standards, and five unknown samples, which Predict ▸ Rows reads off "
+        "the curve. Drag EC50 to hold it and see the others refitted.",
+    ),
+    Sample(
         "Election",
         "election.csv",
         Spec().changed(target="vote"),

@@ -1,16 +1,20 @@
 """A fit's results as tables, built once for the window, the command line and the exports."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from lsq_gui.analysis.effects.decomposition import decomposition, importance
-from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.equation import number, without_rounding
 from lsq_gui.analysis.inference import tests
+from lsq_gui.analysis.inference.derived import derived
 from lsq_gui.analysis.inference.intervals import band_name, group_deviation
+from lsq_gui.analysis.inference.pure_error import lack_of_fit
 from lsq_gui.analysis.pipeline import Fit, Score
+from lsq_gui.analysis.prediction.calibration import detection_limits
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.families import family
 from lsq_gui.core.families.family import Likelihood
@@ -28,11 +32,14 @@ _STATISTICS = {
     "sigma_ml": "σ, most likely: √(RSS/n)",
     "log_likelihood": "Log-likelihood",
     "aic": "AIC",
+    "aicc": "AICc",
     "bic": "BIC",
     "deviance": "Deviance",
     "null_deviance": "Deviance of the intercept",
     "dispersion": "Pearson's χ²/df",
     "scale": "Robust σ",
+    "lod": "Limit of detection",
+    "loq": "Limit of quantification",
     "residual_sd": "σ within groups",
     "group_sd": "σ between groups",
 }
@@ -72,6 +79,15 @@ class ResultTable:
         measures = {key: replace(m, values=m.values[rows]) for key, m in self.measures.items()}
         return ResultTable(self.heading, [self.names[row] for row in rows], measures)
 
+    def followed_by(self, names: list[str], values: Mapping[str, list[float]]) -> "ResultTable":
+        """With further rows, which are empty in the columns that have no `values`."""
+        none = [math.nan] * len(names)
+        measures = {
+            k: replace(m, values=np.append(m.values, values.get(k, none)))
+            for k, m in self.measures.items()
+        }
+        return ResultTable(self.heading, self.names + names, measures)
+
     def cells(self) -> list[list[str]]:
         """As text, the header first."""
         measures = self.measures.values()
@@ -84,13 +100,15 @@ class ResultTable:
 def coefficient_table(fit: Fit, selected: Floats | None = None) -> ResultTable:
     """The intercept is first. `selected` gives how often each term's feature is selected."""
     tip, percent = "In the data's own units.", f"{fit.level * 100:g}%"
-    found = {"coefficient": Measure("coefficient", "Coefficient", fit.coefficients, tip)}
+    title = "estimate" if fit.curve else "coefficient"
+    found = {"coefficient": Measure(title, title.title(), without_rounding(fit), tip)}
     if selected is not None:
         found["selected"] = Measure("selected", "Selected", selected, SELECTED, "share")
     if own := tests.coefficient_tests(fit):
         chance = "The chance of a coefficient this large if the true one were zero."
         interval = f"end of the {percent} confidence interval."
-        letter = "z" if fit.family.link and fit.model.dispersion == 1 else "t"
+        is_known = fit.family.link and fit.model.dispersion == 1  # the variance
+        letter = "z" if is_known and fit.spec.uncertainty.se == "classic" else "t"
         if isinstance(fit.family, Likelihood):
             with np.errstate(over="ignore"):
                 ratios, name = np.exp(fit.coefficients), fit.family.ratio
@@ -106,7 +124,7 @@ def coefficient_table(fit: Fit, selected: Floats | None = None) -> ResultTable:
         tip = "How unsure the coefficient is, given the prior and the data."
         errors = tests.coefficient_errors(fit)
         found["posterior_sd"] = Measure("posterior SD", "Posterior SD", errors, tip, "short")
-    return ResultTable("term", fit.design.reported.names, found)
+    return ResultTable("parameter" if fit.curve else "term", fit.design.reported.names, found)
 
 
 def listed_terms(fit: Fit, with_unused: bool = False) -> Ints:
@@ -115,8 +133,16 @@ def listed_terms(fit: Fit, with_unused: bool = False) -> Ints:
         with_unused or not (fit.estimator.selects or fit.estimator.search)
     )
     is_listed[[owner == fit.design.groups for owner in fit.design.reported.owners]] = with_unused
-    is_listed[0] = fit.spec.terms.intercept != "none" or fit.coefficients[0]
+    is_listed[0] = fit.analysis.scaling.centred or fit.coefficients[0]
     return np.flatnonzero(is_listed)
+
+
+def with_derived(fit: Fit, table: ResultTable) -> ResultTable:
+    """After a curve's parameters, what follows from them."""
+    found = derived(fit)
+    keys = {"coefficient": "estimate", "std_errors": "se", "low": "low", "high": "high"}
+    values = {key: [getattr(own, name) for own in found.values()] for key, name in keys.items()}
+    return table.followed_by(list(found), values) if found else table
 
 
 def importance_table(fit: Fit) -> ResultTable:
@@ -128,18 +154,26 @@ def importance_table(fit: Fit) -> ResultTable:
 
 
 def f_test_table(fit: Fit) -> ResultTable:
-    found = tests.f_tests(fit)
+    found = [*tests.f_tests(fit), *filter(None, [lack_of_fit(fit)])]
+    tip = "How much these terms explain, given all the others."
+    tip = "How much better the groups fit with their own values of it." if fit.curve else tip
+    tip += " Wald's χ² over its terms." * bool(fit.family.link)
     terms, f, p = np.reshape([(t.terms, t.statistic, t.p) for t in found], (-1, 3)).T
     measures = {
         "terms": Measure("terms", "Terms", terms, "How many are tested together.", "short"),
-        "f": Measure("F", "F", f, "How much these terms explain, given all the others."),
+        "f": Measure("F", "F", f, tip),
         "p": Measure("p", "p", p, "The chance of an F this large if they explained nothing.", "p"),
     }
-    return ResultTable("feature", [test.name for test in found], measures)
+    names = [
+        f"{own.name} differs" if fit.curve and own.name[0] != "(" else own.name for own in found
+    ]
+    names = ["any differs" if name == "(any)" and fit.curve else name for name in names]
+    return ResultTable("test" if fit.curve else "feature", names, measures)
 
 
 def statistics(fit: Fit) -> list[tuple[str, str]]:
     found = tests.statistics(fit) if fit.estimator.has_tests else {}
+    found |= detection_limits(fit)
     return [(label, number(found[key], 5)) for key, label in _STATISTICS.items() if key in found]
 
 
@@ -167,6 +201,9 @@ def _share(r2: float | None) -> str:
 
 
 def _in_use(fit: Fit) -> Headline:
+    if fit.curve:
+        count = f"{fit.terms_in_use:,} of {len(fit.curve.tangent.labels):,}"
+        return Headline("Free parameters", count, "Those that are not held.")
     if not fit.estimator.search:
         count = f"{fit.terms_in_use:,} of {fit.design.width:,}"
         return Headline("Terms in use", count, "Terms whose coefficient is not zero.")
@@ -200,12 +237,9 @@ def headlines(
     name, is_normal = fit.family.error_name, not fit.family.is_reweighted
     whole = "variance" if is_normal else {"MAE": "absolute error about the median"}.get(name, name)
     tip = f"The typical error on rows left out of the fit: {fit.analysis.splitting.label}."
-    own = (
-        (error_text(fit, validated), tip)
-        if fit.analysis.curve
-        else ("–", "Too few rows to validate.")
-    )
-    explained = "…" if fit.analysis.curve else "–"
+    is_coming = fit.analysis.cv or fit.model.is_approximate
+    own = (error_text(fit, validated), tip) if is_coming else ("–", "Too few rows to validate.")
+    explained = "…" if is_coming else "–"
     if validated:
         explained = ("" if validated.exact else "≈ ") + _share(fit.validated_r2(validated))
     found = [

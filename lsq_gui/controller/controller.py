@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from lsq_gui.analysis.document import Document
+from lsq_gui.analysis.document import Document, FigureStyle
 from lsq_gui.analysis.pipeline import Fit, Pipeline
 from lsq_gui.analysis.samples import Sample
 from lsq_gui.analysis.spec.settings import Spec
@@ -61,6 +61,10 @@ class Controller(QObject):
         return self.document.spec if self.document else Spec()
 
     @property
+    def style(self) -> FigureStyle:
+        return self.document.figure if self.document else FigureStyle()
+
+    @property
     def shown(self) -> Fit | None:
         """The fit that the views show, which is an earlier one while `stale`."""
         return self._last.fit if self._last else None
@@ -106,6 +110,10 @@ class Controller(QObject):
     def set_spec(self, spec: Spec) -> None:
         if self.document:
             self.commit(replace(self.document, spec=spec.with_a_usable_rule()))
+
+    def restyle(self, **changes: Any) -> None:
+        if self.document:
+            self.commit(replace(self.document, figure=replace(self.document.figure, **changes)))
 
     def set_model(self, name: str) -> None:
         self.set_spec(self.spec.with_model(name))
@@ -215,7 +223,9 @@ class Controller(QObject):
         now = self.document
         is_same_work = now is not None and now.origin is shown.origin
         self.commit(
-            replace(shown, pinned=now.pinned, note=now.note) if now and is_same_work else shown
+            replace(shown, pinned=now.pinned, note=now.note, figure=now.figure)
+            if now and is_same_work
+            else shown
         )
 
     def close(self) -> None:

@@ -55,7 +55,7 @@ class Baseline:
 
 def _writings(document: Document) -> object:
     set_aside = [loss.edits for loss in document.set_aside]
-    return document.note, document.pinned, document.table.edits, set_aside
+    return document.note, document.figure, document.pinned, document.table.edits, set_aside
 
 
 def _source(table: Table) -> object:

@@ -112,16 +112,12 @@ def work_out(
             outcome.choices = last.choices
             spec.check()
             with single_threaded_blas():
-                fit = (
-                    before
-                    if before.spec == spec
-                    else Fit(before.analysis, spec, (), is_hurried=True)
-                )
+                fit = before
+                if before.spec != spec:
+                    fit = Fit(before.analysis.near(spec), spec, (), is_hurried=True)
                 if fit.model.is_approximate:
-                    exact, asking = (
-                        partial(Fit, fit.analysis, spec),
-                        Context(fit, document, pipeline, tasks=outcome.tasks),
-                    )
+                    asking = Context(fit, document, pipeline, tasks=outcome.tasks)
+                    exact = partial(pipeline.fit, document.table, spec)
                     fit = asking.later(fit.memo, "exact", exact) or fit
         else:
             columns = pipeline.columns(document.table, spec)

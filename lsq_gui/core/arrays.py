@@ -1,6 +1,6 @@
 """Names for the arrays that the core passes around, and values computed on first use."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -51,3 +51,15 @@ def chunks(count: int, size: int) -> list[slice]:
 def holds(positions: Ints, rows: Ints | int) -> Bools:
     """Whether each of `rows` is among the sorted `positions`."""
     return np.asarray(np.searchsorted(positions, rows, "right") > np.searchsorted(positions, rows))
+
+
+def alike(columns: Iterable[Floats], count: int) -> Ints:
+    """Numbers the rows, so that those with equal values in all the columns share a number."""
+    keys = np.zeros(count, np.uint64)
+    for done, column in enumerate(columns):
+        keys ^= (column + 0.0).view(np.uint64)  # adding makes −0 into 0
+        keys *= np.uint64(0x9E3779B97F4A7C15)
+        keys ^= keys >> np.uint64(29)
+        if done in (0, 7) and np.diff(np.sort(keys)).all():  # most tables end here
+            return np.arange(count)
+    return np.unique(keys, return_inverse=True)[1]

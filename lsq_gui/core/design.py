@@ -205,6 +205,7 @@ class ReportedTerms:
         place = {("", INTERCEPT): 0}
         targets, sources = [np.zeros(1, np.intp)], [np.zeros(1, np.intp)]
         factors = [DoubleDouble.of(np.ones(1))]
+        self._origins: list[tuple[Ints, Floats]] = []
         for block, span in design.placed():
             expansion = block.expansion()
             terms = expansion or block
@@ -214,6 +215,7 @@ class ReportedTerms:
                 columns = np.arange(len(rows))
                 factors.append(DoubleDouble.of(np.ones(len(rows))))
             else:
+                self._origins += [] if expansion.origins is None else [(rows, expansion.origins)]
                 entries, columns = np.nonzero(expansion.matrix.high)
                 rows = np.append(0, rows)[entries]
                 factors.append(expansion.matrix[entries, columns])
@@ -229,7 +231,10 @@ class ReportedTerms:
 
     def __call__(self, coefficients: Floats) -> Floats:
         parts = self._factors.high * coefficients[self._sources]
-        return np.asarray(np.bincount(self._targets, parts, len(self.names)), np.float64)
+        found = np.asarray(np.bincount(self._targets, parts, len(self.names)), np.float64)
+        for rows, origins in self._origins:
+            found[rows] += origins
+        return found
 
     def exactly(self, coefficients: DoubleDouble) -> Floats:
         """Convert, and round only at the end: those of raw powers come from heavy cancellation."""

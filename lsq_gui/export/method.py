@@ -2,7 +2,7 @@
 
 import math
 
-from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.spec.settings import STANDARD_ERRORS
@@ -14,6 +14,25 @@ _INTERCEPTS = {
     "penalized": "Penalised like any coefficient",
     "none": "None",
 }
+
+
+def _of_a_curve(fit: Fit) -> dict[str, str]:
+    own, is_profiled = fit.spec.curve, fit.curve and fit.curve.is_profiled
+    is_plain = fit.spec.uncertainty.se == "classic" and not fit.family.is_reweighted
+    found = {
+        "Formula": equation(fit, 0),
+        "Groups": own.by
+        and f"A curve for each {own.by}"
+        + f", with {listed(own.shared, 30)} shared" * bool(own.shared),
+        "Held": listed([f"{name} = {number(value, 6)}" for name, value in own.fixed], 30),
+        "Bounds": listed(
+            [f"{name} from {number(low)} to {number(high)}" for name, low, high in own.bounds], 30
+        ),
+        "Intervals": "From the profile of the squared error"
+        if is_profiled and is_plain
+        else "From the standard errors",
+    }
+    return {name: text for name, text in found.items() if text}
 
 
 def method(fit: Fit) -> list[tuple[str, str]]:
@@ -38,7 +57,10 @@ def method(fit: Fit) -> list[tuple[str, str]]:
     if len(kept := analysis.scaling.kept):
         found["Never penalised"] = listed([*dict.fromkeys(fit.design.owners[j] for j in kept)], 30)
     is_plain = not spec.penalised and spec.terms.intercept != "none"
-    found["Intercept"] = "Fitted" if is_plain else _INTERCEPTS[spec.terms.intercept]
+    if fit.curve:
+        found |= _of_a_curve(fit)
+    else:
+        found["Intercept"] = "Fitted" if is_plain else _INTERCEPTS[spec.terms.intercept]
     if spec.weighted_by:
         weights = spec.data.weights or f"1/{spec.data.sd}² on the fitted scale"
         found["Row weights v"] = f"{weights}, rescaled to a mean of 1"
@@ -48,7 +70,7 @@ def method(fit: Fit) -> list[tuple[str, str]]:
         )
     if pairs := [" × ".join(b.features) for b in fit.design.blocks if isinstance(b, Interaction)]:
         found["Interactions"] = listed(pairs, 30)
-    if analysis.curve:
+    if analysis.cv:
         is_shuffled = (
             spec.validation.method in ("kfold", "holdout") and analysis.splitting.method != "loo"
         )

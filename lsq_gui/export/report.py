@@ -15,7 +15,8 @@ from lsq_gui.analysis.effects.decomposition import importance
 from lsq_gui.analysis.effects.sentences import sentences, verdicts
 from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.pipeline import Fit
-from lsq_gui.analysis.prediction.calibration import calibrated_feature, unknown_rows
+from lsq_gui.analysis.prediction.bench import calibration, calibration_in_words
+from lsq_gui.analysis.prediction.calibration import calibrated_feature, has_unknowns
 from lsq_gui.core.arrays import Ints
 from lsq_gui.export.formulas.equations import equation_text
 from lsq_gui.export.method import feature_rows, method
@@ -27,8 +28,10 @@ from lsq_gui.views.diagnose import figures as diagnose
 from lsq_gui.views.effects.figures import effect_figure
 from lsq_gui.views.effects.ranking import importance_figure
 from lsq_gui.views.explore.basis_figure import basis_figure
-from lsq_gui.views.explore.fit_figure import Extras, fit_figure, predicted_figure
+from lsq_gui.views.explore.curve_figures import components_figure, profile_figure
+from lsq_gui.views.explore.fit_figure import predicted_figure
 from lsq_gui.views.explore.path_figure import path_figure
+from lsq_gui.views.explore.styled_fit import styled_fit
 from lsq_gui.views.explore.validation_figure import validation_figure
 from lsq_gui.views.figure import Figure
 from lsq_gui.views.predict.predicted_rows import predicted_rows
@@ -77,6 +80,11 @@ def _grid(table: tables.ResultTable, rows: Ints, *notes: str) -> Grid:
 def _coefficients(context: Context) -> Grid:
     fit, table = context.fit, coefficients(context)
     rows, notes = tables.listed_terms(fit), ["In the data's own units."]
+    if fit.curve:
+        table = tables.with_derived(fit, table.at(rows)).only(
+            "coefficient", "std_errors", "low", "high"
+        )
+        return _grid(table, np.arange(len(table.names)))
     if selected := table.measures.get("selected"):
         notes.append(f"Selected: {selected.tip[0].lower()}{selected.tip[1:]}")
     if groups := len(fit.design.random):
@@ -86,17 +94,15 @@ def _coefficients(context: Context) -> Grid:
     return _grid(table, rows, *notes)
 
 
+def _cell(value: object) -> str:
+    return number(value) if isinstance(value, int | float) else shortened(str(value or ""))
+
+
 def _listing(context: Context, source: str, titles: list[str], footnote: str) -> Grid:
     found = predicted_rows(context, source)
     frame = found.frame[[*found.labels, *(name for name in titles if name in found.frame), "note"]]
     cells = zip(found.row_numbers.tolist(), frame.iter_rows(), strict=True)
-    rows = [
-        [
-            str(row),
-            *(number(v) if isinstance(v, int | float) else shortened(str(v or "")) for v in values),
-        ]
-        for row, values in islice(cells, _MAX_UNKNOWNS)
-    ]
+    rows = [[str(row), *map(_cell, values)] for row, values in islice(cells, _MAX_UNKNOWNS)]
     more = f" Only the first {len(rows)} are listed." if len(rows) < frame.height else ""
     return Grid([["row", *map(shortened, frame.columns)], *rows], footnote + more)
 
@@ -105,10 +111,10 @@ def _unknowns(context: Context) -> list[tuple[str, Grid]]:
     """What the model says of the rows that lack the target, or lack its one feature."""
     fit, found = context.fit, []
     level = f"With {fit.level * 100:g}% intervals"
-    if len(unknown_rows(fit)):
-        grid = _listing(
-            context, "unknown", ["estimate", "low", "high"], f"{level} for one reading."
-        )
+    if has_unknowns(fit):
+        frame = calibration(fit).samples
+        rows = [[_cell(value) for value in row] for row in frame.tail(_MAX_TABLE_ROWS).iter_rows()]
+        grid = Grid([frame.columns, *rows], calibration_in_words(fit))
         found.append((f"{calibrated_feature(fit)} estimated from the curve", grid))
     if np.isnan(fit.dataset.observed).any():
         grid = _listing(context, "empty", ["prediction", "low", "high"], f"{level}.")
@@ -135,10 +141,15 @@ def _figures(context: Context) -> tuple[list[Figure], list[str]]:
     def predicted(context: Context) -> Figure:
         return replace(predicted_figure(context), title="Predicted against actual")
 
-    queries: list[Query] = [
-        partial(fit_figure, choice=choice, extras=Extras()),
+    own: list[Query] = [
         partial(basis_figure, choice=choice, scaled=True),
         partial(path_figure, against="lambda"),
+    ]
+    if context.fit.curve:
+        own = [partial(components_figure, choice=choice), partial(profile_figure, name=None)]
+    queries: list[Query] = [
+        partial(styled_fit, choice=choice),
+        *own,
         partial(validation_figure, choice=choice, evidence=evidence),
         partial(diagnose.residual_figure, against=None),
         diagnose.second_figure,
@@ -176,6 +187,7 @@ def make_report(context: Context) -> Report:
         "scores": tables.headlines(fit, fit.validated, fit.measures),
         "heading": shortened(f"What {fit.dataset.outcome} depends on"),
         "sentences": sentences(fit, fit.validated),
+        "is_curve": fit.curve is not None,
         "is_optimistic": fit.is_optimistic,
         "account": _row_account(fit),
         "features": feature_rows(fit, _MAX_FEATURES),
@@ -193,5 +205,5 @@ def make_report(context: Context) -> Report:
         "headline": equation(fit) if fit.terms_in_use <= _MAX_HEADLINE_TERMS else None,
         "equation": exact if len(exact) <= _MAX_EQUATION_LENGTH else None,
     }
-    effects = _effects(fit)
+    effects = figures[:1] if fit.curve else _effects(fit)
     return Report([*effects, *figures], values, len(effects))

@@ -6,6 +6,8 @@ import polars as pl
 from lsq_gui.analysis import tables
 from lsq_gui.analysis.advice.diagnostics import row_statistics
 from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.prediction.bench import calibration
+from lsq_gui.analysis.prediction.calibration import has_unknowns
 from lsq_gui.analysis.prediction.predicting import predict_table
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.data.formats.frames import beside
@@ -17,6 +19,7 @@ from lsq_gui.views.diagnose.families import discounted
 def coefficient_table(fit: Fit) -> pl.DataFrame:
     """In the data's own units, with what the model has of errors, tests and intervals."""
     table = tables.coefficient_table(fit).at(tables.listed_terms(fit, with_unused=True))
+    table = tables.with_derived(fit, table)
     columns = {measure.title: measure.values for measure in table.measures.values()}
     return pl.DataFrame({table.heading: table.names, **columns}).fill_nan(None)
 
@@ -36,7 +39,7 @@ def path_table(fit: Fit) -> pl.DataFrame:
     frame = pl.DataFrame(
         {"lambda": trace.lambdas, "terms in use": np.count_nonzero(fits.values, axis=1)}
     )
-    if curve := analysis.curve:
+    if curve := analysis.cv:
         name = fit.family.error_name.removeprefix("R")
         errors = {f"validated {name}": curve.error, "its std. error": curve.standard_error}
         on_grid = pl.DataFrame({"lambda": curve.lambdas, **errors}).unique("lambda")
@@ -82,4 +85,9 @@ def row_table(fit: Fit) -> pl.DataFrame:
             predicted["note"],
         ]
     )
+    if has_unknowns(fit):
+        read = calibration(fit)
+        places = np.full(count, read.readings.height)
+        places[read.positions] = np.arange(read.readings.height)
+        ours = beside(ours, pl.concat([read.readings, read.readings.clear(1)])[places])
     return beside(ours, dataset.columns.frame)

@@ -4,16 +4,19 @@ import textwrap
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lsq_gui.analysis.inference.tests import caveats
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.core.bases.block import Block
-from lsq_gui.core.bases.formulas import Feature, Variable
+from lsq_gui.core.bases.formulas import Feature, Formula, Variable, sum_of
 from lsq_gui.core.bases.linear import Linear
 from lsq_gui.core.bases.polynomial import Polynomial
 from lsq_gui.core.bases.spline import Spline
+from lsq_gui.core.curves.tangent import Tangent
+from lsq_gui.core.families.robust import BISQUARE
 from lsq_gui.export.formulas.code_notations import Code, Python, R
 from lsq_gui.export.formulas.symbols import FitSymbols
 from lsq_gui.export.script_data import ScriptData
@@ -83,14 +86,69 @@ def _parts(fit: Fit, code: Code, data: ScriptData, any_span: bool) -> list[_Part
 def _remarks(fit: Fit, data: ScriptData) -> list[str]:
     remarks = [f"{fit.estimator.title} for {fit.dataset.target_name}, on {fit.table.name}."]
     remarks += [message.text for message in (*fit.dataset.messages, *caveats(fit))]
+    if (
+        fit.spec.applies("se")
+        and fit.spec.uncertainty.se != "classic"
+        and (fit.curve or fit.family.link)
+    ):
+        remarks.append(
+            "This script gives classic standard errors, and not the robust ones of the fit."
+        )
     remarks += [f"{name} was computed as {text}." for name, text in fit.spec.data.computed]
     remarks += [f"{own} is the column “{name}”." for name, own in data.names.items() if own != name]
     return [line for remark in remarks for line in textwrap.wrap(one_line(remark[:2000]), 96)]
 
 
+def _about_the_rows(
+    fit: Fit, code: Code, data: ScriptData, data_file: str, body: str
+) -> dict[str, Any]:
+    """What every script is told. `body` is its formulas."""
+    body = "\n".join([body, *(text for _, text in code.definitions)])
+    return {
+        "code": code,
+        "weights": data.weights,
+        "remarks": _remarks(fit, data),
+        "data_file": data_file,
+        "calls": {name for name in ("days", "expit", "filled", "wave") if f"{name}(" in body},
+        "texts": [data.names[name] for name in data.labels],
+        "dates": [data.names[name] for name in data.dates],
+        "target": data.names[fit.target],
+        "transformed": code.write(fit.transform.formula(Variable("y"))),
+        "undone": code.write(fit.transform.inverse_formula(Variable("fitted"))),
+    }
+
+
+def _curve_script(fit: Fit, tangent: Tangent, code: Code, data: ScriptData, data_file: str) -> str:
+    if not len(tangent.moving):
+        raise InputError(
+            "Every parameter is held, so a script has nothing to fit. Export the equation."
+        )
+    values: list[Formula] = tangent.point.tolist()
+    for number, place in enumerate(tangent.moving.tolist(), code.first_place):
+        values[place] = Variable(f"p[{number}]")
+    formula = code.write(sum_of(tangent.written(FitSymbols(fit), values)))
+    lows, highs = (
+        [code.number(end).replace("inf", code.infinity) for end in own]
+        for own in tangent.problem.limits[:, tangent.moving]
+    )
+    return TEMPLATES.get_template(code.template.replace("script", "curve")).render(
+        _about_the_rows(fit, code, data, data_file, formula),
+        needs=code.curve_needs,
+        has_splines=False,
+        formula=formula,
+        names=[code.text(tangent.labels[place]) for place in tangent.moving],
+        start=tangent.point[tangent.moving],
+        lows=lows,
+        highs=highs,
+        noise=fit.model.facts.get("scale", 0.0) * BISQUARE,
+    )
+
+
 def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
     spec, analysis, code = fit.spec, fit.analysis, LANGUAGES[language](data)
     estimator, place = fit.estimator.at(fit.lam), list(LANGUAGES).index(language)
+    if fit.curve:
+        return _curve_script(fit, fit.curve.tangent, code, data, data_file)
     if estimator.script_of_fit:
         own = estimator.script_of_fit(fit.model)
     elif estimator.script:
@@ -98,13 +156,11 @@ def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
     else:
         raise InputError(f"There is no script for {fit.estimator.title}. Export the equation.")
     parts = _parts(fit, code, data, any_span=own.is_any_basis)
-    body = "\n".join([part.code for part in parts] + [text for _, text in code.definitions])
     spectrum = None if fit.is_unique or estimator.script_of_fit else analysis.least_squares.spectrum
     kept = analysis.scaling.kept if fit.lam else analysis.scaling.kept[:0]
     values = {
-        "code": code,
+        **_about_the_rows(fit, code, data, data_file, "\n".join(part.code for part in parts)),
         "spec": spec,
-        "weights": data.weights,
         "cluster": spec.clusters and data.names[spec.clusters],
         "centred": analysis.scaling.centred,
     }
@@ -113,16 +169,8 @@ def script(fit: Fit, language: str, data: ScriptData, data_file: str) -> str:
         model=own,
         needs=own.needs[place],
         fitting=TEMPLATES.from_string((own.python, own.r)[place]).render(values, **own.values),
-        remarks=_remarks(fit, data),
-        data_file=data_file,
         parts=parts,
-        calls={name for name in ("days", "expit", "filled", "wave") if f"{name}(" in body},
         has_splines=any(part.kind == "spline" for part in parts),
-        texts=[data.names[name] for name in data.labels],
-        dates=[data.names[name] for name in data.dates],
-        target=data.names[fit.target],
-        transformed=code.write(fit.transform.formula(Variable("y"))),
-        undone=code.write(fit.transform.inverse_formula(Variable("fitted"))),
         has_test=len(fit.dataset.test) > 0,
         lam=fit.lam,
         rule=fit.rule,

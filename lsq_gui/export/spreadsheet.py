@@ -11,12 +11,15 @@ import polars as pl
 from xlsxwriter.utility import xl_col_to_name
 
 from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.prediction.bench import calibration
+from lsq_gui.analysis.prediction.calibration import detection_limits, has_unknowns
 from lsq_gui.core.bases.formulas import Feature, Formula, Named, Product, Sum, features_in, sum_of
 from lsq_gui.export.formulas.equations import departure_formula, fitted_formula
 from lsq_gui.export.formulas.notation import ATOM, CALENDAR, COMPARISONS, PLAIN_FUNCTIONS, Notation
 from lsq_gui.export.formulas.symbols import FitSymbols
+from lsq_gui.export.result_tables import coefficient_table, row_table
 from lsq_gui.export.sheet_cells import SourceCells, numeral
-from lsq_gui.export.tables import worksheet
+from lsq_gui.export.tables import add_sheet, add_table, workbook
 from lsq_gui.messages import InputError, listed
 
 MAX_FORMULA_LENGTH = 8192  # Excel's limit, in characters
@@ -199,10 +202,20 @@ def save_calculator(fit: Fit, path: Path) -> None:
     parts = [f"part {k}" for k in range(1, max(map(len, formulas)))]
     names = [*writer.sources, f"predicted {fit.dataset.outcome}", *parts]
     has_times = any(dataset.columns.series(name).dtype == pl.Datetime for name in writer.sources)
-    with worksheet(path, names, has_times, [style for _, style in columns]) as sheet:
+    with workbook(path) as book:
+        sheet = add_sheet(book, names, has_times, [style for _, style in columns])
         for row, (own, value) in enumerate(zip(formulas, predicted, strict=True)):
             sheet.write_row(row + 1, 0, [cells[row] for cells, _ in columns])
             for place, text in enumerate(own):
                 sheet.write_formula(
                     row + 1, len(columns) + place, text, None, "" if place else value
                 )
+        if fit.curve or has_unknowns(fit):
+            add_table(book, coefficient_table(fit), "Parameters")
+        if has_unknowns(fit):
+            add_table(book, calibration(fit).samples, "Unknowns and standards")
+            add_table(book, row_table(fit), "Readings")
+        if limits := detection_limits(fit):
+            add_table(
+                book, pl.DataFrame({name.upper(): [own] for name, own in limits.items()}), "Limits"
+            )

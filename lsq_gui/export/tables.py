@@ -48,17 +48,12 @@ def save_table(frame: pl.DataFrame, path: Path) -> None:
         return
     if frame.height > _MAX_SHEET_ROWS or frame.width > _MAX_SHEET_COLUMNS:
         raise InputError("This table is larger than a worksheet. Save it as CSV.")
-    with worksheet(path, frame.columns, pl.Datetime in frame.dtypes) as sheet:
-        for place, cells in enumerate(frame.iter_rows(), 1):
-            checkpoint("Saving", place / frame.height)
-            sheet.write_row(place, 0, [cell if cell == cell else None for cell in cells])
+    with workbook(path) as book:
+        add_table(book, frame)
 
 
 @contextmanager
-def worksheet(
-    path: Path, names: Sequence[str], has_times: bool, formats: Sequence[str | None] = ()
-) -> Iterator[Any]:
-    """The one sheet of a new workbook, under its header. Its rows must be written in order."""
+def workbook(path: Path) -> Iterator[Any]:
     from xlsxwriter import Workbook
 
     options = {
@@ -66,19 +61,39 @@ def worksheet(
         "strings_to_formulas": False,
         "strings_to_urls": False,
         "nan_inf_to_errors": True,
-        "default_date_format": "yyyy-mm-dd hh:mm:ss" if has_times else "yyyy-mm-dd",
     }
     with replacing(path) as stream, Workbook(stream, options) as book:
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        sheet.add_write_handler(str, _write_text)
-        sheet.add_write_handler(date, _write_date)
-        sheet.add_write_handler(datetime, _write_date)
-        sheet.freeze_panes(1, 0)
-        for place, shown in zip_longest(range(len(names)), formats):
-            style = book.add_format({"num_format": shown}) if shown else None
-            sheet.set_column(place, place, 19 if has_times else 16, style)
-        sheet.write_row(0, 0, names, bold)
-        yield sheet
+        yield book
+
+
+def add_sheet(
+    book: Any,
+    names: Sequence[str],
+    has_times: bool,
+    formats: Sequence[str | None] = (),
+    title: str | None = None,
+) -> Any:
+    """With its header. Its rows must be written in order."""
+    sheet, bold = book.add_worksheet(title), book.add_format({"bold": True})
+    sheet.default_date_format = book.add_format(
+        {"num_format": "yyyy-mm-dd hh:mm:ss" if has_times else "yyyy-mm-dd"}
+    )
+    sheet.add_write_handler(str, _write_text)
+    sheet.add_write_handler(date, _write_date)
+    sheet.add_write_handler(datetime, _write_date)
+    sheet.freeze_panes(1, 0)
+    for place, shown in zip_longest(range(len(names)), formats):
+        style = book.add_format({"num_format": shown}) if shown else None
+        sheet.set_column(place, place, 19 if has_times else 16, style)
+    sheet.write_row(0, 0, names, bold)
+    return sheet
+
+
+def add_table(book: Any, frame: pl.DataFrame, title: str | None = None) -> None:
+    sheet = add_sheet(book, frame.columns, pl.Datetime in frame.dtypes, title=title)
+    for place, cells in enumerate(frame.iter_rows(), 1):
+        checkpoint("Saving", place / frame.height)
+        sheet.write_row(place, 0, [cell if cell == cell else None for cell in cells])
 
 
 def _write_date(sheet: Any, row: int, column: int, day: date, style: Any = None) -> Any:

@@ -7,7 +7,7 @@ from typing import Literal
 import polars as pl
 
 from lsq_gui.analysis.comparison.pinned import Pinned
-from lsq_gui.analysis.document import Document, Loss
+from lsq_gui.analysis.document import Document, FigureStyle, Loss
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data import Alternative, Reading, Table, read_pasted
 from lsq_gui.data.editing.applying import edited
@@ -98,22 +98,24 @@ class Work:
     sandbox: Sandbox | None = None
     page: str = ""
     edits: Edits = field(default_factory=Edits)
+    figure: FigureStyle = field(default_factory=FigureStyle)
 
     @staticmethod
     def of(document: Document) -> "Work":
         settings = document.spec, document.note, document.pinned, document.sandbox
-        return Work(*settings, document.page, document.table.edits)
+        return Work(*settings, document.page, document.table.edits, document.figure)
 
     def on(self, table: Table) -> Document:
         for spec in (self.spec, *(pin.spec for pin in self.pinned)):
             spec.check(is_complete=False)
             if min(spec.data.excluded, default=0) < 0:
                 raise MismatchError("an excluded row has a negative position")
+        self.figure.check()
         if self.sandbox:
             self.sandbox.check()
         page = "Data" if self.page == "Table" else self.page  # as formats 1 and 2 called it
         table = edited(table.source, self.edits)
-        return Document(table, self.spec, self.note, self.pinned, self.sandbox, page)
+        return Document(table, self.spec, self.note, self.pinned, self.sandbox, page, self.figure)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.prediction.calibration import has_unknowns
 from lsq_gui.messages import Message
 from lsq_gui.ui.plots.card import PlotCard
 from lsq_gui.ui.shell import Shell
@@ -24,8 +25,11 @@ _NOT_READY = "Nothing can be exported until the fit matches the settings."
 
 
 class ExportMenu(QObject):
-    def __init__(self, window: QWidget, shell: Shell, menu: QMenu) -> None:
+    def __init__(
+        self, window: QWidget, shell: Shell, menu: QMenu, show_paper: Callable[[], None]
+    ) -> None:
         super().__init__(window)
+        self._show_paper = show_paper
         self._window, self._shell, self._menu = window, shell, menu
         self._menu.aboutToShow.connect(self._fill)
         self._menu.addAction(_NOT_READY).setEnabled(False)  # some menu bars skip an empty menu
@@ -63,14 +67,21 @@ class ExportMenu(QObject):
         self._add(menu, "Report as &HTML…", lambda do: do.save_report("HTML"))
         self._add(menu, "Report as P&DF…", lambda do: do.save_report("PDF"))
         menu.addSeparator()
+        add(menu, "Fi&gure for a paper…", self._show_paper)
         for card in self._window.findChildren(PlotCard):
             if card.isVisible() and (figure := card.plot.figure):
                 title = " ".join(figure.title.split())[:60].replace("&", "&&")
                 self._fill_for_plot(menu.addMenu(f"Plot: {title}"), card)
         menu.addSeparator()
-        self._add(menu, "&Coefficients…", lambda do: do.save_table("coefficients"))
+        self._add(
+            menu,
+            "&Parameters…" if fit.curve else "&Coefficients…",
+            lambda do: do.save_table("coefficients"),
+        )
         self._add(menu, "Coefficient p&ath…", lambda do: do.save_table("path"), fit.spec.penalised)
         self._add(menu, "Ro&ws with predictions…", lambda do: do.save_table("rows"))
+        if has_unknowns(fit):
+            self._add(menu, "&Unknowns and standards…", lambda do: do.save_table("samples"))
         menu.addSeparator()
         self._add(menu, "Copy equation as &text", lambda do: do.copy_equation("text"))
         self._add(menu, "Copy equation as &LaTeX", lambda do: do.copy_equation("LaTeX"))

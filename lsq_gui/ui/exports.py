@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from lsq_gui.analysis.comparison.pinned import described
 from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.prediction.bench import calibration
 from lsq_gui.controller.controller import Controller
 from lsq_gui.export import result_tables, scripts, spreadsheet
 from lsq_gui.export.formulas import equations
@@ -30,6 +31,7 @@ _TABLES: dict[str, Callable[[Fit], pl.DataFrame]] = {
     "coefficients": result_tables.coefficient_table,
     "path": result_tables.path_table,
     "rows": result_tables.row_table,
+    "samples": lambda fit: calibration(fit).samples,
 }
 _EQUATIONS = {"text": equations.equation_text, "LaTeX": equations.equation_latex}
 _SCRIPT_SUFFIXES = {"Python": "py", "R": "R"}
@@ -53,7 +55,9 @@ class Exports:
         QGuiApplication.clipboard().setText(text)
         self._tell("copied", told)
 
-    def _picture(self, plot: Plot) -> Picture | None:
+    def _picture(self, plot: Plot | Picture) -> Picture | None:
+        if isinstance(plot, Picture):
+            return plot
         if plot.figure is None:
             self._tell("not_exported", f"There is no plot to export. {plot.excuse}")
             return None
@@ -63,14 +67,16 @@ class Exports:
             figure = replace(figure, title=described(self._fit.spec))
         return Picture(figure, (frame.across, frame.up) if plot.is_zoomed else None)
 
-    def copy_plot(self, plot: Plot) -> None:
+    def copy_plot(self, plot: Plot | Picture) -> None:
         if picture := self._picture(plot):
             QGuiApplication.clipboard().setImage(picture.image())
             self._tell("copied", "Copied the plot.")
 
-    def save_plot(self, plot: Plot, kind: str) -> None:
+    def save_plot(self, plot: Plot | Picture, kind: str) -> None:
         picture = self._picture(plot)
-        if not (picture and (path := self._ask(picture.figure.title, {kind: kind.lower()}))):
+        if not (
+            picture and (path := self._ask(picture.figure.title or "figure", {kind: kind.lower()}))
+        ):
             return
         # A name that was typed with another of the suffixes gets that format.
         kind = next((k for k in ("PNG", "SVG", "PDF") if path.suffix.upper() == f".{k}"), kind)

@@ -80,7 +80,9 @@ class MainWindow(QMainWindow):
         )
         self.project_actions.projects.saved.connect(lambda p: self.status.say(f"Saved {p.name}"))
         self.menus = Menus(self, shell, self.project_actions, commands)
-        self.export_menu = ExportMenu(self, shell, self.menus.export)
+        self.export_menu = ExportMenu(
+            self, shell, self.menus.export, self.tab("Explore").show_paper
+        )
         self._restore_layout()
         self.tabs.setFocus()
         self._origins: set[object] = set()

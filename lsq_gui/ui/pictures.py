@@ -7,6 +7,7 @@ from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPoint, QRect, QRectF,
 from PySide6.QtGui import QFont, QFontMetrics, QImage, QPageSize, QPainter, QPdfWriter, QPen
 from PySide6.QtSvg import QSvgGenerator
 
+from lsq_gui.analysis.document import FigureStyle
 from lsq_gui.ui.plots.labelling import paint_key
 from lsq_gui.ui.plots.plot import Plot
 from lsq_gui.ui.theme import LIGHT
@@ -15,7 +16,7 @@ from lsq_gui.views.figure import Figure, Layer, Limits
 DOTS_AN_INCH = 300
 UNITS_AN_INCH = 96  # so that the plots' 11-pixel text is a little over 8 points
 PAPER = QSize(576, 384)  # 6 by 4 inches
-_MARGIN, _TITLE_HEIGHT = 10, 22
+_MARGIN, _TITLE_HEIGHT, _TEXT_HEIGHT = 10, 22, 11
 _WRAPPED = Qt.TextFlag.TextWordWrap
 
 
@@ -37,22 +38,31 @@ class Picture:
     figure: Figure
     zoom: tuple[Limits, Limits] | None = None
     size: QSize = PAPER
+    units_an_inch: int = UNITS_AN_INCH  # with fewer, the text and the lines are larger
+    font: str = ""
+    has_grid: bool = True
 
-    def image(self) -> QImage:
-        ratio = DOTS_AN_INCH / UNITS_AN_INCH
+    @staticmethod
+    def styled(figure: Figure, style: FigureStyle) -> "Picture":
+        units = round(72 * _TEXT_HEIGHT / style.font_size)
+        size = QSize(*(round(side / 25.4 * units) for side in (style.width, style.height)))
+        return Picture(figure, None, size, units, style.font, style.grid)
+
+    def image(self, dots_an_inch: float = DOTS_AN_INCH) -> QImage:
+        ratio = dots_an_inch / self.units_an_inch
         image = QImage(self.size * ratio, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(ratio)
         with QPainter(image) as painter:
             self._paint(painter)
         image.setDevicePixelRatio(1)
-        image.setDotsPerMeterX(round(DOTS_AN_INCH / 0.0254))
+        image.setDotsPerMeterX(round(dots_an_inch / 0.0254))
         image.setDotsPerMeterY(image.dotsPerMeterX())
         return image
 
     def svg(self) -> bytes:
         generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # which can clip
         generator.setOutputDevice(buffer := opened_buffer())
-        generator.setResolution(UNITS_AN_INCH)
+        generator.setResolution(self.units_an_inch)
         generator.setSize(self.size)
         generator.setViewBox(QRect(QPoint(), self.size))
         generator.setTitle(self.figure.title)
@@ -65,8 +75,8 @@ class Picture:
 
     def pdf(self) -> bytes:
         writer = QPdfWriter(buffer := opened_buffer())
-        writer.setResolution(UNITS_AN_INCH)
-        writer.setPageSize(QPageSize(QSizeF(self.size) / UNITS_AN_INCH, QPageSize.Unit.Inch))
+        writer.setResolution(self.units_an_inch)
+        writer.setPageSize(QPageSize(QSizeF(self.size) / self.units_an_inch, QPageSize.Unit.Inch))
         writer.setPageMargins(QMarginsF())
         writer.setTitle(self.figure.title)
         writer.setCreator("lsq-gui")
@@ -78,7 +88,7 @@ class Picture:
         whole = QRect(QPoint(), self.size)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.fillRect(whole, LIGHT.of("surface"))
-        plot = Plot(LIGHT)
+        plot = Plot(LIGHT, self.font)
         try:
             area = whole.adjusted(_MARGIN, _MARGIN // 2, -_MARGIN, -_MARGIN // 2)
             area.setTop(self._paint_heading(painter, area, plot.small))
@@ -96,7 +106,7 @@ class Picture:
         bold.setWeight(QFont.Weight.DemiBold)
         painter.setFont(bold)
         painter.setPen(LIGHT.of("ink"))
-        line = QRect(area.left(), area.top(), area.width(), _TITLE_HEIGHT)
+        line = QRect(area.left(), area.top(), area.width(), _TITLE_HEIGHT if figure.title else 1)
         title = QFontMetrics(bold).elidedText(
             figure.title, Qt.TextElideMode.ElideRight, line.width()
         )
@@ -105,7 +115,7 @@ class Picture:
         metrics, top = QFontMetrics(small), line.bottom()
         if figure.caption:
             room = QRect(area.left(), top, area.width(), 3 * metrics.height())
-            painter.setPen(LIGHT.of("muted"))
+            painter.setPen(LIGHT.of("muted" if self.has_grid else "ink"))
             painter.drawText(room, _WRAPPED, figure.caption)
             top += min(metrics.boundingRect(room, _WRAPPED, figure.caption).height(), room.height())
         for layers in _key_lines(figure, metrics, area.width()):
@@ -121,7 +131,12 @@ class Picture:
             # On screen these are one pixel wide at any scale, which would not show in print.
             axis.setPen(QPen(LIGHT.of("edge"), 0.8))
             axis.setTickPen(QPen(LIGHT.of("grid"), 0.8))
-            axis.setTextPen(QPen(LIGHT.of("muted")))
+            axis.setTextPen(QPen(LIGHT.of("muted" if self.has_grid else "ink")))
+            if not self.has_grid:
+                axis.setGrid(False)
+                axis.setStyle(tickLength=-4)
+                axis.setPen(QPen(LIGHT.of("ink"), 0.9))
+                axis.setTickPen(QPen(LIGHT.of("ink"), 0.9))
         plot.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         plot.resize(size)
         plot.show()

@@ -22,7 +22,7 @@ def reference_fit(analysis: Analysis) -> Fit:
 
     def fit() -> Fit:
         rule = analysis.estimator.usual_rule
-        lam = rule if analysis.curve else float(analysis.grid[len(analysis.grid) // 2])
+        lam = rule if analysis.cv else float(analysis.grid[len(analysis.grid) // 2])
         return Fit(analysis, analysis.spec.changed(lam=lam))
 
     return analysis.memo("reference", fit)

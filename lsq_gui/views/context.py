@@ -114,7 +114,7 @@ class Context:
     def validated(self) -> Score | None:
         """Read off the curve while λ moves, and exact once it rests."""
         fit = self.fit
-        if fit.grid_place is not None or fit.analysis.curve is None:
+        if fit.grid_place is not None or fit.analysis.cv is None:
             return fit.validated
         return self.later(fit.memo, "validated", lambda: fit.validated) or fit.validated_roughly()
 

@@ -34,6 +34,7 @@ class Axis(_Displayed):
     limits: Limits
     log: bool = False  # coordinates are the logarithm of what the ticks say
     decade: float = 1.0  # the length of a factor of ten on such an axis
+    zero: Limits | None = None  # on a log axis: the place of 0, and where the scale itself begins
     days: float | None = None  # for dates: the days in one unit, counted from 1970
     levels: Sequence[str] | None = None  # names for 0, 1, 2, …
     whole: bool = False  # ticks at whole numbers only
@@ -86,6 +87,7 @@ class Segments(Layer):
     ends: Floats  # a row (x₀, y₀, x₁, y₁) for each
     colour: Colour
     width: float = 1.0
+    has_caps: bool = False  # as an upright error bar has
 
 
 @dataclass(frozen=True, eq=False)

@@ -91,8 +91,10 @@ def _make_up(fit: Fit) -> str:
 def _offer(context: Context) -> str:
     """Auto is tried in the background on the same rows and folds, against the model's best λ."""
     fit, pipeline = reference_fit(context.fit.analysis), context.pipeline
-    validated = fit.validated
     rival = fit.analysis.memo("rival", lambda: automatic_rival(fit))
+    validated = (
+        None if fit.family.is_reweighted and not fit.family.link else fit.validated
+    )  # Auto resists outliers less
     if (
         rival is None
         or validated is None
@@ -149,9 +151,22 @@ def _terms(context: Context, page: str) -> Terms:
         return Terms(
             table.names, own, [*table.measures.values()], sizes / (sizes.max() or 1.0), "Feature"
         )
+    if fit.curve and page != "tests":
+        table = tables.with_derived(fit, tables.coefficient_table(fit).at(tables.listed_terms(fit)))
+        table = table.only(
+            "coefficient", *(["low", "high"] if page == "intervals" else ["std_errors"])
+        )
+        return Terms(
+            table.names, [None] * len(table.names), [*table.measures.values()], heading="Parameter"
+        )
     if page == "tests":
         table = tables.f_test_table(fit)
-        return Terms(table.names, [None] * len(table.names), [*table.measures.values()])
+        return Terms(
+            table.names,
+            [None] * len(table.names),
+            [*table.measures.values()],
+            heading=table.heading.title(),
+        )
     table, (colours, places) = coefficients(context), _columns_of_terms(fit)
     sizes = fit.standardised / (np.abs(fit.standardised).max() or 1.0)
     if page == "standardised":
@@ -162,13 +177,21 @@ def _terms(context: Context, page: str) -> Terms:
         colours = fit.analysis.memo("colours", lambda: list(range(design.width)))
         return Terms(design.names, colours, columns, sizes)
     if page == "intervals" and "low" in table.measures:
-        return Terms(
-            table.names,
-            colours,
-            [*table.only("ratio" if fit.family.link else "t", "low", "high").measures.values()],
-        )
+        return Terms(table.names, colours, [*_with_ends(table).measures.values()])
     table = table.only("coefficient", "selected", "posterior_sd", "std_errors", "p")
     return Terms(table.names, colours, [*table.measures.values()], np.append(sizes, 0)[places])
+
+
+def _with_ends(table: ResultTable) -> ResultTable:
+    """Each estimate beside its interval; under a link, as ratios."""
+    if "ratio" not in table.measures:
+        return table.only("coefficient", "low", "high")
+    with np.errstate(over="ignore"):
+        ends = {
+            k: replace(table.measures[k], values=np.exp(table.measures[k].values))
+            for k in ("low", "high")
+        }
+    return replace(table, measures={"ratio": table.measures["ratio"], **ends})
 
 
 def _resamples(fit: Fit) -> bool:

@@ -12,8 +12,9 @@ from lsq_gui.core.bases.fourier import Fourier, roundest, strongest_period
 from lsq_gui.core.bases.linear import Linear
 from lsq_gui.messages import InputError
 from lsq_gui.views import common
+from lsq_gui.views.log_scale import log_scale
 
-MAX_CURVES = 8
+MAX_CURVES, _MAX_FITTED_CURVES = 8, 24
 _POINTS_ON_A_CURVE = 260
 
 
@@ -23,6 +24,7 @@ class SliceRequest:
 
     feature: str | None = None
     by: str | None = None  # a category to draw a curve for each level of; "" for one curve
+    is_log: bool = False  # whether it is to be drawn on a log axis
 
 
 def leading_feature(analysis: Analysis) -> str:
@@ -41,7 +43,8 @@ def leading_feature(analysis: Analysis) -> str:
 
 def grouping_features(analysis: Analysis, feature: str) -> list[str]:
     levels = analysis.dataset.encoding.levels
-    return [name for name, own in levels.items() if name != feature and 1 < len(own) <= MAX_CURVES]
+    most = _MAX_FITTED_CURVES if analysis.estimator.has_formula else MAX_CURVES
+    return [name for name, own in levels.items() if name != feature and 1 < len(own) <= most]
 
 
 def slice_for(analysis: Analysis, choice: SliceRequest) -> "Slice":
@@ -50,12 +53,12 @@ def slice_for(analysis: Analysis, choice: SliceRequest) -> "Slice":
         feature = choice.feature if choice.feature in features else leading_feature(analysis)
         candidates = grouping_features(analysis, feature)
         if choice.by in ("", *candidates):
-            return Slice(analysis, feature, choice.by or None)
+            return Slice(analysis, feature, choice.by or None, choice.is_log)
         crossed = [block.features for block in analysis.design.part([feature])[0].blocks]
         natural = (
             n for n in candidates if len(features) == 2 or any(n in pair for pair in crossed)
         )
-        return Slice(analysis, feature, next(natural, None))
+        return Slice(analysis, feature, next(natural, None), choice.is_log)
 
     return analysis.memo(("slice", choice), build)
 
@@ -69,11 +72,14 @@ def resolution(analysis: Analysis, feature: str) -> int:
     waves = [
         (high - low) / b.period * len(b.names) / 2 for b in part.blocks if isinstance(b, Fourier)
     ]
+    waves += [min(analysis.total.count / 10, 100)] if analysis.estimator.has_formula else []
     return int(min(max(_POINTS_ON_A_CURVE, 4 * part.width, 10 * max(waves, default=0)), 3000))
 
 
 class Slice:
-    def __init__(self, analysis: Analysis, feature: str, by: str | None) -> None:
+    def __init__(
+        self, analysis: Analysis, feature: str, by: str | None, is_log: bool = False
+    ) -> None:
         self.analysis, self.feature, self.by = analysis, feature, by
         encoding = analysis.dataset.encoding
         self._free = [feature] if by is None else [feature, by]
@@ -86,6 +92,9 @@ class Slice:
         self.levels = ("",) if by is None else encoding.levels[by]
         self.span = common.feature_range(analysis, feature)
         self.x, along = common.feature_grid(analysis, feature, resolution(analysis, feature))
+        self.log_scale = log_scale(analysis, feature) if is_log else None
+        if self.log_scale:
+            self.x = along = self.log_scale.grid(len(along))
         values = {feature: np.tile(along, len(self.levels))}
         if by is not None:
             values[by] = np.repeat(np.arange(float(len(self.levels))), len(along))

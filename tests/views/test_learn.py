@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import lsq_gui
-from lsq_gui.analysis.document import Document
+from lsq_gui.analysis.document import Document, FigureStyle
 from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.bases.block import Inputs
@@ -17,7 +17,7 @@ from lsq_gui.messages import InputError
 from lsq_gui.teaching import geometry, simulation
 from lsq_gui.teaching import sandbox as edits
 from lsq_gui.views.context import Context
-from lsq_gui.views.explore.fit_figure import Extras, fit_figure, predicted_figure
+from lsq_gui.views.explore.fit_figure import fit_figure, predicted_figure
 from lsq_gui.views.figure import Lines
 from lsq_gui.views.learn import (
     algebra,
@@ -233,7 +233,7 @@ def test_the_posterior_is_likelihood_times_prior(model):
 
 def test_the_truth_is_added_only_where_it_applies():
     def added(context):
-        figure = fit_figure(context, SliceRequest(), Extras())
+        figure = fit_figure(context, SliceRequest(), FigureStyle())
         return [
             la
             for la in truth.with_truth(figure, context, SliceRequest()).layers
@@ -249,7 +249,7 @@ def test_the_truth_is_added_only_where_it_applies():
     predicted = predicted_figure(context)
     assert truth.with_truth(predicted, context, SliceRequest()) is predicted
     exact = in_sandbox(Sandbox("sparse", noise=0.0))
-    fitted = fit_figure(exact, SliceRequest(), Extras()).layers[-1]
+    fitted = fit_figure(exact, SliceRequest(), FigureStyle()).layers[-1]
     assert added(exact)[0].y == pytest.approx(fitted.y)
 
 

@@ -205,7 +205,12 @@ def _discounted(fit: Fit, rows: RowStatistics) -> Iterator[Finding]:
 
 
 def _dependence(fit: Fit) -> Iterator[Finding]:
-    if fit.spec.penalised or fit.analysis.rank >= fit.count or fit.spec.terms.intercept != "free":
+    if (
+        fit.spec.penalised
+        or fit.curve
+        or fit.analysis.rank >= fit.count
+        or fit.spec.terms.intercept != "free"
+    ):
         return
     factors = variance_inflation(fit.analysis)
     if names := [name for name, factor in factors.items() if factor > 10]:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from lsq_gui.analysis.spec.curves import is_built_in
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.bases import LINEAR
-from lsq_gui.messages import listed
+from lsq_gui.messages import listed, shortened
 from lsq_gui.names import made_unique
 
 
@@ -17,10 +18,16 @@ class Pinned:
 
 def described(spec: Spec) -> str:
     """Such as "Ridge, spline:4, λ = 0.1"."""
-    parts = [spec.estimator.title, *filter(None, [_bases_in_words(spec)])]
+    parts = [spec.title, *filter(None, [_bases_in_words(spec)])]
+    if spec.applies("curve"):
+        own = spec.curve
+        parts = parts if is_built_in(own.curve) else [shortened(own.curve, 60) or spec.title]
+        parts += [f"{name} = {value:.4g}" for name, value in own.fixed[:3]]
+        parts += [f"by {own.by}"] if own.by else []
+        parts += [f"{listed(own.shared, 3)} shared"] if own.by and own.shared else []
     if spec.applies("joint_features"):
         parts.append("joint bumps")
-    if spec.terms.interactions or (
+    if (spec.terms.interactions and spec.applies("interactions")) or (
         spec.terms.all_interactions and spec.applies("all_interactions")
     ):
         parts.append("interactions")

@@ -11,6 +11,7 @@ import numpy.typing as npt
 
 from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.pipeline import Analysis, Fit, Score
+from lsq_gui.analysis.spec.curves import includes
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data.expressions import in_quotes
 
@@ -50,6 +51,7 @@ class ModelScores:
     lam: float
     aic: float | None
     bic: float | None
+    loss: float | None = None  # of a least-squares fit
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,7 @@ def scores_of(fit: Fit, score: Score | None) -> ModelScores:
         fit.lam,
         criteria.get("aic"),
         criteria.get("bic"),
+        fit.model.loss if fit.is_least_squares else None,
     )
 
 
@@ -125,6 +128,38 @@ def difference(own: ScoredOn, current: ScoredOn) -> Difference | None:
             return Difference("folds", "deals the rows into other folds")
         return Difference("folds", f"is validated by {own.scheme}, not by {current.scheme}")
     return None
+
+
+def is_special_case(spec: Spec, of: Spec) -> bool:
+    """Whether one curve is another with more parameters held or shared."""
+    own, other = spec.curve, of.curve
+    is_same = own.curve == other.curve
+    return (
+        spec.applies("curve")
+        and of.applies("curve")
+        and includes(other.curve, own.curve)
+        and {*(spec.data.features or ())} <= {*(of.data.features or ())}
+        and (
+            own.by is None
+            or (
+                own.by == other.by
+                and (not other.shared or (is_same and {*other.shared} <= {*own.shared}))
+            )
+        )
+        and (
+            not (other.fixed or other.bounds)
+            or (is_same and {*other.fixed} <= {*own.fixed} and other.bounds == own.bounds)
+        )
+    )
+
+
+def nested_test(simple: ModelScores, full: ModelScores) -> tests.FTest | None:
+    """By the extra sum of squares."""
+    terms = round(full.df - simple.df)
+    if simple.loss is None or full.loss is None or terms < 1:
+        return None
+    losses = max(simple.loss, full.loss), full.loss
+    return tests.extra_squares("", terms, losses, full.scored_on.count - round(full.df))
 
 
 def aligned(spec: Spec, current: Spec) -> Spec:

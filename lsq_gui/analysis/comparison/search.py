@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from lsq_gui.analysis.comparison.scores import on_clustered_rows, with_gaps_as
 from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.spec.curves import built_in
 from lsq_gui.analysis.spec.settings import ModelSettings, Spec
 from lsq_gui.core.bases import LINEAR
 
@@ -26,6 +27,10 @@ class Search:
 
 def search_from(fit: Fit) -> Search:
     start, encoding = fit.spec, fit.dataset.encoding
+    if fit.curve and len(encoding.numeric) == 1:
+        curves = [start.with_curve(name) for name in built_in()]
+        line = start.changed(model="ols", basis=LINEAR, bases=(), all_interactions=True)
+        return Search(tuple(dict.fromkeys([start, line, *curves])), ())
     # Bounds on features say what is known of the subject, so every rival keeps them.
     known = tuple(start.model.feature_options.items())
     own = replace(start, model=ModelSettings(options=known)).changed(lam="cv", sigma=None)
@@ -80,9 +85,9 @@ def _models(fit: Fit, terms: int, is_expansion: bool) -> list[str]:
 
 
 def automatic_rival(fit: Fit) -> Spec | None:
-    """Auto on the fit's own rows and folds, unless the fit is Auto's or its folds are too many."""
+    """Auto on the fit's own rows and folds, but not against itself or a curve, or in many folds."""
     start, folds = fit.spec, fit.analysis.splitting.folds
-    if start.estimator.search or folds is None or folds.count > _MAX_SEARCHED_FOLDS:
+    if start.estimator.search or fit.curve or folds is None or folds.count > _MAX_SEARCHED_FOLDS:
         return None
     spec = start.with_model("auto")
     has_gaps = fit.dataset.columns.gaps(fit.dataset.encoding.numeric)

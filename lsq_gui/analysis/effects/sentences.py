@@ -3,15 +3,20 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from lsq_gui.analysis.effects.decomposition import decomposition, importance
 from lsq_gui.analysis.effects.telling import Teller
 from lsq_gui.analysis.effects.units import Units, rounded
+from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference.intervals import group_deviation, ignores_dependence
-from lsq_gui.analysis.inference.tests import f_tests
+from lsq_gui.analysis.inference.tests import coefficient_tests, f_tests
 from lsq_gui.analysis.pipeline.fit import Fit, Score
-from lsq_gui.messages import counted, listed
+from lsq_gui.analysis.spec.curves import kind_of
+from lsq_gui.core.models.curve import CurveModel
+from lsq_gui.messages import counted, listed, shortened
 
-_MAX_TOLD = 4
+_MAX_TOLD, _MAX_PARAMETERS = 4, 7
 _SLIGHT = 0.03  # of the target's standard deviation
 _MIN_R2, _CHANCE = 0.02, 0.01
 
@@ -26,10 +31,12 @@ def _accuracy(fit: Fit, validated: Score | None) -> str:
         rows = f"a new {fit.spec.data.groups}"
     elif fit.dataset.encoding.dates:
         rows = "other rows within these dates"
+    is_robust = family.is_reweighted and not family.link
+    rows += ", outliers included" * is_robust
     if r2 < _MIN_R2:
         return f"For {rows}, the model predicts {fit.target} hardly better than its average does."
     share = "over 99%" if r2 > 0.99 else f"{r2:.0%}"
-    measures = {name: value for name, value, _ in fit.measures}
+    measures = {name: value for name, value, _ in fit.measures if not math.isnan(value)}
     if "AUC" in measures:
         ranks = f"ranks a yes above a no {measures['AUC']:.0%} of the time (AUC)"
         return f"For {rows}, the model {ranks}, and calls {measures['accuracy']:.0%} of them right."
@@ -86,13 +93,53 @@ def _on_the_idle(fit: Fit) -> list[str]:
     return [f"{listed(idle) if len(idle) < 5 else many} {verb} little or nothing."] if idle else []
 
 
+def _on_the_parameters(fit: Fit, curve: CurveModel) -> list[str]:
+    """Each with its meaning; and with groups, whether they differ in it."""
+    tangent, own, meanings = (
+        curve.tangent,
+        coefficient_tests(fit),
+        kind_of(fit.spec.curve.curve).parameters,
+    )
+    chances, found = {test.name: test.p for test in f_tests(fit)}, []
+    for name, places in zip(
+        tangent.problem.form.names[:_MAX_PARAMETERS], tangent.problem.places, strict=False
+    ):
+        subject, first = f"{name}, {meanings[name]}," if name in meanings else name, places[0]
+        if first == places[-1]:
+            verb = "is" if first in tangent.moving else "is held at"
+            text = f"{subject} {verb} {number(tangent.point[first])}"
+            if own and np.isfinite(ends := (own.low[1 + first], own.high[1 + first])).all():
+                text += f" ({fit.level * 100:g}% interval "
+                text += f"{number(ends[0], 3)} to {number(ends[1], 3)})"
+        else:
+            levels, values = fit.dataset.encoding.levels[str(tangent.by)], tangent.point[places]
+            low, high = (
+                f"{number(values[k])} for {shortened(levels[k])}"
+                for k in (values.argmin(), values.argmax())
+            )
+            text = (
+                f"{subject} is {high} and {low}"
+                if len(levels) == 2
+                else f"{subject} runs from {low} to {high}"
+            )
+        if not math.isnan(p := chances.get(name, math.nan)):
+            verdict = "differ" if p < 1 - fit.level else "do not clearly differ"
+            text += f"; the groups {verdict} in it (p {'< 0.001' if p < 0.001 else f'= {p:.2g}'})"
+        found.append(f"{text}.")
+    return found
+
+
 def sentences(fit: Fit, validated: Score | None) -> list[str]:
     found, on_groups = [_accuracy(fit, validated)], []
+    if fit.curve:
+        return found + _on_the_parameters(fit, fit.curve)
     if deviation := group_deviation(fit):
         size = Units(fit).in_words(0.0, deviation)
         on_groups.append(f"One {fit.design.groups} typically differs from the average by {size}.")
     r2 = None if validated is None else fit.validated_r2(validated)
-    if r2 is not None and r2 < _MIN_R2 and not any(test.p < _CHANCE for test in f_tests(fit)[:1]):
+    chance = next((test.p for test in f_tests(fit)), math.nan)
+    least = 1 - fit.level if "scale" in fit.model.facts else _CHANCE  # outliers spoil a robust R²
+    if r2 is not None and r2 < _MIN_R2 and not chance < least:
         return [*found, *on_groups, "That is too little to say what any feature does."]
     parts, sizes, judged = decomposition(fit.analysis), importance(fit), verdicts(fit, _MAX_TOLD)
 
@@ -105,7 +152,7 @@ def sentences(fit: Fit, validated: Score | None) -> list[str]:
     found += on_groups
     if judged.fragile:
         found.append(f"The effect of {titles(judged.fragile)} rests on a few unusual rows.")
-    if len(judged.unclear) > 1 and not judged.clear:
+    if len(judged.unclear) > 1 and not judged.clear and not chance > 1 - fit.level:
         found.append(f"{titles(judged.unclear)} matter together, but cannot be told apart.")
     elif judged.unclear:
         others = ", beyond that of the rest" if len(sizes) > len(judged.unclear) else ""

@@ -17,10 +17,10 @@ def selection(analysis: Analysis) -> Iterator[tuple[Floats, Floats]]:
 
     The last λ is the least at which noise is kept out. A smaller one would select it as often.
     """
-    assert analysis.curve is not None
+    assert analysis.cv is not None
     estimator, places = analysis.estimator.selects_as or analysis.estimator, dict[str, int]()
     owners = np.array([places.setdefault(owner, len(places)) for owner in analysis.design.owners])
-    path, sigma = estimator.path(analysis.problem), math.sqrt(analysis.curve.error.min())
+    path, sigma = estimator.path(analysis.problem), math.sqrt(analysis.cv.error.min())
     threshold = noise_correlation(path.problem, owners[path.problem.columns], sigma)
     least = max(2 * threshold / path.shares[0], float(analysis.grid[-1]))
     lambdas = np.append(analysis.grid[analysis.grid > least], least)

@@ -49,7 +49,7 @@ def _times(dataset: Dataset, name: str) -> Floats:
 def clock_of(fit: Fit) -> str | None:
     """The feature along which rows are forecast: one that is time, or is counted from it."""
     dataset, spec = fit.dataset, fit.spec
-    if fit.family.is_reweighted:  # whose past forecasts are not tried
+    if not isinstance(fit.analysis, SummaryAnalysis):  # whose past forecasts are not tried
         return None
     numeric = [name for name in dataset.encoding.numeric if name not in dataset.encoding.logged]
 

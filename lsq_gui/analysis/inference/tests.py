@@ -1,7 +1,7 @@
 """Tests of coefficients and of whole features, and the reasons why any are withheld."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,10 @@ from lsq_gui.analysis.inference.intervals import (
 )
 from lsq_gui.analysis.inference.series import dependence_in_time
 from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.pipeline.curves.ranking import small_sample_penalty
 from lsq_gui.core.arrays import Floats
+from lsq_gui.core.curves.search import regrouped_loss
+from lsq_gui.core.models.curve import CurveModel
 from lsq_gui.core.uncertainty.spread import Covariance, Functions, Spread, functions, t_quantile
 from lsq_gui.messages import Message, listed
 from lsq_gui.names import made_unique
@@ -66,8 +69,10 @@ def coefficient_errors(fit: Fit, se: str | None = None) -> Floats:
     if (spread := spread_of(fit, se)) is None or fit.analysis.problem.is_wide:
         return np.full(len(fit.coefficients), np.nan)
     errors = spread.deviations(reported_functions(fit, spread))
-    if fit.spec.terms.intercept == "none" and not fit.coefficients[0]:
+    if not fit.analysis.scaling.centred and not fit.coefficients[0]:
         errors[0] = np.nan
+    if fit.curve:
+        errors[1:][fit.curve.errors == 0] = np.nan if fit.model.loss else 0.0  # those that are held
     return errors
 
 
@@ -90,7 +95,12 @@ def _coefficient_tests(fit: Fit) -> CoefficientTests | None:
     )  # no hypothesis
     half_width = t_quantile((1 + fit.level) / 2, df) * errors
     p = np.asarray(2 * special.stdtr(df, -np.abs(t)), np.float64)
-    return CoefficientTests(errors, t, p, values - half_width, values + half_width)
+    ends = values + np.outer([-1, 1], half_width)
+    if (curve := fit.curve) and not (curve.is_approximate or ignores_dependence(fit)):
+        profiled = curve.ends(fit.level)
+        is_own = cover is curve.classic and curve.scale is None  # a profile knows no other errors
+        ends[:, 1:] = profiled if is_own else ends[:, 1:] + 0 * profiled
+    return CoefficientTests(errors, t, p, ends[0], ends[1])
 
 
 def standardised_half_widths(fit: Fit) -> Floats:
@@ -110,11 +120,11 @@ def f_tests(fit: Fit) -> list[FTest]:
 
 
 def _f_tests(fit: Fit) -> list[FTest]:
-    from scipy import special
-
     cover, analysis = covariance(fit), fit.analysis
     if cover is None or analysis.problem.is_wide:
         return []
+    if fit.curve:
+        return [] if fit.curve.is_approximate else _between_groups(fit, fit.curve, cover)
     groups = analysis.problem.varying_columns()
     groups.pop(fit.design.groups or "", None)
 
@@ -125,12 +135,8 @@ def _f_tests(fit: Fit) -> list[FTest]:
         return cover.joint_test(picked, fit.model.slopes[columns])
 
     def test(name: str, terms: int, statistic: float, df: float) -> FTest:
-        p = (
-            np.nan
-            if ignores_dependence(fit)
-            else float(special.fdtrc(terms, min(df, _ENDLESS), statistic))
-        )
-        return FTest(name, statistic, terms, df, p)
+        found = f_test(name, terms, statistic, df)
+        return replace(found, p=np.nan) if ignores_dependence(fit) else found
 
     terms = analysis.rank - (fit.spec.terms.intercept != "none")
     is_classic = fit.spec.uncertainty.se == "classic" and fit.is_least_squares
@@ -143,6 +149,48 @@ def _f_tests(fit: Fit) -> list[FTest]:
     names = made_unique(["(model)", *groups])
     by_feature = zip(names[1:], groups.values(), strict=True)
     return [test(names[0], terms, *whole), *(test(n, len(c), *wald(c)) for n, c in by_feature)]
+
+
+def _between_groups(fit: Fit, curve: CurveModel, cover: Covariance) -> list[FTest]:
+    """Whether each parameter differs between the groups, and then whether any that may does."""
+    problem, names = curve.final, curve.final.form.names
+    places, is_own = problem.places, cover is curve.classic and curve.scale is None
+    open_ = [k for k, own in enumerate(places) if problem.free[own].all() and len(own) > 1]
+    apart = [k for k in open_ if places[k, 0] != places[k, -1]]
+    asked = {names[k]: [k] for k in (open_ if is_own else apart)}
+    asked |= {"(any)": apart} if len(apart) > 1 else {}
+
+    def test(name: str, parameters: list[int]) -> FTest:
+        terms = len(parameters) * (places.shape[1] - 1)
+        if not is_own:
+            matrix = fit.design.reported.matrix()[1:, 1:]
+            others, firsts = (
+                places[parameters, 1:].ravel(),
+                places[parameters, 0].repeat(places.shape[1] - 1),
+            )
+            gaps = functions(cover.path, (matrix[others] - matrix[firsts]).T, np.zeros(terms))
+            point = curve.tangent.point
+            return f_test(name, terms, *cover.joint_test(gaps, point[others] - point[firsts]))
+        other = regrouped_loss(problem, curve.tangent.point, parameters)
+        spare = cover.noise_df - terms * (other < curve.loss and parameters[0] not in apart)
+        return extra_squares(name, terms, (other, curve.loss), spare)
+
+    return [test(name, own) for name, own in asked.items()]
+
+
+def f_test(name: str, terms: int, statistic: float, df: float) -> FTest:
+    from scipy import special
+
+    return FTest(
+        name, statistic, terms, df, float(special.fdtrc(terms, min(df, _ENDLESS), statistic))
+    )
+
+
+def extra_squares(name: str, terms: int, losses: tuple[float, float], spare: float) -> FTest:
+    """Of two fits, one of which has more `terms`, and `spare` degrees of freedom left."""
+    least = min(losses)
+    statistic = (max(losses) - least) / terms / (least / spare) if least and spare > 0 else np.nan
+    return f_test(name, terms, statistic, spare)
 
 
 def statistics(fit: Fit) -> dict[str, float | None]:
@@ -168,6 +216,8 @@ def statistics(fit: Fit) -> dict[str, float | None]:
         twice = fit.dataset.log_weights - count * (math.log(2 * math.pi * fit.training_error) + 1)
         found["log_likelihood"] = twice / 2
         found["aic"] = 2 * (rank + 1) - twice
+        if fit.curve and math.isfinite(penalty := small_sample_penalty(rank + 1, count)):
+            found["aicc"] = 2 * (rank + 1) - twice + penalty
         found["bic"] = math.log(count) * (rank + 1) - twice
     return found
 

@@ -22,11 +22,11 @@ from lsq_gui.core.summaries.summary import Summary, summarise
 from lsq_gui.core.validation.folds import Folds, FoldSummaries
 from lsq_gui.core.validation.leave_one_out import ByLeverage
 from lsq_gui.core.validation.validators import (
-    Curve,
     Forward,
     HeldOutSet,
     KFold,
     PathFor,
+    ValidationCurve,
     Validator,
     validate,
 )
@@ -74,7 +74,7 @@ def path_for(estimator: Estimator, scaling: Scaling, summary: Summary) -> Path:
 class Analysis(ABC):
     """A subclass says how the model is solved and validated."""
 
-    curve: Curve | None  # the validated error along the grid; None if there are too few rows
+    cv: ValidationCurve | None  # the validated error along the grid; None if there are too few rows
     grid: Floats
     trace: Solutions  # enough of them to draw the path
     training_errors: Floats  # along the trace
@@ -95,12 +95,16 @@ class Analysis(ABC):
     @abstractmethod
     def model_at(self, lam: float) -> FittedModel: ...
 
+    def near(self, spec: Spec) -> "Analysis":
+        """For a spec of the `same_analysis`, in the time of one frame."""
+        return self
+
     def model_near(self, lam: float) -> FittedModel:
         """In the time of one frame, and so perhaps an approximation."""
         return self.model_at(lam)
 
     @abstractmethod
-    def curve_at(self, lam: float) -> Curve:
+    def cv_at(self, lam: float) -> ValidationCurve:
         """At one λ off the grid, by refitting every fold."""
 
     @abstractmethod
@@ -124,12 +128,12 @@ class Analysis(ABC):
         return iter(())
 
     def choose_lambda(self, lam: float | str, sigma: float | None = None) -> float:
-        def curve() -> Curve:
-            if self.curve is None:
+        def curve() -> ValidationCurve:
+            if self.cv is None:
                 raise InputError(
                     "One row is too few to choose λ by validation. Give λ as a number."
                 )
-            return self.curve
+            return self.cv
 
         if not self.spec.penalised:
             return 0.0
@@ -184,7 +188,7 @@ class SummaryAnalysis(Analysis):
     """Under squared error, where summaries do the rows' work. A subclass makes the folds."""
 
     @lazy
-    def curve(self) -> Curve | None:
+    def cv(self) -> ValidationCurve | None:
         validator, grid = self.validator(), self.path.grid()
         # With its breakpoints known, the lasso at any λ is an interpolation.
         cost = self.estimator.selects * self.estimator.effort * self.source.solving_cost
@@ -193,7 +197,7 @@ class SummaryAnalysis(Analysis):
 
     @lazy
     def grid(self) -> Floats:
-        return self.path.grid() if self.curve is None else self.curve.lambdas
+        return self.path.grid() if self.cv is None else self.cv.lambdas
 
     @lazy
     def trace(self) -> Solutions:
@@ -235,7 +239,7 @@ class SummaryAnalysis(Analysis):
         path = self.path if estimator is self.estimator else estimator.path(self.problem)
         return FittedModel(path, self.source, 0.0)
 
-    def curve_at(self, lam: float) -> Curve:
+    def cv_at(self, lam: float) -> ValidationCurve:
         validator = self.validator(lam)
         assert validator is not None
         return validator.curve(np.array([lam]))

@@ -9,16 +9,17 @@ import polars as pl
 from lsq_gui.analysis.pipeline import guessing
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.computed import rests_on
+from lsq_gui.analysis.pipeline.curves.defaults import with_curve_defaults
 from lsq_gui.analysis.pipeline.target import usual_family
+from lsq_gui.analysis.spec.curves import is_built_in, names_in
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import Floats
 from lsq_gui.data.replicates import REPLICATE, summaries_of
 from lsq_gui.messages import InputError, Message, listed
 
 GUESSED = ("target", "features", "sd", "counts", "weights", "labels")
 _MAX_LOST_SHARE = 0.05
 _FEW_ROWS = 2  # in a small table, losing this many rows is better than losing a column
-_MAX_LEVELS, _JUDGED_ROWS = 100, 5000
+_MAX_LEVELS = 100
 _DIGIT, _MIN_LABELS = re.compile(r"\d"), 4
 _CALIBRATED = 0.9  # the least correlation of a reading with its standards
 _MAX_RIVALS = 10  # among more columns, one with few values reaches that by chance
@@ -36,6 +37,8 @@ def _roles(spec: Spec) -> set[str | None]:
         data.groups,
         data.trials,
         data.exposure,
+        spec.bench.dilution,
+        spec.bench.sample,
         *data.labels,
         spec.validation.fold_column if is_dealt else None,
     }
@@ -44,15 +47,25 @@ def _roles(spec: Spec) -> set[str | None]:
 def likely_targets(columns: Columns, spec: Spec, most: int = 1) -> list[str]:
     """The default target, and then the runners-up."""
     taken = {*_roles(spec), *(spec.data.features or ()), *spec.data.categorical}
-    taken.update(dict(spec.data.computed), [columns.table.row_names])
+    taken.update(dict(spec.data.computed), [columns.table.row_names, spec.curve.by])
+    if spec.applies("curve") and spec.curve.curve and not is_built_in(spec.curve.curve):
+        taken.update(names_in(spec.curve.curve, columns.kinds)[0])
     return list(islice(guessing.likely_targets(columns, taken), most))
 
 
 def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
-    """The spec with its target and features filled in, and the reason for each column left out.
+    """The spec with all that it leaves open filled in, and the reason for each column left out."""
+    filled, reasons = _with_columns(columns, spec)
+    if not spec.estimator.has_formula:
+        return filled, reasons
+    filled, idle = with_curve_defaults(columns, filled, spec.data.features is not None)
+    return filled, {
+        n: why for n, why in (reasons | idle).items() if n not in (filled.data.features or ())
+    }
 
-    Other roles are guessed only along with the features, so that a full spec means what it says.
-    """
+
+def _with_columns(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
+    """Other roles are guessed only with the features, so that a full spec means what it says."""
     if not columns.count:
         raise InputError(f"{columns.table.name} has no rows yet. Type or paste some.")
     if spec.data.target is None:
@@ -189,20 +202,11 @@ def _standards(columns: Columns, target: str, numeric: list[str]) -> str | None:
     gaps = columns.gaps(numeric)
     if not gaps or len(numeric) > _MAX_RIVALS or columns.kinds[target] != "number":
         return None
-    y = columns.number(target)[:_JUDGED_ROWS]
-    pairs = {name: np.c_[columns.number(name)[:_JUDGED_ROWS], y][~np.isnan(y)] for name in numeric}
-    best = max(pairs, key=lambda name: (_closeness(pairs[name]), name in gaps))
-    return best if np.isnan(pairs[best]).any() and _closeness(pairs[best]) >= _CALIBRATED else None
-
-
-def _closeness(pairs: Floats) -> float:
-    """The size of the rank correlation of two columns, in the rows that have both."""
-    whole = pairs[~np.isnan(pairs).any(axis=1)]
-    if len(whole) < 3:
-        return 0.0
-    ranks = [np.searchsorted(np.sort(values), values) for values in whole.T]
-    with np.errstate(all="ignore"):
-        return float(np.nan_to_num(abs(np.corrcoef(ranks)[0, 1])))
+    best = max(numeric, key=lambda name: (guessing.closeness(columns, name, target), name in gaps))
+    has_unknowns = best in gaps and (gaps[best] & ~np.isnan(columns.number(target))).any()
+    return (
+        best if has_unknowns and guessing.closeness(columns, best, target) >= _CALIBRATED else None
+    )
 
 
 def _labelled_by(columns: Columns, name: str, candidates: list[str]) -> str | None:

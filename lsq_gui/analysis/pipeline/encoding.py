@@ -64,11 +64,12 @@ class Encoding:
         values = columns.numbers(self.numeric)
         for name in self.dates | self.logged:
             values[name] = self.encoded(name, values[name])
-        for name, levels in self.levels.items():
-            known, codes = columns.levels(name)
-            place = {level: code for code, level in enumerate(levels)}
-            values[name] = np.array([place.get(level, np.nan) for level in known], float)[codes]
-        return values
+        return values | {name: self.codes(columns, name) for name in self.levels}
+
+    def codes(self, columns: Columns, category: str) -> Floats:
+        known, codes = columns.levels(category)
+        place = {level: code for code, level in enumerate(self.levels[category])}
+        return np.asarray(np.array([place.get(level, np.nan) for level in known], float)[codes])
 
     def unseen(self, values: Mapping[str, Floats]) -> dict[str, Bools]:
         """The rows whose level was not in training. A new group is no such trouble."""

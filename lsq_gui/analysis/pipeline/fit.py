@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lsq_gui.analysis.pipeline.analysis import Analysis, Memo
+from lsq_gui.analysis.pipeline.curves.fitting import CurveAnalysis
 from lsq_gui.analysis.pipeline.dataset import Rows
 from lsq_gui.analysis.pipeline.remarks import on_replicates, on_the_family, remarks_on
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats, chunks, lazy
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.families.family import Measure
+from lsq_gui.core.models.curve import CurveModel
 from lsq_gui.messages import Message
 from lsq_gui.progress import checkpoint
 
@@ -48,6 +50,11 @@ class Fit:
         self.r2 = 1 - self.model.loss / whole if whole else None
 
     @property
+    def curve(self) -> CurveModel | None:
+        """The model again, if it fits the parameters of a formula and has no terms."""
+        return self.model if isinstance(self.model, CurveModel) else None
+
+    @property
     def is_optimistic(self) -> bool:
         """Whether λ was picked on the very folds that its error is measured on."""
         return self.rule is not None and self.rule.flatters
@@ -76,7 +83,7 @@ class Fit:
 
     @property
     def terms_in_use(self) -> int:
-        return int(np.count_nonzero(self.model.slopes))
+        return int(np.count_nonzero(self.model.in_use))
 
     @lazy
     def is_unique(self) -> bool:
@@ -91,11 +98,11 @@ class Fit:
     @lazy
     def validated(self) -> Score | None:
         """Off the grid this refits every fold, and may read the rows."""
-        curve, place = self.analysis.curve, self.grid_place
+        curve, place = self.analysis.cv, self.grid_place
         if curve is None:
             return None
         if place is None:
-            curve, place = self.analysis.curve_at(self.lam), 0
+            curve, place = self.analysis.cv_at(self.lam), 0
         return Score(
             float(curve.error[place]),
             float(curve.standard_error[place]),
@@ -106,11 +113,11 @@ class Fit:
     @lazy
     def measures(self) -> list[Measure]:
         """What the family tells of the held-out rows, beside their error. It reads them."""
-        return self.analysis.measures(self.lam) if self.analysis.curve else []
+        return self.analysis.measures(self.lam) if self.analysis.cv else []
 
     def validated_roughly(self) -> Score | None:
         """Read off the curve; None beyond its lower end."""
-        curve = self.analysis.curve
+        curve = self.analysis.cv
         if curve is None or self.lam < curve.lambdas[-1]:
             return None
         nearest = curve.by_bundle(round(self.between(np.arange(float(len(curve.lambdas))))))
@@ -179,6 +186,8 @@ class Fit:
         found += analysis.memo(
             ("remarks", is_unpenalised), lambda: remarks_on(analysis, is_unpenalised)
         )
+        if isinstance(analysis, CurveAnalysis):
+            return [*found, *analysis.remarks(self.level), *self.table.messages]
         if text := analysis.memo("model remark", lambda: self.estimator.remark(analysis.problem)):
             found.append(Message("model", text))
         if self.family.is_reweighted:
@@ -186,7 +195,7 @@ class Fit:
         if self.rule and (text := self.rule.warning(analysis.grid, self.lam)):
             found.append(Message("lambda_at_end", text, "warning"))
         converged = self.model.solution.converged.all()
-        if not converged or (analysis.curve and not analysis.curve.converged):
+        if not converged or (analysis.cv and not analysis.cv.converged):
             where = "in some folds" if converged else "at this λ"
             text = f"The solver did not converge {where}. Raise λ, or use fewer overlapping terms."
             found.append(Message("not_converged", text, "warning"))

@@ -154,3 +154,13 @@ def likely_targets(columns: Columns, taken: set[str | None]) -> Iterator[str]:
     first = next(filter(is_likely, near), None)
     ranked = dict.fromkeys([*named[:2], *filter(None, [first]), *near[::-1]])
     yield from filter(is_likely, ranked)
+
+
+def closeness(columns: Columns, one: str, other: str) -> float:
+    """The size of the rank correlation of two columns, in the first rows that have both."""
+    pairs = np.array([columns.number(name)[:_LOOKED_AT] for name in (one, other)])
+    if (whole := pairs[:, ~np.isnan(pairs).any(axis=0)]).shape[1] < 3:
+        return 0.0
+    ranks = [np.searchsorted(np.sort(values), values) for values in whole]
+    with np.errstate(all="ignore"):
+        return float(np.nan_to_num(abs(np.corrcoef(ranks)[0, 1])))

@@ -45,7 +45,7 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
             f"turned back into {spec.data.target}, where they are medians, not means."
         )
         found.append(Message("transformed", text))
-    if unpenalised:
+    if unpenalised and not spec.estimator.has_formula:
         found += _on_rank(analysis)
     return found
 
@@ -62,10 +62,11 @@ def on_the_family(analysis: Analysis, model: FittedModel) -> list[Message]:
             f"In some rows, {target} follows without fail from {cause} (separation), so the "
             "likeliest coefficients would be infinite. These are Firth's, which are finite."
         )
+        text += " Their errors are classic." * (analysis.spec.uncertainty.se != "classic")
         found.append(Message("separation", text, "warning"))
     if model.dispersion > _DISPERSED:
         text = (
-            f"{target} varies {model.dispersion:,.1f} times as much as Poisson counts would. "
+            f"{target} varies {model.dispersion:,.1f} times as much as chance alone would make it. "
             "Errors and intervals allow for that."
         )
         found.append(Message("dispersion", text))

@@ -17,6 +17,7 @@ from lsq_gui.analysis.pipeline.terms import place, scaling_of
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
 from lsq_gui.core.design import Coefficients, Design, DesignRows
+from lsq_gui.core.families.binomial import area_within
 from lsq_gui.core.families.family import Measure
 from lsq_gui.core.models.estimator import Estimator
 from lsq_gui.core.models.reweighted import ReweightedModel, ReweightedPath, searched_design
@@ -24,7 +25,7 @@ from lsq_gui.core.reweighting.team import Team
 from lsq_gui.core.solvers.path import Solutions
 from lsq_gui.core.summaries.summary import Summary, summarise
 from lsq_gui.core.validation.folds import BUNDLES, FoldSummaries, in_bundle_order
-from lsq_gui.core.validation.validators import Curve, Scores, curve_of
+from lsq_gui.core.validation.validators import Scores, ValidationCurve, curve_of
 from lsq_gui.messages import InputError
 from lsq_gui.parallel import each
 
@@ -215,10 +216,10 @@ class ReweightedAnalysis(Analysis):
         return self.trace.lambdas
 
     @lazy
-    def curve(self) -> Curve | None:
+    def cv(self) -> ValidationCurve | None:
         return self._curve(self.grid, self._solved[1]) if self.splitting.folds else None
 
-    def _curve(self, lambdas: Floats, folds: list[_Fold]) -> Curve:
+    def _curve(self, lambdas: Floats, folds: list[_Fold]) -> ValidationCurve:
         rows, is_single = self.dataset.training, self.splitting.method == "holdout"
         weights = np.ones(len(rows)) if rows.weights is None else rows.weights
 
@@ -260,7 +261,7 @@ class ReweightedAnalysis(Analysis):
         refit = partial(self._other_folds, self.estimator.at(lam), np.array([lam]), 0)
         return self.memo.latest("folds", lam, refit), 0
 
-    def curve_at(self, lam: float) -> Curve:
+    def cv_at(self, lam: float) -> ValidationCurve:
         return self._curve(np.array([lam]), self._folds_at(lam)[0])
 
     def held_out(self, lam: float) -> tuple[Ints, Floats]:
@@ -281,7 +282,12 @@ class ReweightedAnalysis(Analysis):
         places, eta = self.held_out(lam)
         rows = self.dataset.training.at(places)
         sizes = np.ones(len(rows)) if rows.sizes is None else rows.sizes
-        return self.family.measures(eta, rows.target, rows.full_weights, sizes)
+        found = self.family.measures(eta, rows.target, rows.full_weights, sizes)
+        if self.family.sizes != "trials" or self.splitting.is_even or not self.splitting.folds:
+            return found
+        # Such folds differ in their share of events, which pooled ranks would take for skill.
+        area = area_within(self.splitting.folds.labels[places], eta, rows.target, rows.full_weights)
+        return [(name, area if name == "AUC" else value, tip) for name, value, tip in found]
 
     def residual_sizes(self, lambdas: Floats) -> Floats | None:
         if self.family.link or not self.splitting.folds:
@@ -356,13 +362,9 @@ class ReweightedAnalysis(Analysis):
     @lazy
     def null_loss(self) -> float:
         rows = self.dataset.training
-        if not np.ptp(rows.target) and self.spec.terms.intercept != "none":
+        if not np.ptp(rows.target):
             return 0.0
-        eta = (
-            0.0
-            if self.spec.terms.intercept == "none"
-            else self.family.start(rows.target, rows.full_weights)
-        )
+        eta = self.family.start(rows.target, rows.full_weights)
         return float(self.family.error(np.full(len(rows), eta), rows.target) @ rows.full_weights)
 
     @lazy

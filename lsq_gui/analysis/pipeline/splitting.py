@@ -1,6 +1,6 @@
 """Deals the training rows into the folds that a spec asks for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ class Splitting:
     folds: Folds | None
     label: str
     messages: tuple[Message, ...] = ()
+    is_even: bool = True  # whether chance dealt the rows, and not a column
 
     @property
     def is_one_way(self) -> bool:
@@ -28,6 +29,19 @@ class Splitting:
 
 
 def split(dataset: Dataset, spec: Spec) -> Splitting:
+    found = _split(dataset, spec)
+    if spec.validation.method not in ("column", "forward") or found.folds is None:
+        return found
+    notes, labels = found.messages, found.folds.labels
+    if spec.family.sizes == "trials":
+        shares = np.bincount(labels, dataset.training.target) / np.bincount(labels)
+        if pure := int(np.isin(shares, (0, 1)).sum()):
+            text = f"{pure:,} of {len(shares):,} folds hold one outcome only, and have no AUC."
+            notes += (Message("one_outcome", text, "warning"),)
+    return replace(found, messages=notes, is_even=False)
+
+
+def _split(dataset: Dataset, spec: Spec) -> Splitting:
     count, asked = len(dataset.training), spec.validation
     is_yes_or_no = spec.family.sizes == "trials"
     if count < 2:

@@ -15,6 +15,7 @@ from cachetools import LRUCache
 from lsq_gui.analysis.pipeline.analysis import Analysis, PlacedAnalysis, refits_each_row
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.computed import columns_of, computing_settings
+from lsq_gui.analysis.pipeline.curves.fitting import CurveAnalysis
 from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.pipeline.defaults import unticked_message, with_defaults
 from lsq_gui.analysis.pipeline.fit import Fit
@@ -109,6 +110,9 @@ class Pipeline:
         splitting = self.cached(
             (dataset, spec.validation), lambda: split(dataset, spec), 8 * len(rows)
         )
+        if spec.estimator.has_formula:
+            key, size = (dataset, spec.curve, spec.validation), 60 * len(rows)
+            return self.cached(key, lambda: CurveAnalysis(dataset, spec, splitting), size)
         if spec.estimator.search:
             search: Callable[[], Analysis] = partial(SearchedAnalysis, dataset, spec, splitting)
             if spec.family.is_reweighted:

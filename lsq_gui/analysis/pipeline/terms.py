@@ -52,9 +52,8 @@ def scaling_of(design: Design, spec: Spec) -> Scaling:
     columns = [j for j, owner in enumerate(design.owners) if owner in kept] if kept else []
     if kept and len(columns) == design.width:
         raise InputError("Every term is kept unpenalised. Penalise one, or choose least squares.")
-    return Scaling(
-        design, spec.terms.intercept == "free", spec.terms.standardize, np.array(columns, np.intp)
-    )
+    is_centred = spec.terms.intercept == "free" and not spec.estimator.has_formula
+    return Scaling(design, is_centred, spec.terms.standardize, np.array(columns, np.intp))
 
 
 def asked_pairs(spec: Spec, features: Sequence[str]) -> list[tuple[str, str]]:

@@ -1,12 +1,15 @@
 """Inverse prediction: reading the one feature off the fitted curve, from a value of the target."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
+from lsq_gui.analysis.inference.intervals import spread_of
 from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.prediction.predicting import (
     UNDETERMINED,
     NewRows,
@@ -23,14 +26,20 @@ from lsq_gui.data import Table
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 
+_CONCENTRATION = r"(?i)conc|dose|amount|standard|g/m?l|[mµunp]M\b|ppm|ppb"
 _STEPS = 4000  # across the training range, to find where the curve turns
 
 
 def calibrated_feature(fit: Fit) -> str | None:
-    """The model's only feature, if that is a number."""
+    """The model's only feature, if that is a number. A curve may have one for each group."""
     encoding = fit.dataset.encoding
-    is_number = len(encoding.features) == 1 and not (encoding.levels or encoding.dates)
-    return encoding.features[0] if is_number and not fit.family.link else None
+    is_number = len(encoding.numeric) == 1 and not encoding.dates
+    is_alone = encoding.levels.keys() <= {groups_of(fit)}
+    return encoding.numeric[0] if is_number and is_alone and not fit.family.link else None
+
+
+def groups_of(fit: Fit) -> str | None:
+    return fit.curve.tangent.by if fit.curve else None
 
 
 def unknown_rows(fit: Fit) -> Ints:
@@ -42,34 +51,49 @@ def unknown_rows(fit: Fit) -> Ints:
     return rows[~np.isnan(columns.number(fit.target)[rows])]
 
 
+def has_unknowns(fit: Fit | None) -> bool:
+    return bool(fit and fit.analysis.memo("unknowns", lambda: len(unknown_rows(fit))))
+
+
 def rows_to_invert(fit: Fit, table: Table) -> NewRows:
     if calibrated_feature(fit) is None:
         raise InputError(
             "Only a model of an amount, with one numeric feature, can be read backwards."
         )
-    return new_rows(fit, table, [fit.target])
+    return new_rows(fit, table, [fit.target, *filter(None, [groups_of(fit)])])
 
 
-def invert_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
+def invert_rows(fit: Fit, rows: NewRows, copies: Floats | None = None) -> pl.DataFrame:
     """A row for each of the table's: `estimate`, `low`, `high` and a `note`.
 
-    The interval holds the values around the estimate whose prediction interval holds the reading.
-    For a straight line that is Fieller's interval.
+    The interval holds the values around the estimate whose prediction interval holds the reading,
+    which may be the mean of some `copies`. For a straight line that is Fieller's interval.
     """
     feature, target, columns = str(calibrated_feature(fit)), fit.target, rows.columns
-    readings, weights = columns.number(target), row_weights(fit, columns)
+    readings, weights, by = columns.number(target), row_weights(fit, columns), groups_of(fit)
+    codes = fit.dataset.encoding.codes(columns, by) if by else np.zeros(columns.count)
+    found, crossings = np.full((3, columns.count), np.nan), np.full(columns.count, -1)
+    copies, ends = (
+        np.ones(columns.count) if copies is None else copies,
+        np.full((2, columns.count), np.nan),
+    )
     with np.errstate(all="ignore"):
         heights = fit.transform.forward(readings)
-        found, crossings = _Curve(fit, feature, heights, weights).read()
-    start, end = fit.dataset.range_of(feature)
+        for code in np.unique(codes[~np.isnan(codes)]):
+            own, held = codes == code, {by: code} if by else {}
+            curve = _Curve(fit, feature, held, np.array([heights, weights, copies])[:, own])
+            found[:, own], crossings[own] = curve.read()
+            ends[:, own] = np.array(curve.span)[:, None]
     estimate, low, high = found
     notes = {
         **rows.blocked,
         f"{target} is not a number": np.isnan(readings) & ~any_of(rows.blocked, columns),
+        f"{by} has a level that has no curve": np.isnan(codes),
         UNDETERMINED: (crossings == 1) & np.isnan(estimate),
         "off the curve, or too far beyond the data": ~np.isnan(readings) & (crossings == 0),
         "the curve has this value more than once": crossings > 1,
-        f"extrapolated in {feature}": (estimate < start) | (estimate > end),
+        f"below the standards: extrapolated in {feature}": estimate < ends[0],
+        f"above the standards: extrapolated in {feature}": estimate > ends[1],
         "the data do not bound the interval": ~np.isnan(estimate) & np.isnan(low + high),
         **rows.warned,
         **assumed_weights(fit, weights),
@@ -79,9 +103,47 @@ def invert_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
     return frame.with_columns(row_notes(notes, columns.count))
 
 
+def own_rows(fit: Fit, positions: Ints, readings: Floats | None = None) -> NewRows:
+    """Some of the fitted table's rows, perhaps with other values of the target."""
+    frame = fit.dataset.columns.frame[positions]
+    if readings is not None:
+        frame = frame.with_columns(pl.Series(readings).alias(fit.target))
+    table = Table(frame, fit.table.name, file_rows=fit.table.row_numbers()[positions])
+    return NewRows(table, Columns(table), {}, {})
+
+
+def detection_limits(fit: Fit) -> dict[str, float | None]:
+    """For a straight line that has unknowns: 3.3 σ and 10 σ over its slope, as ICH Q2 has them.
+
+    Under weights, σ is that of the lowest standard.
+    """
+    feature, rows = calibrated_feature(fit), fit.dataset.training
+    is_line = fit.design.plain_features == [feature] and fit.transform.is_identity
+    is_calibration = len(unknown_rows(fit)) or re.search(_CONCENTRATION, feature or "")
+    if (
+        not (is_line and is_calibration)
+        or fit.dataset.encoding.logged
+        or not (spread := spread_of(fit))
+    ):
+        return {}
+    weight = 1.0 if rows.weights is None else rows.weights[rows.inputs[str(feature)].argmin()]
+    unit = float(spread.sigma / np.sqrt(weight) / (abs(fit.model.slopes[-1]) or np.inf))
+    return {"lod": 3.3 * unit, "loq": 10 * unit}
+
+
 class _Curve:
-    def __init__(self, fit: Fit, feature: str, heights: Floats, weights: Floats) -> None:
-        self._fit, self._feature, self._heights, self._weights = fit, feature, heights, weights
+    def __init__(self, fit: Fit, feature: str, held: dict[str, float], rows: Floats) -> None:
+        """`held` gives the group. `rows` are the heights, their weights, and their copies."""
+        self._fit, self._feature, self._held = fit, feature, held
+        self._heights, self._weights, self._copies = rows
+        self.span = fit.dataset.range_of(feature)
+        for name, code in held.items():
+            x = fit.dataset.training.inputs[feature][fit.dataset.training.inputs[name] == code]
+            self.span = float(np.fmin.reduce(x)), float(np.fmax.reduce(x))
+
+    def _inputs(self, x: Floats) -> Inputs:
+        held = {name: np.full(len(x), code) for name, code in self._held.items()}
+        return Inputs({self._feature: x, **held}, len(x))
 
     def read(self) -> tuple[Floats, Ints]:
         """Estimates, lows and highs; and how often the curve has each height."""
@@ -110,20 +172,25 @@ class _Curve:
     def _stretches(self) -> Iterator[tuple[Floats, Floats, slice]]:
         """Where the curve only rises or only falls, with the part that lies among the data.
 
-        It is followed beyond the data for as far again as they span.
+        It is followed beyond the data for as far again as they span; a formula, much further.
         """
-        start, end = self._fit.dataset.range_of(self._feature)
-        x = start + (end - start) * np.arange(-_STEPS, 2 * _STEPS + 1) / _STEPS
-        y = self._fit.predict(Inputs({self._feature: x}, len(x)))
-        slopes = np.sign(np.diff(y))
+        start, end = self.span
+        shares = np.arange(-_STEPS, 2 * _STEPS + 1) / _STEPS
+        if self._fit.curve:
+            shares = np.append(shares, np.geomspace(2.01, 1000, 200))
+        x = start + (end - start) * shares
+        if self._fit.curve and start >= 0:  # an amount, which may come as close to 0 as it likes
+            x[:_STEPS] = start * np.geomspace(1e-9, 1, _STEPS, endpoint=False)
+        y = self._fit.predict(self._inputs(x))
+        slopes = np.nan_to_num(np.sign(np.diff(y)))
         turns = np.flatnonzero(slopes[1:] != slopes[:-1]) + 1
         for first, last in pairwise([0, *turns.tolist(), len(slopes)]):
-            if first < 2 * _STEPS and last > _STEPS and abs(slopes[first]) == 1:
+            if first < 2 * _STEPS and last > _STEPS and slopes[first]:
                 trained = slice(max(_STEPS - first, 0), 2 * _STEPS + 1 - first)
                 yield x[first : last + 1], y[first : last + 1], trained
 
     def _at(self, x: Floats, rows: Ints) -> dict[str, Floats]:
-        return predict_inputs(self._fit, Inputs({self._feature: x}, len(x)), self._weights[rows])
+        return predict_inputs(self._fit, self._inputs(x), self._weights[rows], self._copies[rows])
 
     def _crossing(self, edge: str, rows: Ints, one: Floats, other: Floats) -> Floats:
         """Between these places, where an edge of the band has each row's height; or NaN."""
@@ -132,9 +199,9 @@ class _Curve:
         def excess(x: Floats, rows: Floats) -> Floats:
             checkpoint()
             own = rows.astype(np.intp)
-            return self._at(x, own)[edge] - self._heights[own]
+            return np.asarray(self._at(x, own)[edge] - self._heights[own])
 
-        span = float(np.ptp(self._fit.dataset.range_of(self._feature)))
+        span = float(np.ptp(self.span))
         bracket = np.minimum(one, other), np.maximum(one, other)
         root = find_root(excess, bracket, args=(rows,), tolerances={"xatol": 1e-14 * span})
-        return np.where(root.success, root.x, np.nan)
+        return np.asarray(np.where(root.success, root.x, np.nan))

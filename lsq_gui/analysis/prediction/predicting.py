@@ -73,10 +73,12 @@ def _lacking(fit: Fit, table: Table, absent: list[str], given: set[str]) -> str:
     return f"{text}It has {listed(table.frame.columns)}."
 
 
-def predict_inputs(fit: Fit, inputs: Inputs, own_weights: Floats) -> dict[str, Floats]:
+def predict_inputs(
+    fit: Fit, inputs: Inputs, own_weights: Floats, copies: Floats | float = 1.0
+) -> dict[str, Floats]:
     """`prediction` and whichever intervals the model has, on the fitted scale."""
     usual = fit.dataset.new_weights(inputs, fit.level) if np.isnan(own_weights).any() else 1.0
-    weights = np.where(np.isnan(own_weights), usual, own_weights)
+    weights = np.where(np.isnan(own_weights), usual, own_weights) * copies
 
     def batch(part: slice) -> dict[str, Floats]:
         own = inputs.at(np.arange(part.start, part.stop))
@@ -121,6 +123,9 @@ def predict_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
         warned[f"a new {encoding.groups}, taken at the average"] = np.isnan(values[encoding.groups])
     for name in encoding.logged:
         blocked[f"{name} is 0 or less, which has no log"] = columns.number(name) <= 0
+    exposures = sizes_of(columns, spec) if fit.family.sizes == "exposure" else None
+    if exposures is not None:
+        blocked[f"{spec.sizes} is negative"] = exposures < 0
     for name, empty in gaps.items():
         if spec.estimator.search and name in fit.design.fills:
             warned[f"{name} is empty, as in some training rows"] = empty & readable
@@ -144,15 +149,18 @@ def predict_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
             found[name][usable] = np.where(np.isinf(predicted), np.nan, predicted)
     has_prediction = ~np.isnan(found["prediction"])
     cause = "the prediction is too large to hold" if fit.is_unique else UNDETERMINED
+    cause = "the curve has no value there" if fit.curve else cause
     blocked[cause] = is_usable & ~has_prediction
     everywhere = Inputs(values, columns.count)
-    remarks = _on_intervals(fit, found, everywhere) | assumed_weights(fit, weights)
+    remarks = _on_intervals(fit, found, everywhere) | assumed_weights(
+        fit, weights if exposures is None else exposures
+    )
     remarks[f"the fitted {fit.transform.title.lower()} is negative"] = (
         found["prediction"] < fit.transform.lowest
     )
     warned |= {text: where & has_prediction for text, where in remarks.items()}
     # A count is over its row's exposure, and a probability is for one try.
-    sizes = np.nan_to_num(weights, nan=1.0) if fit.family.sizes == "exposure" else 1.0
+    sizes = 1.0 if exposures is None else np.nan_to_num(exposures, nan=1.0)
     values = {name: fit.transform.inverse(predicted) * sizes for name, predicted in found.items()}
     values |= {
         end: values[end].round() for end in ("low", "high") if fit.family.link and end in values

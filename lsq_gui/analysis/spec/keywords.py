@@ -94,6 +94,15 @@ def check_names(fit: "Fit", keywords: Mapping[str, Any]) -> None:
                 raise InputError(f"{name} is a category, so it cannot have a basis.")
             if keyword == "logged" and name not in encoding.logged:
                 raise InputError(f"{name} holds no amounts, so it has no logarithm.")
+    if curve := fit.curve:
+        known = [*curve.tangent.problem.form.names]
+        for keyword in ("start", "fixed", "bounds", "shared"):
+            names = [own if isinstance(own, str) else own[0] for own in spec.get(keyword)]
+            allowed = known if keyword == "shared" else known + curve.tangent.labels
+            if keywords.get(keyword) and (wrong := [name for name in names if name not in allowed]):
+                raise InputError(
+                    f"{keyword} names {wrong[0]}, but the parameters are {listed(known, 30)}."
+                )
     for name, level in terms.references if keywords.get("references") else ():
         if level not in encoding.levels.get(name, ()):
             raise InputError(f"{name} has no level “{level}” among the rows in use.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 from lsq_gui import options as kinds
+from lsq_gui.analysis.spec.curves import is_built_in, title_of
 from lsq_gui.core.arrays import lazy
 from lsq_gui.core.bases import LINEAR, parse_bases
 from lsq_gui.core.families import FAMILIES
@@ -41,8 +42,8 @@ _IS_BASIS = (lambda text: parse_bases(text) is not None, "")  # which has its ow
 
 
 def _has_given_terms(spec: "Spec") -> bool:
-    """As opposed to terms that the model finds for itself."""
-    return spec.estimator.search is None
+    """As opposed to terms that the model finds for itself, or to a formula."""
+    return not (spec.estimator.search or spec.estimator.has_formula)
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class DataSettings:
         False,
         SWITCH,
         "Fill missing numbers with the training median.",
-        applies=lambda spec: _has_given_terms(spec) or spec.data.complete_rows,
+        applies=lambda spec: not spec.estimator.search or spec.data.complete_rows,
     )
     # Keeps a model that could use rows with gaps to those of another, for a fair comparison.
     complete_rows: bool = option(False, SWITCH)
@@ -127,7 +128,12 @@ class TermSettings:
     )
     bases: Pairs = option((), kinds.BY_FEATURE)  # in place of `basis`
     references: Pairs = option((), kinds.BY_FEATURE, "The reference levels of categories.")
-    interactions: Pairs = option((), kinds.FEATURE_PAIRS, "Pairs of features, or all.")
+    interactions: Pairs = option(
+        (),
+        kinds.FEATURE_PAIRS,
+        "Pairs of features, or all.",
+        applies=lambda spec: not spec.estimator.has_formula,
+    )
     all_interactions: bool = option(False, SWITCH, applies=_has_given_terms)
     joint_features: tuple[str, ...] = option(
         (), COLUMNS, "Put Gaussian bumps over these together.", applies=_has_joint_basis
@@ -177,6 +183,42 @@ class ModelSettings:
                 suited,
             )
         return self._configured[key]
+
+
+_FOR_CURVES: dict[str, Any] = {"applies": lambda spec: spec.estimator.has_formula}
+
+
+@dataclass(frozen=True)
+class CurveSettings:
+    """A parameter goes by its name, or for one group by a name such as Km[treated]."""
+
+    curve: str = option(
+        "",
+        kinds.EXPRESSION,
+        "A built-in curve such as michaelis-menten, or a formula such as a*exp(-k*x) + c.",
+        implies=("model", "curve"),
+        **_FOR_CURVES,
+    )
+    start: kinds.Numbers = option(
+        (), kinds.BY_PARAMETER, "Values to start from; none is needed.", **_FOR_CURVES
+    )
+    fixed: kinds.Numbers = option((), kinds.BY_PARAMETER, "Hold these parameters.", **_FOR_CURVES)
+    bounds: kinds.Ranges = option((), kinds.RANGES, "Keep parameters within these.", **_FOR_CURVES)
+    by: str | None = option(None, COLUMN, "Each of its levels gets its own curve.", **_FOR_CURVES)
+    shared: tuple[str, ...] = option(
+        (),
+        kinds.NAMES,
+        "Parameters that the groups have in common.",
+        applies=lambda spec: spec.estimator.has_formula and spec.curve.by,
+    )
+
+
+@dataclass(frozen=True)
+class BenchSettings:
+    """Of the unknowns of a calibration. None asks for a column whose name says so."""
+
+    sample: str | None = option(None, COLUMN, "Unknowns with the same value are replicates.")
+    dilution: str | None = option(None, COLUMN, "What each unknown's estimate is multiplied by.")
 
 
 def _for_method(*methods: str) -> dict[str, Any]:
@@ -264,6 +306,8 @@ class Spec:
     model: ModelSettings = ModelSettings()
     validation: ValidationSettings = ValidationSettings()
     uncertainty: UncertaintySettings = UncertaintySettings()
+    curve: CurveSettings = CurveSettings()
+    bench: BenchSettings = BenchSettings()
     lam: float | str = option(
         "cv",
         _LAMBDA,
@@ -307,6 +351,13 @@ class Spec:
         return self.model.configured(self.family, bool(self.data.groups))[0]
 
     @property
+    def title(self) -> str:
+        """Of the model."""
+        if not self.estimator.has_formula:
+            return self.estimator.title
+        return title_of(self.curve.curve) + ", robust" * self.family.is_reweighted
+
+    @property
     def family(self) -> Family:
         return FAMILIES[self.data.family or "normal"]
 
@@ -329,7 +380,7 @@ class Spec:
     @property
     def fills_gaps(self) -> bool:
         """Whether rows that lack a numeric feature are fitted all the same."""
-        return self.data.fill_missing or not (_has_given_terms(self) or self.data.complete_rows)
+        return self.data.fill_missing or bool(self.estimator.search and not self.data.complete_rows)
 
     @property
     def penalised(self) -> bool:
@@ -362,6 +413,9 @@ class Spec:
             trials=None,
             exposure=None,
             features=spec.data.features or None,
+            start=(),
+            fixed=(),
+            bounds=(),
         )
 
     def needs_one_slope(self, feature: str) -> bool:
@@ -412,7 +466,22 @@ class Spec:
             spec = spec.changed(lam=spec.estimator.usual_rule)
         if not _has_given_terms(spec):
             spec = spec.changed(intercept="free", standardize=True, sigma=None)
+        if spec.estimator.has_formula and not self.estimator.has_formula:
+            spec = spec.changed(logged=())  # a curve takes its feature as it is
         return spec.with_a_usable_rule()
+
+    def with_curve(self, curve: str) -> "Spec":
+        """What was said of the parameters of a built-in curve does not hold for another."""
+        is_kept = curve == self.curve.curve or not is_built_in(curve)
+        own = (
+            replace(self.curve, curve=curve) if is_kept else CurveSettings(curve, by=self.curve.by)
+        )
+        return replace(self.with_model("curve"), curve=own)
+
+    def with_fixed(self, name: str, value: float | None) -> "Spec":
+        """With a parameter held, or let go."""
+        others = tuple(pair for pair in self.curve.fixed if pair[0] != name)
+        return self.changed(fixed=others if value is None else (*others, (name, value)))
 
     def without_feature(self, name: str | None) -> "Spec":
         features = self.data.features
@@ -430,8 +499,11 @@ class Spec:
         return self.changed(**moved)
 
     def same_analysis(self, other: "Spec") -> bool:
-        """Whether the two differ at most in what follows from one path: λ and the intervals."""
-        alike = replace(other, lam=self.lam, uncertainty=self.uncertainty)
+        """Whether they differ at most in what is dragged, or in what follows from a fit."""
+        curve = replace(other.curve, fixed=self.curve.fixed)
+        alike = replace(
+            other, lam=self.lam, uncertainty=self.uncertainty, curve=curve, bench=self.bench
+        )
         return self == alike and self.clusters == other.clusters
 
     def check(self, is_complete: bool = True) -> None:

@@ -61,6 +61,7 @@ class Expansion:
     names: list[str]
     owners: list[str]
     matrix: DoubleDouble
+    origins: Floats | None = None  # what the terms' coefficients are when the block's are all 0
 
 
 class Block(ABC):

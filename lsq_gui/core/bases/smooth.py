@@ -147,7 +147,7 @@ class Tabled(Block):
     def local(self, inputs: Inputs) -> Local: ...
 
 
-class Curve(Tabled):
+class Smooth(Tabled):
     """The feature itself, unless it has another block, and its first waves."""
 
     def __init__(self, splines: Splines, count: int, has_line: bool = True) -> None:

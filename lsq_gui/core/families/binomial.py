@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.core.arrays import Bools, Floats
+from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.core.bases.formulas import call
 from lsq_gui.core.families.family import Likelihood, Measure
 from lsq_gui.core.families.transforms import Link, x_log_x
@@ -23,6 +23,16 @@ def roc(eta: Floats, y: Floats, weights: Floats) -> Floats:
     ends = np.append(eta[1:] != eta[:-1], True)
     found = np.array([eta, (weights[order] - successes).cumsum(), successes.cumsum()])[:, ends]
     return np.column_stack([[np.inf, 0.0, 0.0], found])
+
+
+def area_within(folds: Ints, eta: Floats, y: Floats, weights: Floats) -> float:
+    """The AUC over pairs of rows in the same fold; NaN if no fold has both outcomes."""
+    order = np.argsort(folds, kind="stable")
+    area = pairs = 0.0
+    for rows in np.split(order, np.flatnonzero(np.diff(folds[order])) + 1):
+        _, false, true = roc(eta[rows], y[rows], weights[rows])
+        area, pairs = area + float(np.trapezoid(true, false)), pairs + true[-1] * false[-1]
+    return area / pairs if pairs else np.nan
 
 
 @dataclass(frozen=True)
@@ -84,6 +94,13 @@ class Binomial(Likelihood):
                 f"At a threshold of 0.5. Always giving the commoner answer scores {usual:.3f}.",
             ),
         ]
+
+    def dispersion(self, pearson: float, spare: float, y: Floats) -> float:
+        """Only shares of several trials can vary too much, and they must do so plainly."""
+        from scipy import special
+
+        is_plain = pearson > 1.5 and special.chdtrc(max(spare, 1), pearson * spare) < 0.01
+        return pearson if is_plain and (y[:10_000] % 1).any() else 1.0
 
     def padded(self, y: Floats, sizes: Floats, leverages: Floats) -> tuple[Floats, Floats]:
         more = sizes + leverages

@@ -83,9 +83,9 @@ class Likelihood(Family):
     def shown(self, errors: Floats | float) -> Floats:
         return np.asarray(errors, np.float64)
 
-    def dispersion(self, pearson: float) -> float:
-        """What the variances are multiplied by, given Pearson's χ² over its df."""
-        return 1.0
+    def dispersion(self, pearson: float, spare: float, y: Floats) -> float:
+        """What the variances are multiplied by, given Pearson's χ² over its `spare` df."""
+        raise NotImplementedError
 
     def padded(self, y: Floats, sizes: Floats, leverages: Floats) -> tuple[Floats, Floats]:
         """The targets and sizes whose ordinary fit is Firth's, at these leverages."""

@@ -62,7 +62,7 @@ class Poisson(Likelihood):
         error = np.average(((y - rate(eta)) * sizes) ** 2, weights=weights / sizes)
         return [("RMSE", float(np.sqrt(error)), "The typical error of the count.")]
 
-    def dispersion(self, pearson: float) -> float:
+    def dispersion(self, pearson: float, spare: float, y: Floats) -> float:
         return max(pearson, 1.0)
 
     def padded(self, y: Floats, sizes: Floats, leverages: Floats) -> tuple[Floats, Floats]:

@@ -10,6 +10,7 @@ from typing import Any
 from lsq_gui.core.families.family import NORMAL, Family
 from lsq_gui.core.models.auto.estimator import AUTO
 from lsq_gui.core.models.auto.estimator import OPTIONS as AUTO_OPTIONS
+from lsq_gui.core.models.curve import CURVE
 from lsq_gui.core.models.estimator import Estimator
 from lsq_gui.core.models.grouped import GROUPED
 from lsq_gui.core.models.lasso import ELASTIC_NET, L1_RATIO, LASSO
@@ -21,7 +22,7 @@ from lsq_gui.core.models.ridge import RIDGE
 from lsq_gui.core.models.two_stage import ADAPTIVE, RELAXED
 
 _LEAST_SQUARES = replace(LEAST_SQUARES, with_groups=with_random_intercepts)
-MODELS = {model.name: model for model in (_LEAST_SQUARES, RIDGE, LASSO, ELASTIC_NET, AUTO)}
+MODELS = {model.name: model for model in (_LEAST_SQUARES, RIDGE, LASSO, ELASTIC_NET, AUTO, CURVE)}
 # Each is applied to the result of those before it.
 MODEL_OPTIONS = [L1_RATIO, NONNEGATIVE, ADAPTIVE, GROUPED, RELAXED, *AUTO_OPTIONS]
 RULES = {name: rule for model in MODELS.values() for name, rule in model.rules.items()}
@@ -37,4 +38,6 @@ def configured(
             suited.add(own.keyword)
             if own.keyword in settings:
                 estimator = own.apply(estimator, settings[own.keyword])
-    return with_family(estimator, family) if family.is_reweighted else estimator, frozenset(suited)
+    if family.is_reweighted and not estimator.has_formula:  # which reweights for itself
+        estimator = with_family(estimator, family)
+    return estimator, frozenset(suited)

@@ -20,7 +20,7 @@ from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.summaries.summary import RowSummary
 from lsq_gui.core.uncertainty.spread import Spread
 from lsq_gui.core.validation.folds import Folds
-from lsq_gui.core.validation.validators import Curve
+from lsq_gui.core.validation.validators import ValidationCurve
 from lsq_gui.options import Option
 
 
@@ -98,7 +98,7 @@ class LambdaRule:
     title: str
     button: str
     help: str
-    choose: Callable[[Path, Callable[[], Curve], float | None], float]
+    choose: Callable[[Path, Callable[[], ValidationCurve], float | None], float]
     flatters: bool = True  # whether the validated error is optimistic for having chosen λ
     warning: Callable[[Floats, float], str] = lambda grid, lam: ""  # on where λ lies on the grid
 
@@ -229,6 +229,7 @@ class Estimator:
     script_of_fit: Callable[[FittedModel], Script] | None = None  # in place of `script`
     # For a model that chooses its own terms, in place of the user's bases.
     search: Callable[[Features, TrainingRows, Folds | None], Search] | None = None
+    has_formula: bool = False  # whether it fits the parameters of a formula, in place of any bases
     first_look: Mapping[str, Any] = field(default_factory=dict)  # options for a quick stand-in
     with_groups: "Callable[[Estimator], Estimator] | None" = None  # adds random intercepts
 

@@ -74,6 +74,7 @@ def _elastic_net(l1_ratio: float) -> Estimator:
         LASSO,
         name="elastic-net",
         title="Elastic net",
+        short_title="Elastic",
         summary="Mixes both penalties. Selects terms, and keeps correlated ones together.",
         path=Lasso if l1_ratio == 1 else partial(ElasticNet, l1_ratio=l1_ratio),
         script=partial(_script, l1_ratio),

@@ -31,6 +31,7 @@ from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.summaries.summary import summarise
 from lsq_gui.core.uncertainty.spread import Covariance, Functions, Spread, functions, whitened
 
+_WIDEST_PRIOR, _SAMPLED_ROWS = 2.5, 2000  # in the link, for a standard deviation of a column
 _DF_SHARE = 0.25  # of the spare rows: a robust variance is less sure than a sum of squares
 
 
@@ -197,7 +198,9 @@ class ReweightedModel(FittedModel):
     @property
     def dispersion(self) -> float:  # type: ignore[override]
         family = self.team.family
-        return family.dispersion(self.pearson) if isinstance(family, Likelihood) else 1.0
+        if not isinstance(family, Likelihood):
+            return 1.0
+        return family.dispersion(self.pearson, self.source.count - self.df, self._rows.target)
 
     @lazy
     def sigma(self) -> float:
@@ -265,7 +268,7 @@ def _spread(base: Estimator, model: FittedModel, asked: SpreadRequest) -> Spread
         return base.spread(model.working, replace(asked, sigma=model.sigma))
     if not isinstance(model.team.family, Likelihood):
         return _mm_covariance(model)
-    if asked.se != "classic":
+    if asked.se != "classic" and model.estimate.endless is None:  # else no residual shows noise
         return base.spread(model.working, asked)
     spare = model.source.count - model.df if model.dispersion > 1 else math.inf
     return Covariance(model.smoother[0], model.sigma, spare or math.inf)
@@ -307,7 +310,11 @@ def searched_design(
             features, replace(working, weights=working.full_weights / unit), None
         ).design
         assert found.prior is not None
-        prior = FoundPrior(found.prior.deviations / math.sqrt(unit), found.prior.dropped)
+        deviations = found.prior.deviations / math.sqrt(unit)
+        if family.link:  # under separation, the evidence would have them grow without end
+            spreads = found.columns(rows.thinned(_SAMPLED_ROWS).inputs).std(axis=1)
+            deviations = np.minimum(deviations, _WIDEST_PRIOR / np.maximum(spreads, 1e-300))
+        prior = FoundPrior(deviations, found.prior.dropped)
         return Design(found.blocks, found.fills, prior=prior, groups=found.groups)
 
     family = estimator.family

@@ -103,7 +103,7 @@ def firth(objective: Objective, total: float) -> Estimate:
     return Estimate(w, False)
 
 
-def _m_scales(residuals: Floats, spare: int, steps: int, scales: Floats | None = None) -> Floats:
+def m_scales(residuals: Floats, spare: int, steps: int, scales: Floats | None = None) -> Floats:
     """For each row of residuals, the scale at which their bisquare losses add up to `spare`/2."""
     floor = 1e-12 * np.abs(residuals).mean(axis=1) + 1e-150
     scales = np.maximum(
@@ -118,18 +118,18 @@ def _m_scales(residuals: Floats, spare: int, steps: int, scales: Floats | None =
 def _improved(x: Floats, y: Floats, w: Floats, steps: int) -> tuple[Floats, Floats]:
     """Several S estimates, each reweighted towards a smaller scale; and those scales."""
     spare = max(len(y) - len(x), 1)
-    scales = _m_scales(y - w @ x, spare, 3)
+    scales = m_scales(y - w @ x, spare, 3)
     for _ in range(steps):
         checkpoint()
         residuals = y - w @ x
-        scales = _m_scales(residuals, spare, 1, scales)
+        scales = m_scales(residuals, spare, 1, scales)
         weights = nearness(residuals / (S_REACH * scales[:, None])) ** 2
         systems = np.array([x * own @ x.T for own in weights]) + 1e-12 * len(y) * np.eye(len(x))
         change = np.linalg.solve(systems, (weights * residuals @ x.T)[..., None])[..., 0]
         w = w + change
         if (np.abs(change).max(axis=1, initial=0) <= 1e-9 * scales).all():
             break
-    return w, _m_scales(y - w @ x, spare, 30, scales)
+    return w, m_scales(y - w @ x, spare, 30, scales)
 
 
 def _s_estimate(x: Floats, y: Floats) -> tuple[Floats, float]:

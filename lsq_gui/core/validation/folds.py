@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -18,10 +17,16 @@ _LONG = 1_000_000  # rows
 _kept = threading.local()
 
 
-@dataclass(frozen=True, eq=False)
 class Folds:
-    labels: Ints  # from 0, none unused; of the smallest type, which sorts fastest
-    count: int
+    """`labels` may be a function, so that rows are dealt only when a fit is validated."""
+
+    def __init__(self, labels: Ints | Callable[[], Ints], count: int) -> None:
+        self._labels, self.count = labels, count
+
+    @lazy
+    def labels(self) -> Ints:
+        """From 0, none unused; of the smallest type, which sorts fastest."""
+        return self._labels() if callable(self._labels) else self._labels
 
 
 def permutation(count: int, seed: int) -> Ints:
@@ -38,10 +43,14 @@ def permutation(count: int, seed: int) -> Ints:
 
 def shuffled(rows: int, count: int, seed: int) -> Folds:
     """The folds of scikit-learn's KFold(count, shuffle=True, random_state=seed)."""
-    labels = np.empty(rows, np.min_scalar_type(count))
-    sizes = rows // count + (np.arange(count) < rows % count)
-    labels[permutation(rows, seed)] = np.arange(count, dtype=labels.dtype).repeat(sizes)
-    return Folds(labels, count)
+
+    def deal() -> Ints:
+        labels = np.empty(rows, np.min_scalar_type(count))
+        sizes = rows // count + (np.arange(count) < rows % count)
+        labels[permutation(rows, seed)] = np.arange(count, dtype=labels.dtype).repeat(sizes)
+        return labels
+
+    return Folds(deal, count)
 
 
 def stratified(classes: Floats, count: int, seed: int) -> Folds:

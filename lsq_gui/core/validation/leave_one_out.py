@@ -15,11 +15,11 @@ from lsq_gui.core.solvers.path import Path
 from lsq_gui.core.solvers.ridge import Ridge
 from lsq_gui.core.validation.folds import Folds, FoldSummaries
 from lsq_gui.core.validation.validators import (
-    Curve,
     KFold,
     PathFor,
     Scores,
     Trial,
+    ValidationCurve,
     Validator,
     curve_of,
 )
@@ -37,7 +37,7 @@ class ByLeverage(Validator):
     def trials(self) -> Iterator[Callable[[], Trial]]:
         return self._refitting(np.arange(self.count)).trials()
 
-    def curve(self, lambdas: Floats) -> Curve:
+    def curve(self, lambdas: Floats) -> ValidationCurve:
         batches = self.source.batches(extra_width=2 * len(lambdas))
         return curve_of(lambdas, self._scores(batches, lambdas), len(batches))
 

@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Curve:
+class ValidationCurve:
     """Mean squared error over the held-out rows at each λ, with its standard error."""
 
     lambdas: Floats
@@ -51,8 +51,8 @@ class Curve:
         limit = self.error[self.best] + self.standard_error[self.best]
         return int((self.error <= limit).argmax())
 
-    def followed_by(self, other: "Curve") -> "Curve":
-        return Curve(
+    def followed_by(self, other: "ValidationCurve") -> "ValidationCurve":
+        return ValidationCurve(
             np.append(self.lambdas, other.lambdas),
             np.append(self.error, other.error),
             np.append(self.standard_error, other.standard_error),
@@ -72,7 +72,7 @@ class Scores:
     scatter: Floats | float = 0.0
     converged: bool = True
     training: Floats | None = None
-    bundles: tuple[Floats, Floats] | None = None  # as in `Curve`, if these are of several
+    bundles: tuple[Floats, Floats] | None = None  # as in `ValidationCurve`, if these are of several
 
     @staticmethod
     def of_rows(squared_errors: Floats, weights: Floats, rows: Ints) -> "Scores":
@@ -88,7 +88,7 @@ class Scores:
         )
 
 
-def curve_of(lambdas: Floats, parts: Iterable[Scores], expected: int) -> Curve:
+def curve_of(lambdas: Floats, parts: Iterable[Scores], expected: int) -> ValidationCurve:
     """Parts that are single folds come bundle by bundle."""
     scores = []
     for part in parts:
@@ -106,7 +106,9 @@ def curve_of(lambdas: Floats, parts: Iterable[Scores], expected: int) -> Curve:
     sizes, sums = shares.sum(axis=1), shares @ means[is_fold]
     for own in (s.bundles for s in scores if s.bundles):
         sizes, sums = sizes + own[0], sums + own[1]
-    return Curve(lambdas, error, spread, all(s.converged for s in scores), listed, (sizes, sums))
+    return ValidationCurve(
+        lambdas, error, spread, all(s.converged for s in scores), listed, (sizes, sums)
+    )
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,7 @@ class Validator(ABC):
         cost = self.effort * self.source.solving_cost
         return each(lambda build: function(build()), self.trials(), cost)
 
-    def curve(self, lambdas: Floats) -> Curve:
+    def curve(self, lambdas: Floats) -> ValidationCurve:
         return curve_of(lambdas, self.over_trials(lambda trial: trial.score(lambdas)), self.count)
 
     def residual_sizes(self, lambdas: Floats) -> Floats:
@@ -201,7 +203,7 @@ class Forward(Validator):
 class HeldOutSet(Forward):
     """One training set and one held-out set, across whose rows the standard error is taken."""
 
-    def curve(self, lambdas: Floats) -> Curve:
+    def curve(self, lambdas: Floats) -> ValidationCurve:
         trial = self._trial(1)
         whole, source = trial.score(lambdas), trial.held_out.source
         fits = trial.path.coefficients(trial.path.solve(lambdas))
@@ -219,7 +221,7 @@ class HeldOutSet(Forward):
         )
 
 
-def validate(validator: Validator, path: Path, grid: Floats) -> Curve:
+def validate(validator: Validator, path: Path, grid: Floats) -> ValidationCurve:
     """The curve over `grid`, continued downwards while the best λ is its last."""
     curve = validator.curve(grid)
     while curve.best == len(curve.lambdas) - 1 and len(more := path.extended(curve.lambdas)):

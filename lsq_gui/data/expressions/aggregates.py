@@ -28,6 +28,7 @@ SYNONYMS = {
     **dict.fromkeys(["MEAN", "AVERAGE"], "AVG"),
     **dict.fromkeys(["STDEV", "STDDEV_SAMP", "STDEV_SAMP"], "STDDEV"),
     **dict.fromkeys(["VAR", "VAR_SAMP"], "VARIANCE"),
+    **{f"ARC{name}": f"A{name}" for name in ("SIN", "COS", "TAN")},
     "FIRST_VALUE": "FIRST",
 }
 _PLACE = pl.int_range(pl.len())

@@ -13,6 +13,9 @@ _IN_CODE = {sign: {"=": "==", "<>": "!="}.get(sign, sign) for sign in COMPARISON
 class Code(Notation):
     times = " * "
     template: ClassVar[str]
+    first_place: ClassVar[int]  # in a vector
+    infinity: ClassVar[str]
+    curve_needs: ClassVar[str]
 
     def __init__(self, data: ScriptData) -> None:
         super().__init__()
@@ -38,7 +41,7 @@ class Code(Notation):
 
 
 class Python(Code):
-    template = "script.py.jinja"
+    template, first_place, infinity, curve_needs = "script.py.jinja", 0, "np.inf", "SciPy"
     functions: ClassVar[Mapping[str, str]] = {
         **{name: f"np.{name}({{}})" for name in (*PLAIN_FUNCTIONS, "log2", "round")},
         **{name: f"np.arc{name[1:]}({{}})" for name in ("asin", "acos", "atan")},
@@ -75,7 +78,7 @@ class Python(Code):
 
 
 class R(Code):
-    template = "script.R.jinja"
+    template, first_place, infinity, curve_needs = "script.R.jinja", 1, "Inf", ""
     functions: ClassVar[Mapping[str, str]] = {
         **{name: Notation.functions[name] for name in (*PLAIN_FUNCTIONS, "pi", "log2", "round")},
         **{name: f"({{}} {sign} {{}})" for name, sign in _IN_CODE.items()},

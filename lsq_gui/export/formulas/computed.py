@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.spec.typed_formulas import FORMULAS, chosen, multiplied
 from lsq_gui.core.bases.formulas import (
     Feature,
     Formula,
     Level,
     Named,
-    Power,
     Product,
     Ratio,
     Sum,
@@ -43,63 +43,6 @@ class _Written:
     size: int = 1
 
 
-def _added(left: Formula, right: Formula, sign: float) -> Formula:
-    def term(coefficient: float, part: Formula) -> tuple[float, Formula | None]:
-        return (coefficient * part, None) if isinstance(part, float) else (coefficient, part)
-
-    return Sum((*(left.terms if isinstance(left, Sum) else [term(1, left)]), term(sign, right)))
-
-
-def _multiplied(left: Formula, right: Formula) -> Formula:
-    return Product((*(left.factors if isinstance(left, Product) else [left]), right))
-
-
-def _rounded(function: Callable[[Formula], Formula], x: Formula, digits: Formula = 0.0) -> Formula:
-    scale = 10.0**digits if isinstance(digits, float) else Power(10.0, digits)
-    return Ratio(function(Product((x, scale))), scale) if digits else function(x)
-
-
-def _truncated(x: Formula) -> Formula:
-    return Product((call("sign", x), call("floor", call("abs", x))))
-
-
-def _chosen(*parts: Formula) -> Formula:
-    return parts[0] if len(parts) == 1 else call("if", parts[0], parts[1], _chosen(*parts[2:]))
-
-
-_FORMULAS: dict[str, Callable[..., Formula]] = {
-    **{
-        name: partial(call, name.lower())
-        for name in (
-            *("ABS", "SIGN", "SQRT", "EXP", "LN", "LOG10", "LOG2", "FLOOR"),
-            *("SIN", "COS", "TAN", "ASIN", "ACOS", "ATAN", "TANH", "YEAR", "MONTH", "DAY"),
-            *("=", "<>", "<", "<=", ">", ">=", "AND", "OR", "NOT"),
-        )
-    },
-    "+": partial(_added, sign=1),
-    "-": lambda a, b=None: sum_of([(-1, a)]) if b is None else _added(a, b, -1),
-    "*": _multiplied,
-    "/": Ratio,
-    **dict.fromkeys(["^", "POW", "POWER"], Power),
-    **dict.fromkeys(
-        ["%", "MOD"], lambda a, b: _added(a, Product((b, _truncated(Ratio(a, b)))), -1)
-    ),
-    **dict.fromkeys(["//", "DIV"], lambda a, b: _truncated(Ratio(a, b))),
-    **dict.fromkeys(
-        ["CEIL", "CEILING"], lambda x: sum_of([(-1, call("floor", sum_of([(-1, x)])))])
-    ),
-    "ROUND": partial(_rounded, partial(call, "round")),
-    **dict.fromkeys(["TRUNC", "TRUNCATE"], partial(_rounded, _truncated)),
-    "LOG": lambda x, base: Ratio(call("ln", x), call("ln", base)),
-    "LOG1P": lambda x: call("ln", _added(1.0, x, 1)),
-    "CBRT": lambda x: Product((call("sign", x), Power(call("abs", x), Ratio(1.0, 3.0)))),
-    "RADIANS": lambda x: Ratio(Product((x, call("pi"))), 180.0),
-    "DEGREES": lambda x: Ratio(Product((x, 180.0)), call("pi")),
-    "GREATEST": lambda *parts: reduce(partial(call, "max"), parts),
-    "LEAST": lambda *parts: reduce(partial(call, "min"), parts),
-    "NUMBER": lambda x: x,
-    "CASE": _chosen,
-}
 _REPEATING = {"%", "MOD", "//", "DIV", "ROUND", "TRUNC", "TRUNCATE", "CBRT"}  # write a part twice
 
 
@@ -192,16 +135,16 @@ def _constant(node: Node) -> _Written:
 
 def _case_equals(parts: list[_Written], level: str) -> Formula:
     """For a CASE that gives text. Its values have `equals`, and its conditions do not."""
-    return _chosen(*(part.equals(level) if part.equals else part.formula for part in parts))
+    return chosen(*(part.equals(level) if part.equals else part.formula for part in parts))
 
 
 def _applied(name: str, node: Node, parts: list[_Written]) -> Formula:
     if not any(argument.kind == "text" for argument in node.arguments):
         # Whether 0.3 holds 0.1 three times depends on how a program rounds.
         is_fragile = name in ("%", "MOD", "//", "DIV") and not _is_whole(parts[1].formula)
-        if name not in _FORMULAS or is_fragile:
+        if name not in FORMULAS or is_fragile:
             raise _NoFormulaError
-        return _FORMULAS[name](*(part.formula for part in parts))
+        return FORMULAS[name](*(part.formula for part in parts))
     text, *others = sorted(parts, key=lambda part: part.constant is not None)
     level = "true" if name == "TRUTH" else others[0].constant if name in ("=", "<>") else None
     if level is None or text.equals is None:
@@ -223,6 +166,6 @@ def _looked_up(node: Lookup, parts: list[_Written]) -> Formula:
             else call("=", part.formula, key)
             for part, key in zip(parts, keys, strict=True)
         )
-        tests.append(reduce(_multiplied, each))
+        tests.append(reduce(multiplied, each))
         values.append(value)
     return Ratio(sum_of(zip(values, tests, strict=True)), sum_of((1, test) for test in tests))

@@ -183,6 +183,7 @@ class DataPanel(QWidget):
         if self._synced and self._synced[0] is choices and self._synced[1].same_analysis(spec):
             return
         self._synced = choices, spec
+        self.features.setHidden(spec.applies("curve"))  # which says itself what it runs along
         self.target.offer_names(choices.targets)
         self.target.show_value(spec.data.target)
         if spec.data.features is not None:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from lsq_gui.analysis.pipeline.defaults import side_by_side
+from lsq_gui.analysis.prediction.calibration import has_unknowns
 from lsq_gui.analysis.reloading import loss_message
 from lsq_gui.messages import Message
 from lsq_gui.ui import dialogs
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
-from lsq_gui.views.predict.predicted_rows import has_unknowns
 
 _ORDER = {"error": 0, "warning": 1, "info": 2}
 

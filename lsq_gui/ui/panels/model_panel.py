@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from lsq_gui.analysis.spec.settings import INTERCEPTS, Spec
+from lsq_gui.core.arrays import lazy
 from lsq_gui.core.bases import parse_bases
 from lsq_gui.core.models import MODEL_OPTIONS, MODELS
 from lsq_gui.options import SHARE
@@ -17,6 +19,9 @@ from lsq_gui.ui.widgets.check_list import CheckList
 from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.form import Form
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Switch
+
+if TYPE_CHECKING:
+    from lsq_gui.ui.panels.curve_panel import CurvePanel
 
 
 def _has_several(spec: Spec) -> bool:
@@ -51,9 +56,18 @@ class ModelPanel(QWidget):
         self._add_model_options(form, is_folded=False)
         self.bases = BasisEditor(shell)
         self.fold = Collapsible(shell.theme, "More terms and options", self._build_options())
-        self.setLayout(column(heading("Model"), form, self.bases, self.fold, spacing=5))
+        self._layout = column(heading("Model"), form, self.bases, self.fold, spacing=5)
+        self.setLayout(self._layout)
         controller.document_changed.connect(self._sync)
         controller.results_changed.connect(self._sync)
+
+    @lazy
+    def curve(self) -> "CurvePanel":
+        """Built when it is first needed."""
+        from lsq_gui.ui.panels.curve_panel import CurvePanel
+
+        self._layout.addWidget(panel := CurvePanel(self._shell))
+        return panel
 
     def _add_model_options(self, form: Form, is_folded: bool) -> None:
         """A share is dragged, like λ, and so stays in sight."""
@@ -165,6 +179,11 @@ class ModelPanel(QWidget):
         for form in (self._form, self.bases, self._options):
             form.show_spec(spec)
         self.bases.setVisible(spec.applies("basis"))
+        self.fold.setHidden(spec.applies("curve"))
+        if spec.applies("curve") or "curve" in self.__dict__:
+            self.curve.setVisible(spec.applies("curve"))
+        plain = MODELS["ols"].short_title
+        self.model.buttons["ols"].setText("Plain" if spec.family.is_reweighted else plain)
         in_use = {
             "interactions": spec.terms.interactions or _has_all_pairs(spec),
             "joint": _has_joint_bumps(spec),

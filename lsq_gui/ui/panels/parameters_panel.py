@@ -7,7 +7,7 @@ from lsq_gui.analysis.spec.settings import STANDARD_ERRORS, VALIDATIONS, Spec
 from lsq_gui.core.models import RULES
 from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import Collapsible, column, heading, label, row
+from lsq_gui.ui.widgets.basics import Collapsible, column, label, row
 from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.form import Form
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Slider
@@ -57,7 +57,8 @@ class ParametersPanel(QueryView):
         self._add_validation(form)
         self.fold = Collapsible(shell.theme, "Uncertainty", self._build_uncertainty())
         self.fold.toggle.toggled.connect(lambda _: controller.refresh())
-        self.setLayout(column(heading("Parameters"), form, self.fold, spacing=5))
+        self._heading = label(role="heading")
+        self.setLayout(column(self._heading, form, self.fold, spacing=5))
         controller.document_changed.connect(self._sync)
 
     def _add_validation(self, form: Form) -> None:
@@ -167,6 +168,7 @@ class ParametersPanel(QueryView):
         self._level.offer(
             {level: f"{level * 100:g}%" for level in sorted({*_LEVELS, spec.uncertainty.level})}
         )
+        self._heading.setText("PENALTY AND CHECKS" if spec.penalised else "CHECKS")
         self.rules.offer(list(spec.estimator.rules))
         self._holdout.show_value(round(spec.validation.holdout * 100))
         self._holdout.setVisible(spec.validation.method == "holdout")

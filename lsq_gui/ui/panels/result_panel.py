@@ -7,6 +7,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QTabBar
 
 from lsq_gui.analysis.comparison.search import automatic_rival
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.models import MODELS
 from lsq_gui.ui.panels.term_table import TermTable
 from lsq_gui.ui.plots.card import QueryView
@@ -33,11 +34,17 @@ _PAGES = {
 _PAGE_TIPS = {
     "coefficients": "Coefficients in the data's own units",
     "standardised": "Standardised: per standard deviation of each term",
-    "intervals": "t statistics and confidence intervals",
+    "intervals": "Confidence intervals",
     "tests": "F tests, σ, likelihood and information criteria",
 }
 _MAX_HEADLINES = 8
 _EQUATION_LINES = 4
+
+
+def _has_page(spec: Spec, page: str) -> bool:
+    if page == "standardised":
+        return not spec.estimator.has_formula
+    return page == "coefficients" or spec.estimator.has_tests
 
 
 class ResultPanel(QueryView):
@@ -96,10 +103,8 @@ class ResultPanel(QueryView):
         self.setLayout(layout)
 
     def _page(self) -> str:
-        index = self.pages.currentIndex()
-        return list(_PAGES)[
-            index if index < 2 or self.shell.controller.spec.estimator.has_tests else 0
-        ]
+        page = list(_PAGES)[self.pages.currentIndex()]
+        return page if _has_page(self.shell.controller.spec, page) else "coefficients"
 
     def _is_nested(self) -> bool:
         """It is slow, so it is asked for one model at a time."""
@@ -151,13 +156,14 @@ class ResultPanel(QueryView):
         self.nest.setVisible(not self._is_nested())
         self.offer.setText(data.offer)
         self._offer_card.setVisible(bool(data.offer))
-        self.pages.setTabText(0, "Features" if spec.estimator.search else _PAGES["coefficients"])
+        first = "Parameters" if spec.estimator.has_formula else _PAGES["coefficients"]
+        self.pages.setTabText(0, "Features" if spec.estimator.search else first)
         self.equation.setText(self._fitted(data.equation))
         with QSignalBlocker(self.pages):
-            for index in (2, 3):
-                if self.pages.isTabVisible(index) != spec.estimator.has_tests:
+            for index, page in enumerate(_PAGES):
+                if self.pages.isTabVisible(index) != _has_page(spec, page):
                     self.pages.setCurrentIndex(list(_PAGES).index(self._page()))
-                    self.pages.setTabVisible(index, spec.estimator.has_tests)
+                    self.pages.setTabVisible(index, _has_page(spec, page))
         self.table.show_terms(data.terms)
         self._statistics_card.setVisible(bool(data.statistics))
         for part, texts in zip(self._statistics, zip(*data.statistics, strict=True), strict=False):
@@ -168,7 +174,8 @@ class ResultPanel(QueryView):
     def _fitted(self, text: str) -> str:
         """Broken between terms only, and cut to the lines that there is room for."""
         metrics, width, lines = self.equation.fontMetrics(), self.equation.width() - 6, [""]
-        for part in text.replace(" + ", "\n+ ").replace(" − ", "\n− ").split("\n"):
+        parts = text.replace(" + ", "\n+ ").replace(" − ", "\n− ").replace(")/(", ")\n/(")
+        for part in parts.replace(" = ", " =\n", 1).split("\n"):
             if lines[-1] and metrics.horizontalAdvance(f"{lines[-1]} {part}") > width:
                 lines.append("")
             lines[-1] = f"{lines[-1]} {part}".strip()

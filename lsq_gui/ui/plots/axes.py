@@ -124,9 +124,10 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
             self.setHeight(self._metrics.height() * (2 if self.axis.label else 1) + 8)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        unit = self.axis.decade
+        unit = self.axis.decade if self.axis.log else 1.0
         found = self._ticks(min(low, high) / unit, max(low, high) / unit, size)
-        return [(spacing, [value * unit for value in values]) for spacing, values in found]
+        zero = [self.axis.zero[0]] if self.axis.zero else []
+        return [(spacing, zero + [value * unit for value in values]) for spacing, values in found]
 
     def _ticks(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         axis = self.axis
@@ -134,6 +135,7 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
             return [(1.0, [])]
         per_pixel = (high - low) / size
         low, high = max(low, self.ticked[0]), min(high, self.ticked[1], axis.last_tick)
+        low = max(low, axis.zero[1]) if axis.zero else low
         if (size := (high - low) / per_pixel) <= 0:
             return [(1.0, [])]
         if axis.levels is not None:
@@ -167,13 +169,12 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
         least = per_pixel * (32 if self._is_upright else 46)
         if not self._is_upright and not axis.log:  # long numbers need more room
             least = max(least, per_pixel * (self._widest([tick_text(high, least)]) + 16))
-        if axis.log and -300 < low < high < 300 and least < 0.31:
-            if high - low < 0.7:
-                values = _multiples(10**low, 10**high, least * math.log(10) * 10**high)[1]
-            else:
-                values = [
-                    k * 10.0**e for e in range(math.floor(low), math.ceil(high)) for k in (1, 2, 5)
-                ]
+        if axis.log and -300 < low < high < 300 and (least < 0.47 or high - low < 2):
+            leads = (1, 2, 5) if least < 0.31 or high - low < 1.2 else (1, 3)
+            values = [k * 10.0**e for e in range(math.floor(low), math.ceil(high)) for k in leads]
+            if high - low < 0.6:
+                gap = min(least * math.log(10) * 10**high, (10**high - 10**low) / 5)
+                values = _multiples(10**low, 10**high, gap)[1]
             return [
                 (1.0, [math.log10(v) for v in values if v > 0 and low <= math.log10(v) <= high])
             ]
@@ -196,8 +197,13 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
         if axis.days is not None:
             seconds, name = axis.days * _SECONDS_A_DAY, super().tickStrings
             return [name([round(v * seconds)], 1, self._date_spacings[v])[0] for v in values]
-        return [_power_text(v / axis.decade) if axis.log else tick_text(v, spacing) for v in values]
+        if axis.log:
+            return [
+                "0" if axis.zero and v == axis.zero[0] else _power_text(v / axis.decade)
+                for v in values
+            ]
+        return [tick_text(value, spacing) for value in values]
 
 
 def _meaning(axis: Axis) -> tuple[object, ...]:
-    return axis.label, axis.log, axis.days, axis.levels, axis.whole
+    return axis.label, axis.log, axis.zero, axis.days, axis.levels, axis.whole

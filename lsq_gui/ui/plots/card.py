@@ -60,7 +60,8 @@ class PlotCard(QFrame):
             self.plot.show_excuse(data.reason)
         else:
             fit = self.shell.controller.shown
-            analysis = fit and fit.analysis
+            # A held parameter makes a new analysis with each step of its slider.
+            analysis = fit and (fit.curve.final.form if fit.curve else fit.analysis)
             self.plot.show_figure(data, same_model=analysis is self._analysis)
             self._analysis = analysis
             self.title.setText(data.title)

@@ -186,6 +186,8 @@ class Brush:
             ends[:, 1::2] = self.frame.y(layer.ends[:, 1::2])
             self.painter.setPen(self.pen(layer.colour, layer.width, layer.opacity))
             self.painter.drawLines(*segments.drawargs())
+            for x, y in ends.reshape(-1, 2).tolist() if layer.has_caps else ():
+                self.painter.drawLine(QLineF(x - 3, y, x + 3, y))
 
     def rule(self, layer: Rule, width: float = 1.0) -> None:
         frame = self.frame

@@ -46,9 +46,9 @@ class _Canvas(pg.GraphicsObject):  # type: ignore[misc]
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
-    def __init__(self, colours: Colours) -> None:
+    def __init__(self, colours: Colours, font: str = "") -> None:
         self.figure: Figure | None = None
-        self.colours, self.small = colours, QFont()
+        self.colours, self.small = colours, QFont(font) if font else QFont()
         self.small.setPixelSize(11)
         self._is_ready = self.is_zoomed = False
         self._axes = {side: FigureAxis(side, self.small) for side in ("left", "bottom")}

@@ -7,29 +7,59 @@ from PySide6.QtWidgets import QMenu, QToolButton
 
 from lsq_gui.ui.plots.card import FigureView, QueryView, grid_of, option
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import IconButton
+from lsq_gui.ui.widgets.basics import IconButton, add_action
 from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.views import slices
 from lsq_gui.views.context import Context, Unavailable
+from lsq_gui.views.diagnose.figures import residual_figure
 from lsq_gui.views.explore import basis_figure, fit_figure, path_figure, size_figure
+from lsq_gui.views.explore.curve_figures import components_figure, profile_figure, usual_parameter
+from lsq_gui.views.explore.styled_fit import has_means, styled_choice, styled_fit
 from lsq_gui.views.explore.validation_figure import validation_figure
 from lsq_gui.views.figure import Figure
-from lsq_gui.views.learn.truth import with_truth
+from lsq_gui.views.log_scale import log_scale
 
 _PREDICTED = False  # among the features' names: predicted against actual
+_STYLES = {
+    "mean_band": "Band for the mean",
+    "prediction_band": "Band for a new row",
+    "draws": "Curves drawn from the posterior",
+    "replicates": "Replicates as means ± SD",
+    "log_x": "Log axis across",
+    "log_y": "Log axis up",
+}
 _PATH_AXES = {key: f"vs {title}" for key, title in path_figure.AXES.items()}
 
 
 def _slice(context: Context, choice: slices.SliceRequest) -> slices.Slice:
-    return slices.slice_for(context.fit.analysis, choice)
+    return slices.slice_for(
+        context.fit.analysis, styled_choice(context.fit, context.document.figure, choice)
+    )
 
 
-def _fit_plot(
-    context: Context, choice: slices.SliceRequest, extras: fit_figure.Extras, predicted: bool
-) -> Figure:
-    if predicted:
-        return fit_figure.predicted_figure(context)
-    return with_truth(fit_figure.fit_figure(context, choice, extras), context, choice)
+def _fit_plot(context: Context, choice: slices.SliceRequest, predicted: bool) -> Figure:
+    return fit_figure.predicted_figure(context) if predicted else styled_fit(context, choice)
+
+
+def _basis_plot(context: Context, choice: slices.SliceRequest, scaled: bool) -> Figure:
+    if context.fit.curve:
+        return components_figure(context, choice)
+    return basis_figure.basis_figure(context, choice, scaled)
+
+
+def _path_plot(context: Context, against: str, parameter: str | None) -> Figure:
+    if context.fit.curve:
+        return profile_figure(context, parameter)
+    return path_figure.path_figure(context, against)
+
+
+def _fourth_plot(context: Context, choice: slices.SliceRequest, evidence: bool) -> Figure:
+    """A curve has no λ or size to choose, and its residuals say more than its folds."""
+    if not context.fit.curve:
+        return validation_figure(context, choice, evidence)
+    cut = _slice(context, choice)
+    figure = residual_figure(context, cut.feature)
+    return cut.log_scale.across(figure) if cut.log_scale else figure
 
 
 class ExploreTab(QueryView):
@@ -47,6 +77,8 @@ class ExploreTab(QueryView):
         )
         self.against = option(shell, "path axis", _PATH_AXES)
         self.evidence = option(shell, "criterion", {False: "error", True: "evidence"})
+        self.parameter = option(shell, "profiled parameter", {})
+        self._held: object = None
         self.fit = FigureView(
             shell,
             fit_figure.TITLE,
@@ -54,21 +86,16 @@ class ExploreTab(QueryView):
             self.feature,
             self._fit_menu(),
             choice=self._choice,
-            extras=self._ticked_extras,
             predicted=lambda: self._predicted,
         )
         self.basis = FigureView(
-            shell,
-            basis_figure.TITLE,
-            basis_figure.basis_figure,
-            choice=self._choice,
-            scaled=self.scaled,
+            shell, basis_figure.TITLE, _basis_plot, choice=self._choice, scaled=self.scaled
         )
         self.path = FigureView(
-            shell, path_figure.TITLE, path_figure.path_figure, against=self.against
+            shell, path_figure.TITLE, _path_plot, against=self.against, parameter=self.parameter
         )
         self.validation = FigureView(
-            shell, "Validation", validation_figure, choice=self._choice, evidence=self.evidence
+            shell, "Validation", _fourth_plot, choice=self._choice, evidence=self.evidence
         )
         self.views = [self.fit, self.basis, self.path, self.validation]
         self.setLayout(grid_of(*self.views))
@@ -84,16 +111,13 @@ class ExploreTab(QueryView):
         menu_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.menu = QMenu(menu_button)
         self.extras: dict[str, QAction] = {}
-        for name, title in (
-            ("mean_band", "Band for the mean"),
-            ("prediction_band", "Band for a new row"),
-            ("draws", "Curves drawn from the posterior"),
-        ):
+        for name, title in _STYLES.items():
             self.extras[name] = action = self.menu.addAction(title)
             action.setCheckable(True)
-            action.setChecked(getattr(fit_figure.Extras, name))
-            action.toggled.connect(lambda _: self.shell.controller.refresh())
+            action.triggered.connect(partial(self._restyle, name))
         self._by_menu = self.menu.addMenu("A curve for each level of")
+        self.menu.addSeparator()
+        add_action(self.menu, "Figure for a paper…", self.show_paper)
         self.menu.aboutToShow.connect(self._fill_menu)
         menu_button.setMenu(self.menu)
         return menu_button
@@ -103,6 +127,12 @@ class ExploreTab(QueryView):
         groupings = slices.grouping_features(cut.analysis, cut.feature) if cut else []
         self.extras["mean_band"].setVisible(bool(spec.estimator.spread))
         self.extras["draws"].setVisible(bool(spec.estimator.evidence))
+        self.extras["replicates"].setVisible(bool(cut and has_means(cut)))
+        self.extras["log_x"].setVisible(bool(cut and log_scale(cut.analysis, cut.feature)))
+        style = self.shell.controller.style
+        for name, action in self.extras.items():
+            action.setChecked(getattr(style, name) not in (False, None, "points"))
+        self.extras["log_x"].setChecked(bool(cut and cut.log_scale))
         self._by_menu.menuAction().setVisible(bool(groupings))
         self._by_menu.clear()
         for name in ["", *groupings]:
@@ -119,8 +149,15 @@ class ExploreTab(QueryView):
     def _choice(self) -> slices.SliceRequest:
         return slices.SliceRequest(self.shell.focus.feature, self._by)
 
-    def _ticked_extras(self) -> fit_figure.Extras:
-        return fit_figure.Extras(**{name: tick.isChecked() for name, tick in self.extras.items()})
+    def _restyle(self, name: str) -> None:
+        is_on = self.extras[name].isChecked()
+        value = ("sd" if is_on else "points") if name == "replicates" else is_on
+        self.shell.controller.restyle(**{name: value})
+
+    def show_paper(self) -> None:
+        from lsq_gui.ui.paper_dialog import PaperDialog
+
+        (self.findChild(PaperDialog) or PaperDialog(self, self.shell, self._choice)).show()
 
     def _look_at(self, feature: str | bool) -> None:
         if isinstance(feature, str):
@@ -145,6 +182,11 @@ class ExploreTab(QueryView):
             self.evidence.show_value(rule == "evidence")
             self.shell.controller.refresh()
         self._rule = rule
+        held = self.shell.controller.spec.curve.fixed[-1:]
+        if held and held != self._held and held[0][0] != self.parameter.value:
+            self.parameter.show_value(held[0][0])  # the profile follows the slider that is dragged
+            self.shell.controller.refresh()
+        self._held = held
 
     def _show_offers(self, cut: slices.Slice | Unavailable) -> None:
         if isinstance(cut, Unavailable):
@@ -157,6 +199,14 @@ class ExploreTab(QueryView):
         unpenalised = {"lambda": "largest", "terms": _PATH_AXES["terms"]}
         self.against.offer(_PATH_AXES if spec.penalised else unpenalised)
         self.evidence.setVisible(bool(spec.estimator.evidence))
+        fit = self.shell.controller.shown
+        for control in (self.against, self.scaled):
+            control.setHidden(spec.estimator.has_formula)
+        self.parameter.setVisible(spec.estimator.has_formula)
+        if fit and fit.curve:
+            labels, chosen = fit.curve.tangent.labels, self.parameter.value
+            self.parameter.offer_names(labels)
+            self.parameter.show_value(chosen if chosen in labels else usual_parameter(fit))
 
     def _drag(self, value: float) -> None:
         controller = self.shell.controller
@@ -164,6 +214,8 @@ class ExploreTab(QueryView):
             return  # the handle is still that of another model
         if controller.spec.penalised:
             controller.change(lam=value)
+        elif controller.spec.estimator.has_formula:
+            controller.set_spec(controller.spec.with_fixed(self.parameter.value, value))
         elif not controller.error:
             controller.set_spec(
                 size_figure.resized(controller.spec, self._drawn.feature, round(value))

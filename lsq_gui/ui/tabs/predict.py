@@ -109,7 +109,7 @@ class PredictTab(QWidget):
 
     def show_unknowns(self) -> None:
         self.modes.buttons[2].click()
-        self.rows.choose("unknown")
+        self.rows.choose("samples")
 
     def paste(self) -> bool:
         """Whether pasted cells are taken here, as rows to predict."""

@@ -1,19 +1,21 @@
 """Predictions for the rows of a file, of the clipboard, or of the table itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import polars as pl
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 
+from lsq_gui.analysis.prediction.calibration import has_unknowns
+from lsq_gui.analysis.spec.settings import options
 from lsq_gui.data import Table, read_pasted, read_table
 from lsq_gui.export.tables import as_cells, save_table
 from lsq_gui.messages import Message
 from lsq_gui.ui.dialogs import TABLE_FILES, ask_to_open, ask_to_save
 from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import button, column, label, row
+from lsq_gui.ui.widgets.basics import button, column, holding, label, row, tip
 from lsq_gui.ui.widgets.frame_view import FrameView
 from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.views.context import Unavailable
@@ -42,9 +44,19 @@ class PredictedRows(QueryView):
             button("Open file…", self._open, "Columns are matched by name"),
             button("Paste", self.paste, "Cells from a spreadsheet, with their names"),
         ]
-        self.setLayout(
-            column(row(self.source, *inputs, None, *self._outputs), self._status, self.view)
+        self.roles = {role: Choice() for role in ("sample", "dilution")}
+        for role, choice in self.roles.items():
+            choice.setAccessibleName(role)
+            choice.setToolTip(tip(options()[role].help))
+            choice.picked.connect(lambda name, role=role: shell.controller.change(**{role: name}))
+        titles = label("Replicates by", "quiet"), label("Dilution", "quiet")
+        self._bench = holding(
+            row(titles[0], self.roles["sample"], titles[1], self.roles["dilution"])
         )
+        for place in (1, 3):
+            self._bench.layout().setStretch(place, 1)  # type: ignore[union-attr]
+        top = row(self.source, *inputs, None, *self._outputs)
+        self.setLayout(column(top, self._bench, self._status, self.view))
         shell.controller.work_changed.connect(self._forget)
         shell.controller.status_changed.connect(self._allow_output)
         self._allow_output()
@@ -83,6 +95,7 @@ class PredictedRows(QueryView):
     def _show(self, data: Predicted | Unavailable) -> None:
         self.source.offer({**own_sources(self.shell.controller.shown), **self._other})
         self.source.show_value(self._chosen)
+        self._show_roles(data.guesses if isinstance(data, Predicted) else {})
         if isinstance(data, Unavailable):
             self.view.show_columns([])
         elif data is not self.predicted:
@@ -92,6 +105,15 @@ class PredictedRows(QueryView):
         self._status.setText(data.summary if isinstance(data, Predicted) else data.reason)
         self.predicted = data if isinstance(data, Predicted) else None
         self.explain.setVisible(bool(self.predicted and self.predicted.values_of))
+
+    def _show_roles(self, used: Mapping[str, str | None]) -> None:
+        fit = self.shell.controller.shown
+        self._bench.setVisible(self.source.value == "samples" and has_unknowns(fit))
+        if fit and self._bench.isVisible():
+            for role, choice in self.roles.items():
+                guess = "" if fit.spec.get(role) else f": {used.get(role) or 'none'}"
+                choice.offer_names(list(fit.dataset.columns.kinds), {None: f"As guessed{guess}"})
+                choice.show_value(fit.spec.get(role))
 
     def _frame(self) -> pl.DataFrame:
         assert self.predicted is not None

@@ -81,6 +81,11 @@ class IconButton(QToolButton):
         if action:
             self.clicked.connect(lambda: action())
 
+    def use_icon(self, icon: str) -> None:
+        if icon != self._icon:
+            self._icon = icon
+            self._paint_icon()
+
     def _paint_icon(self) -> None:
         self.setIcon(self._theme.icon(self._icon))
 

@@ -86,13 +86,15 @@ def parse_number(text: str) -> float:
 
 
 class Number(TextField):
-    """A positive number. With a placeholder it may be empty, which gives None."""
+    """A number, by default a positive one. With a placeholder it may be empty, which gives None."""
 
     refused = Signal(str)
 
-    def __init__(self, placeholder: str = "", allows_zero: bool = False) -> None:
+    def __init__(
+        self, placeholder: str = "", allows_zero: bool = False, is_signed: bool = False
+    ) -> None:
         super().__init__(placeholder)
-        self._allows_zero = allows_zero
+        self._allows_zero, self._is_signed = allows_zero, is_signed
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
 
     def show_value(self, value: float | None, digits: int = 6) -> None:
@@ -103,7 +105,8 @@ class Number(TextField):
     def _enter(self, text: str) -> None:
         try:
             value = None if not text and self.placeholderText() else parse_number(text)
-            if value is not None and (value < 0 or (value == 0 and not self._allows_zero)):
+            is_low = value is not None and (value < 0 or (value == 0 and not self._allows_zero))
+            if is_low and not self._is_signed:
                 raise InputError(
                     f"“{text}” must be {'0 or more' if self._allows_zero else 'above 0'}."
                 )

@@ -8,6 +8,7 @@ from lsq_gui.analysis.comparison.pinned import described
 from lsq_gui.analysis.comparison.scores import ModelScores, paired_difference
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Score
+from lsq_gui.analysis.pipeline.curves.ranking import small_sample_penalty
 from lsq_gui.core.families.family import Family
 from lsq_gui.messages import listed
 from lsq_gui.views.compare.table import Comparison, Row
@@ -23,6 +24,7 @@ TIPS = {
     "Terms": "Terms whose coefficient is not zero.",
     "df": "Effective number of parameters, with the intercept. Fewer is simpler.",
     "AIC": "Akaike's information criterion, for least squares. Lower is better.",
+    "AICc": "Akaike's criterion, corrected for few rows. Lower by more than 2 is better.",
     "BIC": "The Bayesian information criterion, for least squares. Lower is better.",
     "Verdict": "Among the models within one such standard error of the lowest error, "
     "the simplest is the safest choice.",
@@ -87,8 +89,11 @@ def _cells(row: Row, current: ModelScores, comparison: Comparison) -> dict[str, 
         cells[f"Test {comparison.family.error_name}"] = Cell(
             _padded(float(family.shown(own.test_error))), same_test and differs != "scale"
         )
-    for title, value in (("AIC", own.aic), ("BIC", own.bic)):
-        if value is not None:  # a likelihood does not depend on the folds
+    criteria = {"AIC": own.aic, "BIC": own.bic}
+    if comparison.rows[0].spec.applies("curve") and own.aic is not None:
+        criteria = {"AICc": own.aic + small_sample_penalty(round(own.df) + 1, own.scored_on.count)}
+    for title, value in criteria.items():
+        if value is not None and np.isfinite(value):  # a likelihood does not depend on the folds
             cells[title] = Cell(f"{value:,.1f}".replace("-", "−"), differs in ("", "folds"))
     return cells
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from lsq_gui.analysis.document import FigureStyle
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.messages import InputError, listed
@@ -13,7 +14,7 @@ from lsq_gui.views.compare.cells import shown_error
 from lsq_gui.views.compare.other_models import OtherModels
 from lsq_gui.views.compare.table import SIMPLEST, Comparison, pin_colour
 from lsq_gui.views.context import Context
-from lsq_gui.views.explore.fit_figure import Extras, fit_figure
+from lsq_gui.views.explore.fit_figure import fit_figure
 from lsq_gui.views.figure import Axis, Figure, Layer, Points, Rule, Segments, limits, line
 from lsq_gui.views.slices import Slice, SliceRequest, slice_for
 
@@ -42,7 +43,7 @@ def _curve(fit: Fit, feature: str) -> _Curve:
 def curves_figure(context: Context, others: OtherModels, feature: str | None) -> Figure:
     choice, current = SliceRequest(feature, by=""), context.fit.spec
     cut, encoding = slice_for(context.fit.analysis, choice), context.fit.dataset.encoding
-    figure = fit_figure(context, choice, Extras(mean_band=False))
+    figure = fit_figure(context, choice, FigureStyle(mean_band=False))
     points = [layer for layer in figure.layers if isinstance(layer, Points)]
     lines, missing = [], []
     for place, pin in enumerate(context.document.pinned):

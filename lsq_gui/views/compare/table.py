@@ -7,6 +7,7 @@ from typing import Literal
 from lsq_gui.analysis.comparison import scores as comparison
 from lsq_gui.analysis.comparison.pinned import Pinned, described
 from lsq_gui.analysis.comparison.scores import Difference, ModelScores
+from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Score
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.analysis.tables import validated_name
@@ -146,6 +147,24 @@ def _messages(rows: list[Row], others: OtherModels) -> list[Message]:
         for row in rows
         if row.kind == "pinned" and row.reason and not row.scores
     ]
+    for row in rows[1:]:
+        simple, full = sorted([rows[0], row], key=lambda own: own.scores.df if own.scores else 0)
+        is_nested = row.kind == "pinned" and comparison.is_special_case(simple.spec, full.spec)
+        is_alike = row.difference is None or row.difference.what == "folds"
+        if (
+            is_nested
+            and is_alike
+            and simple.scores
+            and full.scores
+            and (test := comparison.nested_test(simple.scores, full.scores))
+        ):
+            names = [
+                "the current curve" if own is rows[0] else f"“{own.name}”" for own in (full, simple)
+            ]
+            text = f"Does {names[0]} fit better than {names[1]}, which is a special case of it? "
+            text += f"F({test.terms}, {test.df:.0f}) = {number(test.statistic)}, "
+            text += f"p = {number(test.p, 3)}."
+            messages.append(Message("nested", text))
     if others.search and others.search.skipped:
         text = f"Not tried, as too large for these data: {listed(others.search.skipped)}."
         messages.append(Message("search_skipped", text))

@@ -21,7 +21,7 @@ _MAX_VERTICES, _MAX_POINTS = 600, 3000
 def _held_out(context: Context) -> tuple[Rows, Floats]:
     """Rows, and what the folds that lacked them predict."""
     fit = context.fit
-    if fit.analysis.curve is None:
+    if fit.analysis.cv is None:
         raise InputError("Too few rows to validate")
 
     def predict() -> tuple[Rows, Floats]:

@@ -207,6 +207,8 @@ def leverage_figure(context: Context) -> Figure:
 
 def inflation_figure(context: Context) -> Figure:
     analysis = context.fit.analysis
+    if context.fit.curve:
+        raise InputError("A curve has parameters, and no terms to inflate.")
     if analysis.design.width >= context.fit.count:
         raise InputError("With more terms than rows, every term depends on the others.")
     found = context.task(analysis.memo, "inflation", lambda: variance_inflation(analysis))
@@ -244,7 +246,7 @@ def remarks(context: Context) -> Remarks:
     fit, analysis = context.fit, context.fit.analysis
 
     def compute() -> Remarks:
-        if fit.estimator.search:
+        if not fit.spec.applies("basis"):
             text = f"The model has {fit.model.df:.1f} effective parameters."
             return Remarks(text, findings(fit, _all_rows(fit)))
         columns = int(analysis.is_fixed.sum()) + analysis.scaling.centred

@@ -5,7 +5,7 @@ import numpy as np
 from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.linear import Linear
-from lsq_gui.core.bases.smooth import Curve
+from lsq_gui.core.bases.smooth import Smooth
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Figure, Layer, Lines, Rule, limits
@@ -24,7 +24,7 @@ def _functions(cut: Slice) -> Floats:
     for block, span in part.placed():
         if isinstance(block, Linear):  # about its mean, or its height would dwarf the others
             columns[span] -= cut.analysis.problem.origin[cut.places[span], None]
-        elif isinstance(block, Curve) and block.has_line:
+        elif isinstance(block, Smooth) and block.has_line:
             columns[span.start] -= cut.analysis.problem.origin[cut.places[span.start]]
     return columns.reshape(part.width, len(cut.levels), -1)
 

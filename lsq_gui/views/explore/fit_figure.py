@@ -1,10 +1,11 @@
 """The Fit plot: points and curve along one feature, or predicted against actual."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from lsq_gui.analysis.document import FigureStyle
 from lsq_gui.analysis.inference.intervals import band_name, intervals, posterior_draws, predictions
 from lsq_gui.analysis.pipeline import Analysis, Fit, Rows
 from lsq_gui.core.arrays import Floats, Ints, chunks
@@ -28,13 +29,6 @@ from lsq_gui.views.figure import (
 from lsq_gui.views.slices import Slice, SliceRequest, slice_for
 
 TITLE = "Fit"
-
-
-@dataclass(frozen=True)
-class Extras:
-    mean_band: bool = True
-    prediction_band: bool = False
-    draws: bool = False
 
 
 def _residuals(analysis: Analysis) -> Floats:
@@ -88,20 +82,20 @@ def _new_weights(cut: Slice, level: float) -> Floats:
     return law.at({cut.feature: cut.x}).clip(1e-300)
 
 
-def _bands(context: Context, cut: Slice, extras: Extras) -> Iterator[Layer]:
+def _bands(context: Context, cut: Slice, style: FigureStyle) -> Iterator[Layer]:
     fit, level, weights = context.fit, context.fit.level, None
-    if extras.draws and (draws := posterior_draws(fit, cut.points)) is not None:
+    if style.draws and (draws := posterior_draws(fit, cut.points)) is not None:
         curves = fit.transform.drawn(draws).reshape(-1, len(cut.x))
         yield Lines(cut.x, curves, _colours(cut) * len(draws), opacity=0.4)
-    if extras.prediction_band:
+    if style.prediction_band:
         along = fit.analysis.memo((cut, "weights", level), lambda: _new_weights(cut, level))
         weights = np.tile(along, len(cut.levels))
-    elif not (extras.mean_band and fit.estimator.spread):
+    elif not (style.mean_band and fit.estimator.spread):
         return
     for kind, band in reversed(intervals(fit, cut.points, weights, context.later).bounds().items()):
         name, opacity = ("prediction", 0.09) if kind == "new" else (band_name(fit), 0.2)
         lows, highs = fit.transform.drawn(band).reshape(2, len(cut.levels), -1)
-        if (kind == "new" or extras.mean_band) and np.isfinite(np.diff(highs)).any():
+        if (kind == "new" or style.mean_band) and np.isfinite(np.diff(highs)).any():
             for k, colour in enumerate(_colours(cut)):
                 legend = "" if k else f"{level * 100:g}% {name}"
                 yield Band(cut.x, lows[k], highs[k], colour, opacity=opacity, legend=legend)
@@ -116,7 +110,7 @@ def _caption(fit: Fit, points: list[Points], *remarks: str) -> str:
     return "; ".join(filter(None, [*remarks, common.drawn_caption(drawn, fit.count)]))
 
 
-def _of_events(context: Context, cut: Slice, extras: Extras) -> Figure:
+def _of_events(context: Context, cut: Slice, style: FigureStyle) -> Figure:
     fit, curves = context.fit, context.fit.transform.inverse(cut.curves(context.fit))
     seen, rows = observed_layers(fit, cut, _colours(cut)), row_layers(cut)
     lines = [
@@ -133,16 +127,16 @@ def _of_events(context: Context, cut: Slice, extras: Extras) -> Figure:
         TITLE,
         common.feature_axis(fit.dataset, cut.feature, cut.span),
         Axis(label, limits(*heights, margin=0.06), steady=True),
-        [*rows, *_bands(context, cut, extras), *seen, *lines],
+        [*rows, *_bands(context, cut, style), *seen, *lines],
         "" if cut.is_whole_model else "Other features at their average",
     )
 
 
-def fit_figure(context: Context, choice: SliceRequest, extras: Extras) -> Figure:
+def fit_figure(context: Context, choice: SliceRequest, style: FigureStyle) -> Figure:
     fit, dataset = context.fit, context.fit.dataset
     cut = slice_for(fit.analysis, choice)
     if fit.family.link:
-        return _of_events(context, cut, extras)
+        return _of_events(context, cut, style)
     points = [
         cloud if departures is None else replace(cloud, y=cloud.y - fit.model.effect(departures))
         for cloud, departures in fit.analysis.memo((cut, "clouds"), lambda: _clouds(cut))
@@ -174,14 +168,16 @@ def fit_figure(context: Context, choice: SliceRequest, extras: Extras) -> Figure
     if x_axis.levels is None:
         x_axis = replace(x_axis, limits=limits(*cut.span, *(p.x for p in points), margin=0.03))
     heights = [p.y for p in points]
-    if not fit.spec.penalised:  # room for the swings of an overfit, which no drag will change
+    if not (
+        fit.spec.penalised or fit.curve
+    ):  # room for the swings of an overfit, which no drag will change
         heights.append(curves[determined].clip(*limits(*heights, margin=0.5)))
     label = dataset.target_name if cut.is_whole_model else f"{dataset.target_name}, adjusted"
     return Figure(
         TITLE,
         x_axis,
         Axis(label, limits(*heights, margin=0.1), steady=not cut.is_whole_model),
-        [*_bands(context, cut, extras), *points, *lines],
+        [*_bands(context, cut, style), *points, *lines],
         _caption(
             fit,
             points,

@@ -75,7 +75,7 @@ def size_handle(size: int, top: int, label: str) -> Handle:
 
 def _scores(analysis: Analysis) -> tuple[float, float, float]:
     """Training error, validated error and its standard error."""
-    curve = analysis.curve
+    curve = analysis.cv
     assert curve is not None
     training = analysis.training_errors[0]
     return float(training), float(curve.error[0]), float(curve.standard_error[0])
@@ -87,9 +87,10 @@ def by_size(context: Context, choice: SliceRequest) -> Figure | None:
     is_plain = isinstance(fit.design.part([cut.feature])[0].blocks[0], Linear)
     if (
         not bases
+        or fit.curve
         or is_plain
         or cut.feature in fit.dataset.encoding.levels
-        or fit.analysis.curve is None
+        or fit.analysis.cv is None
     ):
         return None
     feature, size, kind = cut.feature, bases[-1].size, KINDS[bases[-1].kind]
@@ -142,7 +143,7 @@ def by_size(context: Context, choice: SliceRequest) -> Figure | None:
 
 
 def by_fold(fit: Fit) -> Figure:
-    curve = fit.analysis.curve
+    curve = fit.analysis.cv
     if curve is None:
         raise InputError("Too few rows to validate")
     pairs = np.array([[fit.training_error, curve.error[0]]])

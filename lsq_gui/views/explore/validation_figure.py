@@ -34,7 +34,7 @@ def validation_figure(context: Context, choice: SliceRequest, evidence: bool = F
 
 def _by_lambda(analysis: Analysis) -> Figure:
     trace, training = analysis.trace, analysis.training_errors
-    x, curve = np.log10(trace.lambdas), analysis.curve
+    x, curve = np.log10(trace.lambdas), analysis.cv
     test = analysis.test_errors(analysis.path.coefficients(trace))
     # With more terms than rows the training error falls to nothing, which must not set the scale.
     scale = ErrorScale(analysis.spec.family, training if curve is None else curve.error)

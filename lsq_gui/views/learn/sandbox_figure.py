@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from lsq_gui.analysis.document import FigureStyle
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.data.generated import Sandbox
 from lsq_gui.teaching.sandbox import is_editable
 from lsq_gui.views.context import Context
-from lsq_gui.views.explore.fit_figure import Extras, fit_figure
+from lsq_gui.views.explore.fit_figure import fit_figure
 from lsq_gui.views.figure import Axis, Figure, Layer, Lines, Points, Segments, Squares, limits
 from lsq_gui.views.learn.truth import with_truth
 from lsq_gui.views.slices import SliceRequest, slice_for
@@ -53,7 +54,7 @@ def _beyond_the_data(fit: Fit) -> Lines:
 
 def sandbox_figure(context: Context, choice: SliceRequest, sticks: bool, squares: bool) -> Figure:
     fit, sandbox = context.fit, context.document.sandbox
-    figure = fit_figure(context, choice, Extras(mean_band=False))
+    figure = fit_figure(context, choice, FigureStyle(mean_band=False))
     clouds = [layer for layer in figure.layers if isinstance(layer, Points)]
     under: list[Layer] = []
     caption = figure.caption

@@ -58,7 +58,7 @@ def _by_lambda(analysis: Analysis, scatter: Scatter, sandbox: Sandbox | None) ->
         parts = {name: y[:-1] for name, y in _parts(scatter, sandbox).items()}
         return _curves(lambda_axis(analysis), x, parts)
     parts = {"variance": scatter.variance[:-1]}
-    if curve := analysis.curve:
+    if curve := analysis.cv:
         parts["validated error"] = np.interp(-x, -np.log10(curve.lambdas), curve.error)
     return replace(
         _curves(lambda_axis(analysis), x, parts),
@@ -68,8 +68,8 @@ def _by_lambda(analysis: Analysis, scatter: Scatter, sandbox: Sandbox | None) ->
 
 def _as_bars(analysis: Analysis, scatter: Scatter, sandbox: Sandbox | None) -> Figure:
     parts = _parts(scatter, sandbox) if sandbox else {"variance": scatter.variance}
-    if not sandbox and analysis.curve:
-        parts["validated error"] = analysis.curve.error
+    if not sandbox and analysis.cv:
+        parts["validated error"] = analysis.cv.error
     top = max(float(values[0]) for values in parts.values()) or 1.0
     layers: list[Layer] = []
     for place, (name, values) in enumerate(reversed(parts.items())):

@@ -79,7 +79,7 @@ def error_figure(context: Context) -> Figure:
     errors = {"training": fit.training_error, "validated": score.error if score else np.nan}
     layers: list[Layer] = []
     texts = {name: number(error, 3) for name, error in errors.items()}
-    curve = fit.analysis.curve
+    curve = fit.analysis.cv
     unit = float(curve.error.min()) if curve else fit.analysis.null_loss / fit.count
     if sandbox:
         noise, excess = sandbox.noise_variance, regret(fit, sandbox)

@@ -1,22 +1,24 @@
 """Predictions beside the rows that they are for."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.inference.intervals import band_name
 from lsq_gui.analysis.pipeline import Columns, Fit
+from lsq_gui.analysis.prediction.bench import MAX_STANDARDS, calibration, calibration_in_words
 from lsq_gui.analysis.prediction.calibration import (
     calibrated_feature,
+    has_unknowns,
     invert_rows,
+    own_rows,
     rows_to_invert,
     unknown_rows,
 )
 from lsq_gui.analysis.prediction.forecast import next_rows
 from lsq_gui.analysis.prediction.predicting import (
-    NewRows,
     for_each_line,
     is_one_unnamed_column,
     predict_rows,
@@ -37,6 +39,7 @@ class Predicted:
     summary: str
     labels: list[str]  # the columns that tell the rows apart
     values_of: Callable[[int], Values] | None = None  # a listed row's features, for the profiler
+    guesses: Mapping[str, str | None] = field(default_factory=dict)  # the columns of a calibration
 
 
 def _predicted(
@@ -111,14 +114,11 @@ def _values(fit: Fit, columns: Columns, row: int) -> Values:
 
 def _invert(fit: Fit, source: Table | str) -> Predicted:
     feature, target = calibrated_feature(fit), fit.target
-    if isinstance(source, Table):
-        rows = rows_to_invert(fit, source)
-    else:
-        own = unknown_rows(fit)
-        columns = Columns(Table(fit.dataset.columns.frame[own], fit.table.name))
-        rows = NewRows(
-            replace(columns.table, file_rows=fit.table.row_numbers()[own]), columns, {}, {}
-        )
+    rows = (
+        rows_to_invert(fit, source)
+        if isinstance(source, Table)
+        else own_rows(fit, unknown_rows(fit))
+    )
     table = rows.table
     others = pl.DataFrame(
         [series for series in table.frame if series.count() or series.name == target]
@@ -133,6 +133,15 @@ def _invert(fit: Fit, source: Table | str) -> Predicted:
     return _predicted([n for n in (*labels[:1], target) if n not in found], frame, numbers, notes)
 
 
+def _by_sample(fit: Fit, source: Table | str) -> Predicted:
+    frame = (found := calibration(fit)).samples
+    frame = pl.concat([frame.filter(pl.col("nominal").is_null()), frame.drop_nulls("nominal")])
+    listing = _predicted([], frame, np.arange(1, frame.height + 1), [calibration_in_words(fit)])
+    return replace(
+        listing, guesses={"sample": found.sample_column, "dilution": found.dilution_column}
+    )
+
+
 def _asks_for_the_feature(fit: Fit, source: Table | str) -> bool:
     """A table does if it has the target, and no value of the feature."""
     if not isinstance(source, Table):
@@ -145,17 +154,16 @@ def _asks_for_the_feature(fit: Fit, source: Table | str) -> bool:
     return not any(column.str.contains(r"\d").any() for column in cells)
 
 
-def has_unknowns(fit: Fit | None) -> bool:
-    return bool(fit and fit.analysis.memo("unknowns", lambda: len(unknown_rows(fit))))
-
-
 def own_sources(fit: Fit | None) -> dict[str, str]:
     """The choices among the fitted table's own rows, the likeliest first."""
     sources = {"empty": "Rows with no target", "all": "All rows"}
     if fit and _next_rows(fit):
         sources["ahead"] = "Forecast: the next steps"
     if fit and has_unknowns(fit):
-        return {"unknown": f"Rows with no {calibrated_feature(fit)}", **sources}
+        unknown = f"Rows with no {calibrated_feature(fit)}"
+        return {"samples": "Unknowns and standards", "unknown": unknown, **sources}
+    if fit and calibrated_feature(fit) and fit.count <= MAX_STANDARDS:
+        sources["samples"] = "Recovery of standards"
     return sources
 
 
@@ -165,6 +173,7 @@ def predicted_rows(context: Context, source: Table | str | None) -> Predicted:
     chosen = source if isinstance(source, Table) or source in own else None
     chosen = chosen or next(iter(own))
     work = _invert if _asks_for_the_feature(fit, chosen) else _predict
+    work = _by_sample if chosen == "samples" else work
     return context.task(fit.memo, ("predicted", chosen), lambda: work(fit, chosen)).required(
         "Predicting…"
     )

@@ -138,7 +138,10 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
     weights = np.broadcast_to(
         fit.dataset.new_weights(sweeps.inputs, fit.level), sweeps.inputs.count
     )
-    along = intervals(fit, sweeps.points, weights.clip(1e-300), context.later)
+    # A new count depends on its exposure, and the profiler shows the rate.
+    along = intervals(
+        fit, sweeps.points, None if spec.sizes else weights.clip(1e-300), context.later
+    )
     centre, determined = fit.transform.inverse(along.centre), along.determined
     bands = {kind: fit.transform.inverse(band) for kind, band in reversed(along.bounds().items())}
     y_axis = Axis(

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 
 import lsq_gui
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.core.bases.smooth import Curve, Splines
+from lsq_gui.core.bases.smooth import Smooth, Splines
 from lsq_gui.core.solvers.evidence import Components, Estimate
 from lsq_gui.messages import InputError
 from tests.levels import auto_truths
@@ -47,7 +47,7 @@ def test_the_waves_are_b_splines_and_flat_beyond_the_knots(degree):
     knots, x = np.array([0, 0.1, 0.5, 2, 7.0]), np.linspace(-1, 8, 200)
     splines = Splines("x", "x", knots, degree)
     basis = BSpline.design_matrix(x.clip(0, 7), np.pad(knots, degree, "edge"), degree).toarray()
-    columns = Curve(splines, 3).columns(Inputs({"x": x}, len(x)))
+    columns = Smooth(splines, 3).columns(Inputs({"x": x}, len(x)))
     assert columns[0] == pytest.approx(x.clip(0, 7), abs=1e-14)
     assert columns[1:] == pytest.approx((basis @ splines.waves(3)).T, abs=1e-14)
 

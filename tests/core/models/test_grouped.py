@@ -59,7 +59,7 @@ def test_the_whole_path_is_certified_on_longleys_collinear_series():
     analysis = lsq_gui.fit(
         RESOURCES / "samples" / "longley.csv", basis="poly:3", **GROUPED
     ).fit.analysis
-    assert analysis.curve.converged
+    assert analysis.cv.converged
     assert analysis.trace.converged.all()
 
 

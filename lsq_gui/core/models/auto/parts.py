@@ -10,7 +10,7 @@ from lsq_gui.core.bases.block import Basis, Block, Conventions, Training
 from lsq_gui.core.bases.categories import Indicators
 from lsq_gui.core.bases.fourier import Fourier
 from lsq_gui.core.bases.linear import Linear
-from lsq_gui.core.bases.smooth import Curve, Gap, Levels, Ranks, Side, Splines, Surface
+from lsq_gui.core.bases.smooth import Gap, Levels, Ranks, Side, Smooth, Splines, Surface
 from lsq_gui.core.design import TrainingRows
 from lsq_gui.core.models.estimator import Features
 from lsq_gui.core.solvers.evidence import Components
@@ -118,7 +118,9 @@ class Layout:
             line = np.eye(1, splines.size - 1)[0]
             shapes = [line, *(np.append(0, frequencies**-power) for power in _POWERS)]
             parts = [
-                Part(Curve(splines, len(frequencies)), np.array(shapes), middle * line, floor, toll)
+                Part(
+                    Smooth(splines, len(frequencies)), np.array(shapes), middle * line, floor, toll
+                )
             ]
             parts += self._seasons(name, values) if name in features.days else []
         # Features that were picked for their promise would flatter a shared variance.

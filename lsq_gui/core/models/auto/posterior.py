@@ -9,7 +9,7 @@ from lsq_gui.core.arrays import Floats, Ints, lazy
 from lsq_gui.core.bases.block import Block
 from lsq_gui.core.bases.categories import Indicators
 from lsq_gui.core.bases.linear import Linear
-from lsq_gui.core.bases.smooth import Curve, Surface
+from lsq_gui.core.bases.smooth import Smooth, Surface
 from lsq_gui.core.models.auto.crowd import Mixtures
 from lsq_gui.core.models.auto.moments import Moments, centred
 from lsq_gui.core.models.auto.parts import Part, components_of
@@ -93,11 +93,13 @@ def _needed(block: Block, used: Ints, is_trend: bool) -> tuple[list[Block], Ints
     A feature that is dropped keeps a line or its levels, at 0. A straight line goes on beyond the
     data, and so does that within a trend.
     """
-    if isinstance(block, Curve):
+    if isinstance(block, Smooth):
         waves, line = int(used.max(initial=0)), Linear(block.features, [block.splines.label])
         if waves and not is_trend:
-            return [Curve(block.splines, waves)], np.arange(waves + 1)
-        return [line, Curve(block.splines, waves, False)] if waves else [line], np.arange(waves + 1)
+            return [Smooth(block.splines, waves)], np.arange(waves + 1)
+        return [line, Smooth(block.splines, waves, False)] if waves else [line], np.arange(
+            waves + 1
+        )
     if not len(used) and not isinstance(block, Linear | Indicators):
         return [], used
     if isinstance(block, Surface):

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints
-from lsq_gui.core.bases.smooth import Curve, Surface
+from lsq_gui.core.bases.smooth import Smooth, Surface
 from lsq_gui.core.models.auto.crowd import Mixtures
 from lsq_gui.core.models.auto.posterior import FittedParts
 from lsq_gui.core.solvers.evidence import Estimate
@@ -69,7 +69,7 @@ def _without(fit: FittedParts, spans: Sequence[slice], ratios: Floats) -> Fitted
 def without_the_weak(fit: FittedParts) -> FittedParts:
     unseen = sum(len(part.block.features) for part in fit.parts if isinstance(part.block, Mixtures))
     firsts = np.cumsum([1, *(len(part.shapes) for part in fit.parts)])  # of each part's components
-    curves = [k for k, part in enumerate(fit.parts) if isinstance(part.block, Curve)]
+    curves = [k for k, part in enumerate(fit.parts) if isinstance(part.block, Smooth)]
     bends = {k: slice(fit.spans[k].start + 1, fit.spans[k].stop) for k in curves}
     # A bend may stand in for its line, so it is judged beside a line that could do its work.
     ratios, ample = fit.estimate.ratios.copy(), fit.estimate.ratios.copy()

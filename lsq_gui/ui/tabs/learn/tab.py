@@ -45,9 +45,7 @@ class LearnTab(QFrame):
         list_lessons(menu, controller)
         self._layout = column(row(self.chooser, None, self.textbook, self.lessons, spacing=10))
         plain = button("Fit it so", self._make_plain)
-        text = (
-            "These pictures are of an amount that is fitted by its squared error, without groups."
-        )
+        text = "These pictures are of a linear model with squared error, and without groups."
         self.other_family = holding(
             column(label(text, wraps=True), row(plain, None), None, margin=10), "card"
         )
@@ -72,12 +70,15 @@ class LearnTab(QFrame):
 
     def _make_plain(self) -> None:
         controller = self._shell.controller
-        controller.set_spec(controller.spec.with_family("normal").changed(groups=None))
+        spec = controller.spec.with_family("normal").changed(groups=None)
+        controller.set_spec(spec.with_model("ols") if spec.estimator.has_formula else spec)
 
     def _sync(self) -> None:
         spec = self._shell.controller.spec
         self.textbook.show_value(is_textbook(spec))
-        is_other = spec.family.is_reweighted or spec.data.groups is not None
+        is_other = (
+            spec.family.is_reweighted or spec.data.groups is not None or spec.estimator.has_formula
+        )
         self.other_family.setVisible(is_other)
         if self.page:
             self.pages[self.page].setVisible(not is_other)

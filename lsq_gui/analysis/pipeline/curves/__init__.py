@@ -1,0 +1,1 @@
+"""From a spec's curve to its fit. Start with `fitting`."""

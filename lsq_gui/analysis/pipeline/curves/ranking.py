@@ -1,0 +1,69 @@
+"""All the built-in curves on one dataset, the best first."""
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from lsq_gui.analysis.pipeline.curves.setup import set_up
+from lsq_gui.analysis.pipeline.dataset import Dataset
+from lsq_gui.analysis.spec.curves import built_in
+from lsq_gui.analysis.spec.settings import CurveSettings, Spec
+from lsq_gui.core.arrays import EPSILON
+from lsq_gui.core.curves.search import is_settled, sampled
+from lsq_gui.messages import InputError
+from lsq_gui.progress import checkpoint
+
+_MAX_ROWS, _MAX_PEAKS = 3000, 5
+
+
+@dataclass(frozen=True)
+class Ranked:
+    curve: str
+    aicc: float  # infinite if there are too few rows for it
+    is_settled: bool  # whether the data determine all its parameters
+    loss: float
+    parameters: int
+
+
+def small_sample_penalty(parameters: int, count: int) -> float:
+    """What AICc adds to AIC. σ counts among the parameters."""
+    spare = count - parameters - 1
+    return 2 * parameters * (parameters + 1) / spare if spare > 0 else math.inf
+
+
+def _tried(dataset: Dataset, spec: Spec, curve: str) -> Ranked:
+    setup = set_up(dataset, spec, CurveSettings(curve, by=spec.curve.by))
+    problem = sampled(setup.problem, _MAX_ROWS)
+    found, count, used = (
+        replace(setup, problem=problem).solve(),
+        len(problem.target),
+        len(setup.labels) + 1,
+    )
+    loss = max(float(found.losses[0]), (100 * EPSILON) ** 2 * problem.size, 1e-300)
+    aicc = count * math.log(loss / count) + 2 * used + small_sample_penalty(used, count)
+    return Ranked(curve, aicc, is_settled(found, problem), loss, used - 1)
+
+
+def ranked_curves(dataset: Dataset, spec: Spec) -> list[Ranked]:
+    """Without those that have no value there. Peaks are added while they help."""
+    found = []
+    for done, kind in enumerate(built_in().values()):
+        checkpoint("Trying curves", done / len(built_in()))
+        with suppress(InputError):
+            found.append(_tried(dataset, spec, kind.name))
+            for count in range(2, _MAX_PEAKS + 1) if kind.each else ():
+                more = _tried(dataset, spec, f"{kind.name}:{count}")
+                # A further peak can sit anywhere, so it always gains something on noise.
+                if not (more.is_settled and more.aicc < found[-1].aicc - 10):
+                    break
+                found[-1] = more
+    return sorted(found, key=lambda own: (not own.is_settled, own.aicc, own.loss))
+
+
+def simplest_of_the_best(ranking: list[Ranked]) -> Ranked:
+    """AICc cannot tell curves apart that lie within 2 of each other."""
+    best = ranking[0]
+    near = [
+        own for own in ranking if own.is_settled == best.is_settled and own.aicc <= best.aicc + 2
+    ]
+    return min(near, key=lambda own: own.parameters)
