@@ -86,8 +86,8 @@ SAMPLES = (
         "ELISA",
         "elisa.csv",
         Spec().with_curve("logistic4"),
-        "A simulated assay: ten standards, and five unknown samples, which Predict ▸ Rows reads off "
-        "the curve. Drag EC50 to hold it and see the others refitted.",
+        "A simulated assay: ten standards, and five unknown samples, which Predict ▸ Rows reads "
+        "off the curve. Drag EC50 to hold it and see the others refitted.",
     ),
     Sample(
         "Election",

@@ -64,9 +64,9 @@ def _source(table: Table) -> object:
 
 def _filled(spec: Spec, other: Spec) -> Spec:
     """The first fit fills in the default target and features, which is not the user's doing."""
-    if spec.data.features is not None and spec.data.target is not None:
+    if None not in (spec.data.features, spec.data.target, spec.data.family):
         return spec
-    guessed = GUESSED if spec.data.features is None else ("target",)
+    guessed = GUESSED if spec.data.features is None else ("target", "family")
     return spec.changed(**{role: spec.get(role) or other.get(role) for role in guessed})
 
 

@@ -28,7 +28,7 @@ def test_a_straight_line_gives_fiellers_interval(slope, origin):
         ends = np.roots([b**2 - reach / sxx, -2 * b * gap, gap**2 - reach * (1 + 1 / n)])
         expected = X.mean() + np.array([gap / b, *sorted(ends)])
         assert np.array(row[:3]) - origin == pytest.approx(expected, abs=1e-8)
-    assert found["note"].to_list() == [None, None, "extrapolated in x"]
+    assert found["note"].to_list() == [None, None, "above the standards: extrapolated in x"]
 
 
 def test_a_weighted_curve_on_a_log_scale_is_read_at_its_prediction_limits():

@@ -261,10 +261,10 @@ def test_predictions_mark_what_they_cannot_vouch_for(model):
     ("options", "says"),
     [
         ({"target": "Y"}, "no column called “Y”"),
-        ({"target": "g"}, "must hold numbers"),
+        ({"target": "g", "family": "normal"}, "must hold numbers"),
         ({"target": "y", "features": ["x", "y"]}, "cannot be a feature too"),
         ({"features": []}, "no features"),
-        ({"model": "forest"}, "ols, ridge, lasso, elastic-net or auto"),
+        ({"model": "forest"}, "ols, ridge, lasso, elastic-net, auto or curve"),
         ({"lam": -1}, "from 0 up"),
         ({"lam": "best"}, "cv, 1se, evidence or a number"),
         ({"lam": float("nan")}, "from 0 up"),
@@ -354,7 +354,7 @@ def test_the_strongest_period_is_found_in_uneven_data():
 def test_samples_fit_without_warnings(sample):
     document = sample.load()
     fit = Pipeline().fit(document.table, document.spec)
-    assert fit.r2 > 0.5
+    assert fit.r2 > (0.05 if fit.family.link else 0.5)  # a share of the deviance runs lower
     assert {message.level for message in fit.messages} <= {"info"}
 
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from functools import partial
 
-from tests.benchmarks import auto, engine, families
+from tests.benchmarks import auto, curves, engine, families
 
 
 def on_a_screen(module, *arguments):
@@ -26,6 +26,7 @@ PARTS = {
     "auto-speed": auto.speed,
     "auto-honesty": auto.honesty,
     "families": families.speed,
+    "curves": curves.speed,
     "reading": engine.reading,
     "memory": engine.memory,
     "drag": partial(on_a_screen, "live", "drag"),

@@ -15,7 +15,9 @@ from PySide6.QtWidgets import QApplication
 import lsq_gui
 from lsq_gui.core.kernels import compilation
 from lsq_gui.ui.plots.plot import Plot
+from tests.benchmarks.families import events
 from tests.benchmarks.workloads import arrays, correlated, duration, frame, print_table, seconds
+from tests.core.curves.truths import drawn
 
 SIZES = (100, 10_000, 1_000_000)
 
@@ -87,7 +89,7 @@ def drag_rows():
             ("50 features", frame(*correlated(rows, 50)), None),
         ):
             window, cells = opened(data, basis=basis, model="lasso"), []
-            window.tab("Explore").extras["prediction_band"].setChecked(True)
+            window.tab("Explore").extras["prediction_band"].trigger()
             for model, tab in (
                 *((model, "Explore") for model in ("lasso", "elastic-net", "ridge")),
                 *(("ridge", tab) for tab in ("Diagnose", "Predict")),
@@ -110,11 +112,35 @@ def longest_stall(work):
     return max(b - a for a, b in pairwise([*ticks, time.perf_counter()]))
 
 
+def time_to_cancel(window):
+    start = time.perf_counter()
+    window.status.cancel.click()
+    run_until(lambda: not window.busy)
+    return time.perf_counter() - start
+
+
 def response_rows(folder):
     for model in ("ols", "lasso"):
         window = opened(one_feature(10_000), basis="gaussian:10", model=model)
         times = frame_times(window, window.model.bases.size_slider.setValue, range(11, 31))
         yield f"basis size at 10,000 rows, {model} (slowest)", duration(times.max()), "100 ms"
+        window.close()
+    for curve in ("exponential-decay", "logistic4", "gaussian-peak:2"):
+        window = opened(dict(zip("xy", drawn(curve, 1, 200), strict=False)), curve=curve)
+        slider = window.model.curve.sliders.rows[2 - ("decay" in curve)].slider
+        times = frame_times(window, slider.setValue, [*range(510, 900, 7), *range(890, 100, -7)])
+        yield f"a parameter's slider, {curve}, 200 rows", f"{spread(times)} ms", "16 / 33 ms"
+        window.close()
+    for family in ("binomial", "poisson"):
+        window = opened(frame(*events(family, (200_000, 50))), family=family, model="lasso")
+        yield (
+            f"λ's slider, {family} lasso, 200,000 × 50",
+            f"{spread(drag_times(window))} ms",
+            "16 / 33 ms",
+        )
+        window.controller.change(model="elastic-net")
+        run_until(window.status.progress.isVisible)
+        yield f"Cancel in a {family} path", duration(time_to_cancel(window)), "300 ms"
         window.close()
     window = opened()
     for name in ("tall", "square", "wide"):
@@ -129,10 +155,7 @@ def response_rows(folder):
         yield f"longest stall, opening and fitting {name}", duration(longest_stall(load)), "100 ms"
     window.controller.change(model="elastic-net", validation="loo")
     run_until(window.status.progress.isVisible)
-    start = time.perf_counter()
-    window.status.cancel.click()
-    run_until(lambda: not window.busy)
-    yield "Cancel, until the window is back", duration(time.perf_counter() - start), "300 ms"
+    yield "Cancel, until the window is back", duration(time_to_cancel(window)), "300 ms"
     window.close()
 
 

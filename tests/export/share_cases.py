@@ -211,6 +211,11 @@ CASES = {
         "features": ["c"],
         "categorical": ["c"],
     },
+    "built-in curve": {"curve": "gaussian-peak", "features": ["x"], "weights": "v"},
+    "typed curve by groups": {"curve": "a*sin(k*x - 0.1) + c - b*u", "by": "g", "shared": "k"}
+    | {"fixed": {"c[b]": 10}, "bounds": {"k": (0.5, 2)}},
+    "robust curve of a log": {"curve": "c + a*exp(-(u - m)^2/9)", "transform": "log"}
+    | {"family": "robust", "fixed": {"m": -1}},
     "left out": {"features": ["gappy", "w"], "computed": {"w": "x * u"}, "row_filter": "x > 2"}
     | {"excluded": (1, 2, 3), "weights": "v"},
 }

@@ -9,6 +9,7 @@ import lsq_gui
 from lsq_gui.analysis.inference.selection import selection
 from lsq_gui.analysis.inference.tests import coefficient_tests
 from lsq_gui.core.validation.resampling import NOISE_SHARE
+from tests.core.curves.truths import heights
 from tests.levels.running import LEVEL, scenario
 from tests.support import table
 
@@ -398,6 +399,33 @@ for _family, _rows, _shape in [
     scenario(_name, 0.93, cost=1 + 3 * (_family == "robust"))(partial(_trial, "ols"))
     if _rows == 200 or _rows == 400:
         scenario(f"{_name}, ridge", 0.92, cost=5)(partial(_trial, "ridge"))
+
+
+# Curves.
+
+
+def _curve(curve, truth, x, noise, rng, family="normal"):
+    mean = heights(curve, x, truth)
+    result = lsq_gui.fit(
+        {"x": x, "y": mean + rng.normal(0, noise, len(x))}, curve=curve, family=family
+    )
+    own, found = coefficient_tests(result.fit), result.predict({"x": x})
+    return {
+        "parameters": (~((own.low[1:] > truth) | (own.high[1:] < truth))).tolist(),
+        "mean": covers(found, mean, "mean_"),
+        "new row": covers(found, mean + rng.normal(0, noise, len(x))),
+    }
+
+
+_DOSES = np.append(0, np.geomspace(0.01, 30, 7)).repeat(2)
+for _name, _truth, _x, _sd in [
+    ("michaelis-menten", [1, 2.0], np.geomspace(0.3, 5, 8), 0.04),
+    ("logistic4", [0.1, 2, 1, 1.2], _DOSES, 0.08),
+    ("gaussian-peak", [1, 2, 0.4, 0.1], np.linspace(0, 1, 60), 0.3),
+]:
+    _trial = partial(_curve, _name, _truth, _x, _sd)
+    scenario(f"curve, {_name}", 0.93, cost=2)(_trial)
+scenario("curve, robust", 0.93, cost=8)(partial(_trial, family="robust"))
 
 
 # These are known to fall short, and are held to what docs/performance.md says of them.

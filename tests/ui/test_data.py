@@ -247,7 +247,8 @@ def test_unknown_samples_are_read_off_the_curve(explore):
     window = explore(standards())
     click_link(window.messages, "Estimate from the curve")
     rows = window.tab("Predict").rows
-    assert rows.source.currentText() == "Rows with no amount"
+    assert rows.source.currentText() == "Unknowns and standards"
+    choose(rows.source, "Rows with no amount")
     first = [rows.view.model().index(0, c).data() for c in range(3)]
     assert (*first[:2], float(first[2])) == ("Well", "0.3", pytest.approx(3, abs=0.02))
     assert rows.view.model().headerData(0, Qt.Orientation.Vertical) == "22"
@@ -264,7 +265,7 @@ def test_a_calibration_is_weighted_in_one_choice_and_its_bands_follow(explore):
         "1/amount²",
         18,
     )
-    window.tab("Explore").extras["prediction_band"].setChecked(True)
+    window.tab("Explore").extras["prediction_band"].trigger()
     tab = settle(window).tab("Explore")
     drawn = [layers(tab.fit, Band)[0]]
     tab = window.show_tab("Predict")

@@ -52,7 +52,8 @@ def test_each_sample_opens_with_four_plots_alive(explore, sample):
     assert window.data.name.text() == sample.title
     for view in views(window):
         drawn = pixels(view.plot).astype(int)
-        assert (np.ptp(drawn, axis=2) > 60).sum() > 100, f"{view.card.title.text()} has no colour"
+        inked = np.abs(drawn - drawn[0, 0]).max(axis=2) > 60
+        assert inked[10:-50, 80:].sum() > 100, f"{view.card.title.text()} is empty"
 
 
 def test_dragging_the_slider_moves_every_plot_and_the_table(explore, reference_data):

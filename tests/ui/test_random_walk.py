@@ -50,6 +50,8 @@ TEXTS = [
     "x > 0.3",
     "q = x * x",
     "2020-05-01",
+    "a*exp(-k*x) + c",
+    "a*ln(b - x)",
 ]
 KINDS = (QAbstractButton, QComboBox, QLineEdit, QSlider, QSpinBox, QTabBar, QTableView, LivePlot)
 
@@ -143,11 +145,12 @@ def assert_shows_a_fresh_fit(window):
         assert shown.predict(rows) == pytest.approx(fresh.predict(rows), rel=1e-6, abs=1e-6), (
             shown.spec
         )
-    else:
+    elif not shown.model.is_approximate:
         assert shown.coefficients == pytest.approx(fresh.coefficients, rel=1e-6, abs=1e-9), (
             shown.spec
         )
-    assert headlines(window)["Training RMSE"] == number(controller.shown.training_error**0.5)
+    if not shown.family.is_reweighted:
+        assert headlines(window)["Training RMSE"] == number(shown.training_error**0.5)
     assert (
         "nan" not in " ".join([*headlines(window).values(), window.result.equation.text()]).split()
     )

@@ -16,7 +16,7 @@ from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data.replicates import REPLICATE, summaries_of
 from lsq_gui.messages import InputError, Message, listed
 
-GUESSED = ("target", "features", "sd", "counts", "weights", "labels")
+GUESSED = ("target", "family", "features", "sd", "counts", "weights", "labels")
 _MAX_LOST_SHARE = 0.05
 _FEW_ROWS = 2  # in a small table, losing this many rows is better than losing a column
 _MAX_LEVELS = 100

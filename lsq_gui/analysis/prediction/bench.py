@@ -135,14 +135,14 @@ def _calibration(fit: Fit) -> Calibration:
         **({"group": columns.series(by).gather(rows[firsts])} if by else {}),
         "nominal": nominal[firsts],
         "n": counts,
-        "reading": np.bincount(sets, readings) / counts,
-        **({"dilution": np.where(is_unknown, factors, np.nan)[firsts]} if dilution else {}),
         "mean": means,
         "SD": deviations,
         "%CV": variation,
         **{end: pooled[end].to_numpy() * factors[firsts] for end in ("low", "high")},
         "% recovery": recovery,
         "note": pl.Series(notes, dtype=pl.String),
+        "reading": np.bincount(sets, readings) / counts,
+        **({"dilution": np.where(is_unknown, factors, np.nan)[firsts]} if dilution else {}),
     }
     samples = pl.DataFrame(found).fill_nan(None)
     own = {f"{name} {feature}": each[name] * factors for name in ("estimate", "low", "high")}

@@ -73,6 +73,12 @@ FORMULAS: dict[str, Callable[..., Formula]] = {
 }
 
 
+def _takes(name: str, count: int) -> bool:
+    if name == "CASE":
+        return count % 2 == 1
+    return any(len(own.takes) == count or (own.repeats and count) for own in OPERATIONS[name])
+
+
 def typed_formula(text: str, named: Callable[[str], Formula]) -> Formula:
     """Of numbers alone. `named` says what each name in it stands for."""
 
@@ -84,9 +90,7 @@ def typed_formula(text: str, named: Callable[[str], Formula]) -> Formula:
         if not isinstance(node, Apply) or node.name not in (*FORMULAS, "PI"):
             what = getattr(node, "name", "text, a date or NULL")
             raise InputError(f"This formula works on one row's numbers, and cannot use {what}.")
-        ways = OPERATIONS[node.name]
-        is_right = any(len(own.takes) == len(parts) or (own.repeats and parts) for own in ways)
-        if not is_right or (node.name == "CASE" and len(parts) % 2 == 0):
+        if not _takes(node.name, len(parts)):
             raise InputError(f"{node.name} cannot take {counted(len(parts), 'value')}.")
         if node.name == "-" and len(parts) == 1 and isinstance(parts[0], float):
             return -parts[0]

@@ -67,6 +67,7 @@ def crossings(
             is_done = is_open | (np.abs(heights - 1) < 1e-6) | (high - low < 1e-5 * now)
             if not len(going := going[~is_done]):
                 break
+    found[going[np.isinf(outer[going])]] = np.nan  # a profile too flat to follow
     ends = np.full((2, len(point)), np.nan)
     ends[:, own] = found.reshape(2, -1)
     return ends

@@ -6,7 +6,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.curves.problem import CurveProblem, Minima
-from lsq_gui.core.curves.search import CLOSE, ROUGH, sampled
+from lsq_gui.core.curves.search import EXACT, ROUGH, sampled
 from lsq_gui.core.families.robust import BISQUARE, nearness
 from lsq_gui.core.reweighting.unpenalised import S_REACH, m_scales
 
@@ -46,8 +46,8 @@ def mm_estimate(problem: CurveProblem, starts: Floats) -> tuple[CurveProblem, Mi
     for _ in range(_MAX_STEPS):
         shares = nearness(_residuals(problem, points)[0] / (BISQUARE * scale)) ** 2
         weighted = replace(problem, weights=problem.weights * shares)
-        found = weighted.descend(points, CLOSE, 20)
-        if (found.points == points).all():
+        found = weighted.descend(points, EXACT, 20)
+        if np.allclose(found.points, points, 1e-10, 0):
             break
         points = found.points
     return weighted, found, scale

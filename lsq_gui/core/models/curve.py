@@ -128,7 +128,7 @@ class CurveModel(FittedModel):
             ends = point + np.outer([-1, 1], halves)
             if self.is_profiled and rise > 1e-24 * self.final.size:
                 # A value that has no error may still be bounded on one side.
-                guesses = np.where(np.isnan(halves), np.abs(point), halves)
+                guesses = np.where(np.isnan(halves), 0.7 * np.abs(point), halves)
                 ends = profile.crossings(self.final, point, self.found.losses[0], rise, guesses)
             self._ends[level] = ends
         return self._ends[level]

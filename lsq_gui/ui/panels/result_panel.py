@@ -174,7 +174,7 @@ class ResultPanel(QueryView):
     def _fitted(self, text: str) -> str:
         """Broken between terms only, and cut to the lines that there is room for."""
         metrics, width, lines = self.equation.fontMetrics(), self.equation.width() - 6, [""]
-        parts = text.replace(" + ", "\n+ ").replace(" − ", "\n− ").replace(")/(", ")\n/(")
+        parts = text.replace(" + ", "\n+ ").replace(" − ", "\n− ")
         for part in parts.replace(" = ", " =\n", 1).split("\n"):
             if lines[-1] and metrics.horizontalAdvance(f"{lines[-1]} {part}") > width:
                 lines.append("")

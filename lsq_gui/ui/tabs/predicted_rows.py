@@ -101,7 +101,13 @@ class PredictedRows(QueryView):
         elif data is not self.predicted:
             self.view.clearSelection()
             self.view.frame_model.row_number = lambda place: int(data.row_numbers[place])
-            self.view.show_columns(data.frame.get_columns())
+            columns = data.frame.get_columns()
+            self.view.show_columns(
+                [
+                    c.round_sig_figs(data.digits) if data.digits and c.dtype.is_float() else c
+                    for c in columns
+                ]
+            )
         self._status.setText(data.summary if isinstance(data, Predicted) else data.reason)
         self.predicted = data if isinstance(data, Predicted) else None
         self.explain.setVisible(bool(self.predicted and self.predicted.values_of))

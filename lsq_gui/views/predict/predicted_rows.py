@@ -39,6 +39,7 @@ class Predicted:
     summary: str
     labels: list[str]  # the columns that tell the rows apart
     values_of: Callable[[int], Values] | None = None  # a listed row's features, for the profiler
+    digits: int = 0  # to show, if not all
     guesses: Mapping[str, str | None] = field(default_factory=dict)  # the columns of a calibration
 
 
@@ -138,7 +139,9 @@ def _by_sample(fit: Fit, source: Table | str) -> Predicted:
     frame = pl.concat([frame.filter(pl.col("nominal").is_null()), frame.drop_nulls("nominal")])
     listing = _predicted([], frame, np.arange(1, frame.height + 1), [calibration_in_words(fit)])
     return replace(
-        listing, guesses={"sample": found.sample_column, "dilution": found.dilution_column}
+        listing,
+        digits=4,
+        guesses={"sample": found.sample_column, "dilution": found.dilution_column},
     )
 
 

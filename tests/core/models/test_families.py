@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+import statsmodels.api as sm
 from scipy import special, stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
@@ -273,3 +274,34 @@ def test_auto_finds_a_curve_on_the_familys_scale(family):
     ).fit
     truth = eta / 2 if family == "poisson" else eta
     assert np.sqrt(np.mean((own.predict(own.dataset.training.inputs) - truth) ** 2)) < 0.25
+
+
+def test_auto_stays_finite_under_separation():
+    x = np.random.default_rng(0).normal(size=(150, 3))
+    found = lsq_gui.fit(table(x, 1.0 * (x[:, 0] + np.sign(x[:, 0]) > 0)), model="auto").to_dict()
+    assert found["validated_r2"] > 0.7
+
+
+def test_a_separated_fit_gets_no_sandwich_errors_since_no_residual_shows_noise():
+    data = {"x": np.arange(20.0) ** 1.1, "y": np.arange(20) > 8}
+    assert (
+        lsq_gui.fit(data, target="y", se="hc3").to_dict()["p"]
+        == lsq_gui.fit(data, target="y").to_dict()["p"]
+    )
+
+
+def test_folds_that_differ_in_their_share_of_events_do_not_flatter_the_auc():
+    rng, t = np.random.default_rng(0), np.arange(3000)
+    data = {"t": t, "x": rng.normal(size=3000), "y": rng.random(3000) < (t / 3000) ** 3}
+    found = lsq_gui.fit(data, target="y", features="x", time_column="t").to_dict()
+    assert found["validated_auc"] == pytest.approx(0.5, abs=0.04)
+
+
+def test_shares_that_vary_too_much_get_wider_errors():
+    rng = np.random.default_rng(0)
+    x, wins = rng.normal(size=80), rng.binomial(30, rng.beta(2, 2, 80))
+    found = lsq_gui.fit({"x": x, "tries": np.full(80, 30), "y": wins}, trials="tries").to_dict()
+    plain = sm.GLM(np.c_[wins, 30 - wins], sm.add_constant(x), sm.families.Binomial()).fit()
+    assert found["std_errors"]["x"] == pytest.approx(
+        plain.bse[1] * (plain.pearson_chi2 / 78) ** 0.5, 1e-6
+    )
