@@ -6,7 +6,7 @@ import numpy as np
 
 from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.analysis.pipeline.curves.setup import columns_of_curve
-from lsq_gui.analysis.spec.curves import X, kind_of
+from lsq_gui.analysis.spec.curves import X, is_built_in, kind_of
 from lsq_gui.core.arrays import EPSILON, Floats
 from lsq_gui.core.bases.polynomial import Polynomial
 from lsq_gui.data.expressions import with_names
@@ -77,10 +77,8 @@ def _of_a_curve(fit: Fit, with_values: bool) -> str:
         f"{name} = {number(value)}"
         for name, value in zip(tangent.labels, tangent.point, strict=True)
     ]
-    return (
-        f"{shortened(fit.dataset.target_name)} = {text}"
-        + f", with {listed(values, 16)}" * with_values
-    )
+    subject = fit.target if is_built_in(spec.curve.curve) else fit.dataset.target_name
+    return f"{shortened(subject)} = {text}" + f", with {listed(values, 16)}" * with_values
 
 
 def equation(fit: Fit, most: int | None = None) -> str:

@@ -28,7 +28,8 @@ def _of_a_curve(fit: Fit) -> dict[str, str]:
         "Bounds": listed(
             [f"{name} from {number(low)} to {number(high)}" for name, low, high in own.bounds], 30
         ),
-        "Intervals": "From the profile of the squared error"
+        "Intervals": "From the profile of the squared error; for what follows from several "
+        "parameters, by the delta method"
         if is_profiled and is_plain
         else "From the standard errors",
     }

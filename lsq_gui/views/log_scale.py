@@ -50,8 +50,10 @@ class LogScale:
         return np.where(x > _NEXT_TO_ZERO, np.log10(np.maximum(x, _NEXT_TO_ZERO)), ends)
 
     def _moved(self, layer: Layer) -> Layer:
-        if isinstance(layer, Points):
-            return replace(layer, x=self.places(layer.x))
+        if isinstance(layer, Points):  # what lies below the scale is drawn in its break
+            lowest = self._zero + 0.45 * self._gap if self.has_zero else -np.inf
+            x = self.places(layer.x)
+            return replace(layer, x=np.where(layer.x > 0, np.maximum(x, lowest), x))
         if isinstance(layer, Segments):
             ends = layer.ends.copy()
             ends[:, ::2] = self.places(ends[:, ::2])

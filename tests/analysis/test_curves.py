@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 from scipy.optimize import curve_fit
 
 import lsq_gui
@@ -217,3 +217,36 @@ def test_rounding_is_not_shown_as_a_coefficient():
     noise = np.array([1, -2, 1, 0, 0, 0, 1, -2, 1]) / 100
     for y in (2.007 * x, 2.007 * x + noise):
         assert equation(lsq_gui.fit({"x": x, "y": y}).fit) == "y = 2.007·x"
+
+
+def test_a_built_in_curve_keeps_its_meaning_under_a_log():
+    data = decay(60)
+    found = fitted(data, curve="exponential-decay", features="t", transform="log")
+    best = optimize.least_squares(
+        lambda p: np.log(p[0] * np.exp(-p[1] * data["t"]) + p[2]) - np.log(data["y"]),
+        [4, 0.5, 1],
+        xtol=1e-14,
+        ftol=1e-14,
+    )
+    assert values(found, "coefficients") == pytest.approx(best.x, rel=1e-6)
+
+
+def test_formulas_as_other_programs_write_them():
+    found = [fitted(decay(), features="t", curve=c) for c in ("a*e^(-k*X) + c", "a*exp(-k*t) + c")]
+    assert found[0]["coefficients"] == pytest.approx(found[1]["coefficients"])
+
+
+def test_a_ratio_of_positive_parameters_has_a_positive_interval():
+    data = {"x": [1, 2, 3, 4, 5, 7], "y": [8.3, 10.3, 19, 16, 15.6, 19.8]}
+    assert fitted(data, curve="michaelis-menten")["derived"]["Vmax/Km"]["low"] > 0
+
+
+def test_a_sample_with_a_reading_off_the_curve_lies_within_its_interval():
+    dose = np.append(0, np.geomspace(0.1, 100, 7)).repeat(2)
+    y = 0.1 + 2 * dose / (5 + dose) + np.resize([0.01, -0.01], 16)
+    data = {"Sample": ["std"] * 16 + ["P"] * 2, "dose": [*dose, None, None], "y": [*y, 0.05, 0.4]}
+    result = lsq_gui.fit(data, model="curve")
+    assert result.to_dict()["curve"] == "logistic4"
+    row = result.calibration().row(-1, named=True)
+    assert row["low"] < row["mean"] < row["high"]
+    assert row["mean"] == pytest.approx(result.invert({"y": [0.225]})["estimate"][0])

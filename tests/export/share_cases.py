@@ -216,6 +216,7 @@ CASES = {
     | {"fixed": {"c[b]": 10}, "bounds": {"k": (0.5, 2)}},
     "robust curve of a log": {"curve": "c + a*exp(-(u - m)^2/9)", "transform": "log"}
     | {"family": "robust", "fixed": {"m": -1}},
+    "built-in curve of a log": {"curve": "power", "features": ["v"], "transform": "log"},
     "left out": {"features": ["gappy", "w"], "computed": {"w": "x * u"}, "row_filter": "x > 2"}
     | {"excluded": (1, 2, 3), "weights": "v"},
 }

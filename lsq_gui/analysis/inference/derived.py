@@ -9,6 +9,7 @@ from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.spec.curves import formula_of, kind_of
 from lsq_gui.core.arrays import Floats
+from lsq_gui.core.bases.formulas import Sum
 from lsq_gui.core.curves.form import CurveForm
 from lsq_gui.core.uncertainty.spread import functions, t_quantile
 
@@ -80,6 +81,12 @@ def derived(fit: Fit) -> dict[str, Derived]:
                     ]
                 elif np.isnan(bounds[:, moving]).any():
                     ends[:] = np.nan
+                elif name.endswith("share") and 0 < estimate < 1:
+                    odds = np.exp((ends - estimate) / (estimate * (1 - estimate))) * estimate
+                    ends = odds / (odds + 1 - estimate)
+                elif not isinstance(form.formula, Sum) and (bounds[:, moving].prod(0) > 0).all():
+                    ends = estimate * np.exp((ends / estimate - 1).clip(-50, 50))  # keeps its sign
+                    ends.sort()
             found[name if is_shared else f"{name}[{level}]"] = Derived(
                 *map(float, (estimate, error, *ends))
             )

@@ -58,6 +58,10 @@ def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:
     filled, reasons = _with_columns(columns, spec)
     if not spec.estimator.has_formula:
         return filled, reasons
+    ticked = filled.data.features or ()
+    if all(columns.kinds.get(name) == "text" or name == spec.curve.by for name in ticked):
+        gappy = [name for name, why in reasons.items() if "% empty" in why]  # in the unknowns
+        filled = filled.changed(features=(*ticked, *gappy))
     filled, idle = with_curve_defaults(columns, filled, spec.data.features is not None)
     return filled, {
         n: why for n, why in (reasons | idle).items() if n not in (filled.data.features or ())

@@ -41,8 +41,9 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
     found += _on_periods(analysis)
     if not (spec.transform.is_identity or spec.family.link):
         text = (
-            f"Errors and coefficients are those of {analysis.dataset.target_name}. Predictions are "
-            f"turned back into {spec.data.target}, where they are medians, not means."
+            f"Errors{' and coefficients' * (not spec.applies('curve'))} are those of "
+            f"{analysis.dataset.target_name}. Predictions are turned back into "
+            f"{spec.data.target}, where they are medians, not means."
         )
         found.append(Message("transformed", text))
     if unpenalised and not spec.estimator.has_formula:

@@ -107,6 +107,12 @@ def _calibration(fit: Fit) -> Calibration:
         deviations = np.where(read > 1, np.sqrt(squares / (read - 1)), np.nan)
         middle = fit.transform.inverse(np.bincount(sets, fit.transform.forward(readings)) / counts)
         pooled = invert_rows(fit, own_rows(fit, rows[firsts], middle), counts.astype(np.float64))
+        # Without its readings off the curve a sample's mean would be biased.
+        is_part = (read > 0) & (read < counts)
+        means = np.where(is_part, pooled["estimate"].to_numpy() * factors[firsts], means)
+        deviations[is_part] = np.nan
+        low, high = (pooled[end].to_numpy() * factors[firsts] for end in ("low", "high"))
+        low, high = np.where(means < low, means, low), np.where(means > high, means, high)
         recovery = np.where(nominal[firsts] != 0, 100 * means / nominal[firsts], np.nan)
         variation = np.where(nominal[firsts] == 0, np.nan, 100 * deviations / np.abs(means))
     labels = [columns.levels(sample)[0][n] if sample else f"row {n}" for n in names[firsts]]
@@ -116,7 +122,7 @@ def _calibration(fit: Fit) -> Calibration:
                 None,
                 [
                     note if is_own or not total else None,
-                    f"{count - total:.0f} of {count} readings are off the curve"
+                    f"{count - total:.0f} of {count} off the curve, so from the mean reading"
                     if 0 < total < count
                     else "",
                 ],
@@ -133,16 +139,17 @@ def _calibration(fit: Fit) -> Calibration:
             for label, is_own in zip(labels, is_unknown[firsts], strict=True)
         ],
         **({"group": columns.series(by).gather(rows[firsts])} if by else {}),
+        **({"dilution": np.where(is_unknown, factors, np.nan)[firsts]} if dilution else {}),
         "nominal": nominal[firsts],
         "n": counts,
         "mean": means,
         "SD": deviations,
         "%CV": variation,
-        **{end: pooled[end].to_numpy() * factors[firsts] for end in ("low", "high")},
+        "low": low,
+        "high": high,
         "% recovery": recovery,
         "note": pl.Series(notes, dtype=pl.String),
         "reading": np.bincount(sets, readings) / counts,
-        **({"dilution": np.where(is_unknown, factors, np.nan)[firsts]} if dilution else {}),
     }
     samples = pl.DataFrame(found).fill_nan(None)
     own = {f"{name} {feature}": each[name] * factors for name in ("estimate", "low", "high")}

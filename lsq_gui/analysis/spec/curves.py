@@ -11,6 +11,7 @@ import numpy as np
 from lsq_gui.analysis.spec.typed_formulas import typed_formula
 from lsq_gui.core.bases.formulas import Feature, Formula, Variable
 from lsq_gui.core.curves.form import CurveForm
+from lsq_gui.core.families.transforms import TRANSFORMS
 from lsq_gui.data.expressions import columns_in, parse, with_names
 from lsq_gui.files import RESOURCES
 from lsq_gui.messages import InputError, listed
@@ -104,8 +105,11 @@ def names_in(curve: str, columns: Collection[str]) -> tuple[list[str], list[str]
     if (kind := kind_of(curve)).parameters:
         return [X], list(kind.parameters)
     names = columns_in(parse(kind.formula))
-    read = [name for name in names if name in columns or name == X]
-    parameters = [name for name in names if name not in read and name.lower() != "pi"]
+    if X.upper() in names and X.upper() not in columns:
+        names = [X if name == X.upper() else name for name in names]
+    read = [name for name in dict.fromkeys(names) if name in columns or name == X]
+    constants = ["pi", "Pi", "PI"] + ["e"] * bool(re.search(r"\be\s*\^", kind.formula))
+    parameters = [name for name in names if name not in (*read, *constants)]
     if not read:
         raise InputError(
             f"The formula uses no column. Write a column's name in it, or {X} for the feature."
@@ -122,19 +126,24 @@ def formula_of(text: str, features: Mapping[str, str], parameters: Collection[st
     """`features` gives the column that each of some names stands for."""
 
     def named(name: str) -> Formula:
-        if name in features:
-            return Feature(features[name])
-        return Variable(name) if name in parameters else np.pi
+        if name in parameters:
+            return Variable(name)
+        if column := features.get(name) or features.get(name.lower() if name == X.upper() else ""):
+            return Feature(column)
+        return np.e if name == "e" else np.pi
 
     return typed_formula(text, named)
 
 
 @lru_cache(maxsize=64)
-def form_of(curve: str, features: tuple[tuple[str, str], ...]) -> CurveForm:
+def form_of(
+    curve: str, features: tuple[tuple[str, str], ...], transform: str = "none"
+) -> CurveForm:
+    """A built-in curve describes the target itself, so it gets the target's `transform` too."""
     kind, parameters = kind_of(curve), names_in(curve, dict(features))[1]
-    return CurveForm(
-        formula_of(kind.formula, dict(features), parameters), parameters, kind.positive
-    )
+    formula = formula_of(kind.formula, dict(features), parameters)
+    formula = TRANSFORMS[transform].formula(formula) if is_built_in(curve) else formula
+    return CurveForm(formula, parameters, kind.positive)
 
 
 def renamed_in(curve: str, names: Mapping[str, str]) -> str:

@@ -7,6 +7,7 @@ from lsq_gui.core.curves.problem import CurveProblem, Minima
 
 MAX_PROFILED_CELLS = 30_000_000  # points × values × rows
 _FURTHEST = 1e4  # standard errors, or for a positive value a factor of itself
+_RUNAWAY = 1e40
 _MAX_ROUNDS, _MAX_STEPS = 30, 40
 
 
@@ -68,6 +69,10 @@ def crossings(
             if not len(going := going[~is_done]):
                 break
     found[going[np.isinf(outer[going])]] = np.nan  # a profile too flat to follow
+    # Where another value has run away, it is overflow that ends the profile and not the data.
+    found[(np.abs(points) > _RUNAWAY * (np.abs(point) + np.nan_to_num(guesses) + 1e-30)).any(1)] = (
+        np.nan
+    )
     ends = np.full((2, len(point)), np.nan)
     ends[:, own] = found.reshape(2, -1)
     return ends

@@ -39,7 +39,7 @@ def has_means(cut: Slice) -> bool:
     if not cut.is_whole_model or cut.analysis.spec.family.link:
         return False
     found = replicates(cut.analysis)
-    return found.df > 0 and len(found.counts) <= _MAX_MEANS
+    return bool(found.df or cut.analysis.spec.data.sd) and len(found.counts) <= _MAX_MEANS
 
 
 def _means(cut: Slice, is_error: bool) -> list[Layer]:
@@ -51,11 +51,16 @@ def _means(cut: Slice, is_error: bool) -> list[Layer]:
     )
     squares = np.bincount(found.sets, (rows.target - y[found.sets]) ** 2)
     bars = np.sqrt(squares / np.maximum(found.counts - 1, 1) / (found.counts if is_error else 1))
+    if sd := cut.analysis.spec.data.sd:  # a row that stands alone has its own
+        given = cut.analysis.dataset.columns.number(sd)[firsts.positions]
+        transform = cut.analysis.spec.transform
+        bars = np.where(found.counts > 1, bars, given * transform.slope(transform.inverse(y)))
     layers: list[Layer] = []
     for code in range(len(cut.levels)):
         own = firsts.inputs[cut.by] == code if cut.by else slice(None)
         colour: Colour = code if cut.by else "ink"
-        legend = "" if code else f"mean ± {'SE' if is_error else 'SD'}"
+        bar = ("SE" if is_error else "SD") if found.df else sd
+        legend = "" if code else f"mean ± {bar}"
         layers.append(
             Segments(np.column_stack([x, y - bars, x, y + bars])[own], colour, 1.3, has_caps=True)
         )
@@ -68,7 +73,8 @@ def _unknowns(fit: Fit) -> list[Layer]:
     found = invert_rows(fit, own_rows(fit, positions))["estimate"].to_numpy()
     x = fit.dataset.encoding.encoded(fit.dataset.encoding.numeric[0], found)
     y = fit.transform.forward(fit.dataset.columns.number(fit.target)[positions])
-    own = ~np.isnan(x)
+    low, high = fit.dataset.range_of(fit.dataset.encoding.numeric[0])
+    own = np.abs(x - (low + high) / 2) <= 1.5 * (high - low)  # a far one would flatten the plot
     return [Points(x[own], y[own], "danger", positions[own], "ring", 8, legend="unknowns")]
 
 

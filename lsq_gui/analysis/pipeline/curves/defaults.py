@@ -1,7 +1,11 @@
 """What a curve is fitted along, and which curve, where the spec leaves that open."""
 
 from lsq_gui.analysis.pipeline.columns import Columns
-from lsq_gui.analysis.pipeline.curves.ranking import ranked_curves, simplest_of_the_best
+from lsq_gui.analysis.pipeline.curves.ranking import (
+    is_dilution_series,
+    ranked_curves,
+    simplest_of_the_best,
+)
 from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.pipeline.guessing import closeness
 from lsq_gui.analysis.spec.curves import X, is_built_in, names_in
@@ -53,7 +57,9 @@ def with_curve_defaults(
         features=(*used, *filter(None, [by])), by=by, categorical=tuple(categorical)
     )
     if not curve:
-        if not (ranking := ranked_curves(Dataset(columns, spec), spec)):
+        dataset = Dataset(columns, spec)
+        if not (ranking := ranked_curves(dataset, spec)):
             raise InputError("There are too few rows for any curve.")
-        spec = spec.changed(curve=simplest_of_the_best(ranking).curve)
+        has_doses = is_dilution_series(dataset.training.inputs[used[0]])
+        spec = spec.changed(curve=simplest_of_the_best(ranking, has_doses).curve)
     return spec, {name: "is no part of the curve" for name in others if name not in (*used, by)}

@@ -4,16 +4,19 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from lsq_gui.analysis.pipeline.curves.setup import set_up
 from lsq_gui.analysis.pipeline.dataset import Dataset
-from lsq_gui.analysis.spec.curves import built_in
+from lsq_gui.analysis.spec.curves import built_in, includes
 from lsq_gui.analysis.spec.settings import CurveSettings, Spec
-from lsq_gui.core.arrays import EPSILON
+from lsq_gui.core.arrays import EPSILON, Floats
 from lsq_gui.core.curves.search import is_settled, sampled
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 
 _MAX_ROWS, _MAX_PEAKS = 3000, 5
+_PLAINLY = 10  # a difference in AICc
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,10 @@ def _tried(dataset: Dataset, spec: Spec, curve: str) -> Ranked:
     )
     loss = max(float(found.losses[0]), (100 * EPSILON) ** 2 * problem.size, 1e-300)
     aicc = count * math.log(loss / count) + 2 * used + small_sample_penalty(used, count)
-    return Ranked(curve, aicc, is_settled(found, problem), loss, used - 1)
+    x, values = problem.features[0], found.points[0]
+    centres = values[[label.startswith("Centre") for label in setup.labels]]
+    has_peaks_within = bool(((x.min() < centres) & (centres < x.max())).all())
+    return Ranked(curve, aicc, is_settled(found, problem) and has_peaks_within, loss, used - 1)
 
 
 def ranked_curves(dataset: Dataset, spec: Spec) -> list[Ranked]:
@@ -54,14 +60,29 @@ def ranked_curves(dataset: Dataset, spec: Spec) -> list[Ranked]:
             for count in range(2, _MAX_PEAKS + 1) if kind.each else ():
                 more = _tried(dataset, spec, f"{kind.name}:{count}")
                 # A further peak can sit anywhere, so it always gains something on noise.
-                if not (more.is_settled and more.aicc < found[-1].aicc - 10):
+                if not (more.is_settled and more.aicc < found[-1].aicc - _PLAINLY):
                     break
                 found[-1] = more
     return sorted(found, key=lambda own: (not own.is_settled, own.aicc, own.loss))
 
 
-def simplest_of_the_best(ranking: list[Ranked]) -> Ranked:
-    """AICc cannot tell curves apart that lie within 2 of each other."""
+def is_dilution_series(x: Floats) -> bool:
+    """Whether the values above 0 rise by about the same factor, over a wide range."""
+    steps = np.diff(np.log(np.unique(x[x > 0])))
+    return len(steps) >= 4 and steps.sum() > np.log(30) and steps.max() < 3 * steps.min()
+
+
+def simplest_of_the_best(ranking: list[Ranked], has_doses: bool = False) -> Ranked:
+    """AICc cannot tell curves apart that lie within 2 of each other.
+
+    For doses, their usual curves are taken unless the data plainly speak against them.
+    """
+    for_doses = [name for name, kind in built_in().items() if kind.is_dose]
+    usual = [
+        own for own in ranking if own.is_settled and any(includes(d, own.curve) for d in for_doses)
+    ]
+    if has_doses and usual and usual[0].aicc <= ranking[0].aicc + _PLAINLY:
+        ranking = usual
     best = ranking[0]
     near = [
         own for own in ranking if own.is_settled == best.is_settled and own.aicc <= best.aicc + 2

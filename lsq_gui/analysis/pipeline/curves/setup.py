@@ -1,7 +1,7 @@
 """A spec's curve on a dataset's rows, as a problem for the search."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from lsq_gui.analysis.spec.settings import CurveSettings, Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.curves.problem import CurveProblem, Minima, places_for
-from lsq_gui.core.curves.search import best_fit
+from lsq_gui.core.curves.search import EXACT, best_fit
 from lsq_gui.messages import InputError, counted
 
 MAX_VALUES = 400
@@ -32,6 +32,7 @@ class CurveSetup:
     labels: list[str]  # of the values, such as Km[treated]
     levels: tuple[str, ...]  # of the groups
     start: Floats
+    untransformed: CurveProblem | None = None  # nearly the same, but with linear parameters
 
     def solve(self) -> Minima:
         problem, effort = self.problem, 1 if is_built_in(self.kind.name) else _TYPED_EFFORT
@@ -40,6 +41,10 @@ class CurveSetup:
                 f"The curve has {counted(needed, 'parameter')}, and there are only "
                 f"{counted(len(problem.target), 'row')}. Hold some, or choose a simpler curve."
             )
+        if self.untransformed:
+            found = problem.descend(best_fit(self.untransformed, self.start).points, EXACT)
+            if np.isfinite(found.losses[0]):
+                return found
         if np.isinf((found := best_fit(problem, self.start, effort)).losses[0]):
             raise InputError(self._why_no_value(found.points))
         return found
@@ -53,10 +58,11 @@ class CurveSetup:
         function = form.calculation.failing_function(form.value_step, values)
         fault = _FAULTS.get(function, f"gives {function.upper()} a value outside its domain")
         where = self.dataset.columns.row_list(self.dataset.training.positions[rows])
-        return (
-            f"The curve has no value in {where}, whatever its parameters: it {fault} there. "
-            "Leave those rows out, or change the curve."
-        )
+        remedy = "Leave those rows out, or change the curve."
+        if self.kind.is_dose and problem.features.min() < 0:
+            remedy = "For the logs of doses choose Sigmoid, whose Middle is the log of EC50."
+        cause = f"whatever its parameters: it {fault} there"
+        return f"The curve has no value in {where}, {cause}. {remedy}"
 
 
 def columns_of_curve(curve: str, spec: Spec, kinds: Collection[str]) -> dict[str, str]:
@@ -71,7 +77,7 @@ def set_up(dataset: Dataset, spec: Spec, settings: CurveSettings | None = None) 
     """With the spec's own curve, unless other `settings` are given."""
     asked, rows = settings or spec.curve, dataset.training
     features = columns_of_curve(asked.curve, spec, dataset.columns.kinds)
-    form = form_of(asked.curve, tuple(features.items()))
+    form = form_of(asked.curve, tuple(features.items()), spec.transform.name)
     levels = dataset.encoding.levels[asked.by] if asked.by else ("",)
     is_shared = [name in asked.shared or len(levels) == 1 for name in form.names]
     places, labels = places_for(is_shared, len(levels)), list[str]()
@@ -104,6 +110,10 @@ def set_up(dataset: Dataset, spec: Spec, settings: CurveSettings | None = None) 
     for feature, row in zip(form.features, x, strict=True):
         inputs.write(feature.name, row)
     problem = CurveProblem(form, x, rows.target, rows.full_weights, codes, places, limits)
-    return CurveSetup(
-        dataset, kind_of(asked.curve), problem, labels, levels, by_value(asked.start, np.nan)
-    )
+    start, plain = by_value(asked.start, np.nan), None
+    if is_built_in(asked.curve) and not spec.transform.is_identity:
+        y = spec.transform.inverse(rows.target)
+        weights = problem.weights * spec.transform.slope(y.clip(1e-9 * y.max())) ** 2
+        own = form_of(asked.curve, tuple(features.items()))
+        plain = replace(problem, form=own, target=y, weights=weights / weights.mean())
+    return CurveSetup(dataset, kind_of(asked.curve), problem, labels, levels, start, plain)
