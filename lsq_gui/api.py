@@ -59,7 +59,8 @@ def fit(
     sample: str | None = None,
     dilution: str | None = None,
     basis: str | Mapping[str, str] | None = None,
-    interactions: Sequence[tuple[str, str]] | Literal["all"] | None = None,
+    interactions: Sequence[Sequence[str]] | Literal["all"] | None = None,
+    basis_interactions: bool | None = None,
     joint_features: Names | None = None,
     joint_basis: str | None = None,
     categorical: Names | None = None,
@@ -114,7 +115,8 @@ def fit(
         by, shared: A column that gives each group its own curve; parameters that they share.
         sample, dilution: For a calibration's unknowns: what names replicates; a factor.
         basis: Such as "poly:3" or "spline:5" for every numeric feature, or a dict by feature.
-        interactions, joint_features, joint_basis: Products of features; bumps over several.
+        interactions, basis_interactions: Products of two or three features; of their bases.
+        joint_features, joint_basis: Bumps over several features together.
         categorical, references: Numeric codes to take as levels; each category's reference level.
         intercept, standardize: By default the intercept is free and columns are standardised.
         transform, date_unit: Fit the target's log or root; count dates in days or years.

@@ -83,18 +83,21 @@ def _fit(file: str, given: dict[str, Any]) -> None:
     if (rows := readings if new_file is None else new_file) is not None:
         predictions, messages = result.answer(rows, backwards=new_file is None)
         told = [f"{Path(rows).name}: {message.text}" for message in messages]
+    remarks = result.advice()
+    advice = [f"Advice: {remark['text']}" for remark in remarks]
     if as_json:
         found = result.to_dict()
         if predictions is not None:
             found["predictions"] = predictions.to_dicts()
         found["messages"] += told
+        found["advice"] = remarks
         print(json.dumps(found, indent=2, allow_nan=False))
     elif predictions is not None:
-        for text in (*result.messages, *told):
-            print(f"Note: {text}", file=sys.stderr)
+        for line in (*(f"Note: {text}" for text in (*result.messages, *told)), *advice):
+            print(line, file=sys.stderr)
         print(as_cells(predictions, ","), end="")
     else:
-        print(repr(result))
+        print(repr(result), *[""] * bool(advice), *advice, sep="\n")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -95,6 +95,15 @@ def _pairs(value: Mapping[str, object] | Iterable[tuple[str, object]]) -> Pairs:
     return tuple((str(key), str(item)) for key, item in pairs)
 
 
+def _crossings(value: Iterable[Iterable[object]]) -> tuple[tuple[str, ...], ...]:
+    found = tuple(
+        tuple(map(str, own)) for own in (value.items() if isinstance(value, Mapping) else value)
+    )
+    if not all(2 <= len(own) <= 3 for own in found):
+        raise ValueError
+    return found
+
+
 def _numbers(value: Mapping[str, Any] | Iterable[tuple[str, Any]]) -> Numbers:
     found = tuple((str(name), float(own)) for name, own in dict(value).items())
     if not all(math.isfinite(own) for _, own in found):
@@ -151,8 +160,13 @@ FEATURES_OR_ALL = OptionKind(
     _or_all(list),
     lambda value, names: value if value == ALL else _moved(value, names),
 )
-FEATURE_PAIRS = OptionKind(
-    "pairs of features, or “all”", _pairs, "A:B", _or_all(_split_at(":")), _moved
+FEATURE_PAIRS = OptionKind("pairs of features", _pairs, "A:B", _split_at(":"), _moved)
+CROSSINGS = OptionKind(
+    "pairs or triples of features, or “all”",
+    _crossings,
+    "A:B",
+    _or_all(lambda words: _crossings(map(str.strip, word.split(":")) for word in words)),
+    _moved,
 )
 BY_FEATURE = OptionKind("a dict", _pairs, "FEATURE=VALUE", _split_at("="), _moved_keys)
 DEFINITIONS = OptionKind("a dict", _pairs, "NAME=EXPRESSION", _split_at("="))

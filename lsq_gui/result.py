@@ -3,26 +3,30 @@
 import math
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import polars as pl
 from anyascii import anyascii
 
 from lsq_gui.analysis import tables
+from lsq_gui.analysis.advice.advising import advice
 from lsq_gui.analysis.effects.decomposition import importance
 from lsq_gui.analysis.effects.sentences import sentences
 from lsq_gui.analysis.equation import equation, number
-from lsq_gui.analysis.inference import tests
+from lsq_gui.analysis.inference import means, tests
 from lsq_gui.analysis.inference.derived import derived
 from lsq_gui.analysis.inference.intervals import group_deviation
 from lsq_gui.analysis.inference.pure_error import lack_of_fit
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.bench import calibration
 from lsq_gui.analysis.prediction.calibration import detection_limits, invert_rows, rows_to_invert
+from lsq_gui.analysis.prediction.optimum import Goal, best_settings
 from lsq_gui.analysis.prediction.predicting import for_each_line, predict_rows, rows_to_predict
 from lsq_gui.data import ReadOptions, read_table
+from lsq_gui.data.formats.frames import beside
 from lsq_gui.messages import Message
 from lsq_gui.project.opening import document_from
 
@@ -87,6 +91,36 @@ class Result:
     def calibration(self) -> pl.DataFrame:
         """The standards with their recovery, and the table's own unknowns by sample."""
         return calibration(self.fit).samples
+
+    def advice(self) -> list[dict[str, Any]]:
+        """What Diagnose says, the most important first: `code`, `text`, `action` and `rows`."""
+        numbers = self.fit.table.row_numbers()
+        return [
+            {
+                "code": own.finding.code,
+                "text": own.text,
+                "action": own.action or None,
+                "rows": numbers[np.asarray(own.finding.rows, np.intp)].tolist(),
+            }
+            for own in advice(self.fit).remarks
+        ]
+
+    def anova(self) -> pl.DataFrame:
+        """A test of each feature; for plain least squares, with the sums of squares."""
+        return tables.f_test_table(self.fit).frame()
+
+    def means(self, feature: str, by: str | None = None) -> pl.DataFrame:
+        """Each level's `mean`, `se`, `low` and `high`; perhaps `within` each level of `by`."""
+        return means.means(self.fit, feature, by)
+
+    def differences(self, feature: str, by: str | None = None) -> pl.DataFrame:
+        """`first` less `second` for each two levels, with Tukey's `low`, `high` and `p`."""
+        return means.differences(self.fit, feature, by)
+
+    def optimum(self, goal: Goal = "max", held: Mapping[str, object] | None = None) -> pl.DataFrame:
+        """One row: the features that give the "max", the "min" or a value, and its prediction."""
+        settings = best_settings(self.fit, goal, held or {})
+        return beside(settings, self.predict(settings))
 
     def answer(self, data: object, backwards: bool = False) -> tuple[pl.DataFrame, list[Message]]:
         """What `predict` or `invert` gives, and what the reader had to say about `data`."""
@@ -194,7 +228,8 @@ class Result:
                 "coefficient", "std_errors", "low", "high"
             )
         table = _aligned(shown, spelled)
-        if fit.curve and (others := tables.f_test_table(fit)).names:
+        has_groups = fit.curve or fit.dataset.encoding.levels or fit.design.pairs
+        if has_groups and (others := tables.f_test_table(fit)).names:
             table += ["", *_aligned(others, spelled)]
         notes = [spelled(f"Note: {text}") for text in self.messages]
         told = sentences(fit, fit.validated) if fit.estimator.search else []

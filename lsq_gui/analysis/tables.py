@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
 from lsq_gui.analysis.effects.decomposition import decomposition, importance
 from lsq_gui.analysis.equation import number, without_rounding
 from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.inference.derived import derived
 from lsq_gui.analysis.inference.intervals import band_name, group_deviation
-from lsq_gui.analysis.inference.pure_error import lack_of_fit
+from lsq_gui.analysis.inference.pure_error import lack_of_fit, replicates
 from lsq_gui.analysis.pipeline import Fit, Score
 from lsq_gui.analysis.prediction.calibration import detection_limits
 from lsq_gui.core.arrays import Floats, Ints
@@ -53,13 +54,15 @@ class Measure:
     short_title: str  # for the window's narrow table
     values: Floats
     tip: str
-    style: Literal["number", "short", "p", "share"] = "number"
+    style: Literal["number", "short", "whole", "p", "share"] = "number"
 
     def text(self, value: float, is_roomy: bool = False) -> str:
         if math.isnan(value):
             return "" if self.style == "share" else "–"
         if self.style == "share":
             return f"{value:.0%}"
+        if self.style == "whole":
+            return f"{value:,.0f}"
         if self.style == "p" and not is_roomy:
             return "<0.001" if value < 0.001 else f"{value:.3f}"
         return number(value, {"number": (4, 6), "short": (3, 4), "p": (3, 3)}[self.style][is_roomy])
@@ -87,6 +90,10 @@ class ResultTable:
             for k, m in self.measures.items()
         }
         return ResultTable(self.heading, self.names + names, measures)
+
+    def frame(self) -> pl.DataFrame:
+        columns = {measure.title: measure.values for measure in self.measures.values()}
+        return pl.DataFrame({self.heading: self.names, **columns}).fill_nan(None)
 
     def cells(self) -> list[list[str]]:
         """As text, the header first."""
@@ -154,21 +161,46 @@ def importance_table(fit: Fit) -> ResultTable:
 
 
 def f_test_table(fit: Fit) -> ResultTable:
-    found = [*tests.f_tests(fit), *filter(None, [lack_of_fit(fit)])]
+    """For least squares with classic errors, a whole analysis of variance."""
+    found, lack = tests.f_tests(fit), lack_of_fit(fit)
+    names = [f"{t.name} differs" if fit.curve and t.name[0] != "(" else t.name for t in found]
+    names = ["any differs" if name == "(any)" and fit.curve else name for name in names]
+    unit, spare = fit.dataset.weight_unit, fit.count - fit.analysis.rank
+    is_classic = fit.is_least_squares and fit.spec.uncertainty.se == "classic" and not fit.curve
+    noise = fit.model.loss * unit / spare if is_classic and found else math.nan
+    rows = [(t.statistic * t.terms * noise, float(t.terms), t.statistic, t.p, t.df) for t in found]
+
+    def add(name: str, squares: float, df: float, test: tests.FTest | None = None) -> None:
+        names.append(name)
+        rest = (test.statistic, test.p, test.df) if test else (math.nan,) * 3
+        rows.append((squares, df, *rest))
+
+    if has_squares := not math.isnan(noise):
+        add("(residual)", noise * spare, spare)
+    if lack:
+        pure = float(replicates(fit.analysis).squares.sum()) * unit
+        add(lack.name, lack.statistic * lack.terms * pure / lack.df, lack.terms, lack)
+        if has_squares:
+            add("(pure error)", pure, lack.df)
+    if has_squares:
+        add("(total)", fit.analysis.null_loss * unit, spare + found[0].terms)
+    squares, df, f, p, against = np.reshape(rows, (-1, 5)).T
     tip = "How much these terms explain, given all the others."
     tip = "How much better the groups fit with their own values of it." if fit.curve else tip
     tip += " Wald's χ² over its terms." * bool(fit.family.link)
-    terms, f, p = np.reshape([(t.terms, t.statistic, t.p) for t in found], (-1, 3)).T
+    chance = "The chance of an F this large if they explained nothing."
     measures = {
-        "terms": Measure("terms", "Terms", terms, "How many are tested together.", "short"),
+        "squares": Measure("sum of squares", "SS", squares, "The sum of squares."),
+        "df": Measure("df", "df", df, "Degrees of freedom: the terms that are tested.", "whole"),
+        "mean_square": Measure("mean square", "MS", squares / df.clip(1), "Per degree of freedom."),
+        "error_df": Measure("error df", "Error df", against, "Those of the error.", "short"),
         "f": Measure("F", "F", f, tip),
-        "p": Measure("p", "p", p, "The chance of an F this large if they explained nothing.", "p"),
+        "p": Measure("p", "p", p, chance, "p"),
     }
-    names = [
-        f"{own.name} differs" if fit.curve and own.name[0] != "(" else own.name for own in found
-    ]
-    names = ["any differs" if name == "(any)" and fit.curve else name for name in names]
-    return ResultTable("test" if fit.curve else "feature", names, measures)
+    idle = ["error_df"] if has_squares else ["squares", "mean_square"]
+    idle += ["error_df"] * bool(np.isinf(against).all())
+    table = ResultTable("test" if fit.curve else "feature", names, measures)
+    return table.only(*(key for key in measures if key not in idle))
 
 
 def statistics(fit: Fit) -> list[tuple[str, str]]:

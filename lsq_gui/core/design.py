@@ -78,9 +78,11 @@ class Design:
         self.blocks, self.fills, self._coarse = tuple(blocks), fills, coarse
         if unnamed := [block for block in self.pairs if block.owner is None]:
             features = {name for block in blocks for name in block.features}
-            owners = made_unique([":".join(block.features) for block in unnamed], features)
-            for block, owner in zip(unnamed, owners, strict=True):  # a column may be called a:b too
-                block.owner = owner
+            crossed = [*dict.fromkeys(block.features for block in unnamed)]
+            owners = made_unique([*map(":".join, crossed)], features)  # a column may be called a:b
+            by_features = dict(zip(crossed, owners, strict=True))
+            for block in unnamed:
+                block.owner = by_features[block.features]
         ends = list(accumulate((len(block.names) for block in blocks), initial=0))
         self.spans = [slice(start, stop) for start, stop in pairwise(ends)]
         self.width = ends[-1]

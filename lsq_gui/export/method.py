@@ -70,7 +70,7 @@ def method(fit: Fit) -> list[tuple[str, str]]:
             f"{name} = {text}" for name, text in spec.data.computed
         )
     if pairs := [" × ".join(b.features) for b in fit.design.blocks if isinstance(b, Interaction)]:
-        found["Interactions"] = listed(pairs, 30)
+        found["Interactions"] = listed([*dict.fromkeys(pairs)], 30)
     if analysis.cv:
         is_shuffled = (
             spec.validation.method in ("kfold", "holdout") and analysis.splitting.method != "loo"

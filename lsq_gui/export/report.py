@@ -25,7 +25,9 @@ from lsq_gui.messages import InputError, counted, listed, shortened
 from lsq_gui.progress import checkpoint
 from lsq_gui.views.context import Context, Query
 from lsq_gui.views.diagnose import figures as diagnose
+from lsq_gui.views.diagnose.remarks import remarks
 from lsq_gui.views.effects.figures import effect_figure
+from lsq_gui.views.effects.means import leading_means
 from lsq_gui.views.effects.ranking import importance_figure
 from lsq_gui.views.explore.basis_figure import basis_figure
 from lsq_gui.views.explore.curve_figures import components_figure, profile_figure
@@ -122,6 +124,14 @@ def _unknowns(context: Context) -> list[tuple[str, Grid]]:
     return found
 
 
+def _means(fit: Fit) -> list[tuple[str, Grid]]:
+    return [
+        (table.heading, _grid(replace(table, heading=""), np.arange(len(table.names)), note))
+        for found in leading_means(fit)
+        for table, note in zip(found.tables, found.notes, strict=True)
+    ]
+
+
 def _row_account(fit: Fit) -> list[tuple[str, str, str]]:
     """What became of every row: how many, why, and which."""
     numbers, dataset = fit.table.row_numbers(), fit.dataset
@@ -175,9 +185,9 @@ def _effects(fit: Fit) -> list[Figure]:
 
 def make_report(context: Context) -> Report:
     """It rests on the document alone, and on no click. `context` must wait for slow work."""
-    fit, remarks = context.fit, diagnose.remarks(context)
+    fit, checked = context.fit, remarks(context)
     (figures, excuses), tests = _figures(context), tables.f_test_table(fit)
-    exact, stands_out = equation_text(fit), [found.message.text for found in remarks.findings]
+    exact, stands_out = equation_text(fit), [remark.text for remark in checked.remarks]
     values = {
         "title": shortened(f"{fit.estimator.title} for {fit.dataset.target_name}"),
         "source": fit.table.name,
@@ -200,7 +210,9 @@ def make_report(context: Context) -> Report:
         "unknowns": _unknowns(context),
         "tests": tests.names and _grid(tests, np.arange(len(tests.names))),
         "statistics": tables.statistics(fit),
-        "findings": [*(stands_out or ["Nothing stands out."]), remarks.conditioning],
+        "findings": [*stands_out, *(note.text for note in checked.notes)],
+        "caution": stands_out[:1],
+        "means": _means(fit),
         "excuses": excuses,
         "headline": equation(fit) if fit.terms_in_use <= _MAX_HEADLINE_TERMS else None,
         "equation": exact if len(exact) <= _MAX_EQUATION_LENGTH else None,

@@ -19,9 +19,7 @@ from lsq_gui.views.diagnose.families import discounted
 def coefficient_table(fit: Fit) -> pl.DataFrame:
     """In the data's own units, with what the model has of errors, tests and intervals."""
     table = tables.coefficient_table(fit).at(tables.listed_terms(fit, with_unused=True))
-    table = tables.with_derived(fit, table)
-    columns = {measure.title: measure.values for measure in table.measures.values()}
-    return pl.DataFrame({table.heading: table.names, **columns}).fill_nan(None)
+    return tables.with_derived(fit, table).frame()
 
 
 def path_table(fit: Fit) -> pl.DataFrame:

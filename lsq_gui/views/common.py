@@ -131,15 +131,6 @@ def feature_grid(
     return x, x
 
 
-def typical_value(analysis: Analysis, feature: str) -> float:
-    """The mean, or the commonest level."""
-    rows = analysis.dataset.training
-    x = analysis.design.filled(rows.inputs)[feature]
-    if feature in analysis.dataset.encoding.levels:
-        return float(np.bincount(x.astype(np.intp), rows.weights).argmax())
-    return float(np.average(x, weights=rows.weights))
-
-
 def whole_design(base: Floats, places: Ints, columns: Floats) -> Floats:
     """At points that have `columns` in these `places` of the design, and `base` in the rest."""
     whole = np.repeat(base[:, None], columns.shape[1], axis=1)

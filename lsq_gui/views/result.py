@@ -160,7 +160,7 @@ def _terms(context: Context, page: str) -> Terms:
             table.names, [None] * len(table.names), [*table.measures.values()], heading="Parameter"
         )
     if page == "tests":
-        table = tables.f_test_table(fit)
+        table = tables.f_test_table(fit).only("squares", "df", "f", "p")
         return Terms(
             table.names,
             [None] * len(table.names),

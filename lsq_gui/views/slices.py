@@ -85,9 +85,7 @@ class Slice:
         self._free = [feature] if by is None else [feature, by]
         self.part, self.places = analysis.design.part(self._free)
         involved = {name for block in self.part.blocks for name in block.features}
-        self._held = {
-            name: common.typical_value(analysis, name) for name in involved - {*self._free}
-        }
+        self._held = {name: analysis.typical_value(name) for name in involved - {*self._free}}
         self.is_whole_model = len(encoding.features) == len(self._free)
         self.levels = ("",) if by is None else encoding.levels[by]
         self.span = common.feature_range(analysis, feature)

@@ -10,7 +10,6 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import lsq_gui
 from lsq_gui.analysis.advice.diagnostics import row_statistics, variance_inflation
-from lsq_gui.analysis.advice.findings import findings
 from lsq_gui.analysis.comparison.nested import nested_score
 from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.inference.intervals import spread_of
@@ -254,7 +253,7 @@ def test_ridge_intervals_become_those_of_least_squares():
 def test_an_outlier_cannot_hide_in_a_small_table():
     x = np.repeat(np.arange(6.0), 3)
     y = x + np.random.default_rng(0).normal(size=18) / 100 + 0.3 * (np.arange(18) == 10)
-    assert found_in({"x": x, "y": y})["influential_row"].remedy.data.excluded == (10,)
+    assert lsq_gui.fit({"x": x, "y": y}).advice()[0]["rows"] == [11]
 
 
 def test_the_evidence_rule_finds_the_maximum():
@@ -328,52 +327,3 @@ def test_nested_validation_chooses_lambda_inside_each_fold():
             (inner.predict(frame.filter(folds == fold))["prediction"] - y[folds == fold]) ** 2
         )
     assert nested_score(lsq_gui.fit(frame, **options).fit).error == pytest.approx(np.mean(errors))
-
-
-def found_in(data, **options):
-    fit = lsq_gui.fit(data, **options).fit
-    return {f.message.code: f for f in findings(fit, row_statistics(fit, fit.dataset.training))}
-
-
-def test_findings_stay_quiet_on_well_behaved_data():
-    runs = [
-        found_in(table(*correlated(rows, 4, seed)))
-        for rows in (30, 100, 1000, 30_000)
-        for seed in range(10)
-    ]
-    assert sum(map(bool, runs)) <= 1
-
-
-def test_a_missed_season_is_found_and_a_drift_is_not_taken_for_one():
-    rng, days = np.random.default_rng(0), np.arange(0, 3000, 7)
-    y = days / 900 + np.sin(2 * np.pi * days / 365.25) + rng.normal(size=len(days)) / 2
-    data = {"day": days.astype("datetime64[D]"), "y": y}
-    finding = found_in(data)["cycle"]
-    assert "along day, with a period of a year" in finding.message.text
-    assert finding.remedy.terms.basis_of("day") == "fourier:2:365.25"
-    assert not found_in(data, basis="fourier:2:365.25")
-    walks = rng.normal(size=(40, 300)).cumsum(axis=1)
-    assert sum("cycle" in found_in({"t": np.arange(300), "y": walk}) for walk in walks) <= 1
-
-
-@pytest.mark.parametrize(
-    "code",
-    ["curvature", "unequal_spread", "autocorrelation", "dependent_columns", "influential_row"],
-)
-def test_findings_name_each_fault_and_offer_a_remedy(code):
-    rng = np.random.default_rng(0)
-    x, other, noise = rng.uniform(1, 5, 200), rng.normal(size=200), rng.normal(size=200)
-    y = {
-        "curvature": 3 * (x - 3) ** 2 + noise,
-        "unequal_spread": np.exp(x / 2 + noise / 3),
-        "autocorrelation": x + np.convolve(noise, np.ones(6), "same"),
-    }.get(code, x + noise)
-    if code == "dependent_columns":
-        other = x + other / 50
-    if code == "influential_row":
-        x[50], y[50] = 30, -20
-    finding = found_in({"x": x, "other": other, "y": y})[code]
-    assert finding.remedy is not None
-    if code == "influential_row":
-        assert finding.message.text.startswith("Row 51 ")
-        assert finding.remedy.data.excluded == (50,)

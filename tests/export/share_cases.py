@@ -216,7 +216,13 @@ CASES = {
     | {"fixed": {"c[b]": 10}, "bounds": {"k": (0.5, 2)}},
     "robust curve of a log": {"curve": "c + a*exp(-(u - m)^2/9)", "transform": "log"}
     | {"family": "robust", "fixed": {"m": -1}},
-    "built-in curve of a log": {"curve": "power", "features": ["v"], "transform": "log"},
+    "built-in curve of a log": {"curve": "gaussian-peak", "features": ["x"], "transform": "log"},
+    "a curve for each group": {"features": ["x", "g"], "basis": "spline:3"}
+    | {"interactions": "all", "basis_interactions": True},
+    "seasons for each group": {"features": ["x", "g"], "basis": "poly:2+fourier:1:3"}
+    | {"interactions": "all", "basis_interactions": True, "model": "ridge", "lam": 0.01},
+    "three ways": {"features": ["x", "u", "g"], "basis": {"x": "poly:2"}}
+    | {"interactions": [("g", "x", "u")], "basis_interactions": True},
     "left out": {"features": ["gappy", "w"], "computed": {"w": "x * u"}, "row_filter": "x > 2"}
     | {"excluded": (1, 2, 3), "weights": "v"},
 }

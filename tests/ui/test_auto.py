@@ -28,7 +28,7 @@ from tests.ui.driving import (
 
 
 def effects_of(window):
-    tab = window.show_tab("Effects")
+    tab = window.show_tab("Effects").features
     settle(window)
     return tab
 

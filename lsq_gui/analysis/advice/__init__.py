@@ -1,1 +1,1 @@
-"""A fit in, what stands out in it and how to mend that out. Start with `findings`."""
+"""A fit in; remarks out, each with a remedy that was tried. Start with `advising`, then `check`."""

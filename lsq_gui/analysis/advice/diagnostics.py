@@ -57,6 +57,10 @@ def row_statistics(fit: Fit, rows: Rows, block: Floats | None = None) -> RowStat
     return RowStatistics(rows.positions, fitted, residual, leverage, standardised, cooks, df)
 
 
+def all_rows(fit: Fit) -> RowStatistics:
+    return fit.memo("all rows", lambda: row_statistics(fit, fit.dataset.training))
+
+
 def _of_events(
     fit: Fit, family: Likelihood, rows: Rows, eta: Floats, leverage: Floats, df: float
 ) -> RowStatistics:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.analysis.pipeline import Dataset, Fit
+from lsq_gui.analysis.pipeline import Dataset, Fit, Rows
 from lsq_gui.analysis.pipeline.analysis import SummaryAnalysis
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.summaries.summary import summarise
@@ -35,7 +35,7 @@ def even_gaps(times: Floats) -> Floats | None:
     return even if len(even) >= 0.7 * len(gaps) else None
 
 
-def _time_columns(dataset: Dataset) -> list[str]:
+def time_columns(dataset: Dataset) -> list[str]:
     """The table's dates, and then its years, whether or not they are features."""
     kinds = dataset.columns.kinds
     dates = [name for name, kind in kinds.items() if kind == "date"]
@@ -59,7 +59,7 @@ def clock_of(fit: Fit) -> str | None:
 
     def find() -> str | None:
         along = spec.validation.time_column if spec.validation.method == "forward" else None
-        times, columns = [*filter(None, [along]), *_time_columns(dataset)], dataset.columns
+        times, columns = [*filter(None, [along]), *time_columns(dataset)], dataset.columns
         own = [name for name in times if name in numeric]
         for name in filter(numeric.__contains__, columns.expressions):
             own += [name for time in columns.sources([name]) if time in times and rises(name, time)]
@@ -90,6 +90,17 @@ def _by_series(dataset: Dataset, clock: str) -> tuple[Ints, bool]:
         if np.diff(np.array(keys)[:, places]).any(axis=0).all():
             return order[places], len(np.unique(np.array(moments), axis=1).T) >= MIN_STEPS
     return order[places], False
+
+
+def time_order(fit: Fit, rows: Rows) -> tuple[str | None, Ints]:
+    """The column that is these rows' time, and their order in it; else that of the table."""
+    validation, columns = fit.spec.validation, fit.dataset.columns
+    declared = [validation.time_column] if validation.method == "forward" else []
+    for name in filter(None, [*declared, *time_columns(fit.dataset)[:3], clock_of(fit)]):
+        times = columns.number(name)[rows.positions]
+        if len(np.unique(times[~np.isnan(times)])) > 0.9 * len(rows):
+            return name, np.argsort(times, kind="stable")
+    return None, np.arange(len(rows))
 
 
 def _series(fit: Fit, clock: str) -> tuple[Ints, bool]:
@@ -123,7 +134,7 @@ def dependence_in_time(fit: Fit) -> float | None:
 
     def find() -> str | None:
         """A year, or a date that is no feature, counts only if the rows form series along it."""
-        times = _time_columns(dataset)
+        times = time_columns(dataset)
         declared = [validation.time_column] if validation.method == "forward" else []
         declared += [name for name in times if name in dataset.encoding.dates]
         return next(filter(None, declared), None) or next(

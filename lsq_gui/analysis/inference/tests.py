@@ -17,7 +17,14 @@ from lsq_gui.analysis.pipeline.curves.ranking import small_sample_penalty
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.curves.search import regrouped_loss
 from lsq_gui.core.models.curve import CurveModel
-from lsq_gui.core.uncertainty.spread import Covariance, Functions, Spread, functions, t_quantile
+from lsq_gui.core.uncertainty.spread import (
+    Covariance,
+    Functions,
+    Spread,
+    estimable_combinations,
+    functions,
+    t_quantile,
+)
 from lsq_gui.messages import Message, listed
 from lsq_gui.names import made_unique
 
@@ -128,11 +135,17 @@ def _f_tests(fit: Fit) -> list[FTest]:
     groups = analysis.problem.varying_columns()
     groups.pop(fit.design.groups or "", None)
 
-    def wald(columns: list[int]) -> tuple[float, float]:
+    crossed = {name for block in fit.design.pairs for name in block.features}
+
+    def wald(columns: list[int], name: str = "") -> tuple[int, float, float]:
+        """Of dependent columns, what they add to the rest is tested, as R's drop1 does."""
         picks = np.zeros((fit.design.width, len(columns)))
         picks[columns, np.arange(len(columns))] = 1
-        picked = functions(cover.path, picks, np.zeros(len(columns)))
-        return cover.joint_test(picked, fit.model.slopes[columns])
+        if not (analysis.is_full_rank or fit.design.groups or name in crossed):
+            mixtures = estimable_combinations(cover.path, picks)
+            picks = picks @ mixtures if mixtures.size else picks
+        picked = functions(cover.path, picks, np.zeros(picks.shape[1]))
+        return picks.shape[1], *cover.joint_test(picked, fit.model.slopes @ picks)
 
     def test(name: str, terms: int, statistic: float, df: float) -> FTest:
         found = f_test(name, terms, statistic, df)
@@ -143,12 +156,12 @@ def _f_tests(fit: Fit) -> list[FTest]:
     if is_classic and terms and fit.model.loss:
         # This form holds at any rank.
         explained = max(analysis.null_loss - fit.model.loss, 0.0)
-        whole = explained / terms / cover.sigma**2, cover.noise_df
+        whole = terms, explained / terms / cover.sigma**2, cover.noise_df
     else:
         whole = wald([column for columns in groups.values() for column in columns])
     names = made_unique(["(model)", *groups])
-    by_feature = zip(names[1:], groups.values(), strict=True)
-    return [test(names[0], terms, *whole), *(test(n, len(c), *wald(c)) for n, c in by_feature)]
+    by_feature = zip(names[1:], groups.items(), strict=True)
+    return [test(names[0], *whole), *(test(n, *wald(own, owner)) for n, (owner, own) in by_feature)]
 
 
 def _between_groups(fit: Fit, curve: CurveModel, cover: Covariance) -> list[FTest]:

@@ -127,6 +127,14 @@ class Analysis(ABC):
         """Does any slow solving, and meanwhile gives what there is so far."""
         return iter(())
 
+    def typical_value(self, feature: str) -> float:
+        """The mean, or the commonest level."""
+        rows = self.dataset.training
+        x = self.design.filled(rows.inputs)[feature]
+        if feature in self.dataset.encoding.levels:
+            return float(np.bincount(x.astype(np.intp), rows.weights).argmax())
+        return float(np.average(x, weights=rows.weights))
+
     def choose_lambda(self, lam: float | str, sigma: float | None = None) -> float:
         def curve() -> ValidationCurve:
             if self.cv is None:

@@ -19,6 +19,28 @@ _VARIABLE = re.compile(
 _MAYBE_ID = re.compile(r"(?i)id|no|nr|num|ind|row|obs|key|serial|#|unnamed")  # a quick first test
 _ID_WORDS = {"id", "uid", "uuid", "guid", "rowid", "identifier"}
 _NUMBER_WORDS = {"no", "nr", "num", "number", "index", "idx", "row", "obs", "key", "serial", "#"}
+_CODE_WORDS = {
+    *("code", "category", "type", "kind", "group", "grp", "treatment", "trt", "condition", "arm"),
+    *("diet", "drug", "variety", "species", "strain", "genotype", "method", "brand", "supplier"),
+    *("region", "zone", "district", "origin", "race", "ethnicity", "religion", "occupation"),
+    *(
+        "season",
+        "weekday",
+        "operator",
+        "machine",
+        "line",
+        "department",
+        "sector",
+        "colour",
+        "color",
+    ),
+}
+_SUBJECT_WORDS = {
+    *("subject", "subj", "patient", "participant", "person", "animal", "mouse", "rat", "plant"),
+    *("block", "batch", "lot", "plot", "plate", "site", "lab", "school", "clinic", "hospital"),
+    *("cage", "litter", "tank", "farm", "firm", "store", "centre", "center", "cluster", "country"),
+    *("experiment", "expt", "tree"),
+}
 _ENDS_IN_ID = re.compile(r"^(?!.*(?:ac|pa|qu|lu|vo|ro|to|lip|hum|sol|val|rap|hybr)id$)\w{3,}id$")
 _MAYBE_ERROR = re.compile(r"(?i)s[dt]|se|err|dev|sigma|unc|[σ±+]|cv|ci|var|^d\w$")
 _DEVIATIONS = {"sd", "se", "sem", "std", "stdev", "stddev", "stderr", "dev", "deviation", "sigma"}
@@ -70,6 +92,21 @@ def is_identifier(columns: Columns, name: str) -> bool:
     )
     is_numbering = own[-1] in _NUMBER_WORDS or own[0] == "unnamed"
     return bool(_ENDS_IN_ID.search(own[-1]) or (is_numbering and is_like_codes))
+
+
+def _last_word(name: str) -> str:
+    own = [word for word in words(name) if not word.isdecimal() and word not in _NUMBER_WORDS]
+    return own[-1] if own else ""
+
+
+def is_subject(name: str) -> bool:
+    """Whether it is named for the things that were measured."""
+    return _last_word(name) in _SUBJECT_WORDS | _ID_WORDS
+
+
+def is_code(name: str) -> bool:
+    """Whether it is named for groups, which its numbers then only tell apart."""
+    return _last_word(name) in _CODE_WORDS or is_subject(name)
 
 
 def is_running(columns: Columns, name: str) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 from lsq_gui.analysis.pipeline.analysis import SummaryAnalysis, path_for
 from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.pipeline.splitting import Splitting
-from lsq_gui.analysis.pipeline.terms import asked_pairs, check_size, scaling_of
+from lsq_gui.analysis.pipeline.terms import asked_interactions, check_size, scaling_of
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Ints, lazy
 from lsq_gui.core.design import Design, DesignRows
@@ -32,7 +32,7 @@ def features_of(dataset: Dataset, spec: Spec) -> Features:
         frozenset(dataset.gappy),
         encoding.groups,
         spec.model.keep,
-        pairs=asked_pairs(spec, encoding.features),
+        pairs=[(a[0], a[1]) for a in asked_interactions(spec, encoding.features) if len(a) == 2],
     )
 
 

@@ -4,14 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lsq_gui.analysis.pipeline.copies import originals
 from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import Floats
+from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.validation import folds
 from lsq_gui.core.validation.folds import Folds
 from lsq_gui.messages import InputError, Message
 
 MAX_FOLDS = 20_000
+_MAX_SEARCHED_FOR_COPIES = 20_000  # rows; among more, a fit seldom has the terms to learn one
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,16 @@ def _split(dataset: Dataset, spec: Spec) -> Splitting:
         note = Message("no_validation", "One row cannot be validated.")
         return Splitting("none", None, "", (note,))
     if spec.data.groups and asked.method in ("kfold", "loo", "holdout"):
-        return _by_groups(dataset, spec, spec.data.groups)
+        codes = dataset.columns.levels(spec.data.groups)[1][dataset.training.positions]
+        return _by_groups(codes, spec, spec.data.groups)
+    is_shuffled = asked.method in ("kfold", "loo", "holdout") and count <= _MAX_SEARCHED_FOR_COPIES
+    if (
+        is_shuffled
+        and dataset.encoding.features
+        and (firsts := originals(dataset, spec)) is not None
+    ):
+        note = Message("copies", "Rows that are copies of each other share a fold.")
+        return replace(_by_groups(firsts, spec, "distinct row"), messages=(note,))
     if asked.method == "holdout":
         held = min(max(round(count * asked.holdout), 1), count - 1)
         labels = folds.permutation(count, asked.seed) < held
@@ -75,9 +86,9 @@ def _split(dataset: Dataset, spec: Spec) -> Splitting:
     return Splitting("loo", Folds(np.arange(count), count), "leave-one-out", notes)
 
 
-def _by_groups(dataset: Dataset, spec: Spec, name: str) -> Splitting:
+def _by_groups(codes: Ints, spec: Spec, name: str) -> Splitting:
     """Whole groups are dealt, so that the error is that for a new group."""
-    codes, asked = dataset.columns.levels(name)[1][dataset.training.positions], spec.validation
+    asked = spec.validation
     _, first, groups = np.unique(codes, return_index=True, return_inverse=True)
     groups, count = np.argsort(np.argsort(first))[groups], len(first)  # whatever their names
     if count < 2:

@@ -1,8 +1,9 @@
 """Builds the design that a spec asks for, with its placement learned from some training rows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations, groupby
+from itertools import combinations, groupby, product
 
 import numpy as np
 
@@ -56,13 +57,17 @@ def scaling_of(design: Design, spec: Spec) -> Scaling:
     return Scaling(design, is_centred, spec.terms.standardize, np.array(columns, np.intp))
 
 
-def asked_pairs(spec: Spec, features: Sequence[str]) -> list[tuple[str, str]]:
-    """The interactions among these features that the spec names, each once."""
-    in_use = set(features) if spec.terms.interactions else set()
-    chosen = {frozenset(pair): pair for pair in spec.terms.interactions if in_use.issuperset(pair)}
-    if any(len(pair) == 1 for pair in chosen):
+def asked_interactions(spec: Spec, features: Sequence[str]) -> list[tuple[str, ...]]:
+    """Those among these features that the spec names or implies, each once, the pairs first."""
+    places = {name: k for k, name in enumerate(features)} if spec.terms.interactions else {}
+    asked = [own for own in spec.terms.interactions if places.keys() >= {*own}]
+    if any(len({*own}) < len(own) for own in asked):
         raise InputError("An interaction needs two different features. For a square, use poly:2.")
-    return list(chosen.values())
+    triples = [tuple(sorted(own, key=places.__getitem__)) for own in asked if len(own) > 2]
+    pairs = [own for own in asked if len(own) == 2]
+    # A three-way term is read as how its pairs vary, so it brings them along.
+    implied = [pair for triple in triples for pair in combinations(triple, 2)]
+    return [*{frozenset(own): own for own in (*pairs, *implied, *triples)}.values()]
 
 
 def has_two_values(x: Floats) -> bool:
@@ -105,8 +110,12 @@ class _Builder:
             )
         if joint:
             blocks.append(JointGaussian(joint, self._joint_basis(), self.inputs))
-        factors = {name: self._factor(name) for name in {name for pair in pairs for name in pair}}
-        blocks += [Interaction(factors[a], factors[b]) for a, b in pairs]
+        factors = {n: self._factors(n, built.get(n)) for n in {n for own in pairs for n in own}}
+        crossed: dict[tuple[str, ...], Block] = {}
+        for together in pairs:
+            for sides in product(*(factors[name] for name in together)):
+                crossed[together] = Interaction(sides, crossed)
+                blocks.append(crossed[together])
         if groups := self.encoding.groups:
             blocks.append(Indicators(groups, self.encoding.levels[groups], None))
         return Design(blocks, self.fills, self._coarse(), groups=groups)
@@ -125,15 +134,18 @@ class _Builder:
     def _bases(self, feature: str) -> tuple[Basis, ...]:
         return parse_bases(self.own_bases.get(feature, self.spec.terms.basis))
 
-    def _count_terms(self, pairs: list[tuple[str, str]]) -> int:
+    def _count_terms(self, pairs: list[tuple[str, ...]]) -> int:
         """Before anything is built, and to within one term for each category."""
-        levels, total = self.encoding.levels, len(self.encoding.features) - len(self.shaped)
-        for name in self.shaped:
-            if name in levels:
-                total += len(levels[name])
-            else:
-                total += sum(b.size * (1 + KINDS[b.kind].periodic) for b in self._bases(name)) or 1
-        return total + sum(len(levels.get(a, "x")) * len(levels.get(b, "x")) for a, b in pairs)
+        levels = self.encoding.levels
+        sizes = {
+            name: len(levels[name])
+            if name in levels
+            else sum(b.size * (1 + KINDS[b.kind].periodic) for b in self._bases(name)) or 1
+            for name in self.shaped
+        }
+        crossed = {n: sizes[n] for n in sizes if n in levels or self.spec.terms.basis_interactions}
+        alone = len(self.encoding.features) - len(sizes) + sum(sizes.values())
+        return alone + sum(math.prod(crossed.get(name, 1) for name in own) for own in pairs)
 
     def _blocks_of(self, feature: str) -> list[Block]:
         """Nothing for a plain feature."""
@@ -168,12 +180,18 @@ class _Builder:
         reference = levels.index(chosen) if chosen in levels else 0
         return code_category(feature, levels, reference, self.conventions, spanned)
 
-    def _factor(self, feature: str) -> Factor:
-        is_category = feature in self.encoding.levels
-        block = self._category(feature, True) if is_category else self._linear([feature])
+    def _factors(self, feature: str, own: list[Block] | None) -> list[Factor]:
+        """`own` are the feature's blocks, unless it is plain."""
+        if feature in self.encoding.levels:
+            return [self._factor(self._category(feature, True))]
+        if not (own and self.spec.terms.basis_interactions):
+            return [self._factor(self._linear([feature]))]
+        return [self._factor((block.readable() or [block])[0]) for block in own]
+
+    def _factor(self, block: Block) -> Factor:
         if not self.conventions.centred:
             return Factor(block, np.zeros(len(block.names)))
-        if not is_category:
+        if (feature := block.features[0]) not in self.encoding.levels:
             return Factor(block, np.average(block.columns(self.inputs), 1, self.rows.weights))
         count = len(self.encoding.levels[feature])
         shares = np.bincount(self.inputs[feature].astype(np.intp), self.rows.weights, count)
@@ -182,12 +200,13 @@ class _Builder:
         )
         return Factor(block, block.columns(each_level) @ (shares / shares.sum()))
 
-    def _pairs(self) -> list[tuple[str, str]]:
+    def _pairs(self) -> list[tuple[str, ...]]:
         features = [name for name in self.encoding.features if name != self.encoding.groups]
         if self.spec.terms.all_interactions:
             check_size(len(self.dataset.training), len(features) * (len(features) + 1) // 2)
-            return list(combinations(features, 2))
-        return asked_pairs(self.spec, features)
+            triples = [own for own in asked_interactions(self.spec, features) if len(own) > 2]
+            return [*combinations(features, 2), *triples]
+        return asked_interactions(self.spec, features)
 
     def _joint_features(self) -> list[str]:
         joint = [name for name in self.spec.terms.joint_features if name in self.encoding.features]

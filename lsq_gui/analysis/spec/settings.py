@@ -111,6 +111,12 @@ class DataSettings:
     date_unit: str = option("day", NAME, "The unit of dates and their periods.", choices=DATE_UNITS)
 
 
+def _crosses_a_basis(spec: "Spec") -> bool:
+    terms, crossed = spec.terms, [name for own in spec.terms.interactions for name in own]
+    crossed += spec.data.features or () if terms.all_interactions else ()
+    return _has_given_terms(spec) and any(parse_bases(terms.basis_of(name)) for name in crossed)
+
+
 def _has_joint_basis(spec: "Spec") -> bool:
     return len(spec.terms.joint_features) > 1 and _has_given_terms(spec)
 
@@ -128,13 +134,23 @@ class TermSettings:
     )
     bases: Pairs = option((), kinds.BY_FEATURE)  # in place of `basis`
     references: Pairs = option((), kinds.BY_FEATURE, "The reference levels of categories.")
-    interactions: Pairs = option(
+    interactions: tuple[tuple[str, ...], ...] = option(
         (),
-        kinds.FEATURE_PAIRS,
-        "Pairs of features, or all.",
+        kinds.CROSSINGS,
+        "Pairs or triples of features, or all for every pair.",
+        check=(
+            lambda asked: all(1 < len(own) < 4 for own in asked),
+            "Cross two features or three.",
+        ),
         applies=lambda spec: not spec.estimator.has_formula,
     )
     all_interactions: bool = option(False, SWITCH, applies=_has_given_terms)
+    basis_interactions: bool = option(
+        False,
+        SWITCH,
+        "Interactions use the features' bases, so that each group gets its own curve.",
+        applies=_crosses_a_basis,
+    )
     joint_features: tuple[str, ...] = option(
         (), COLUMNS, "Put Gaussian bumps over these together.", applies=_has_joint_basis
     )
@@ -433,7 +449,7 @@ class Spec:
         sd = None if FAMILIES[name].link else self.data.sd
         return self.rescaled(family=name, sd=sd).with_a_usable_rule()
 
-    def with_pair(self, pair: tuple[str, str], is_wanted: bool) -> "Spec":
+    def with_pair(self, pair: tuple[str, ...], is_wanted: bool) -> "Spec":
         """A model that finds its own pairs is also kept from finding one that is not wanted."""
         asked, barred = (
             tuple(own for own in self.get(keyword) if {*own} != {*pair})

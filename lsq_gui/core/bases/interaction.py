@@ -1,4 +1,9 @@
-"""Products of two features' columns."""
+"""Products of the columns of two or three features."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from itertools import product
 
 import numpy as np
 
@@ -9,7 +14,7 @@ from lsq_gui.core.double_double import DoubleDouble
 
 
 class Factor:
-    """One side of a product: a linear or categorical block, less its training means.
+    """One feature's side of a product: a block less its training means.
 
     Centring keeps a penalised fit from depending on where a feature has its zero.
     """
@@ -37,39 +42,53 @@ class Factor:
         return Factor(block, -np.linalg.solve(matrix.T, self.expansion()[0])), matrix
 
 
+def _crossed(left: Floats, right: Floats) -> Floats:
+    return np.asarray(np.kron(left, right), np.float64)
+
+
 class Interaction(Block):
     shares_scale = True
 
-    def __init__(self, left: Factor, right: Factor) -> None:
-        self.left, self.right = left, right
-        self.features = left.block.features + right.block.features
-        self.names = [f"{a}:{b}" for a in left.block.names for b in right.block.names]
+    def __init__(self, factors: Sequence[Factor], pairs: Mapping[tuple[str, ...], Block]) -> None:
+        """With three factors, `pairs` has the interactions of each two, by their features."""
+        self.factors, self._pairs = tuple(factors), pairs
+        self.features = tuple(own.block.features[0] for own in factors)
+        self.names = [*map(":".join, product(*(own.block.names for own in factors)))]
 
     @property
     def most_rank(self) -> int:
-        return self.left.block.most_rank * self.right.block.most_rank
+        return math.prod(own.block.most_rank for own in self.factors)
 
     def write(self, inputs: Inputs, out: Floats) -> None:
-        products = self.left.columns(inputs)[:, None] * self.right.columns(inputs)
-        out[:] = products.reshape(out.shape)
+        def times(left: Floats, right: Floats) -> Floats:
+            return (left[:, None] * right).reshape(len(left) * len(right), inputs.count)
+
+        out[:] = reduce(times, (own.columns(inputs) for own in self.factors))
 
     def formulas(self, symbols: Symbols) -> list[Formula]:
-        left, right = self.left.formulas(symbols), self.right.formulas(symbols)
-        return [Product((a, b)) for a in left for b in right]
+        return [*map(Product, product(*(own.formulas(symbols) for own in self.factors)))]
+
+    def _owner_of(self, features: tuple[str, ...]) -> str:
+        if len(features) == 1:
+            return features[0]
+        block = self if features == self.features else self._pairs[features]
+        return block.owner or ":".join(features)
 
     def expansion(self) -> Expansion:
-        left, right = self.left.block, self.right.block
-        names, owners = list(right.names), list(right.owners)
-        for name, owner in zip(left.names, left.owners, strict=True):
-            names += [name, *(f"{name}:{other}" for other in right.names)]
-            owners += [owner, *self.owners[: len(right.names)]]
-        matrix = np.kron(self.left.expansion(), self.right.expansion())
-        return Expansion(names, owners, DoubleDouble.of(np.asarray(matrix, np.float64)))
+        names, owners = [], []
+        for terms in [*product(*([None, *own.block.names] for own in self.factors))][1:]:
+            used = {
+                f: term for f, term in zip(self.features, terms, strict=True) if term is not None
+            }
+            names.append(":".join(used.values()))
+            owners.append(self._owner_of(tuple(used)))
+        matrix = reduce(_crossed, (own.expansion() for own in self.factors))
+        return Expansion(names, owners, DoubleDouble.of(matrix))
 
     def readable(self) -> tuple[Block, Floats] | None:
-        (left, to_left), (right, to_right) = self.left.readable(), self.right.readable()
-        if left is self.left and right is self.right:
+        factors, matrices = zip(*(own.readable() for own in self.factors), strict=True)
+        if factors == self.factors:
             return None
-        product = Interaction(left, right)
-        product.owner = self.owner
-        return product, np.asarray(np.kron(to_left, to_right), np.float64)
+        other = Interaction(factors, self._pairs)
+        other.owner = self.owner
+        return other, reduce(_crossed, matrices)

@@ -6,7 +6,17 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Basis, BasisKind, Block, Inputs, Training
-from lsq_gui.core.bases.formulas import Named, Ratio, Symbols, Terms, call, power, shifted
+from lsq_gui.core.bases.formulas import (
+    Formula,
+    Named,
+    Ratio,
+    Symbols,
+    Terms,
+    call,
+    power,
+    shifted,
+    sum_of,
+)
 from lsq_gui.messages import counted
 
 
@@ -41,6 +51,9 @@ class Spline(Block):
     @property
     def in_words(self) -> str:
         return f"natural cubic spline of {counted(len(self.names), 'piece')}"
+
+    def formulas(self, symbols: Symbols) -> list[Formula]:
+        return [sum_of(self.curve(symbols, column)) for column in np.eye(len(self.names))]
 
     def curve(self, symbols: Symbols, coefficients: Floats) -> Terms:
         """The spline as a formula: what each cubic piece has added by x, and the straight ends.

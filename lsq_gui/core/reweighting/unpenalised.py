@@ -132,7 +132,7 @@ def _improved(x: Floats, y: Floats, w: Floats, steps: int) -> tuple[Floats, Floa
     return w, m_scales(y - w @ x, spare, 30, scales)
 
 
-def _s_estimate(x: Floats, y: Floats) -> tuple[Floats, float]:
+def s_estimate(x: Floats, y: Floats) -> tuple[Floats, float]:
     """The fit whose residuals have the least robust scale, from exact fits to random rows."""
     rng, width = np.random.default_rng(0), len(x)
     some = rng.permutation(len(y))[: max(_MAX_SEARCHED_ROWS, 5 * width)]
@@ -151,7 +151,7 @@ def mm_estimate(objective: Objective) -> Estimate:
     """The bisquare fit at the scale of the S estimate, and starting from it."""
     coordinates, rows = objective.coordinates, np.flatnonzero(objective.weights[0])
     roots = np.sqrt(coordinates.source.weights_at(rows))
-    first, scale = _s_estimate(coordinates.at(rows) * roots, objective.target[rows] * roots)
+    first, scale = s_estimate(coordinates.at(rows) * roots, objective.target[rows] * roots)
     scale = max(scale, 1e-13 * float(np.abs(objective.target[rows]).mean()))
     own = replace(objective, family=Bisquare(), scales=np.array([scale]))
     none = np.zeros(coordinates.width)

@@ -50,6 +50,15 @@ def functions(path: Ridge, columns: Floats, constants: Floats | None = None) -> 
     return Functions(free, along, outside, draws, estimable)
 
 
+def estimable_combinations(path: Ridge, columns: Floats) -> Floats:
+    """A column for each mixture of the functions columnsᵀw that the data determine."""
+    count, vectors = columns.shape[1], path.spectrum.vectors
+    scaled = path.problem.project(np.vstack([columns, np.zeros(count)]), np.zeros(count))[0][:-1]
+    lengths = np.sqrt(squared_norms(scaled.T)).clip(1e-300)
+    _, sizes, mixtures = np.linalg.svd((scaled - vectors.T @ (vectors @ scaled)) / lengths, False)
+    return np.asarray((mixtures[sizes <= path.spectrum.tolerance] / lengths).T)
+
+
 def whitened(path: Ridge, of: Functions, lam: float = 0.0) -> Floats:
     """U with UᵀU = aᵀ(ΦᵀVΦ + nλI)⁺a for the functions a, over the directions in the data."""
     along = of.along / np.sqrt(path.spectrum.eigenvalues + lam)[:, None]

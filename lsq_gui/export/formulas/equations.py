@@ -1,6 +1,7 @@
 """The fitted model as one formula that reproduces its predictions, in text and in LaTeX."""
 
 import math
+from itertools import product
 
 import numpy as np
 
@@ -29,6 +30,11 @@ _MAX_LINE_LENGTH = 88
 _NOT_UNIQUE = "(Some terms depend on others. This holds only for rows where they do so too.)"
 
 
+def _product(terms: list[tuple[Formula, float]]) -> tuple[Formula, float]:
+    factors = tuple(formula for formula, _ in terms)
+    return factors[0] if len(terms) == 1 else Product(factors), math.prod(far for _, far in terms)
+
+
 class _Model:
     """Any coefficients on a fit's design, the intercept first. `size` is their usual sum's."""
 
@@ -53,6 +59,9 @@ class _Model:
         found: dict[tuple[str, str], tuple[Formula | None, float] | None]
         found = {("", INTERCEPT): (None, 1.0)}
         for block in self._fit.design.blocks:
+            sides = [own.block for own in block.factors] if isinstance(block, Interaction) else []
+            if not all(isinstance(side, _MULTIPLIED_OUT) for side in sides):
+                return None
             named = block.expansion() or block
             keys = list(zip(named.owners, named.names, strict=True))
             own = self._plain(block) if isinstance(block, _MULTIPLIED_OUT) else [None] * len(keys)
@@ -78,11 +87,8 @@ class _Model:
                     extents = np.cumprod(np.full(degree, symbols.extent(block.features[0])))
                 return [(power(x, k), extent) for k, extent in enumerate(extents.tolist(), 1)]
             case Interaction():
-                right = self._plain(block.right.block)
-                terms = list(right)
-                for a, extent in self._plain(block.left.block):
-                    terms += [(a, extent), *((Product((a, b)), extent * far) for b, far in right)]
-                return terms
+                sides = [[None, *self._plain(own.block)] for own in block.factors]
+                return [_product([*filter(None, terms)]) for terms in product(*sides)][1:]
         indicators = (block.readable() or [block])[0]
         return [(column, 1.0) for column in indicators.formulas(symbols)]
 

@@ -20,6 +20,7 @@ from lsq_gui.views.slices import find_period
 _SLIDER_SIZES = 40  # larger ones are typed
 _STEPS_A_DECADE = 40
 _VALUE_WIDTH = 58
+_VARIES = ""
 _TRENDS = {"poly:1": "Linear", "poly:2": "Quadratic", "poly:3": "Cubic", "spline:5": "Spline"}
 
 
@@ -41,7 +42,7 @@ class BasisEditor(Form):
             "Set the basis for all numeric features at once, or for one.",
             lambda spec: len(spec.data.features or ()) > 1,
         )
-        self.kind = Choice({LINEAR: "Linear", **{name: kind.title for name, kind in KINDS.items()}})
+        self.kind = Choice()
         self.kind.picked.connect(self._set_kind)
         self.add("Basis", self.kind, when=lambda _: not self._is_category())
         self._add_size()
@@ -163,9 +164,21 @@ class BasisEditor(Form):
 
     def _bases(self) -> tuple[Basis, ...]:
         spec = self._controller.spec
-        return parse_bases(
-            spec.terms.basis if self.feature is None else spec.terms.basis_of(self.feature)
-        )
+        if self.feature is not None:
+            return parse_bases(spec.terms.basis_of(self.feature))
+        return next(iter(in_use)) if len(in_use := self._bases_in_use()) == 1 else ()
+
+    def _bases_in_use(self) -> set[tuple[Basis, ...]]:
+        """Those of the numeric features."""
+        spec, choices = self._controller.spec, self._controller.choices
+        names = [
+            name
+            for name in (spec.data.features or () if spec.terms.bases else ())
+            if name not in spec.data.categorical
+            and not (choices and choices.columns.kinds.get(name) == "text")
+        ]
+        own = dict(spec.terms.bases)
+        return {parse_bases(own.get(name, spec.terms.basis)) for name in names or [""]}
 
     def _kind(self) -> BasisKind | None:
         bases = self._bases()
@@ -186,7 +199,7 @@ class BasisEditor(Form):
         old = self._bases()
         if name == LINEAR:
             self._set_bases(())
-        elif not old or old[-1].kind != name:
+        elif name != _VARIES and (not old or old[-1].kind != name):
             new = Basis(name, KINDS[name].default_size)
             keeps_trend = KINDS[name].periodic and old and old[0].kind == POLYNOMIAL.name
             self._set_bases((old[0], new) if keeps_trend else parse_bases(str(new)))
@@ -219,7 +232,10 @@ class BasisEditor(Form):
         self.scope.offer_names(features, {None: "All features"})
         self.scope.show_value(self.feature)
         bases, kind = self._bases(), self._kind()
-        self.kind.show_value(kind.name if kind else LINEAR)
+        varies = self.feature is None and len(self._bases_in_use()) > 1
+        titles = {LINEAR: "Linear", **{name: own.title for name, own in KINDS.items()}}
+        self.kind.offer({_VARIES: "Differs by feature", **titles} if varies else titles)
+        self.kind.show_value(_VARIES if varies else kind.name if kind else LINEAR)
         self.kind.setToolTip(
             tip(kind.summary if kind else "The feature as it is. Choose a basis to fit a curve.")
         )

@@ -32,14 +32,19 @@ def _has_all_pairs(spec: Spec) -> bool:
     return spec.terms.all_interactions and spec.applies("all_interactions")
 
 
+def _may_have_triples(spec: Spec) -> bool:
+    return len(spec.data.features or ()) > 2 and spec.applies("basis")
+
+
 def _has_joint_bumps(spec: Spec) -> bool:
     return bool(spec.terms.joint_features) and spec.applies("basis")
 
 
-def _chosen_pairs(spec: Spec) -> dict[tuple[str, str], str]:
+def _chosen_pairs(spec: Spec) -> dict[tuple[str, ...], str]:
     """Those that the user has asked for or against, the latest first."""
     barred = spec.get("without_pairs") if spec.applies("without_pairs") else ()
-    asked = {pair: " × ".join(pair) for pair in reversed(spec.terms.interactions)}
+    least = 2 + _has_all_pairs(spec)
+    asked = {own: " × ".join(own) for own in spec.terms.interactions[::-1] if len(own) >= least}
     return asked | {pair: "not " + " × ".join(pair) for pair in reversed(barred)}
 
 
@@ -92,7 +97,7 @@ class ModelPanel(QWidget):
             "Let each feature's slope depend on each other feature.",
             lambda spec: _has_several(spec) and spec.applies("all_interactions"),
         )
-        self.pair = Choice(), Choice()
+        self.pair, self.third = (Choice(), Choice()), Choice()
         self.add_pair = IconButton(
             self._shell.theme, "plus", "Add this interaction", self._add_pair
         )
@@ -104,13 +109,13 @@ class ModelPanel(QWidget):
             "Interact",
             row(*self.pair, self.add_pair, spacing=3),
             "Choose two features, then press +.",
-            lambda spec: _has_several(spec) and not _has_all_pairs(spec),
+            lambda spec: (
+                _may_have_triples(spec) or (_has_several(spec) and not _has_all_pairs(spec))
+            ),
         )
-        form.add(
-            "In use",
-            row(self.pairs, self._remove_pair, spacing=3),
-            when=lambda spec: _chosen_pairs(spec) and not _has_all_pairs(spec),
-        )
+        form.add("With", self.third, "A third feature makes it three-way.", _may_have_triples)
+        form.add("In use", row(self.pairs, self._remove_pair, spacing=3), when=_chosen_pairs)
+        form.add("", form.bind("basis_interactions", Switch("Interactions use the bases")))
         self._joins, self.joint = Switch("Joint Gaussian bumps"), CheckList("joint features")
         self._joins.picked.connect(
             lambda on: controller.change(joint_features=tuple(self._numeric()[: 2 * on]))
@@ -140,9 +145,11 @@ class ModelPanel(QWidget):
         return fit.dataset.encoding.numeric if fit else []
 
     def _add_pair(self) -> None:
-        controller, pair = self._shell.controller, (self.pair[0].value, self.pair[1].value)
-        if pair[0] != pair[1] and not {pair, pair[::-1]} & set(controller.spec.terms.interactions):
-            controller.set_spec(controller.spec.with_pair(pair, True))
+        controller, spec = self._shell.controller, self._shell.controller.spec
+        chosen = (*self.pair, self.third) if _may_have_triples(spec) else self.pair
+        crossed = tuple(dict.fromkeys(own.value for own in chosen if own.value is not None))
+        if len(crossed) > 1 and {*crossed} not in map(set, spec.terms.interactions):
+            controller.set_spec(spec.with_pair(crossed, True))
 
     def _drop_pair(self) -> None:
         controller = self._shell.controller
@@ -169,6 +176,9 @@ class ModelPanel(QWidget):
             chosen, features = choice.value, spec.data.features or ()
             choice.offer_names(features)
             choice.show_value(chosen if chosen in features else next(iter(features[place:]), None))
+        chosen = self.third.value
+        self.third.offer_names(features, {None: "No third feature"})
+        self.third.show_value(chosen if chosen in features else None)
         self.pairs.offer(_chosen_pairs(spec))
         self._joins.show_value(bool(spec.terms.joint_features))
         if spec.terms.joint_features:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QTabBar
 from lsq_gui.analysis.comparison.search import automatic_rival
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.models import MODELS
+from lsq_gui.ui.panels.advice_card import AdviceCard
 from lsq_gui.ui.panels.term_table import TermTable
 from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
@@ -35,7 +36,7 @@ _PAGE_TIPS = {
     "coefficients": "Coefficients in the data's own units",
     "standardised": "Standardised: per standard deviation of each term",
     "intervals": "Confidence intervals",
-    "tests": "F tests, σ, likelihood and information criteria",
+    "tests": "Analysis of variance, σ, likelihood and information criteria",
 }
 _MAX_HEADLINES = 8
 _EQUATION_LINES = 4
@@ -98,8 +99,10 @@ class ResultPanel(QueryView):
         formula = holding(row(self.equation, column(self.copy, None), margin=8, spacing=2), "card")
         self.heading = heading("Result")
         below = self.pages, self.table, self._statistics_card, self.caveat
-        layout = column(self.heading, self.title, scores, self._offer_card, formula, *below)
-        layout.setStretch(6, 1)
+        self.advice = AdviceCard(shell)
+        above = self.heading, self.title, scores, self.advice, self._offer_card, formula
+        layout = column(*above, *below)
+        layout.setStretch(7, 1)
         self.setLayout(layout)
 
     def _page(self) -> str:

@@ -14,7 +14,7 @@ from lsq_gui.ui.widgets.basics import column, guarded, tip
 from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, ROW_HEIGHT, Index, Role, plain_table
 from lsq_gui.views.result import Terms
 
-_WIDEST = {"number": "−0.08888", "short": "0.0888", "p": "<0.001", "share": "100%"}
+_WIDEST = {"whole": "0", "number": "−0.08888", "short": "0.0888", "p": "<0.001", "share": "100%"}
 _LONG_LIST = 30
 _MEASURED_ROWS = 40
 
@@ -174,6 +174,7 @@ class TermTable(QWidget):
             is_number = len(sizes) and shown.style in ("number", "short")
             ends = (sizes.min(), sizes.max()) if is_number else ()
             texts = [_WIDEST[shown.style], *(shown.text(-1.0011 * end) for end in ends)]
+            texts += [shown.text(sizes.max(initial=0))] * (shown.style == "whole")
             width = max(max(map(advance, texts)) + 12, advance(shown.short_title) + 16)
             if is_new or width > header.sectionSize(place):
                 header.setSectionResizeMode(place, QHeaderView.ResizeMode.Fixed)
@@ -186,7 +187,12 @@ class TermTable(QWidget):
     def _fit_rows(self) -> None:
         """Long names get two lines."""
         header, metrics = self.view.horizontalHeader(), self.view.fontMetrics()
-        room = self.width() - 26 - sum(header.sectionSize(k) for k in range(1, header.count()))
+        is_marked = any(own is not None for own in self.model.terms.colours[:_MEASURED_ROWS])
+        room = (
+            self.width()
+            - (26 if is_marked else 12)
+            - sum(header.sectionSize(k) for k in range(1, header.count()))
+        )
         names = all_shortened(self.model.terms.names[:_MEASURED_ROWS])
         is_tight = 3 * sum(metrics.horizontalAdvance(name) > room for name in names) > len(names)
         self.view.verticalHeader().setDefaultSectionSize(

@@ -6,8 +6,8 @@ from itertools import product
 
 from PySide6.QtWidgets import QGridLayout
 
-from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.messages import Message
+from lsq_gui.ui.panels.advice_card import entry_for
 from lsq_gui.ui.plots.card import FigureView, QueryView, grid_of, option
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import column, holding, label
@@ -16,6 +16,7 @@ from lsq_gui.ui.widgets.tables import LEFT, RIGHT
 from lsq_gui.views.context import Context, State, Unavailable
 from lsq_gui.views.diagnose import figures as diagnose
 from lsq_gui.views.diagnose.families import classified
+from lsq_gui.views.diagnose.remarks import Remarks, remarks
 
 
 def _errors(context: Context, threshold: float) -> list[list[str]]:
@@ -46,7 +47,7 @@ class _ErrorTable(QueryView):
 
 class DiagnoseTab(QueryView):
     def __init__(self, shell: Shell) -> None:
-        super().__init__(shell, lambda: diagnose.remarks, self._show_remarks)
+        super().__init__(shell, lambda: remarks, self._show_remarks)
         self.against = option(shell, "residuals against", {None: "vs fitted"})
         self.fourth = option(
             shell,
@@ -66,7 +67,7 @@ class DiagnoseTab(QueryView):
         self.errors = _ErrorTable(shell, lambda: self._threshold)
         self.views[1].card.layout().addWidget(self.errors)  # type: ignore[union-attr]
         shell.controller.work_changed.connect(lambda: setattr(self, "_threshold", 0.5))
-        self.remarks = MessageList(shell.theme, 130)
+        self.remarks = MessageList(shell.theme, 170)
         layout = column(
             holding(column(self.remarks, margin=6), "card"), grid_of(*self.views), spacing=8
         )
@@ -78,11 +79,7 @@ class DiagnoseTab(QueryView):
         self._threshold = threshold
         self.shell.controller.refresh()
 
-    def _apply(self, remedy: Spec) -> None:
-        if not self.shell.controller.stale:  # else it is a remedy for an earlier model
-            self.shell.controller.set_spec(remedy)
-
-    def _show_remarks(self, remarks: diagnose.Remarks | Unavailable) -> None:
+    def _show_remarks(self, remarks: Remarks | Unavailable) -> None:
         controller = self.shell.controller
         if choices := controller.choices:
             self.against.offer_names(choices.names, {None: "vs fitted"})
@@ -96,14 +93,5 @@ class DiagnoseTab(QueryView):
         if isinstance(remarks, Unavailable):
             self.remarks.show_entries([Entry(Message("waiting", remarks.reason))])
             return
-        entries = [
-            Entry(
-                found.message,
-                {found.action: partial(self._apply, found.remedy)} if found.remedy else {},
-            )
-            for found in remarks.findings
-        ]
-        lead = "" if entries else "Nothing stands out. "
-        self.remarks.show_entries(
-            [*entries, Entry(Message("conditioning", lead + remarks.conditioning))]
-        )
+        entries = [entry_for(self.shell, remark) for remark in remarks.remarks]
+        self.remarks.show_entries([*entries, *map(Entry, remarks.notes)])

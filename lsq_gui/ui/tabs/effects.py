@@ -7,18 +7,27 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, QSignalBlocker, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QStackedWidget,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
+from lsq_gui.analysis.inference.means import factors
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.messages import shortened
 from lsq_gui.ui.plots.card import PlotCard, QueryView, grid_of
 from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.tabs.means import MeansPage
 from lsq_gui.ui.widgets.basics import button, column, guarded, holding, label, row, tip
-from lsq_gui.ui.widgets.inputs import Choice, Switch
+from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Switch
 from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, Index, Role, plain_table
 from lsq_gui.views.context import Unavailable
 from lsq_gui.views.effects.ranking import PAGE_SIZE, Effects, effects
 
+_MAX_SCANNED_ROWS = 20_000  # for numbers with a few values, between two frames
 _NOTHING = Effects([], {}, [], np.empty(0), [], "", {})
 _IMPORTANCE = "How much it typically moves a prediction: the standard deviation of its effect."
 
@@ -65,7 +74,7 @@ class _Bar(QStyledItemDelegate):
         painter.fillRect(bar, self._theme.colours.of("accent", 0.22))
 
 
-class EffectsTab(QueryView):
+class EffectsPage(QueryView):
     def __init__(self, shell: Shell) -> None:
         super().__init__(shell, lambda: partial(effects, chosen=self._chosen), self._show)
         self._chosen: str | None = None
@@ -155,6 +164,32 @@ class EffectsTab(QueryView):
         self.partner.show_value(None)
 
 
+class EffectsTab(QWidget):
+    def __init__(self, shell: Shell) -> None:
+        super().__init__()
+        self._shell, self._stack = shell, QStackedWidget()
+        self.features, self.means = EffectsPage(shell), MeansPage(shell)
+        for page in (self.features, self.means):
+            self._stack.addWidget(page)
+        self.modes = ButtonRow({0: "Features", 1: "Group means"})
+        self.modes.setFixedWidth(236)
+        self.modes.picked.connect(self._stack.setCurrentIndex)
+        self.modes.show_value(0)
+        self.setLayout(column(self.modes, self._stack, spacing=8))
+        shell.controller.results_changed.connect(self._follow_results)
+        self._follow_results()
+
+    def _follow_results(self) -> None:
+        if fit := self._shell.controller.shown:
+            has_groups = fit.dataset.encoding.levels or (
+                fit.count <= _MAX_SCANNED_ROWS and factors(fit.analysis)
+            )
+            self.modes.setVisible(bool(has_groups and not fit.curve))
+            if self.modes.isHidden() and self._stack.currentIndex():
+                self.modes.show_value(0)
+                self._stack.setCurrentIndex(0)
+
+
 def _with_feature(spec: Spec, features: tuple[str, ...], keyword: str, is_on: bool) -> Spec:
     others = tuple(name for name in spec.get(keyword) if name not in features)
     return spec.changed(**{keyword: others + features if is_on else others})
@@ -165,4 +200,4 @@ def _with_partner(spec: Spec, features: tuple[str, ...], partner: str | None) ->
 
 
 def _without(spec: Spec, features: tuple[str, ...]) -> Spec:
-    return spec.with_pair((features[0], features[1]), False)
+    return spec.with_pair(features, False)

@@ -6,12 +6,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from lsq_gui.messages import InputError
+from lsq_gui.analysis.prediction.optimum import Goal
+from lsq_gui.messages import InputError, Message
 from lsq_gui.ui.plots.card import FigureView, PlotCard, QueryView, grid_of, option
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.predicted_rows import PredictedRows
 from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, button, column, holding, label, row
-from lsq_gui.ui.widgets.entries import TextField, parse_number
+from lsq_gui.ui.widgets.entries import Number, TextField, parse_number
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice
 from lsq_gui.views.context import Unavailable
 from lsq_gui.views.effects.ranking import breakdown_figure
@@ -29,6 +30,13 @@ class _ProfileCard(PlotCard):
         for control in (self.entry, self.levels):
             control.setFixedWidth(92)
             self.header.addWidget(control)
+        self.lock = IconButton(
+            tab.shell.theme,
+            "lock-open-variant-outline",
+            "Hold it while the best settings are sought",
+            lambda: tab.hold(self.feature),
+        )
+        self.header.addWidget(self.lock)
         self.entry.picked.connect(self._type)
         self.levels.picked.connect(lambda level: tab.set_value(self.feature, level))
         self.plot.dragged.connect(self._drag)
@@ -36,6 +44,9 @@ class _ProfileCard(PlotCard):
     def show_profile(self, profile: profiler.Profile) -> None:
         self.feature, levels = profile.feature, profile.figure.x.levels
         self.present(profile.figure)
+        self.lock.use_icon(
+            "lock" if self.feature in self._tab.held else "lock-open-variant-outline"
+        )
         self.entry.setVisible(levels is None)
         self.levels.setVisible(levels is not None)
         self.levels.offer_names(levels or ())
@@ -73,6 +84,7 @@ class PredictTab(QWidget):
         super().__init__()
         self.shell, self._page = shell, 0
         self._values: dict[str, float | str] = {}
+        self.held: set[str] = set()
         self.modes = ButtonRow({0: "Profiler", 3: "Breakdown", 1: "Map", 2: "Rows"})
         self.modes.setFixedWidth(340)
         self.across, self.up = option(shell, "map across", {}), option(shell, "map up", {})
@@ -90,7 +102,7 @@ class PredictTab(QWidget):
             self._stack.addWidget(page)
         self.modes.picked.connect(self._stack.setCurrentIndex)
         self.modes.show_value(0)
-        self.setLayout(column(row(self.modes, None), self._stack, spacing=8))
+        self.setLayout(column(row(self.modes, None, self._build_goals()), self._stack, spacing=8))
         shell.controller.results_changed.connect(self._follow_results)
         shell.controller.work_changed.connect(self._reset)
 
@@ -102,6 +114,38 @@ class PredictTab(QWidget):
         self._values[feature] = value
         self.shell.controller.report(None)
         self.shell.controller.refresh()
+
+    def hold(self, feature: str) -> None:
+        self.held ^= {feature}
+        self.shell.controller.refresh()
+
+    def _seek(self, goal: Goal | None) -> None:
+        controller = self.shell.controller
+
+        def show(found: tuple[profiler.Values, Message]) -> None:
+            if controller.shown is fit:
+                self._values = dict(found[0])
+                controller.report(found[1])
+                controller.refresh()
+
+        if (fit := controller.shown) and goal is not None and not controller.stale:
+            work = partial(profiler.best_values, fit, goal, self.values, frozenset(self.held))
+            controller.run("Searching", work, show)
+
+    def _build_goals(self) -> QWidget:
+        self.goal = Number("a value", is_signed=True)
+        self.goal.setAccessibleName("Value to reach")
+        self.goal.setFixedWidth(76)
+        self.goal.picked.connect(self._seek)
+        self.goal.refused.connect(self.shell.controller.refuse)
+        within = "prediction within the range of the data. A locked feature stays as it is."
+        buttons = [
+            button("Maximise", partial(self._seek, "max"), f"Find the highest {within}"),
+            button("Minimise", partial(self._seek, "min"), f"Find the lowest {within}"),
+        ]
+        goals = holding(row(*buttons, label("Reach", "quiet"), self.goal))
+        self.modes.picked.connect(lambda page: goals.setVisible(page == 0))
+        return goals
 
     def _explain(self, values: profiler.Values) -> None:
         self._values = dict(values)
@@ -118,7 +162,7 @@ class PredictTab(QWidget):
         return self.rows.isVisible()
 
     def _reset(self) -> None:
-        self._values, self._page = {}, 0
+        self._values, self._page, self.held = {}, 0, set()
         self.shell.controller.refresh()
 
     def _turn(self, pages: int) -> None:

@@ -13,6 +13,7 @@ from lsq_gui.data import Table, read_pasted, read_table
 from lsq_gui.export.tables import as_cells, save_table
 from lsq_gui.messages import Message
 from lsq_gui.ui.dialogs import TABLE_FILES, ask_to_open, ask_to_save
+from lsq_gui.ui.panels.advice_card import AdviceCard
 from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import button, column, holding, label, row, tip
@@ -56,7 +57,8 @@ class PredictedRows(QueryView):
         for place in (1, 3):
             self._bench.layout().setStretch(place, 1)  # type: ignore[union-attr]
         top = row(self.source, *inputs, None, *self._outputs)
-        self.setLayout(column(top, self._bench, self._status, self.view))
+        self.advice = AdviceCard(shell, is_whole=True)
+        self.setLayout(column(top, self._bench, self._status, self.advice, self.view))
         shell.controller.work_changed.connect(self._forget)
         shell.controller.status_changed.connect(self._allow_output)
         self._allow_output()

@@ -114,7 +114,7 @@ def column(*parts: Part, spacing: int = 6, margin: int = 0) -> QBoxLayout:
 
 
 def holding(layout: QLayout, name: str = "clear") -> QFrame:
-    """`name` is "card", "note" or "clear"."""
+    """`name` is "card", "note", "warning" or "clear"."""
     frame = QFrame()
     frame.setObjectName(name)
     frame.setLayout(layout)

@@ -1,4 +1,4 @@
-"""The Diagnose tab's plots and remarks.
+"""The Diagnose tab's plots.
 
 While λ moves they rest on a random sample of the rows; all the rows follow in the background.
 """
@@ -7,10 +7,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lsq_gui.analysis.advice.diagnostics import RowStatistics, row_statistics, variance_inflation
-from lsq_gui.analysis.advice.findings import Finding, findings
+from lsq_gui.analysis.advice.diagnostics import (
+    RowStatistics,
+    all_rows,
+    row_statistics,
+    variance_inflation,
+)
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.pipeline import Fit, Rows
+from lsq_gui.analysis.pipeline import Rows
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.messages import InputError
 from lsq_gui.views import common
@@ -48,16 +52,12 @@ def _prepare(rows: RowStatistics, count: int, most: int) -> _Shown:
     return _Shown(rows, drawn, quantiles, caption)
 
 
-def _all_rows(fit: Fit) -> RowStatistics:
-    return fit.memo("all rows", lambda: row_statistics(fit, fit.dataset.training))
-
-
 def _shown(context: Context) -> _Shown:
     fit, training = context.fit, context.fit.dataset.training
     is_live = fit.design.width <= QUICK_WIDTH
     if fit.count > _LIVE_POINTS or not is_live:
         whole = context.task(
-            fit.memo, "diagnosis", lambda: _prepare(_all_rows(fit), fit.count, 3000)
+            fit.memo, "diagnosis", lambda: _prepare(all_rows(fit), fit.count, 3000)
         )
         if whole.optional() or not is_live:
             return whole.required("Working out the leverages…")
@@ -234,24 +234,3 @@ def inflation_figure(context: Context) -> Figure:
         [Rule(1.0, True, dashed=True), bars],
         "How much the other features widen each one's variance",
     )
-
-
-@dataclass(frozen=True)
-class Remarks:
-    conditioning: str
-    findings: list[Finding]
-
-
-def remarks(context: Context) -> Remarks:
-    fit, analysis = context.fit, context.fit.analysis
-
-    def compute() -> Remarks:
-        if not fit.spec.applies("basis"):
-            text = f"The model has {fit.model.df:.1f} effective parameters."
-            return Remarks(text, findings(fit, _all_rows(fit)))
-        columns = int(analysis.is_fixed.sum()) + analysis.scaling.centred
-        condition = number(analysis.least_squares.spectrum.condition, 3)
-        text = f"The design has rank {analysis.rank:,} of {columns:,}, and condition {condition}."
-        return Remarks(text, findings(fit, _all_rows(fit)))
-
-    return context.task(fit.memo, "remarks", compute).required("Looking at the residuals…")

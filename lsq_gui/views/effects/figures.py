@@ -96,9 +96,7 @@ class _Drawing:
     @lazy
     def on_grid(self) -> Floats:
         mesh = [grid.ravel() for grid in np.meshgrid(*self.grids)]
-        held = [
-            np.full(len(mesh[0]), common.typical_value(self.analysis, n)) for n in self.features[2:]
-        ]
+        held = [np.full(len(mesh[0]), self.analysis.typical_value(n)) for n in self.features[2:]]
         return self.at(Inputs(dict(zip(self.features, mesh + held, strict=True)), len(mesh[0])))
 
     @lazy
@@ -232,6 +230,7 @@ def effect_figure(fit: Fit, name: str) -> Figure:
         for name, grid in zip(features, drawing.grids, strict=False)
         if len(grid) < len(encoding.levels.get(name, ()))
     ]
+    notes += [f"at a typical {name}" for name in features[2:]]
     if not by:
         notes.append(f"{fit.level * 100:g}% intervals" if has_intervals else "No intervals")
     return replace(

@@ -68,13 +68,12 @@ def _means(cut: Slice, is_error: bool) -> list[Layer]:
     return layers
 
 
-def _unknowns(fit: Fit) -> list[Layer]:
+def _unknowns(fit: Fit) -> list[Points]:
     positions = unknown_rows(fit)[:_MAX_UNKNOWNS]
     found = invert_rows(fit, own_rows(fit, positions))["estimate"].to_numpy()
     x = fit.dataset.encoding.encoded(fit.dataset.encoding.numeric[0], found)
     y = fit.transform.forward(fit.dataset.columns.number(fit.target)[positions])
-    low, high = fit.dataset.range_of(fit.dataset.encoding.numeric[0])
-    own = np.abs(x - (low + high) / 2) <= 1.5 * (high - low)  # a far one would flatten the plot
+    own = ~np.isnan(x)
     return [Points(x[own], y[own], "danger", positions[own], "ring", 8, legend="unknowns")]
 
 
@@ -96,7 +95,9 @@ def styled_fit(context: Context, choice: SliceRequest) -> Figure:
         )
     if style.unknowns and has_unknowns(fit) and cut.feature not in fit.dataset.encoding.levels:
         marks = context.later(fit.memo, "drawn unknowns", lambda: _unknowns(fit)) or []
-        figure = replace(figure, layers=[*figure.layers, *marks])
+        heights = limits(*(own.y for own in marks), sum(figure.y.limits) / 2)
+        span = limits(*figure.y.limits, *heights, margin=0)
+        figure = replace(figure, layers=[*figure.layers, *marks], y=replace(figure.y, limits=span))
     figure = cut.log_scale.across(figure) if cut.log_scale else figure
     return with_log_height(figure) if style.log_y else figure
 

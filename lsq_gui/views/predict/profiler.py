@@ -1,6 +1,6 @@
 """The profiler: the prediction along each feature, through one chosen point."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,9 +11,10 @@ from lsq_gui.analysis.inference.intervals import DesignPoints, band_name, interv
 from lsq_gui.analysis.inference.series import clock_of
 from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.analysis.pipeline.encoding import LOG
+from lsq_gui.analysis.prediction.optimum import Goal, optimum
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.messages import listed
+from lsq_gui.messages import Message, listed
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Band, Figure, Handle, Layer, Limits, Rule, limits
@@ -49,9 +50,7 @@ def point(analysis: Analysis, values: Values) -> dict[str, float]:
     """A value for each feature: the user's, or else a typical one."""
     encoding = analysis.dataset.encoding
     found = dict(
-        analysis.memo(
-            "typical", lambda: {n: common.typical_value(analysis, n) for n in encoding.features}
-        )
+        analysis.memo("typical", lambda: {n: analysis.typical_value(n) for n in encoding.features})
     )
     for name in encoding.dates:
         found[name] = to_whole_days(analysis, name, found[name])
@@ -62,6 +61,33 @@ def point(analysis: Analysis, values: Values) -> dict[str, float]:
             own = LOG.forward(np.array(value)) if name in encoding.logged else value
             found[name] = found[name] if np.isnan(own) else float(own)
     return found
+
+
+def best_values(
+    fit: Fit, goal: Goal, values: Values, held: Collection[str]
+) -> tuple[Values, Message]:
+    """The profiler's values for a goal, and what to say of them."""
+    encoding, found = fit.dataset.encoding, optimum(fit, goal, point(fit.analysis, values), held)
+    best: Values = tuple(
+        (
+            name,
+            encoding.format(name, x)
+            if name in encoding.levels
+            else float(np.exp(x))
+            if name in encoding.logged
+            else x,
+        )
+        for name, x in found.at.items()
+    )
+    what = {"max": "The highest", "min": "The lowest"}.get(str(goal), "The nearest")
+    text = f"{what} prediction within the range of the data is {number(found.prediction, 5)}."
+    if found.is_reached and not isinstance(goal, str):
+        text = f"These settings predict {number(goal, 5)}." + " Others may too." * (
+            len(found.at) - len(held) > 1
+        )
+    elif found.at_an_end:
+        text += f" It lies at the end of the range of {listed(found.at_an_end)}."
+    return best, Message("optimum", text, "info" if found.is_reached else "warning")
 
 
 def varied_columns(

@@ -1,0 +1,222 @@
+"""Checks for rows that are not independent: copies, repeated subjects, and neighbours in time."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from lsq_gui.analysis.advice.case import MAX_FEATURES, MAX_ROWS, Case, powers, ranks
+from lsq_gui.analysis.advice.check import (
+    RESIDUALS,
+    Check,
+    Finding,
+    Gravity,
+    Need,
+    Remedy,
+    error_ratio,
+    in_standard_error,
+    spare_rows,
+)
+from lsq_gui.analysis.inference.series import time_columns, time_order
+from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.pipeline.copies import originals
+from lsq_gui.analysis.pipeline.guessing import is_subject
+from lsq_gui.analysis.spec.roles import with_role
+from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.bases.fourier import Fourier
+from lsq_gui.messages import counted
+
+_CHANCE = 0.005
+_MIN_SUBJECTS, _MIN_SUBJECTS_IN_A_SLOPE, _MAX_RANDOM_INTERCEPTS = 5, 13, 1500
+_MIN_LIKENESS = 0.25
+
+
+def _duplicates(case: Case) -> Iterator[Finding]:
+    if (firsts := originals(case.dataset, case.spec)) is None:
+        return
+    positions = case.dataset.training.positions
+    places = np.flatnonzero(firsts != np.arange(len(firsts)))
+    copy, first = (case.row_labels(positions[own[:1]]) for own in (places, firsts[places]))
+    text = (
+        f"{len(places):,} of {counted(len(firsts), 'row')} are copies of others, as {copy} is of "
+        f"{first}, so the standard errors are too small."
+    )
+    excluded = tuple(sorted({*case.spec.data.excluded, *positions[places].tolist()}))
+    remedy = Remedy("Exclude the copies", case.spec.changed(excluded=excluded), in_standard_error)
+    yield Finding(text, [remedy], rows=positions[places])
+
+
+def _subjects(case: Case) -> dict[str, Ints]:
+    """The columns that could name subjects, each with the sample's codes."""
+
+    def find() -> dict[str, Ints]:
+        spec, columns, found = case.spec, case.columns, dict[str, Ints]()
+        taken = {
+            case.fit.target,
+            spec.weighted_by,
+            spec.sizes,
+            spec.curve.by,
+            *case.encoding.levels,
+        }
+        free = [n for n, kind in columns.kinds.items() if n not in taken and kind != "date"]
+        for name in sorted(free, key=lambda name: not is_subject(name))[:MAX_FEATURES]:
+            if columns.kinds[name] == "text":
+                values = columns.levels(name)[1][case.rows.positions].astype(np.float64)
+            elif ((values := columns.number(name)[case.rows.positions]) % 1 != 0).any():
+                continue
+            distinct, codes = np.unique(values, return_inverse=True)
+            least = _MIN_SUBJECTS_IN_A_SLOPE if name in case.encoding.features else _MIN_SUBJECTS
+            if least <= len(distinct) <= len(codes) - max(5, len(codes) / 20):
+                found[name] = codes
+        return found
+
+    return case.fit.memo("subjects", find)
+
+
+def _within(left: Floats, codes: Ints) -> tuple[float, float, Floats]:
+    """The correlation of residuals within a level, its p-value, and each row's level's mean."""
+    from scipy import special
+
+    sizes, count = np.bincount(codes), len(codes)
+    means, levels = (np.bincount(codes, left) / sizes)[codes], len(sizes)
+    between = ((means - left.mean()) ** 2).sum() / (levels - 1)
+    within = max(((left - means) ** 2).sum() / (count - levels), 1e-300)
+    usual = (count - sizes @ sizes / count) / (levels - 1)
+    p = float(special.fdtrc(levels - 1, count - levels, between / within))
+    return float((between - within) / (between + (usual - 1) * within)), p, means
+
+
+def _is_an_amount(case: Case, name: str, means: Floats) -> bool:
+    """Whether the levels' means follow their numbers, or a feature's numbers have gaps."""
+    if case.columns.kinds[name] == "text" or is_subject(name):
+        return False
+    x = case.columns.number(name)[case.rows.positions]
+    sizes = np.unique(x, return_counts=True)[1]
+    is_numbering = (
+        np.ptp(x) < 1.2 * len(sizes) and x.min() in (0, 1) and sizes.std() < sizes.mean() / 2
+    )
+    smooth = np.vstack([np.ones(len(x)), powers(ranks(x), min(5, len(sizes) // 3))]).T
+    rest = np.linalg.lstsq(smooth, means)[1].sum()
+    return bool(
+        rest < 0.4 * means.var() * len(x) or (name in case.encoding.features and not is_numbering)
+    )
+
+
+def _groups(case: Case) -> Iterator[Finding]:
+    spec, subjects, found = case.spec, _subjects(case), []
+    left = case.residuals.clip(-4 * case.residuals.std(), 4 * case.residuals.std())
+    for name, codes in subjects.items():
+        likeness, p, means = _within(left, codes)
+        sizes = np.bincount(codes)
+        others = (sizes @ sizes / len(codes) - 1) * case.fit.count / len(codes)
+        is_large = likeness > 0.05 and likeness * others > 0.3
+        if p * len(subjects) < _CHANCE and is_large and not _is_an_amount(case, name, means):
+            found.append((not is_subject(name), -likeness, p, name))
+    for _, likeness, p, name in sorted(found):
+        text = (
+            f"Rows repeat within {name}, and are alike there (correlation {-likeness:.2f}), so "
+            "the standard errors and the validation are off."
+        )
+        grouped = with_role(spec, name, "groups", [*case.columns.kinds])
+        clustered = spec.without_feature(name).changed(se="cluster", cluster_column=name)
+        is_few = case.columns.series(name).n_unique() <= _MAX_RANDOM_INTERCEPTS
+        remedies = [Remedy(f"Use {name} as groups", grouped, in_standard_error)]
+        if spec.has_robust_errors and not (is_few and grouped.random_groups):
+            folded = clustered if grouped.random_groups else clustered.changed(groups=name)
+            remedies = [Remedy(f"Cluster by {name}", folded, in_standard_error)]
+        yield Finding(text, remedies, p, [name])
+
+
+def _alike_neighbours(case: Case) -> Iterator[Finding]:
+    from scipy import special
+
+    fit, training = case.fit, case.dataset.training
+    rows = case.undiscounted(training.at(np.arange(max(fit.count - MAX_ROWS, 0), fit.count)))
+    clock, order = time_order(fit, rows)
+    rows = rows.at(order)
+    left = fit.residuals(rows) * np.sqrt(rows.full_weights)
+    left = (left - left.mean()).clip(-3 * left.std(), 3 * left.std())
+    likeness = float(left[1:] @ left[:-1] / (left @ left))
+    # Each smooth term in time takes its share of the neighbours' likeness away.
+    smooth = min(fit.design.owners.count(clock or "") + 1, fit.model.df)
+    p = float(special.ndtr(-(likeness + smooth / fit.count) * math.sqrt(len(left))))
+    if likeness > _MIN_LIKENESS and p < _CHANCE:
+        along = f"in {clock}" if clock else "in the table"
+        text = (
+            f"Rows that follow each other {along} have similar residuals (correlation "
+            f"{likeness:.2f}), so the errors and shuffled folds are too optimistic."
+        )
+        forward = case.spec.changed(validation="forward", time_column=clock)
+        yield Finding(
+            text,
+            [Remedy("Validate forward in time" if clock else "Validate in row order", forward)],
+            p,
+        )
+
+
+def _order(case: Case) -> Iterator[Finding]:
+    """Residuals follow each other, or a flexible trend has taken that likeness up."""
+    yield from _alike_neighbours(case)
+    fit, clock = case.fit, time_order(case.fit, case.rows)[0]
+    trends = [b for b in fit.design.blocks if b.features == (clock,) and not isinstance(b, Fourier)]
+    if clock in time_columns(case.dataset) and sum(len(block.names) for block in trends) > 3:
+
+        def is_far_worse(fit: Fit, mended: Fit) -> bool:
+            return error_ratio(fit, mended) > 4
+
+        text = (
+            f"Shuffled folds only test the trend between known values of {clock}. Beyond them it "
+            "does far worse."
+        )
+        forward = case.spec.changed(validation="forward", time_column=clock)
+        remedy = Remedy("Validate forward in time", forward, helps=is_far_worse)
+        yield Finding(text, [remedy], needs_remedy=True)
+
+
+def _has_an_order(case: Case) -> bool:
+    """A table that was sorted by the target, even within groups, has none that means anything."""
+    steps = np.diff(case.rows.target[case.in_time])
+    has_clock = time_order(case.fit, case.rows)[0] is not None
+    return has_clock or bool(
+        min((steps > 0).sum(), (steps < 0).sum()) > 0.25 * np.count_nonzero(steps)
+    )
+
+
+_ONCE_EACH = Need(lambda case: not case.spec.data.counts, "rows have counts")
+_UNGROUPED = Need(
+    lambda case: (
+        not (case.spec.data.groups or case.spec.clusters or case.spec.validation.method == "column")
+    ),
+    "the rows are grouped already",
+)
+DUPLICATES = Check(
+    "duplicates", "copied rows", _duplicates, [_ONCE_EACH], gravity=Gravity.UNTRUE_SCORES
+)
+GROUPS = Check(
+    "groups",
+    "repeated subjects",
+    _groups,
+    [
+        _UNGROUPED,
+        _ONCE_EACH,
+        spare_rows(8),
+        RESIDUALS,
+        Need(_subjects, "no column could name them"),
+    ],
+    gravity=Gravity.UNTRUE_SCORES,
+)
+ORDER = Check(
+    "order",
+    "order in time",
+    _order,
+    [
+        Need(
+            lambda case: case.spec.validation.method != "forward", "it is validated forward already"
+        ),
+        _UNGROUPED,
+        _ONCE_EACH,
+        spare_rows(12),
+        RESIDUALS,
+        Need(_has_an_order, "the rows are sorted by the target"),
+    ],
+)

@@ -1,0 +1,376 @@
+"""Checks for a shape that the model misses: a bend, a log, levels, a pair or a cycle."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from lsq_gui.analysis.advice.case import MAX_ROWS, PLAIN_GAIN, Case, Gain, powers, ranks
+from lsq_gui.analysis.advice.check import (
+    GIVEN_TERMS,
+    NUMBERS,
+    RESIDUALS,
+    TERMS,
+    Check,
+    Finding,
+    Gravity,
+    Need,
+    Remedy,
+    chance,
+    error_ratio,
+    in_error,
+    in_r2,
+    spare_rows,
+)
+from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.inference.pure_error import lack_of_fit, replicates
+from lsq_gui.analysis.inference.tests import f_tests
+from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.pipeline.guessing import is_code, words
+from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.core.arrays import Floats
+from lsq_gui.core.bases import KINDS, format_bases, parse_bases
+from lsq_gui.core.bases.block import Basis
+from lsq_gui.core.bases.fourier import strongest_period
+from lsq_gui.messages import listed
+
+_CHANCE, _CHANCE_OF_A_PAIR, _CHANCE_OF_LACK, _CHANCE_OF_A_CYCLE = 0.01, 0.003, 0.025, 0.001
+_MAX_CODES, _MAX_NAMED_CODES, _MAX_MENDED, _MAX_PAIRED, _MAX_PRODUCTS = 12, 30, 4, 8, 40
+_AMOUNT = re.compile(r"dose|conc\w*|time|age|days?|weeks?|years?|temp\w*|level|count|n|num\w*|size")
+
+
+@dataclass(frozen=True)
+class _Bend:
+    """What the residuals show along one numeric feature."""
+
+    kind: str  # "codes", "log", "curvature", or "" for nothing
+    gain: Gain
+    values: int
+    is_parabola: bool = False
+
+
+def _indicators(x: Floats) -> Floats:
+    return np.asarray(x == np.unique(x)[1:, None], np.float64)
+
+
+def _wants_a_log(case: Case, name: str, best: Gain) -> bool:
+    """Whether its log, in place of it, would gain about as much as a free curve."""
+    x, roots, design = case.inputs[name], case.roots, case.fit.design
+    if x.min() <= 0 or x.max() < 4 * x.min() or name in case.encoding.dates | case.encoding.logged:
+        return False
+    partial = case.residuals + roots * x * case.fit.model.slopes[design.owners.index(name)]
+    left = [
+        np.linalg.lstsq(np.column_stack([roots, roots * own]), partial)[1].sum()
+        for own in (x - x.mean(), np.log(x / x.mean()))
+    ]
+    is_skewed = x.max() > 20 * np.median(x)
+    return bool(left[0] - left[1] > (0.5 if is_skewed else 0.85) * best.share * left[0])
+
+
+def _bend(case: Case, name: str) -> _Bend:
+    x, spec = case.inputs[name], case.spec
+    values, size = np.unique(x), sum(b.size for b in parse_bases(spec.terms.basis_of(name))) or 1
+    size = len(case.span) if case.fit.curve else size
+    count, line = len(values), x[None]
+    if count < 3:
+        return _Bend("", Gain(), count)
+    degree = int(min(size + 3, count - 1, 16, size + max(case.spare // 4, 1)))
+    parabola = case.gain(powers(x, 2), line)
+    free = (
+        case.gain(np.vstack([powers(ranks(x), degree), powers(x, 2)]), line)
+        if degree > 2
+        else parabola
+    )
+    tests, best = len(case.numeric) * (1 + (degree > 2)), min(parabola, free, key=lambda own: own.p)
+    is_plain = not case.fit.curve and name not in case.encoding.logged | case.encoding.dates
+    is_plain &= spec.terms.basis_of(name) == "linear" or size == 1
+
+    def is_clear(gain: Gain) -> bool:
+        return gain.p * tests < _CHANCE and gain.share > case.least_share
+
+    if is_plain and (values % 1 == 0).all() and 2 * count <= len(x) and count <= _MAX_NAMED_CODES:
+        levels = case.gain(_indicators(x), line)
+        if is_code(name):
+            return _Bend("codes", replace(levels, p=0.0), count)
+        if (
+            count <= _MAX_CODES
+            and is_clear(levels)
+            and not any(map(_AMOUNT.fullmatch, words(name)))
+        ):
+            smooth = np.vstack([powers(x, 2), np.log(x - min(values[0], 1) + 1)][: 1 + (count > 5)])
+            is_jagged = case.gain(_indicators(x), smooth).p < 0.02
+            if is_jagged or (count <= 4 and values[0] in (0, 1) and np.ptp(values) == count - 1):
+                return _Bend("codes", levels, count)
+    if not is_clear(best):
+        return _Bend("", best, count)
+    if is_plain and _wants_a_log(case, name, max(parabola, free, key=lambda own: own.share)):
+        return _Bend("log", best, count)
+    return _Bend("curvature", best, count, size == 1 and parabola.share > 0.85 * free.share)
+
+
+def _bends(case: Case, kind: str) -> dict[str, _Bend]:
+    found = case.fit.memo("bends", lambda: {name: _bend(case, name) for name in case.numeric})
+    names = sorted((n for n in found if found[n].kind == kind), key=lambda n: -found[n].gain.share)
+    return {name: found[name] for name in names[:_MAX_MENDED]}
+
+
+def _predicts_better(fit: Fit, mended: Fit) -> bool:
+    """Or, with too few rows for validation to tell, fits far better."""
+    return error_ratio(fit, mended) < 1 or (
+        fit.count < 20 and mended.model.loss < fit.model.loss / 3
+    )
+
+
+def _as_categories(spec: Spec, names: list[str]) -> Spec:
+    bases = tuple(pair for pair in spec.terms.bases if pair[0] not in names)
+    return spec.changed(categorical=(*spec.data.categorical, *names), bases=bases)
+
+
+def _codes(case: Case) -> Iterator[Finding]:
+    if not (found := _bends(case, "codes")):
+        return
+    names, one = list(found), len(found) == 1
+
+    def tells(fit: Fit, mended: Fit) -> str:
+        tests = [own for own in f_tests(mended) if own.name == names[0] and own.p == own.p]
+        return f"{names[0]} then has {chance(tests[0].p)}" if tests else in_error(fit, mended)
+
+    text = (
+        f"{listed(names)} {'holds' if one else 'hold'} a few whole numbers that look like codes, "
+    )
+    text += f"but {'is' if one else 'each is'} fitted as a slope."
+    action = "Make it a category" if one else "Make them categories"
+    yield Finding(text, [Remedy(action, _as_categories(case.spec, names), tells)], features=names)
+
+
+def power_law(case: Case) -> tuple[list[str], float, list[Remedy]]:
+    """The features whose logs, with the target's, fit far better; that gain; and its remedy."""
+    spec, encoding = case.spec, case.encoding
+    plain = {*case.fit.design.plain_features} - encoding.dates - encoding.logged
+    ranges = {name: case.dataset.range_of(name) for name in case.numeric if name in plain}
+    ratio = 1.3 if len(case.numeric) <= 2 else 10
+    names = [name for name, (low, high) in ranges.items() if 0 < ratio * low < high]
+    names = [name for name in names if len(np.unique(case.inputs[name])) > 4][:_MAX_MENDED]
+    if not names or (gain := case.gain_of_logs(names)) < max(PLAIN_GAIN, case.gain_of_logs() + 3):
+        return [], 0.0, []
+
+    def is_straight(fit: Fit, mended: Fit) -> bool:
+        return not _is_bent(Case(mended), names)
+
+    both = spec.rescaled(transform="log", logged=(*spec.data.logged, *names))
+    return names, gain, [Remedy("Take logs of both sides", both, in_r2, is_straight)]
+
+
+def _is_bent(case: Case, names: list[str]) -> bool:
+    return any(name in _bends(case, kind) for kind in ("curvature", "log") for name in names)
+
+
+def _log(case: Case) -> Iterator[Finding]:
+    names, gain, remedies = power_law(case)
+    if _is_bent(case, names):
+        text = f"{case.fit.target} follows a power of {listed(names)}: their logs fit far better."
+        yield Finding(text, remedies, math.exp(-2 * gain), names, needs_remedy=True)
+    if not (found := _bends(case, "log")):
+        return
+    spec, names, p = case.spec, list(found), min(own.gain.p for own in found.values())
+    logged = spec.changed(logged=(*spec.data.logged, *names))
+    text = (
+        f"{case.dataset.target_name} follows the log of {listed(names)} better than a line "
+        f"({chance(p)})."
+    )
+    action = f"Take the log of {names[0]}" if len(names) == 1 else "Take their logs"
+    yield Finding(text, [Remedy(action, logged, helps=_predicts_better)], p, names)
+
+
+def _with_bases(spec: Spec, bases: dict[str, str]) -> Spec:
+    for name, basis in bases.items():
+        spec = spec.with_basis(name if len(spec.data.features or ()) > 1 else None, basis)
+    return spec
+
+
+def _bending(case: Case, found: dict[str, _Bend]) -> Iterator[Remedy]:
+    spec, bases = case.spec, {}
+    if case.fit.curve:
+        yield Remedy("Take the best curve", spec.with_curve("power").changed(curve=""))
+        return
+    for name, bend in found.items():
+        first, *others = parse_bases(spec.terms.basis_of(name)) or [Basis("poly", 1)]
+        if first.size == 1:
+            is_short = bend.is_parabola or bend.values < 6 or case.spare < 8
+            first = Basis("poly", 2) if is_short else Basis("spline", 4)
+        else:
+            first = replace(first, size=min(first.size + 2, KINDS[first.kind].largest_size))
+        if not spec.needs_one_slope(name):
+            bases[name] = format_bases((first, *others))
+    action = {"poly:2": "Fit a quadratic", "spline:4": "Fit a spline"}.get(
+        "".join({*bases.values()}), "Let it bend more" if len(bases) == 1 else "Let them bend"
+    )
+    few = [name for name, bend in found.items() if bend.values == 3]
+    if few == list(found):  # a quadratic would be the same fit, with a curve between the levels
+        yield Remedy("Fit each level", _as_categories(spec, few), helps=_predicts_better)
+
+    def leaves_no_bend(fit: Fit, mended: Fit) -> bool:
+        left = _bends(Case(mended), "curvature")
+        return _predicts_better(fit, mended) and left.keys().isdisjoint(found)
+
+    supple = dict.fromkeys(
+        (name for name in bases if len(parse_bases(bases[name])) == 1), "spline:8"
+    )
+    for helps in (leaves_no_bend, _predicts_better) if bases else ():
+        yield Remedy(action, _with_bases(spec, bases), helps=helps)
+        yield Remedy("Fit a spline", _with_bases(spec, supple), helps=helps)
+
+
+def _curvature(case: Case) -> Iterator[Finding]:
+    if found := _bends(case, "curvature"):
+        p = min(own.gain.p for own in found.values())
+        text = (
+            f"The data curve along {listed([*found])} in a way that the model misses ({chance(p)})."
+        )
+        yield Finding(text, [*_bending(case, found)], p, [*found])
+
+
+def _pair(case: Case) -> Iterator[Finding]:
+    def columns(name: str) -> Floats:
+        x = case.inputs[name]
+        own = _indicators(x) if name in case.encoding.levels else x[None]
+        return np.asarray(own - own.mean(axis=1, keepdims=True))
+
+    names = [n for n in case.leading if len(case.encoding.levels.get(n, ())) <= _MAX_CODES]
+    sides, gains = {name: columns(name) for name in names[:_MAX_PAIRED]}, {}
+    for a, b in combinations(sides, 2):
+        if 0 < len(sides[a]) * len(sides[b]) <= _MAX_PRODUCTS:
+            products = (sides[a][:, None] * sides[b]).reshape(-1, len(case.rows))
+            gains[a, b] = case.gain(products, np.vstack([sides[a], sides[b]]))
+    for (a, b), gain in sorted(gains.items(), key=lambda item: -item[1].share):
+        if gain.p * len(gains) < _CHANCE_OF_A_PAIR and gain.share > 2 * case.least_share:
+            text = (
+                f"The effect of {a} depends on {b} ({chance(gain.p)}), and the model gives it one "
+                "for all."
+            )
+            remedy = Remedy(
+                "Add their interaction", case.spec.with_pair((a, b), True), helps=_predicts_better
+            )
+            yield Finding(text, [remedy], gain.p, [f"{a}:{b}"], needs_remedy=True)
+
+
+def _lack_of_fit(case: Case) -> Iterator[Finding]:
+    spec, test = case.spec, lack_of_fit(case.fit)
+    assert test is not None
+    excess = test.terms * (test.statistic - 1) / (test.terms * test.statistic + test.df)
+    # With many sets of few rows, slight differences in their noise would pass for it.
+    if not (test.p < _CHANCE_OF_LACK and excess > 0.05 and test.statistic > 1.5 and test.df > 1):
+        return
+    text = (
+        "The model misses the means of replicates by more than their scatter allows (lack of "
+        f"fit, F = {number(test.statistic)}, {chance(test.p)})."
+    )
+    remedies = []
+    if spec.applies("basis"):
+        values = {name: len(np.unique(case.inputs[name])) for name in case.numeric}
+        plain = [n for n in values if values[n] > 2 and not parse_bases(spec.terms.basis_of(n))]
+        crossed = spec.changed(all_interactions=len(case.leading) > 1)
+        remedies = [
+            Remedy("Add the interactions", crossed),
+            Remedy(
+                "Fit a full quadratic" if len(case.leading) > 1 else "Fit a quadratic",
+                _with_bases(crossed, dict.fromkeys(plain, "poly:2")),
+            ),
+            Remedy(
+                "Fit each level",
+                _as_categories(crossed, [n for n in plain if values[n] <= _MAX_CODES]),
+            ),
+        ]
+        if case.encoding.levels and max(values.values(), default=0) <= 4:  # a factorial design
+            remedies.insert(1, remedies.pop())
+    yield Finding(text, remedies, test.p)
+
+
+def _share_of_a_wave(x: Floats, left: Floats, period: float) -> float:
+    angle = 2 * np.pi * (x - x.min()) / period
+    waves = np.column_stack([np.sin(angle), np.cos(angle)])
+    return float(left @ waves @ np.linalg.lstsq(waves, left)[0] / (left @ left))
+
+
+def _cycles(case: Case) -> Iterator[Finding]:
+    fit, spec, encoding = case.fit, case.spec, case.encoding
+    # The latest rows, since a sample would leave gaps.
+    rows = case.dataset.training.at(np.arange(max(fit.count - MAX_ROWS, 0), fit.count))
+    inputs, left = fit.design.filled(rows.inputs), fit.residuals(rows) * np.sqrt(rows.full_weights)
+    left = (left - left.mean()).clip(-3 * left.std(), 3 * left.std())
+    for name in _clocks(case):
+        x, bases = inputs[name], parse_bases(spec.terms.basis_of(name))
+        # A cycle makes neighbours, or neighbours but one, correlate; that is quick to rule out.
+        ordered = left[np.argsort(x)]
+        if max(abs(ordered[lag:] @ ordered[:-lag]) for lag in (1, 2)) <= 0.1 * (left @ left):
+            continue
+        period, span = strongest_period(x, left), float(np.ptp(x))
+        share = _share_of_a_wave(x, left, period)
+        p = 8 * len(x) * max(1 - share, 0.0) ** (len(x) / 2 - 2)  # Fisher's, for the best period
+        year, size = encoding.year_of(name), sum(basis.size for basis in bases)
+        is_yearly = bool(year and abs(period / year - 1) < 0.02 and span > 1.9 * year)
+        # What a basis leaves of a mere drift looks like a few cycles, and more for a larger one.
+        if (
+            share > (0.1 if is_yearly else 0.3)
+            and p < _CHANCE_OF_A_CYCLE
+            and (is_yearly or span > (4 + size) * period)
+        ):
+            rounded = (float(f"{period:.{digits}g}") for digits in range(1, 18))
+            period = next(own for own in rounded if _share_of_a_wave(x, left, own) >= 0.93 * share)
+            period = year if year and is_yearly else period
+            length = f"{number(period)} {spec.data.date_unit}s" if year else number(period)
+            text = (
+                f"The residuals repeat along {name}, with a period of "
+                f"{'a year' if period == year else length}."
+            )
+            is_new = not any(
+                KINDS[own.kind].periodic and own.parameter in (period, None) for own in bases
+            )
+            waved = _with_bases(spec, {name: format_bases((*bases, Basis("fourier", 2, period)))})
+            may_wave = is_new and spec.applies("basis") and not spec.needs_one_slope(name)
+            yield Finding(text, [Remedy("Add the cycle", waved)] * may_wave, p, [name])
+
+
+def _clocks(case: Case) -> list[str]:
+    """The numbers that could be a time: many values, with no wide gap between them."""
+    names = case.numeric if len(case.numeric) <= 3 else sorted(case.encoding.dates)[:3]
+    gaps = {name: np.diff(np.unique(case.inputs[name])) for name in names}
+    return [name for name, own in gaps.items() if len(own) >= 23 and own.max() < own.sum() / 5]
+
+
+_SHAPED = spare_rows(3), RESIDUALS, NUMBERS, GIVEN_TERMS
+CODES = Check("codes", "codes as slopes", _codes, (*_SHAPED, TERMS), Gravity.WRONG_KIND)
+LOG = Check("log", "logs", _log, (*_SHAPED, TERMS), topic="shape")
+CURVATURE = Check("curvature", "curvature", _curvature, _SHAPED, topic="shape")
+LACK_OF_FIT = Check(
+    "lack_of_fit",
+    "lack of fit",
+    _lack_of_fit,
+    [
+        Need(lambda case: replicates(case.fit.analysis).df, "no rows are replicates"),
+        Need(lambda case: case.fit.is_least_squares, "it is no plain least-squares fit"),
+        Need(lambda case: lack_of_fit(case.fit), "the replicates leave nothing to test"),
+    ],
+    topic="shape",
+)
+PAIR = Check(
+    "interaction",
+    "leading interactions",
+    _pair,
+    [
+        Need(lambda case: len(case.leading) > 1, "there is one feature"),
+        spare_rows(8),
+        RESIDUALS,
+        TERMS,
+        GIVEN_TERMS,
+    ],
+)
+CYCLE = Check(
+    "cycle",
+    "cycles",
+    _cycles,
+    [spare_rows(20), RESIDUALS, Need(_clocks, "no feature is like a time")],
+)

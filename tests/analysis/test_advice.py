@@ -1,0 +1,128 @@
+"""The advice, on classic teaching data and on tables with a known fault or none."""
+
+import json
+
+import numpy as np
+import pytest
+
+import lsq_gui
+from lsq_gui.analysis.advice.advising import CHECKS, advice, coverage
+from lsq_gui.analysis.pipeline import Pipeline
+from lsq_gui.cli import main
+from tests.levels import faults
+
+CHICKS = {"target": "weight", "features": ["Time", "Diet"]}
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "codes", "says"),
+    [
+        ("cases/bradford.tsv", {}, "curvature", ["p = 0.002", "from 0.542 to 0.44"]),
+        ("classic/response_surface.csv", {}, "lack_of_fit", ["F = 58.14, p = 0.00076"]),
+        (
+            "classic/Animals.csv",
+            {"transform": "log"},
+            "log influence",
+            ["Take the log of body", "(Brachiosaurus)", "Cook's distance 12"],
+        ),
+        ("classic/telef.csv", {}, "outliers", ["a group of outliers", "Fit robustly", "to 0.11"]),
+        ("classic/npk.csv", {}, "codes", ["block then has p = 0.013"]),
+        (
+            "classic/ChickWeight.csv",
+            CHICKS,
+            "groups codes interaction spread",
+            ["Use Chick as groups", "Diet holds"],
+        ),
+        ("classic/Wage.csv", {}, "leak", ["logwage gives the target away"]),
+        ("classic/Wage.csv", {"features": ["age", "education"]}, "curvature spread", ["along age"]),
+        ("cases/repeated_rows.csv", {"model": "lasso"}, "duplicates", ["30 of 45 rows"]),
+        (
+            "cases/random_walk.csv",
+            {"model": "ridge", "basis": "gaussian:25"},
+            "order influence",
+            ["from 0.802 to 3.16"],
+        ),
+    ],
+)
+def test_classic_cases(reference_data, file, options, codes, says):
+    found = lsq_gui.fit(reference_data / file, **options).advice()
+    assert [remark["code"] for remark in found] == codes.split()
+    assert [own for own in says if own not in " ".join(r["text"] for r in found)] == []
+
+
+def test_house_prices_are_overfitted_and_size_and_quality_lead(reference_data):
+    result = lsq_gui.fit(reference_data / "wild/house_prices_train.csv")
+    assert "R² is 0.93 on its own rows, but 0.61" in result.advice()[0]["text"]
+    mended = Pipeline().fit(result.fit.table, advice(result.fit).remarks[0].remedy)
+    assert {"GrLivArea", "OverallQual"} <= {*[*lsq_gui.result.importance(mended)][:5]}
+
+
+def test_copies_share_a_fold_but_replicates_that_agree_by_chance_do_not(reference_data):
+    found = lsq_gui.fit(reference_data / "cases/repeated_rows.csv", model="lasso").to_dict()
+    assert min(found["cv"]["error"]) ** 0.5 >= 0.7
+    for data in (
+        faults.experiment(np.random.default_rng(0), 300)[0],
+        reference_data / "classic/Wage.csv",
+    ):
+        assert lsq_gui.fit(data).to_dict()["cv"]["method"] == "10-fold CV"
+
+
+def test_clean_tables_seldom_get_a_remark():
+    runs = [
+        faults.first_codes(make, rows, 3)
+        for make in faults.CLEAN.values()
+        for rows in (6, 12, 40, 300)
+    ]
+    assert sum(own[""] for own in runs) >= 0.9 * sum(own.total() for own in runs)
+
+
+@pytest.mark.parametrize("name", faults.FAULTY)
+def test_a_planted_fault_comes_first_and_goes_once_mended(name):
+    code, sizes, make = faults.FAULTY[name]
+    rows = min(sizes[1], 300)
+    assert faults.first_codes(make, rows, 3)[code] == 3
+    data, options = make(np.random.default_rng([0, rows]), rows)
+    fit = lsq_gui.fit(data, **options).fit
+    remarks = advice(fit).remarks
+    assert len(remarks) == 1
+    assert code not in [
+        own.finding.code for own in advice(Pipeline().fit(fit.table, remarks[0].remedy)).remarks
+    ]
+
+
+def test_every_check_has_a_planted_fault():
+    assert {code for code, _, _ in faults.FAULTY.values()} == {*CHECKS}
+
+
+def test_what_could_not_be_checked_is_said():
+    found = advice(lsq_gui.fit({"x": [1, 2, 3, 4], "y": [1, 3, 2, 5]}).fit)
+    assert found.unchecked["curvature"] == "too few rows"
+    assert {*found.checked, *found.unchecked} == {check.title for check in CHECKS.values()}
+    assert "curvature" not in coverage(found)[0]
+
+
+def test_a_drift_is_not_taken_for_a_cycle_but_a_season_is():
+    rng, days = np.random.default_rng(0), np.arange(0, 3000, 7)
+    y = days / 900 + np.sin(2 * np.pi * days / 365.25) + rng.normal(size=len(days)) / 2
+    remark = advice(lsq_gui.fit({"day": days.astype("datetime64[D]"), "y": y}).fit).remarks[0]
+    assert remark.remedy.terms.basis_of("day") == "fourier:2:365.25"
+    walks = rng.normal(size=(20, 300)).cumsum(axis=1)
+    found = [lsq_gui.fit({"t": np.arange(300), "y": walk}).advice() for walk in walks]
+    assert sum(remark["code"] == "cycle" for own in found for remark in own) <= 1
+
+
+def test_a_close_calibration_gives_nothing_away():
+    x = np.arange(1.0, 41)
+    y = 3 * x + np.random.default_rng(0).normal(size=40) / 100
+    assert lsq_gui.fit({"x": x, "y": y}).advice() == []
+
+
+def test_the_command_gives_the_same_remarks(reference_data, capsys):
+    path = reference_data / "cases/bradford.tsv"
+    expected = lsq_gui.fit(path).advice()
+    main(["fit", str(path)])
+    assert f"Advice: {expected[0]['text']}" in capsys.readouterr().out
+    main(["fit", str(path), "--json"])
+    assert json.loads(capsys.readouterr().out)["advice"] == expected
+    main(["fit", str(path), "--invert", str(path)])
+    assert expected[0]["text"] in capsys.readouterr().err
