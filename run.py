@@ -105,7 +105,9 @@ def main(arguments: list[str]) -> int:
     os.chdir(ROOT)
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     library_status = subprocess.call([PYTHON, "-m", "lsq_gui.ui.system_libraries"])
-    return library_status or hand_over("pytest", arguments[1:])
+    return library_status or hand_over(
+        "pytest", arguments[1:] or ["-n", "auto", "--dist", "loadfile"]
+    )
 
 
 if __name__ == "__main__":

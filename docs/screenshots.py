@@ -18,6 +18,7 @@ PICTURES = {
     "basis": ("Noisy sine", "light", "Explore", {"model": "lasso", "lam": 0.01}),
     "diagnose": ("Engel", "light", "Diagnose", {}),
     "effects": ("Penguins", "light", "Effects", {"model": "auto", "lam": "evidence"}),
+    "means": ("Penguins", "light", "Effects/Group means", {}),
     "data": ("Penguins", "light", "Data", {}),
     "predict": ("Penguins", "light", "Predict", {}),
 }
@@ -33,7 +34,10 @@ with tempfile.TemporaryDirectory() as scratch:
             replace(sample, spec=sample.spec.changed(**settings), note="")
         )
         window.shell.theme.choose(theme)
-        window.show_tab(tab)
+        tab, _, page = tab.partition("/")
+        shown = window.show_tab(tab)
+        if page:
+            shown.show_page(page)
         while window.controller.working:
             QTest.qWait(50)
         QTest.qWait(300)

@@ -119,7 +119,11 @@ class Result:
 
     def optimum(self, goal: Goal = "max", held: Mapping[str, object] | None = None) -> pl.DataFrame:
         """One row: the features that give the "max", the "min" or a value, and its prediction."""
-        settings = best_settings(self.fit, goal, held or {})
+        settings, is_reached = best_settings(self.fit, goal, held or {})
+        if not is_reached:
+            warnings.warn(
+                f"No settings within the data give {goal}. These come nearest.", stacklevel=2
+            )
         return beside(settings, self.predict(settings))
 
     def answer(self, data: object, backwards: bool = False) -> tuple[pl.DataFrame, list[Message]]:

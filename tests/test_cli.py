@@ -111,3 +111,13 @@ def test_a_damaged_cache_of_the_solvers_is_made_again(tmp_path, pattern, content
         path.write_bytes(content)
     assert damaged
     assert [run().split(), run().split()] == [[b"4.0", b"0"], [b"4.0", b"1"]]
+
+
+def test_typed_functions_may_hold_signs_of_their_own(tmp_path, capsys):
+    (path := tmp_path / "d.csv").write_text(
+        "x,y\n" + "".join(f"{x},{5 * (x >= 3) + x * x}\n" for x in range(8))
+    )
+    assert main(["fit", str(path), "--basis", "x=functions:x >= 3; x^2 + 1", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["coefficients"] == pytest.approx(
+        {"(x >= 3)": 5, "(x^2 + 1)": 1}
+    )

@@ -63,6 +63,7 @@ class Document:
     sandbox: Sandbox | None = None  # where the table was drawn from, if that is known
     page: str = ""  # where a lesson opens: a tab's title, then perhaps "/" and a page in it
     figure: FigureStyle = FigureStyle()
+    lesson: tuple[int, int] | None = None  # the place of a built-in one, and the step in it
     # Shared by every edit of one piece of work, and new when other data are opened.
     origin: object = field(default_factory=object, repr=False)
     is_guessed: bool = False  # whether the target is the default, and nobody has confirmed it

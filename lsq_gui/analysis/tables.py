@@ -193,7 +193,7 @@ def f_test_table(fit: Fit) -> ResultTable:
         "squares": Measure("sum of squares", "SS", squares, "The sum of squares."),
         "df": Measure("df", "df", df, "Degrees of freedom: the terms that are tested.", "whole"),
         "mean_square": Measure("mean square", "MS", squares / df.clip(1), "Per degree of freedom."),
-        "error_df": Measure("error df", "Error df", against, "Those of the error.", "short"),
+        "error_df": Measure("error df", "Of", against, "Those of the error.", "short"),
         "f": Measure("F", "F", f, tip),
         "p": Measure("p", "p", p, chance, "p"),
     }

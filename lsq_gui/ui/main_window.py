@@ -86,6 +86,7 @@ class MainWindow(QMainWindow):
         self._restore_layout()
         self.tabs.setFocus()
         self._origins: set[object] = set()
+        self._step: tuple[int, int] | None = None
         controller.document_changed.connect(self._show_opening_page)
 
     @property
@@ -140,7 +141,7 @@ class MainWindow(QMainWindow):
         self.messages = MessageBar(self.shell, self.show_tab)
         layout = column(self.tabs, self.note, self.messages)
         layout.setStretch(0, 1)
-        return holding(layout)
+        return holding(layout, "middle")
 
     def _build_result(self) -> QWidget:
         self.result = ResultPanel(self.shell)
@@ -187,7 +188,10 @@ class MainWindow(QMainWindow):
 
     def _show_opening_page(self) -> None:
         document = self.controller.document
-        if document is None or document.origin in self._origins:
+        if document is None:
+            return
+        is_turned, self._step = document.lesson not in (None, self._step), document.lesson
+        if document.origin in self._origins and not is_turned:
             return
         self._origins.add(document.origin)
         title, _, inner = document.page.partition("/")

@@ -35,7 +35,7 @@ def remember_file(path: Path) -> None:
 
 def list_lessons(menu: QMenu, controller: Controller) -> None:
     for place, lesson in enumerate(lessons(), 1):
-        add(menu, f"&{place}  {lesson.title}", partial(controller.load, "Opening", lesson.load))
+        add(menu, f"{place}. {lesson.title}", partial(controller.load, "Opening", lesson.load))
 
 
 @dataclass(frozen=True)
@@ -126,6 +126,10 @@ class Menus:
             add(self.view, title, partial(self._commands.show_tab, title), f"Ctrl+{place}")
         add(self.view, "Go to the λ slider", self._commands.focus_lambda, "Ctrl+L")
         self.view.addSeparator()
+        self.presenting = self.view.addAction("&Presenting: large text and lines")
+        self.presenting.setCheckable(True)
+        self.presenting.setShortcut("F9")
+        self.presenting.toggled.connect(self._shell.theme.set_presenting)
         group = QActionGroup(self.view)
         for choice, title in (
             ("system", "&System theme"),

@@ -1,6 +1,6 @@
 """Light and dark colours, and the style sheet and icons made from them."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -31,6 +31,7 @@ class Colours:
     warning: str
     terms: tuple[str, ...]  # after Okabe and Ito's and Paul Tol's colour-blind-safe sets
     solid: str = "#2f72e0"
+    scale: float = 1.0  # of text and marks in the middle of the window
 
     def of(self, colour: Colour | str, opacity: float = 1.0) -> QColor:
         name = (
@@ -63,6 +64,14 @@ DARK = Colours(
 # fmt: on
 
 
+_PRESENTING = 1.45
+_PRESENTING_STYLE = """
+#middle QLabel { font-size: 17px; }
+#middle QLabel[role="small"] { font-size: 14px; }
+#middle QLabel[role="large"], #middle QLabel[role="title"] { font-size: 18px; }
+"""
+
+
 class Theme(QObject):
     """Follows the system, unless light or dark was chosen."""
 
@@ -70,7 +79,7 @@ class Theme(QObject):
 
     def __init__(self, parent: QObject, choice: str = "system") -> None:
         super().__init__(parent)
-        self.choice, self.colours = choice, LIGHT
+        self.choice, self.colours, self.is_presenting = choice, LIGHT, False
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._update)
         self._update()
 
@@ -78,15 +87,23 @@ class Theme(QObject):
         self.choice = choice
         self._update()
 
+    def set_presenting(self, is_on: bool) -> None:
+        self.is_presenting = is_on
+        self._update()
+
     def _update(self) -> None:
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         is_dark = self.choice == "dark" or (self.choice == "system" and system_is_dark)
         self.colours = DARK if is_dark else LIGHT
+        if self.is_presenting:  # a projector washes faint colours out
+            own = self.colours
+            self.colours = replace(own, scale=_PRESENTING, muted=own.ink, faint=own.disabled)
         self.changed.emit()
 
     def style_sheet(self) -> str:
         template = Template((RESOURCES / "style.qss").read_text(encoding="utf-8"))
-        return template.substitute(asdict(self.colours), icons=(RESOURCES / "icons").as_posix())
+        sheet = template.substitute(asdict(self.colours), icons=(RESOURCES / "icons").as_posix())
+        return sheet + _PRESENTING_STYLE * self.is_presenting
 
     def palette(self) -> QPalette:
         """For the little that style sheets do not reach."""

@@ -160,7 +160,11 @@ def _terms(context: Context, page: str) -> Terms:
             table.names, [None] * len(table.names), [*table.measures.values()], heading="Parameter"
         )
     if page == "tests":
-        table = tables.f_test_table(fit).only("squares", "df", "f", "p")
+        table = tables.f_test_table(fit).only("squares", "df", "error_df", "f", "p")
+        short = {
+            k: replace(m, style="short") for k, m in table.measures.items() if m.style == "number"
+        }
+        table = replace(table, measures=table.measures | short)
         return Terms(
             table.names,
             [None] * len(table.names),

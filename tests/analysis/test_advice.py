@@ -126,3 +126,29 @@ def test_the_command_gives_the_same_remarks(reference_data, capsys):
     assert json.loads(capsys.readouterr().out)["advice"] == expected
     main(["fit", str(path), "--invert", str(path)])
     assert expected[0]["text"] in capsys.readouterr().err
+
+
+def plots():
+    rng, plot = np.random.default_rng(0), np.arange(48) // 4
+    y = plot % 3 + rng.normal(size=12)[plot] + rng.normal(size=48) / 2
+    return {"shade": np.array([*"abc"])[plot % 3], "vines": [f"v{k}" for k in plot], "y": y}
+
+
+def test_a_category_that_hides_anothers_test_becomes_the_groups():
+    (remark,) = lsq_gui.fit(plots()).advice()
+    assert remark["code"] == "groups"
+    assert "Use vines as groups: shade then has p" in remark["text"]
+
+
+def test_a_name_for_each_treatment_is_no_subject():
+    rng, a, b = np.random.default_rng(0), np.arange(72) % 3, np.arange(72) // 36
+    data = {"a": a.astype(str), "b": b, "trt": [f"t{k}" for k in a + 3 * b]}
+    data["y"] = 3 * (a == 1) * b + rng.normal(size=72)
+    found = lsq_gui.fit(data, features=["a", "b"], categorical="a").advice()
+    assert [own["code"] for own in found] in (["interaction"], ["lack_of_fit"])
+
+
+def test_outcomes_that_are_listed_together_are_no_series():
+    x = np.repeat(np.arange(5.0), 60)
+    data = {"x": x, "y": (np.arange(300) % 60 < 50 - 8 * x) * 1}
+    assert lsq_gui.fit(data).advice() == []

@@ -1,6 +1,7 @@
 """Analysis of variance, group means, richer interactions and best settings, against R."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 import statsmodels.formula.api as smf
@@ -24,6 +25,10 @@ def unbalanced(count=90):
         }
         | {"yes": (rng.random(count) < 1 / (1 + np.exp(1 - eta))) * 1}
     )
+
+
+def as_pandas(data):
+    return pd.DataFrame(data.to_dict(as_series=False))
 
 
 CROSSED = {"target": "y", "features": ["a", "b", "x"], "interactions": [("a", "b")]}
@@ -104,9 +109,7 @@ def test_differences_follow_robust_errors():
     found = lsq_gui.fit(data, target="y", features=["b", "x"], se="hc3")
     own, terms = found.differences("b").row(0, named=True), found.to_dict()
     assert own["se"] == pytest.approx(
-        smf.ols("y ~ b + x", {name: data[name].to_numpy() for name in data.columns})
-        .fit(cov_type="HC3")
-        .bse.iloc[1]
+        smf.ols("y ~ b + x", as_pandas(data)).fit(cov_type="HC3").bse.iloc[1]
     )
     assert own["p"] == pytest.approx(terms["p"]["b[v]"], rel=1e-6)
 
@@ -183,10 +186,7 @@ def test_the_best_settings_choose_levels_and_the_highest_hill():
 def test_a_category_within_another_is_tested_as_drop1_does():
     data = unbalanced().with_columns(site=pl.col("who").str.len_chars().cast(pl.String) + "k")
     tests = lsq_gui.fit(data, target="y", features=["site", "who", "x"]).to_dict()["f_tests"]
-    full, less = (
-        smf.ols(f"y ~ x + {name}", {name: data[name].to_numpy() for name in data.columns}).fit()
-        for name in ("who", "site")
-    )
+    full, less = (smf.ols(f"y ~ x + {name}", as_pandas(data)).fit() for name in ("who", "site"))
     f, p, terms = full.compare_f_test(less)
     assert (tests["who"]["f"], tests["who"]["p"], tests["who"]["df"][0]) == pytest.approx(
         (f, p, terms)
@@ -201,10 +201,12 @@ def test_terms_of_a_three_way_interaction_are_those_of_a_formula():
         "basis_interactions": True,
     }
     found = lsq_gui.fit(data := unbalanced(200), **CROSSED | options).to_dict()["coefficients"]
-    expected = (
-        smf.ols("y ~ a*b*(x + I(x**2))", {name: data[name].to_numpy() for name in data.columns})
-        .fit()
-        .params[1:]
-    )
+    expected = smf.ols("y ~ a*b*(x + I(x**2))", as_pandas(data)).fit().params[1:]
     names = [name.replace("T.", "").replace("I(x ** 2)", "x^2") for name in expected.index]
     assert found == pytest.approx(dict(zip(names, expected, strict=True)), rel=1e-8)
+
+
+def test_a_factor_is_tested_where_its_means_are_taken():
+    options = {"basis": "poly:2", "interactions": "all", "basis_interactions": True}
+    result = lsq_gui.fit(unbalanced(), target="y", features=["b", "x"], **options)
+    assert result.to_dict()["f_tests"]["b"]["p"] == pytest.approx(result.differences("b")["p"][0])

@@ -221,6 +221,8 @@ CASES = {
     | {"interactions": "all", "basis_interactions": True},
     "seasons for each group": {"features": ["x", "g"], "basis": "poly:2+fourier:1:3"}
     | {"interactions": "all", "basis_interactions": True, "model": "ridge", "lam": 0.01},
+    "own functions": {"features": ["x", "g"], "basis": "poly:1+functions:sin(2*x + 1); x >= 2"}
+    | {"interactions": "all", "basis_interactions": True},
     "three ways": {"features": ["x", "u", "g"], "basis": {"x": "poly:2"}}
     | {"interactions": [("g", "x", "u")], "basis_interactions": True},
     "left out": {"features": ["gappy", "w"], "computed": {"w": "x * u"}, "row_filter": "x > 2"}

@@ -159,5 +159,5 @@ def test_a_column_becomes_groups_by_its_role(explore):
     for title in ("Explore", "Effects", "Diagnose", "Predict"):
         tab = window.show_tab(title)
         settle(window)
-        cards = getattr(tab, "views", None) or tab.cards
+        cards = getattr(tab, "views", None) or getattr(tab, "features", tab).cards
         assert all(card.plot.figure for card in cards if card.isVisible()), title

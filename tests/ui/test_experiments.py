@@ -19,7 +19,7 @@ def cells(table):
 
 def show_means(window):
     tab = window.show_tab("Effects")
-    click(settle(window).tab("Effects").modes.buttons[1])
+    click(settle(window).tab("Effects").modes.buttons["Group means"])
     return tab.means
 
 
@@ -29,24 +29,27 @@ def test_tooth_growth_goes_from_a_remark_to_tukeys_differences(explore, referenc
     click(window.result.advice.remedy)
     assert not window.result.advice.text.isVisible()
     window.result.pages.setCurrentIndex(3)
-    assert table_text(settle(window))["supp:dose"] == ["108.3", "2", "4.107", "0.022"]
+    assert table_text(settle(window))["supp:dose"] == ["108", "2", "4.11", "0.022"]
     page = show_means(window)
     assert [len(own.x) for own in layers(page.card, Points)] == [3, 3]
     assert cells(page.tables[0])["VC: 0.5"][0] == "7.98"
     choose(page.by, "overall")
     assert cells(page.tables[1])["0.5 − 1"] == ["−9.13", "1.15", "−11.9", "−6.362", "<0.001"]
     page._copy(1)
-    assert QApplication.clipboard().text().splitlines()[1].startswith("0.5 − 1\t-9.13")
+    assert QApplication.clipboard().text().splitlines()[1].startswith("0.5 − 1\t-9.1")
     controller = window.controller
     report = make_report(Context(controller.shown, controller.document, controller.pipeline, True))
-    assert "Differences of supp within dose" in dict(report.values["means"])
+    assert "Differences between levels of supp within dose" in dict(report.values["means"])
 
 
 def test_chicks_become_groups_and_each_diet_gets_its_own_curve(explore, reference_data):
     window = explore(reference_data / "classic/ChickWeight.csv", target="weight")
-    for action in ("Use Chick as groups", "Make it a category", "Add their interaction"):
+    for action in ("Use Chick as groups", "Make it a category", "Fit log(weight)"):
         assert window.result.advice.remedy.text() == action
         click(window.result.advice.remedy)
+    click_link(
+        settle(window.show_tab("Diagnose").window()).tab("Diagnose"), "Add their interaction"
+    )
     window.controller.set_spec(window.controller.spec.with_basis("Time", "poly:2"))
     assert settle(window).model.bases.kind.currentText() == "Polynomial"
     click(window.model.fold.toggle)

@@ -37,7 +37,7 @@ def test_a_yes_or_no_target_gives_probabilities_odds_ratios_and_a_roc_curve(expl
     (curve,), (seen,), (band,) = (layers(plot, kind) for kind in (Lines, Points, Band))
     assert 0 < band.low.min() < band.high.max() < 1
     assert seen.y == pytest.approx(np.interp(seen.x, curve.x, curve.y[0]), abs=0.15)
-    effects = shown(window, "Effects")
+    effects = shown(window, "Effects").features
     assert (effects.cards[0].plot.figure.y.label, effects.cards[0].plot.figure.y.log) == (
         "odds ratio",
         True,
@@ -96,7 +96,7 @@ def test_every_tab_and_a_project_follow(explore, tmp_path, title, model, capsys)
     click(settle(window).model.model.buttons[model])
     for name in ("Explore", "Effects", "Diagnose", "Predict"):
         tab = shown(window, name)
-        cards = getattr(tab, "views", None) or tab.cards
+        cards = getattr(tab, "views", None) or getattr(tab, "features", tab).cards
         assert all(card.plot.figure for card in cards if card.isVisible()), name
     compare = shown(window, "Compare")
     click(compare.search)

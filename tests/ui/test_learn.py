@@ -7,10 +7,22 @@ from PySide6.QtTest import QTest
 
 from lsq_gui.teaching import simulation
 from lsq_gui.teaching.lessons import lessons
-from lsq_gui.ui.plots.card import FigureView
+from lsq_gui.ui.plots.card import PlotCard
 from lsq_gui.views.figure import Lines, Points, Segments
 from tests.support import correlated, table
-from tests.ui.driving import at, choose, click, click_link, drag, enter, layers, pixels, settle
+from tests.ui.driving import (
+    at,
+    choose,
+    click,
+    click_link,
+    drag,
+    enter,
+    headlines,
+    layers,
+    pixels,
+    settle,
+    table_text,
+)
 from tests.views.test_learn import corners, named
 
 
@@ -42,19 +54,99 @@ def height_at(page, x):
     return np.interp(x, curve.x, curve.y[0])
 
 
-def test_every_lesson_opens_on_its_page_with_its_note_and_all_its_figures(explore):
+def test_next_leads_through_every_step_with_all_its_figures(explore):
     window = explore()
-    actions = window.show_tab("Learn").lessons.menu().actions()
-    assert len(actions) == 8
-    for action, lesson in zip(actions, lessons(), strict=True):
-        action.trigger()
+    window.show_tab("Learn").lessons.menu().actions()[0].trigger()
+    for lesson in lessons():
+        for step in lesson.steps:
+            assert (settle(window).page, window.note.text.text()) == (step.page, step.text)
+            assert lesson.title in window.note.title.text()
+            cards = [card for card in window.findChildren(PlotCard) if card.isVisible()]
+            assert cards
+            assert [card.plot.excuse for card in cards if not card.plot.figure] == []
+            window.note.next.click()
+    click(window.note.back)
+    assert (window.note.next.text(), window.controller.document.sandbox.noise) == ("Answer", 0.3)
+
+
+def test_a_trial_line_is_dragged_to_the_bottom_of_the_bowl(explore):
+    page = open_lesson(window := explore(), "Least squares")
+    fit, plot = window.controller.shown, page.line.plot
+    for x in layers(page.line, Points)[-1].x:
+        drag(plot.viewport(), at(plot, x, 0), at(plot, x, fit.coefficients @ [1, x]))
+    assert corners(layers(page.bowl, Points)[-1])[0] == pytest.approx(fit.coefficients, abs=0.03)
+    drag(page.bowl.plot.viewport(), at(page.bowl.plot, 0, 2), at(page.bowl.plot, 0, 1))
+    assert np.polyfit(
+        layers(page.line, Lines)[0].x, layers(page.line, Lines)[0].y[0], 1
+    ) == pytest.approx([1, 0], abs=0.03)
+    click_link(page, "Go to the bottom")
+    assert page.bowl.card.title.text() == "Gradient: (0, 0)"
+
+
+def test_the_matrices_follow_a_dragged_point(explore):
+    page = open_lesson(window := explore(), "The algebra")
+    (x, y), plot, before = points(page)[0], page.fit.plot, pixels(page.steps)
+    drag(plot.viewport(), at(plot, x, y), at(plot, x, y + 1))
+    assert [row[0] for row in page.steps.lines[1][2].cells] == [
+        own[0] for own in table_text(window).values()
+    ]
+    assert (pixels(page.steps) != before).any()
+
+
+def test_a_constant_a_slope_and_sigma_are_dragged(explore):
+    page = open_lesson(window := explore(), "Likelihood")
+    drag(page.error.plot.viewport(), at(page.error.plot, 1, 1), at(page.error.plot, 0.5, 1))
+    assert named(page.rows.plot.figure, "c").value == pytest.approx(0.5, abs=0.03)
+    click(window.note.next)
+    page = window.tab("Learn").pages["Likelihood"]
+    best = layers(page.sigma, Points)[0].y[0]
+    drag(
+        page.coefficient.plot.viewport(),
+        at(page.coefficient.plot, 2.2, -5),
+        at(page.coefficient.plot, 2.4, -5),
+    )
+    curve = layers(page.bells, Lines)[-1]
+    assert np.polyfit(curve.x, curve.y[0], 1)[0] == pytest.approx(2.4, abs=0.02)
+    drag(page.sigma.plot.viewport(), at(page.sigma.plot, 0.5, -5), at(page.sigma.plot, 0.6, -5))
+    assert layers(page.sigma, Points)[0].x[0] == pytest.approx(0.6, abs=0.01)
+    assert layers(page.sigma, Points)[0].y[0] < best - 2
+
+
+def test_each_row_is_held_out_once_and_the_mean_is_results(explore):
+    page, held = open_lesson(window := explore(), "Choosing λ"), []
+    for _ in range(5):
+        held += named(page.rows.plot.figure, "held out").rows.tolist()
+        page.later.click()
         settle(window)
-        assert window.page == lesson.page
-        assert window.note.isVisible()
-        assert window.note.text.text() == lesson.note
-        views = [view for view in window.findChildren(FigureView) if view.isVisible()]
-        assert len(views) >= 2
-        assert [view.plot.excuse for view in views if not view.plot.figure] == []
+    assert sorted(held) == list(range(30))
+    assert page.errors.card.title.text().endswith(headlines(window)["CV RMSE"])
+
+
+def test_own_functions_are_typed_and_a_mistake_is_named(explore):
+    window = explore({"t": np.arange(1.0, 21), "y": 3 + 2 * np.log(np.arange(1.0, 21))})
+    choose(window.model.bases.kind, "Your own functions")
+    enter(window.model.bases.functions, "ln(x); x > 5")
+    assert [own[0] for own in table_text(window).values()] == ["3", "2", "0"]
+    assert layers(window.tab("Explore").basis, Lines)[0].names[0] == "ln(t)"
+    for text, cause in (
+        ("a*x", "a is unknown"),
+        ("ln(x - 3)", "ln(t - 3) has no value where t is 1"),
+    ):
+        enter(window.model.bases.functions, text)
+        assert cause in window.messages.entries[0].message.text
+
+
+def test_presenting_thickens_lines_and_enlarges_text(explore):
+    page = open_lesson(window := explore(), "Ridge")
+
+    def sizes():
+        drawn = pixels(page.tradeoff.plot).astype(int)
+        return (np.ptp(drawn, axis=2) > 60).mean(), window.note.text.fontMetrics().height()
+
+    before = np.array(sizes())
+    window.menus.presenting.trigger()
+    settle(window)
+    assert (sizes() > 1.25 * before).all()
 
 
 def test_the_curve_follows_a_dragged_point_on_still_axes_in_one_undo_step(sandbox):
@@ -184,7 +276,7 @@ def test_moving_lambda_narrows_the_fits_and_draws_no_new_samples(explore, monkey
 
 def test_the_degree_is_dragged_on_bias_and_variance(explore):
     open_lesson(window := explore(), "Overfitting")
-    click(window.tab("Learn").chooser.buttons["Bias and variance"])
+    choose(window.tab("Learn").chooser, "Bias and variance")
     plot = window.tab("Learn").pages["Bias and variance"].tradeoff.plot
     drag(plot.viewport(), at(plot, 8, 0.1), at(plot, 3, 0.1))
     assert window.controller.spec.terms.basis == "poly:3"
@@ -196,7 +288,7 @@ def test_the_degree_is_dragged_on_bias_and_variance(explore):
 def test_any_two_weights_are_shown_either_way(explore):
     window = explore(table(*correlated(40, 4)))
     tab = window.show_tab("Learn")
-    click(tab.chooser.buttons["Sparsity"])
+    choose(tab.chooser, "Sparsity")
     page = tab.pages["Sparsity"]
     click_link(page.notice, "Lasso")
     choose(page.across, "x4")

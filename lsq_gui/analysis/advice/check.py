@@ -8,7 +8,7 @@ import numpy as np
 
 from lsq_gui.analysis.advice.case import Case
 from lsq_gui.analysis.equation import number
-from lsq_gui.analysis.inference.tests import coefficient_errors
+from lsq_gui.analysis.inference.tests import coefficient_errors, f_tests
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.calibration import (
     calibrated_feature,
@@ -98,6 +98,15 @@ def in_standard_error(fit: Fit, mended: Fit) -> str:
     return _from_to(f"the standard error of {found[0]}", *found[1:])
 
 
+def chance_of(feature: str, fit: Fit) -> float:
+    return next((test.p for test in f_tests(fit) if test.name == feature), np.nan)
+
+
+def in_test(feature: str, fit: Fit, mended: Fit) -> str:
+    p = chance_of(feature, mended)
+    return in_error(fit, mended) if np.isnan(p) else f"{feature} then has {chance(p)}"
+
+
 def error_ratio(fit: Fit, mended: Fit) -> float:
     """The mended fit's validated error over the other's; NaN if they cannot be compared."""
     is_alike = (fit.family, fit.transform) == (mended.family, mended.transform)
@@ -157,6 +166,8 @@ class Check:
     kin: str = ""  # the code of a check that may see the same rows in another way
 
     def why_not(self, case: Case) -> str:
+        if not case.fit.analysis.null_loss:
+            return "the target is constant"
         return next((need.otherwise for need in self.needs if not need.is_met(case)), "")
 
     def findings(self, case: Case) -> Iterator[Finding]:

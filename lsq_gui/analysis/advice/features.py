@@ -78,7 +78,10 @@ def _is_the_target(case: Case, name: str) -> bool:
 def _leak(case: Case) -> Iterator[Finding]:
     fit, spec = case.fit, case.spec
     names = [name for name in case.leading[:20] if _is_the_target(case, name)]
-    text = f"{listed(names)} gives the target away: {fit.target} follows from it all but exactly."
+    text = (
+        f"{listed(names)} give{'s' * (len(names) == 1)} the target away: {fit.target} follows all "
+        "but exactly."
+    )
     if not names and not fit.family.link and case.spare >= 10:
         summands, y = case.numeric[:_MAX_SUMMANDS], case.rows.target
         columns = np.array([case.inputs[name] for name in summands]).reshape(-1, len(y))
@@ -137,7 +140,10 @@ def _dependence(case: Case) -> Iterator[Finding]:
     if special.fdtrc(others, spare, (worst - 1) * spare / others) * len(factors) > _CHANCE:
         return
     how = "exactly" if np.isinf(worst) else f"closely (variance inflation up to {worst:,.0f})"
-    text = f"Other features predict {listed(names, 4)} {how}, so single coefficients are unsteady."
+    text = (
+        f"Other features predict {listed(names, 4)} {how}, so single coefficients are "
+        f"{'not unique' if np.isinf(worst) else 'unsteady'}."
+    )
     least = (
         worth_dropping(fit.analysis, names)
         if np.isinf(worst)
@@ -146,6 +152,8 @@ def _dependence(case: Case) -> Iterator[Finding]:
 
     def costs_nothing(fit: Fit, mended: Fit) -> bool:
         left = variance_inflation(mended.analysis) if not mended.lam else {}
+        if np.isinf(worst):  # what is left is another, lesser matter
+            left = {name: own for name, own in left.items() if np.isinf(own)}
         return not error_ratio(fit, mended) > 1.04 and all(
             left.get(n, 0) <= _MAX_INFLATION for n in names
         )

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
+from itertools import permutations
 
 import numpy as np
 
@@ -15,14 +17,16 @@ from lsq_gui.analysis.advice.check import (
     Remedy,
     error_ratio,
     in_standard_error,
+    in_test,
     spare_rows,
 )
+from lsq_gui.analysis.inference.means import factors
 from lsq_gui.analysis.inference.series import time_columns, time_order
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.pipeline.copies import originals
 from lsq_gui.analysis.pipeline.guessing import is_subject
 from lsq_gui.analysis.spec.roles import with_role
-from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.arrays import Floats, Ints, alike
 from lsq_gui.core.bases.fourier import Fourier
 from lsq_gui.messages import counted
 
@@ -46,6 +50,46 @@ def _duplicates(case: Case) -> Iterator[Finding]:
     yield Finding(text, [remedy], rows=positions[places])
 
 
+def _determines(codes: Floats | Ints, other: Floats | Ints) -> bool:
+    """Whether rows that agree in the first agree in the other too."""
+    both = alike([codes.astype(np.float64), other.astype(np.float64)], len(codes))
+    return int(both.max()) + 1 == len(np.unique(codes))
+
+
+def _is_a_treatment(case: Case, name: str, codes: Ints) -> bool:
+    """Whether it only names combinations of the model's other factors."""
+    others = [case.inputs[n] for n in factors(case.fit.analysis) if n != name]
+    cells = alike(others, len(codes)) if others else np.zeros(len(codes), np.intp)
+    return 2 * cells.max() < len(codes) and _determines(cells, codes)
+
+
+def _nesting(case: Case) -> Iterator[Finding]:
+    """A category whose every level has only one level of another takes that one's test away."""
+    levels, spec = case.encoding.levels, case.spec
+    names = (
+        []
+        if case.fit.analysis.is_full_rank or spec.penalised
+        else [n for n in case.leading if n in levels][:10]
+    )
+    for fine, coarse in permutations(names, 2):
+        codes = case.inputs[fine].astype(np.intp)
+        is_finer = (
+            max(_MIN_SUBJECTS, 2 * len(levels[coarse])) <= len(levels[fine]) <= len(codes) / 2
+        )
+        if (
+            is_finer
+            and _determines(codes, case.inputs[coarse])
+            and not _is_a_treatment(case, fine, codes)
+        ):
+            text = (
+                f"Rows repeat within {fine}, and each {fine} has one {coarse}, which can then "
+                "have no test."
+            )
+            grouped = with_role(spec, fine, "groups", [*case.columns.kinds])
+            remedy = Remedy(f"Use {fine} as groups", grouped, partial(in_test, coarse))
+            yield Finding(text, [remedy], features=[fine], needs_remedy=True)
+
+
 def _subjects(case: Case) -> dict[str, Ints]:
     """The columns that could name subjects, each with the sample's codes."""
 
@@ -66,6 +110,12 @@ def _subjects(case: Case) -> dict[str, Ints]:
                 continue
             distinct, codes = np.unique(values, return_inverse=True)
             least = _MIN_SUBJECTS_IN_A_SLOPE if name in case.encoding.features else _MIN_SUBJECTS
+            repeats = 1 - (np.bincount(codes) == 1).sum() / len(codes)
+            is_whole = len(codes) == case.fit.count  # in a sample, few subjects repeat
+            if not is_subject(name) and (
+                (is_whole and repeats < 0.9) or _is_a_treatment(case, name, codes)
+            ):
+                continue
             if least <= len(distinct) <= len(codes) - max(5, len(codes) / 20):
                 found[name] = codes
         return found
@@ -103,6 +153,7 @@ def _is_an_amount(case: Case, name: str, means: Floats) -> bool:
 
 
 def _groups(case: Case) -> Iterator[Finding]:
+    yield from _nesting(case)
     spec, subjects, found = case.spec, _subjects(case), []
     left = case.residuals.clip(-4 * case.residuals.std(), 4 * case.residuals.std())
     for name, codes in subjects.items():
@@ -177,6 +228,8 @@ def _has_an_order(case: Case) -> bool:
     """A table that was sorted by the target, even within groups, has none that means anything."""
     steps = np.diff(case.rows.target[case.in_time])
     has_clock = time_order(case.fit, case.rows)[0] is not None
+    if not has_clock and np.mean(steps == 0) > 0.6:
+        return False
     return has_clock or bool(
         min((steps > 0).sum(), (steps < 0).sum()) > 0.25 * np.count_nonzero(steps)
     )
@@ -201,7 +254,10 @@ GROUPS = Check(
         _ONCE_EACH,
         spare_rows(8),
         RESIDUALS,
-        Need(_subjects, "no column could name them"),
+        Need(
+            lambda case: _subjects(case) or len(case.encoding.levels) > 1,
+            "no column could name them",
+        ),
     ],
     gravity=Gravity.UNTRUE_SCORES,
 )
@@ -217,6 +273,6 @@ ORDER = Check(
         _ONCE_EACH,
         spare_rows(12),
         RESIDUALS,
-        Need(_has_an_order, "the rows are sorted by the target"),
+        Need(_has_an_order, "rows seem sorted by the target"),
     ],
 )

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -20,16 +21,16 @@ from lsq_gui.analysis.advice.check import (
     Need,
     Remedy,
     chance,
+    chance_of,
     error_ratio,
-    in_error,
     in_r2,
+    in_test,
     spare_rows,
 )
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference.pure_error import lack_of_fit, replicates
-from lsq_gui.analysis.inference.tests import f_tests
 from lsq_gui.analysis.pipeline import Fit
-from lsq_gui.analysis.pipeline.guessing import is_code, words
+from lsq_gui.analysis.pipeline.guessing import is_code, is_subject, words
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, format_bases, parse_bases
@@ -86,7 +87,7 @@ def _bend(case: Case, name: str) -> _Bend:
     )
     tests, best = len(case.numeric) * (1 + (degree > 2)), min(parabola, free, key=lambda own: own.p)
     is_plain = not case.fit.curve and name not in case.encoding.logged | case.encoding.dates
-    is_plain &= spec.terms.basis_of(name) == "linear" or size == 1
+    is_plain &= name in case.fit.design.plain_features or not parse_bases(spec.terms.basis_of(name))
 
     def is_clear(gain: Gain) -> bool:
         return gain.p * tests < _CHANCE and gain.share > case.least_share
@@ -134,16 +135,16 @@ def _codes(case: Case) -> Iterator[Finding]:
         return
     names, one = list(found), len(found) == 1
 
-    def tells(fit: Fit, mended: Fit) -> str:
-        tests = [own for own in f_tests(mended) if own.name == names[0] and own.p == own.p]
-        return f"{names[0]} then has {chance(tests[0].p)}" if tests else in_error(fit, mended)
+    def matters(fit: Fit, mended: Fit) -> bool:
+        return not all(chance_of(name, mended) > 0.2 for name in names)
 
     text = (
         f"{listed(names)} {'holds' if one else 'hold'} a few whole numbers that look like codes, "
     )
     text += f"but {'is' if one else 'each is'} fitted as a slope."
     action = "Make it a category" if one else "Make them categories"
-    yield Finding(text, [Remedy(action, _as_categories(case.spec, names), tells)], features=names)
+    remedy = Remedy(action, _as_categories(case.spec, names), partial(in_test, names[0]), matters)
+    yield Finding(text, [remedy], features=names, needs_remedy=True)
 
 
 def power_law(case: Case) -> tuple[list[str], float, list[Remedy]]:
@@ -198,7 +199,9 @@ def _bending(case: Case, found: dict[str, _Bend]) -> Iterator[Remedy]:
         return
     for name, bend in found.items():
         first, *others = parse_bases(spec.terms.basis_of(name)) or [Basis("poly", 1)]
-        if first.size == 1:
+        if first.functions:
+            first, others = Basis("spline", 4), []
+        elif first.size == 1:
             is_short = bend.is_parabola or bend.values < 6 or case.spare < 8
             first = Basis("poly", 2) if is_short else Basis("spline", 4)
         else:
@@ -240,6 +243,7 @@ def _pair(case: Case) -> Iterator[Finding]:
         return np.asarray(own - own.mean(axis=1, keepdims=True))
 
     names = [n for n in case.leading if len(case.encoding.levels.get(n, ())) <= _MAX_CODES]
+    names = [name for name in names if not is_subject(name)]  # with a block, that is the noise
     sides, gains = {name: columns(name) for name in names[:_MAX_PAIRED]}, {}
     for a, b in combinations(sides, 2):
         if 0 < len(sides[a]) * len(sides[b]) <= _MAX_PRODUCTS:

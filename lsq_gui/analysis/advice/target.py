@@ -180,7 +180,7 @@ def _counts(case: Case) -> Iterator[Finding]:
                 mended.model.facts["dispersion"],
                 _squared_error(mended, case) / _squared_error(fit, case),
             )
-            return bool(dispersion > 0.5 and worse < 1.1 and (dispersion < 4 or y.min() <= 1))
+            return bool(dispersion > 0.5 and worse < 1.1 and (dispersion < 4 or y.min() == 0))
 
         if (is_near_zero and is_skewed) or (grows and p < _CHANCE and ratio > 1.3):
             text = f"{name} holds counts but is fitted as a plain number, {harm}"

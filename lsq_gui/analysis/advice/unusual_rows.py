@@ -18,7 +18,7 @@ from lsq_gui.analysis.advice.check import (
 )
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Fit
-from lsq_gui.core.arrays import Bools, Floats, Ints
+from lsq_gui.core.arrays import Bools, Floats, Ints, alike
 from lsq_gui.core.reweighting.unpenalised import s_estimate
 
 _CHANCE = 0.01
@@ -75,6 +75,14 @@ def _local_spread(left: Floats, fitted: Floats, is_far: Bools) -> Floats:
     return np.asarray((usual / sizes.mean()).clip(1) ** 2)  # leaving the far rows out flattens it
 
 
+def _agreeing(case: Case, is_far: Bools) -> Bools:
+    """In a replicated design: the rows whose replicates are all far, and so bear them out."""
+    sets = alike((case.inputs[name] for name in case.encoding.features), len(is_far))
+    sizes = np.bincount(sets)
+    is_replicated = np.mean(sizes[sets] > 1) > 0.8
+    return np.asarray(((np.bincount(sets, is_far) == sizes) & (sizes > 1))[sets] & is_replicated)
+
+
 def _outliers(case: Case) -> Iterator[Finding]:
     from scipy import special
 
@@ -92,7 +100,8 @@ def _outliers(case: Case) -> Iterator[Finding]:
             _local_spread(left, case.fitted + (y - left) / case.roots, is_far) if count >= 40 else 1
         )
         is_far = np.abs(t) > FAR
-    if not 1 < (far := int(is_far.sum())) < case.spare / 2:
+    is_far &= ~_agreeing(case, is_far)
+    if not 1 < (far := int(is_far.sum())) < min(case.spare / 2, count / 3):
         return
     # An F test of the group, allowing for all the groups of its size that could have been picked.
     squares, spare = max(_apart(x, y, is_far)[2], 1e-24 * float(y @ y)), case.spare - far

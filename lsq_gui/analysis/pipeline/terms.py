@@ -9,6 +9,7 @@ import numpy as np
 
 from lsq_gui.analysis.pipeline.dataset import Dataset, Rows
 from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.analysis.spec.typed_formulas import function_of_x
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, parse_bases
 from lsq_gui.core.bases.block import Basis, Block, Conventions, Inputs, Training
@@ -166,7 +167,13 @@ class _Builder:
             return year or default_period(self.dataset.training.inputs[feature])
 
         training = Training(
-            feature, self.encoding.label(feature), x, self.rows.weights, self.conventions, cycle
+            feature,
+            self.encoding.label(feature),
+            x,
+            self.rows.weights,
+            self.conventions,
+            cycle,
+            function_of_x,
         )
         blocks = [KINDS[basis.kind].place(training, basis) for basis in bases]
         waves = [block for block in blocks if isinstance(block, Fourier)]
@@ -191,7 +198,12 @@ class _Builder:
     def _factor(self, block: Block) -> Factor:
         if not self.conventions.centred:
             return Factor(block, np.zeros(len(block.names)))
-        if (feature := block.features[0]) not in self.encoding.levels:
+        feature = block.features[0]
+        if feature not in self.encoding.levels and not self.conventions.penalised:
+            # So that the other feature is tested at this one's mean, where its means are taken.
+            mean = np.average(self.inputs[feature], weights=self.rows.weights, keepdims=True)
+            return Factor(block, block.columns(Inputs({feature: mean}, 1))[:, 0])
+        if feature not in self.encoding.levels:
             return Factor(block, np.average(block.columns(self.inputs), 1, self.rows.weights))
         count = len(self.encoding.levels[feature])
         shares = np.bincount(self.inputs[feature].astype(np.intp), self.rows.weights, count)

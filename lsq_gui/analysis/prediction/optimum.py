@@ -156,8 +156,8 @@ def optimum(fit: Fit, goal: Goal, start: Mapping[str, float], held: Collection[s
     )
 
 
-def best_settings(fit: Fit, goal: Goal, held: Mapping[str, object]) -> pl.DataFrame:
-    """One row of the features in their own units, from values that are given likewise."""
+def best_settings(fit: Fit, goal: Goal, held: Mapping[str, object]) -> tuple[pl.DataFrame, bool]:
+    """One row of the features, in their own units like `held`; and whether the goal is reached."""
     encoding, at = (
         fit.dataset.encoding,
         {n: fit.analysis.typical_value(n) for n in fit.dataset.encoding.features},
@@ -188,4 +188,5 @@ def best_settings(fit: Fit, goal: Goal, held: Mapping[str, object]) -> pl.DataFr
         if wrong := [name for name in held if math.isnan(at[name])]:
             raise InputError(f"{wrong[0]} cannot be held at “{held[wrong[0]]}”.")
     at |= {encoding.groups: math.nan} if encoding.groups and encoding.groups not in held else {}
-    return row_at(optimum(fit, goal, at, held).at)
+    found = optimum(fit, goal, at, held)
+    return row_at(found.at), found.is_reached

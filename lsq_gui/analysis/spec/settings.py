@@ -32,12 +32,17 @@ _LAMBDA = OptionKind(
     lambda value: value if isinstance(value, str) and value in RULES else float(value),
     "VALUE",
 )
-_BASES = OptionKind(
-    "a basis, or a dict of them",
-    NAME.convert,
-    "BASIS",
-    lambda words: {name or None: basis for name, _, basis in (w.rpartition("=") for w in words)},
-)
+
+
+def _bases_by_feature(words: list[str]) -> dict[str | None, str]:
+    """A word is a basis, perhaps after "feature=". A typed function may hold "=" too."""
+    names = [word.partition("functions:")[0].rpartition("=")[0] for word in words]
+    return {
+        n or None: word[len(n) :].removeprefix("=") for n, word in zip(names, words, strict=True)
+    }
+
+
+_BASES = OptionKind("a basis, or a dict of them", NAME.convert, "BASIS", _bases_by_feature)
 _IS_BASIS = (lambda text: parse_bases(text) is not None, "")  # which has its own messages
 
 

@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from lsq_gui.core.bases.formulas import Formula, Power, Product, Ratio, Sum, call, sum_of
+from lsq_gui.core.bases.formulas import Formula, Power, Product, Ratio, Sum, Variable, call, sum_of
 from lsq_gui.data.expressions import parse
 from lsq_gui.data.expressions.operations import OPERATIONS
 from lsq_gui.data.expressions.tree import Apply, Column, Constant, Node, fold
@@ -103,3 +103,15 @@ def typed_formula(text: str, named: Callable[[str], Formula]) -> Formula:
     ):
         raise InputError("The formula is too long. Make some of it a computed column.")
     return fold(tree, convert)
+
+
+def function_of_x(text: str) -> Formula:
+    def named(name: str) -> Formula:
+        known: dict[str, Formula] = {"x": Variable("x"), "pi": np.pi, "e": np.e}
+        if name.lower() not in known:
+            raise InputError(
+                f"A basis function is of x alone, which stands for the feature. {name} is unknown."
+            )
+        return known[name.lower()]
+
+    return typed_formula(text, named)

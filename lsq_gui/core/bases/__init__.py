@@ -9,10 +9,11 @@ from lsq_gui.core.bases.fourier import FOURIER
 from lsq_gui.core.bases.local import GAUSSIAN, SIGMOID
 from lsq_gui.core.bases.polynomial import POLYNOMIAL
 from lsq_gui.core.bases.spline import SPLINE
+from lsq_gui.core.bases.typed import TYPED
 from lsq_gui.messages import InputError, listed
 
 KINDS: dict[str, BasisKind] = {
-    kind.name: kind for kind in (POLYNOMIAL, GAUSSIAN, SIGMOID, SPLINE, FOURIER)
+    kind.name: kind for kind in (POLYNOMIAL, GAUSSIAN, SIGMOID, SPLINE, FOURIER, TYPED)
 }
 LINEAR = "linear"
 
@@ -22,6 +23,13 @@ def parse_bases(text: str) -> tuple[Basis, ...]:
     """Read `poly:2+fourier:2:1` and the like. A plain feature has no bases."""
     if text.strip().lower() in (LINEAR, "none", ""):
         return ()
+    others, is_typed, typed = text.partition(f"{TYPED.name}:")
+    if is_typed:  # which takes all the rest, since a function may hold a plus sign
+        functions = tuple(dict.fromkeys(filter(None, map(str.strip, typed.split(";")))))
+        if not 1 <= len(functions) <= TYPED.largest_size:
+            raise InputError(f"Type 1 to {TYPED.largest_size} functions, as in sin(x); x^2.")
+        own = Basis(TYPED.name, len(functions), functions=functions)
+        return (*parse_bases(others.strip().removesuffix("+")), own)
     bases = tuple(_parse(part.strip().lower()) for part in re.split(r"\+(?!\d)", text))
     kinds = [basis.kind for basis in bases if not KINDS[basis.kind].periodic]
     if len(set(kinds)) < len(kinds) or len({(b.kind, b.parameter) for b in bases}) < len(bases):
@@ -32,14 +40,15 @@ def parse_bases(text: str) -> tuple[Basis, ...]:
 
 
 def format_bases(bases: tuple[Basis, ...]) -> str:
-    return "+".join(map(str, bases)) or LINEAR
+    return "+".join(map(str, sorted(bases, key=lambda own: bool(own.functions)))) or LINEAR
 
 
 def _parse(text: str) -> Basis:
     name, *fields = text.split(":")
     if name not in KINDS:
         raise InputError(f"There is no basis called “{name}”. The bases are {listed([*KINDS])}.")
-    kind = KINDS[name]
+    if (kind := KINDS[name]).is_typed:
+        raise InputError(f"Write it like {name}:sin(x); x^2, in small letters.")
     quantile = kind.default_width is not None and fields[-1:] == ["quantile"]
     fields = fields[: len(fields) - quantile]
     takes_parameter = kind.periodic or kind.default_width is not None

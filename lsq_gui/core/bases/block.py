@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints
-from lsq_gui.core.bases.formulas import Formula, Symbols, Terms
+from lsq_gui.core.bases.formulas import Formula, Symbols, Terms, Variable
 from lsq_gui.core.double_double import DoubleDouble
 from lsq_gui.core.kernels import compilation, products
 from lsq_gui.messages import InputError
@@ -143,6 +143,7 @@ class Training:
     weights: Floats | None
     conventions: Conventions
     cycle: Callable[[], float]  # the period to take where none is given
+    read: Callable[[str], Formula] = Variable  # a typed function of x
 
 
 @dataclass(frozen=True)
@@ -153,8 +154,11 @@ class Basis:
     size: int
     parameter: float | None = None
     quantile: bool = False
+    functions: tuple[str, ...] = ()  # as they were typed
 
     def __str__(self) -> str:
+        if self.functions:
+            return f"{self.kind}:{'; '.join(self.functions)}"
         parameter = "" if self.parameter is None else f":{self.parameter:.15g}"
         return f"{self.kind}:{self.size}{parameter}{':quantile' if self.quantile else ''}"
 
@@ -172,3 +176,4 @@ class BasisKind:
     largest_size: int
     default_width: float | None = None  # set if the parameter is a width
     periodic: bool = False  # true if the parameter is a period
+    is_typed: bool = False  # if so, its size is that of what was typed

@@ -26,7 +26,8 @@ def _as_ridge(path: Path) -> Ridge:
 
 def _posterior(model: FittedModel, asked: SpreadRequest) -> Spread | None:
     at_lambda = bayes.posterior(model.smoother[0], model.lam, model.loss, asked.sigma)
-    found = bayes.posterior_over_lambda(at_lambda) if asked.is_lambda_chosen else at_lambda
+    is_averaged = asked.is_lambda_chosen and at_lambda.sigma**2 > 0
+    found = bayes.posterior_over_lambda(at_lambda) if is_averaged else at_lambda
     return found if found.noise_df > 0 else None
 
 

@@ -7,12 +7,15 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker
 
 from lsq_gui.analysis.spec.settings import Spec
+from lsq_gui.analysis.spec.typed_formulas import function_of_x
 from lsq_gui.core.bases import KINDS, LINEAR, format_bases, parse_bases
 from lsq_gui.core.bases.block import Basis, BasisKind
 from lsq_gui.core.bases.polynomial import POLYNOMIAL
+from lsq_gui.core.bases.typed import TYPED
+from lsq_gui.messages import InputError
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import button, label, row, tip
-from lsq_gui.ui.widgets.entries import Count, Number
+from lsq_gui.ui.widgets.entries import Count, Number, TextField
 from lsq_gui.ui.widgets.form import Form
 from lsq_gui.ui.widgets.inputs import Choice, Slider, Switch
 from lsq_gui.views.slices import find_period
@@ -45,6 +48,14 @@ class BasisEditor(Form):
         self.kind = Choice()
         self.kind.picked.connect(self._set_kind)
         self.add("Basis", self.kind, when=lambda _: not self._is_category())
+        self.functions = TextField("sin(2*pi*x); x^2")
+        self.functions.picked.connect(self._set_functions)
+        self.add(
+            "φ(x)",
+            self.functions,
+            "Functions of x, which stands for the feature, with a semicolon between them.",
+            lambda _: (kind := self._kind()) and kind.is_typed,
+        )
         self._add_size()
         self._add_width()
         self._add_period()
@@ -85,7 +96,7 @@ class BasisEditor(Form):
             self._size_title,
             row(self.size_slider, self.size_box),
             "More terms follow finer detail, and noise too.",
-            lambda _: self._kind(),
+            lambda _: (kind := self._kind()) and not kind.is_typed,
         )
 
     def _add_width(self) -> None:
@@ -199,10 +210,24 @@ class BasisEditor(Form):
         old = self._bases()
         if name == LINEAR:
             self._set_bases(())
+        elif name == TYPED.name:
+            self._set_bases(old if old and old[-1].functions else parse_bases(f"{name}:x"))
         elif name != _VARIES and (not old or old[-1].kind != name):
             new = Basis(name, KINDS[name].default_size)
             keeps_trend = KINDS[name].periodic and old and old[0].kind == POLYNOMIAL.name
             self._set_bases((old[0], new) if keeps_trend else parse_bases(str(new)))
+
+    def _set_functions(self, text: str) -> None:
+        """What cannot be read stays in its field, with the reason."""
+        try:
+            typed = parse_bases(f"{TYPED.name}:{text}")
+            for function in typed[-1].functions:
+                function_of_x(function)
+        except InputError as error:
+            self._controller.refuse(str(error))
+        else:
+            self._controller.report(None)
+            self._set_bases((*self._bases()[:-1], *typed))
 
     def _edit(self, **changes: object) -> None:
         if bases := self._bases():
@@ -261,6 +286,7 @@ class BasisEditor(Form):
     def _show_basis(self, kind: BasisKind, bases: tuple[Basis, ...]) -> None:
         basis, trend = bases[-1], format_bases(bases[:-1])
         self._size_title.setText(kind.size_name)
+        self.functions.show_value("; ".join(basis.functions))
         for control, most in (
             (self.size_slider, min(kind.largest_size, _SLIDER_SIZES)),
             (self.size_box, kind.largest_size),

@@ -1,14 +1,25 @@
-"""The note under the plots, such as a sample's few sentences, and the dialog that edits it."""
+"""The note or the lesson's step under the plots, and the dialog that edits a note."""
 
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QFrame, QPlainTextEdit, QSizePolicy, QWidget
 
 from lsq_gui.controller.controller import Controller
+from lsq_gui.teaching.lessons import at_step, lessons
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import IconButton, button, column, label, row, scrolling
+from lsq_gui.ui.widgets.basics import (
+    IconButton,
+    ShortLabel,
+    button,
+    column,
+    holding,
+    label,
+    row,
+    scrolling,
+)
 
 _MAX_HEIGHT = 96  # a longer note scrolls, and leaves room for the plots
 
@@ -29,29 +40,66 @@ class NoteBar(QFrame):
         self.text.setObjectName("clear")
         self._scroll = scrolling(self.text)
         self._scroll.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        layout = row(
-            self._scroll,
-            column(IconButton(shell.theme, "close", "Hide this note", self.hide), None),
+        self.title, self._theme = ShortLabel(role="title"), shell.theme
+        self.back, self.next = (
+            button("Back", partial(self._turn, -1)),
+            button("", partial(self._turn, 1)),
         )
+        self._heading = holding(row(self.title, self.back, self.next))
+        hide = IconButton(shell.theme, "close", "Hide this note", self.hide)
+        layout = row(column(self._heading, self._scroll, spacing=2), column(hide, None))
         layout.setContentsMargins(10, 5, 4, 5)
         layout.setStretch(0, 1)
         self.setLayout(layout)
         shell.controller.document_changed.connect(self._update)
+        shell.theme.changed.connect(lambda: QTimer.singleShot(0, self, self._fit_height))
 
     def _update(self) -> None:
         document = self._controller.document
-        if document and (shown := (document.origin, document.note)) != self._shown:
-            self._shown = shown
-            self.text.setText(document.note)
-            self.setVisible(bool(document.note))
-            self._fit_height()
+        if (
+            not document
+            or (shown := (document.origin, document.note, document.lesson)) == self._shown
+        ):
+            return
+        self._shown, texts = shown, [document.note]
+        self._heading.setVisible(document.lesson is not None)
+        if document.lesson:
+            (number, place), lesson = document.lesson, lessons()[document.lesson[0]]
+            step, count = lesson.steps[place], len(lesson.steps)
+            kind = (
+                "Question"
+                if step.is_question
+                else "Answer"
+                if place and lesson.steps[place - 1].is_question
+                else f"Step {place + 1} of {count}"
+            )
+            self.title.setText(f"{number + 1}. {lesson.title}  ·  {kind}")
+            self.back.setEnabled(place > 0)
+            self.next.setText(
+                "Answer" if step.is_question else "Next" if place + 1 < count else "Next lesson"
+            )
+            self.next.setEnabled(place + 1 < count or number + 1 < len(lessons()))
+            texts.insert(0, step.text)
+        self.text.setText("\n".join(filter(None, texts)))
+        self.setVisible(any(texts))
+        self._fit_height()
+
+    def _turn(self, steps: int) -> None:
+        controller, document = self._controller, self._controller.document
+        if document and document.lesson:
+            number, place = document.lesson
+            if place + steps < len(lessons()[number].steps):
+                controller.commit(at_step(document, place + steps))
+            else:
+                controller.load("Opening", lessons()[number + 1].load)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_height()
 
     def _fit_height(self) -> None:
         wanted = self.text.heightForWidth(self._scroll.width() - 10)
-        self._scroll.setFixedHeight(max(0, min(wanted, _MAX_HEIGHT)))
+        most = _MAX_HEIGHT * self._theme.colours.scale**1.5
+        self._scroll.setFixedHeight(max(0, int(min(wanted, most))))
 
 
 class NoteDialog(QDialog):

@@ -96,11 +96,13 @@ class ResultPanel(QueryView):
         self._statistics_card = holding(row(*self._statistics, margin=8), "card")
         self.caveat = label(role="small", wraps=True)
         scores = holding(column(tiles, self._for_penalty, spacing=2, margin=9), "card")
-        formula = holding(row(self.equation, column(self.copy, None), margin=8, spacing=2), "card")
+        self._formula = holding(
+            row(self.equation, column(self.copy, None), margin=8, spacing=2), "card"
+        )
         self.heading = heading("Result")
         below = self.pages, self.table, self._statistics_card, self.caveat
         self.advice = AdviceCard(shell)
-        above = self.heading, self.title, scores, self.advice, self._offer_card, formula
+        above = self.heading, self.title, scores, self.advice, self._offer_card, self._formula
         layout = column(*above, *below)
         layout.setStretch(7, 1)
         self.setLayout(layout)
@@ -167,6 +169,7 @@ class ResultPanel(QueryView):
                 if self.pages.isTabVisible(index) != _has_page(spec, page):
                     self.pages.setCurrentIndex(list(_PAGES).index(self._page()))
                     self.pages.setTabVisible(index, _has_page(spec, page))
+        self._formula.setVisible(self._page() != "tests")  # which need the room
         self.table.show_terms(data.terms)
         self._statistics_card.setVisible(bool(data.statistics))
         for part, texts in zip(self._statistics, zip(*data.statistics, strict=True), strict=False):

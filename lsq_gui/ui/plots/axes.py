@@ -52,22 +52,16 @@ def _multiples(
 class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
     """Coordinates are always plain numbers: pyqtgraph's own log mode misplaces some items."""
 
-    def __init__(self, side: str, font: QFont) -> None:
+    def __init__(self, side: str) -> None:
         self.axis, self._is_upright = Axis("", (0, 1)), side == "left"
         super().__init__(orientation=side, utcOffset=0)
-        self._metrics = QFontMetrics(font)
+        self._metrics = QFontMetrics(QFont())
         self._level_room = _WIDEST_LEVEL
         self.ticked = EVERYWHERE  # narrower where names stand in a gutter
         self.enableAutoSIPrefix(False)
         self.setStyle(
-            tickFont=font,
-            tickLength=0,
-            maxTickLevel=0,
-            tickAlpha=255,
-            tickTextOffset=4,
-            hideOverlappingLabels=20,
+            tickLength=0, maxTickLevel=0, tickAlpha=255, tickTextOffset=4, hideOverlappingLabels=20
         )
-        self.label.setFont(font)
         if not self._is_upright:
             self.label.document().setDocumentMargin(7)  # or the edge cuts underscores off
         self.setGrid(255)
@@ -99,6 +93,12 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
         self.setPen(pg.mkPen(colours.of("border")))
         self.setTickPen(pg.mkPen(colours.of("grid")))
         self.setTextPen(pg.mkPen(colours.of("muted")))
+
+    def use_font(self, font: QFont) -> None:
+        self._metrics = QFontMetrics(font)
+        self.setStyle(tickFont=QFont(font))
+        self.label.setFont(font)
+        self.resizeEvent()
 
     def show_axis(self, axis: Axis) -> bool:
         """Whether it now measures something else."""
@@ -166,7 +166,7 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
                 if all(abs(value - other) > room * per_pixel for other in kept):
                     kept.append(value)
             return [(1.0, sorted(kept))]
-        least = per_pixel * (32 if self._is_upright else 46)
+        least = per_pixel * (32 if self._is_upright else 46) * max(self._metrics.height() / 15, 1)
         if not self._is_upright and not axis.log:  # long numbers need more room
             least = max(least, per_pixel * (self._widest([tick_text(high, least)]) + 16))
         if axis.log and -300 < low < high < 300 and (least < 0.47 or high - low < 2):

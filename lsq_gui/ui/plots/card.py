@@ -45,7 +45,6 @@ class PlotCard(QFrame):
         self.shell, self.plot = shell, plot or LivePlot(shell)
         self.title, self.key = ShortLabel(title, "title"), Key()
         self.title.setMinimumWidth(40)
-        self.key.setFont(self.plot.small)
         self._analysis: object = None
         self.header = row(self.title, *options, spacing=0)
         self.header.addStrut(23)
@@ -54,6 +53,7 @@ class PlotCard(QFrame):
         layout.setStretch(2, 1)
         self.setLayout(layout)
         shell.theme.changed.connect(self._show_key)
+        self._show_key()
 
     def present(self, data: Figure | Unavailable) -> None:
         if isinstance(data, Unavailable):
@@ -70,6 +70,8 @@ class PlotCard(QFrame):
 
     def _show_key(self) -> None:
         figure = self.plot.figure
+        if self.key.font().pixelSize() != self.plot.small.pixelSize():
+            self.key.setFont(self.plot.small)
         layers, caption = (figure.layers, figure.caption or figure.hint) if figure else ((), "")
         self.key.show_key(layers, caption, self.shell.theme.colours)
         self.key.setToolTip(tip(caption))

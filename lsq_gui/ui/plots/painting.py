@@ -108,6 +108,7 @@ class Brush:
     def pen(
         self, colour: Colour, width: float = 1.0, opacity: float = 1.0, dashed: bool = False
     ) -> QPen:
+        width *= self.colours.scale ** (1.8 if width < 4 else 1)
         pen = QPen(self.colours.of(colour, opacity), width, c=Qt.PenCapStyle.FlatCap)
         if dashed:
             pen.setDashPattern([4 / width, 3 / width])
@@ -152,7 +153,10 @@ class Brush:
         crowd = max(count, layer.crowd)
         size, opacity = next(look for most, look in _DOTS.items() if crowd <= most)
         is_plain = layer.size is None and layer.symbol == "dot"
-        size, opacity = layer.size or size, layer.opacity * (opacity if is_plain else 1.0)
+        size, opacity = (
+            (layer.size or size) * self.colours.scale,
+            layer.opacity * (opacity if is_plain else 1.0),
+        )
         colour = self.colours.of(layer.colour, opacity)
         if not self._is_raster or count < 4:
             for across, up in zip(x.tolist(), y.tolist(), strict=True):

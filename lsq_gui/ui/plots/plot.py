@@ -17,6 +17,7 @@ from lsq_gui.ui.widgets.basics import guarded
 from lsq_gui.views.figure import Axis, Figure, Layer, Limits, Rule
 
 _CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
+_FONT_PIXELS = 11
 _MIN_FILL = 0.4  # of a steady axis; with less in use, it closes in
 
 
@@ -49,9 +50,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def __init__(self, colours: Colours, font: str = "") -> None:
         self.figure: Figure | None = None
         self.colours, self.small = colours, QFont(font) if font else QFont()
-        self.small.setPixelSize(11)
         self._is_ready = self.is_zoomed = False
-        self._axes = {side: FigureAxis(side, self.small) for side in ("left", "bottom")}
+        self._axes = {side: FigureAxis(side) for side in ("left", "bottom")}
         self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
         super().__init__(viewBox=self.box, axisItems=self._axes, enableMenu=False)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -82,8 +82,12 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def use_colours(self, colours: Colours) -> None:
         self.colours = colours
         self.setBackground(colours.of("surface"))
+        self.small.setPixelSize(round(_FONT_PIXELS * colours.scale))
         for axis in self._axes.values():
             axis.use_colours(colours)
+            axis.use_font(self.small)
+        if self._is_ready:
+            self._moved()
         self._still.update()
 
     def frame(self) -> Frame:

@@ -28,6 +28,7 @@ from lsq_gui.views.context import Unavailable
 from lsq_gui.views.effects.ranking import PAGE_SIZE, Effects, effects
 
 _MAX_SCANNED_ROWS = 20_000  # for numbers with a few values, between two frames
+_PAGES = "Features", "Group means"
 _NOTHING = Effects([], {}, [], np.empty(0), [], "", {})
 _IMPORTANCE = "How much it typically moves a prediction: the standard deviation of its effect."
 
@@ -171,13 +172,19 @@ class EffectsTab(QWidget):
         self.features, self.means = EffectsPage(shell), MeansPage(shell)
         for page in (self.features, self.means):
             self._stack.addWidget(page)
-        self.modes = ButtonRow({0: "Features", 1: "Group means"})
+        self.modes = ButtonRow({name: name for name in _PAGES})
         self.modes.setFixedWidth(236)
-        self.modes.picked.connect(self._stack.setCurrentIndex)
-        self.modes.show_value(0)
+        self.modes.picked.connect(self.show_page)
+        self.show_page(_PAGES[0])
         self.setLayout(column(self.modes, self._stack, spacing=8))
         shell.controller.results_changed.connect(self._follow_results)
         self._follow_results()
+
+    def show_page(self, name: str) -> None:
+        if name in _PAGES:
+            self.page = name
+            self.modes.show_value(name)
+            self._stack.setCurrentIndex(_PAGES.index(name))
 
     def _follow_results(self) -> None:
         if fit := self._shell.controller.shown:
@@ -186,8 +193,7 @@ class EffectsTab(QWidget):
             )
             self.modes.setVisible(bool(has_groups and not fit.curve))
             if self.modes.isHidden() and self._stack.currentIndex():
-                self.modes.show_value(0)
-                self._stack.setCurrentIndex(0)
+                self.show_page(_PAGES[0])
 
 
 def _with_feature(spec: Spec, features: tuple[str, ...], keyword: str, is_on: bool) -> Spec:

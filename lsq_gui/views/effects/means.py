@@ -48,6 +48,11 @@ def _table(
     return ResultTable(shortened(heading), names, measures)
 
 
+def _title(fit: Fit, feature: str) -> str:
+    what = {"mean": "Mean", "median": "Median"}.get(fit.transform.average, "Probability of")
+    return f"{what} {fit.dataset.outcome} by {feature}"
+
+
 def _figure(fit: Fit, frame: pl.DataFrame, feature: str, by: str | None) -> Figure:
     levels = frame["level"].unique(maintain_order=True).to_list()
     values, low, high = (
@@ -62,7 +67,7 @@ def _figure(fit: Fit, frame: pl.DataFrame, feature: str, by: str | None) -> Figu
         layers.append(Segments(ends, colour, 1.5, has_caps=True))
         layers.append(Points(x[~np.isnan(own)], own[~np.isnan(own)], colour, size=8, legend=legend))
     return Figure(
-        f"Means of {feature}",
+        _title(fit, feature),
         Axis(feature, (-0.5, len(levels) - 0.5), levels=levels),
         Axis(fit.dataset.outcome, limits(values, low, high), steady=True),
         layers,
@@ -74,7 +79,9 @@ def _means(fit: Fit, feature: str, by: str | None) -> Means:
     found, within = means.means(fit, feature, by), f" within {by}" if by else ""
     what, ends = fit.transform.average, {"low": "{} low", "high": "{} high"}
     titles = {"mean": what, "se": "SE", **ends}
-    tables = [_table(fit, f"Means of {feature}{within}", found["level"].to_list(), found, titles)]
+    tables = [
+        _table(fit, f"{_title(fit, feature)}{within}", found["level"].to_list(), found, titles)
+    ]
     notes = (
         ["Other categories weigh equally, and numbers are at their mean."]
         if len(fit.dataset.encoding.features) > 1 + bool(by)
@@ -90,7 +97,15 @@ def _means(fit: Fit, feature: str, by: str | None) -> Means:
                 **{f"ratio_{end}": title for end, title in ends.items()},
                 "p": "p",
             }
-        tables.append(_table(fit, f"Differences of {feature}{within}", names, gaps, titles))
+        tables.append(
+            _table(
+                fit,
+                f"{'Ratios' if ratio else 'Differences'} between levels of {feature}{within}",
+                names,
+                gaps,
+                titles,
+            )
+        )
         scale = "" if ratio or fit.transform.is_identity else f"Of {fit.dataset.target_name}. "
         notes.append(
             scale + "With Tukey's adjustment." * (len(means.factors(fit.analysis)[feature]) > 2)

@@ -5,6 +5,7 @@ import numpy as np
 from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.linear import Linear
+from lsq_gui.core.bases.polynomial import Polynomial
 from lsq_gui.core.bases.smooth import Smooth
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
@@ -48,6 +49,11 @@ def basis_figure(context: Context, choice: SliceRequest, scaled: bool) -> Figure
         sizes = np.abs(fit.standardised[cut.places][shown])
         caption = f"The {_MAX_LINES} largest of {len(shown):,} terms"
         shown = np.sort(shown[np.argsort(-sizes)[:_MAX_LINES]])
+    powers = [b for b in cut.part.readable.design.blocks if isinstance(b, Polynomial)]
+    if not caption and any(
+        len(b.names) > 1 and (b.nodes.any() or (b.scales != 1).any()) for b in powers
+    ):
+        caption = f"Powers of standardised {cut.feature}, as under Scaled"
     terms = functions[shown, levels[shown]] * coefficients[shown, None]
     columns = cut.places[shown].tolist()
     names = [fit.design.names[column] for column in columns]

@@ -9,6 +9,7 @@ from lsq_gui.analysis.pipeline import Analysis, Fit, Memo
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, format_bases, parse_bases
+from lsq_gui.core.bases.block import Basis
 from lsq_gui.core.bases.linear import Linear
 from lsq_gui.core.families.family import Family
 from lsq_gui.messages import InputError
@@ -53,9 +54,15 @@ class ErrorScale:
         return Axis(self._family.error_name, (low, high + 0.12 * (high - low)), log=self.log)
 
 
+def sizable_bases(spec: Spec, feature: str) -> tuple[Basis, ...]:
+    """The feature's bases, if the last one has a size to choose."""
+    bases = parse_bases(spec.terms.basis_of(feature))
+    return () if bases and bases[-1].functions else bases
+
+
 def resized(spec: Spec, feature: str, size: int) -> Spec:
     """With another size for the feature's own basis, or for the common one if it has none."""
-    if not (bases := parse_bases(spec.terms.basis_of(feature))):
+    if not (bases := sizable_bases(spec, feature)):
         return spec
     size = min(max(size, 1), KINDS[bases[-1].kind].largest_size)
     text = format_bases((*bases[:-1], replace(bases[-1], size=size)))
@@ -83,7 +90,7 @@ def _scores(analysis: Analysis) -> tuple[float, float, float]:
 
 def by_size(context: Context, choice: SliceRequest) -> Figure | None:
     fit, cut = context.fit, slice_for(context.fit.analysis, choice)
-    spec, bases = fit.spec, parse_bases(fit.spec.terms.basis_of(cut.feature))
+    spec, bases = fit.spec, sizable_bases(fit.spec, cut.feature)
     is_plain = isinstance(fit.design.part([cut.feature])[0].blocks[0], Linear)
     if (
         not bases

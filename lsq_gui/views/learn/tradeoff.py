@@ -9,14 +9,14 @@ from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Analysis, Memo
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
-from lsq_gui.core.bases import KINDS, parse_bases
+from lsq_gui.core.bases import KINDS
 from lsq_gui.data.generated import Sandbox
 from lsq_gui.teaching import learning_curve, simulation
 from lsq_gui.teaching.sandbox import truth_of
 from lsq_gui.teaching.simulation import Scatter, between
 from lsq_gui.views.context import Context
 from lsq_gui.views.explore.path_figure import lambda_axis, lambda_handle
-from lsq_gui.views.explore.size_figure import resized, size_family, size_handle
+from lsq_gui.views.explore.size_figure import resized, sizable_bases, size_family, size_handle
 from lsq_gui.views.figure import Axis, Colour, Figure, Layer, Rule, Text, limits, line
 from lsq_gui.views.learn.bias_variance import DRAWING, scatter_for
 from lsq_gui.views.learn.outlines import bar
@@ -82,7 +82,7 @@ def _as_bars(analysis: Analysis, scatter: Scatter, sandbox: Sandbox | None) -> F
 def _by_size(context: Context, sandbox: Sandbox) -> Figure | None:
     fit, spec = context.fit, context.fit.spec
     feature = leading_feature(fit.analysis)
-    if not (bases := parse_bases(spec.terms.basis_of(feature))):
+    if not (bases := sizable_bases(spec, feature)):
         return None
     size, kind = bases[-1].size, KINDS[bases[-1].kind]
     top = max(size, min(15 * (size // 16 + 1), kind.largest_size, sandbox.rows - 1))

@@ -1,8 +1,9 @@
-"""The Projection plot, which rotates."""
+"""The Projection plot, which rotates; and a plot on which something is dragged freely."""
 
+from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from lsq_gui.ui.plots.live_plot import LivePlot
@@ -73,3 +74,44 @@ class RotatingPlot(LivePlot):
             self._look_from(self.camera.moved(turn * _DEGREES_A_KEY, tilt * _DEGREES_A_KEY))
         else:
             super().keyPressEvent(event)
+
+
+class PointerPlot(LivePlot):
+    """Tells where the left button is held. The arrow keys move a step from `origin`."""
+
+    pressed, pointed = Signal(float, float), Signal(float, float)
+
+    def __init__(self, shell: Shell, origin: Callable[[], tuple[float, float] | None]) -> None:
+        super().__init__(shell)
+        self._origin, self._is_held = origin, False
+        self.viewport().setCursor(Qt.CursorShape.OpenHandCursor)
+
+    @guarded
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._is_held = event.button() == Qt.MouseButton.LeftButton and self.figure is not None
+        if self._is_held:
+            self.pressed.emit(*self.coordinates(self.pixel(event)))
+            self.mouseMoveEvent(event)
+        else:
+            super().mousePressEvent(event)
+
+    @guarded
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._is_held:
+            self.pointed.emit(*self.coordinates(self.pixel(event)))
+        elif event.buttons() != Qt.MouseButton.NoButton:
+            super().mouseMoveEvent(event)
+
+    @guarded
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._is_held = False
+        super().mouseReleaseEvent(event)
+
+    @guarded
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() not in ARROWS or (origin := self._origin()) is None:
+            super().keyPressEvent(event)
+            return
+        frame, (across, up) = self.frame(), ARROWS[event.key()]
+        steps = [(high - low) / 50 for low, high in (frame.across, frame.up)]
+        self.pointed.emit(origin[0] + across * steps[0], origin[1] + up * steps[1])

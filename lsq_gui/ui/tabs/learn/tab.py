@@ -1,4 +1,4 @@
-"""The row of pages, the Textbook switch and the lessons."""
+"""The choice of page, the Textbook switch and the lessons."""
 
 from collections.abc import Callable
 
@@ -7,15 +7,22 @@ from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
 from lsq_gui.teaching.sandbox import as_textbook, is_textbook
 from lsq_gui.ui.menus import list_lessons
 from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.tabs.learn.algebra_page import AlgebraPage
+from lsq_gui.ui.tabs.learn.hands_on import ConstantPage, FoldsPage, LikelihoodPage, SolverPage
 from lsq_gui.ui.tabs.learn.pages import BiasPage, ProjectionPage, SparsityPage
 from lsq_gui.ui.tabs.learn.sandbox_page import SandboxPage
-from lsq_gui.ui.widgets.basics import button, column, holding, label, row, tip
-from lsq_gui.ui.widgets.inputs import ButtonRow, Switch
+from lsq_gui.ui.widgets.basics import ShortLabel, button, column, holding, label, row, tip
+from lsq_gui.ui.widgets.inputs import Choice, Switch
 
 _PAGES: dict[str, tuple[Callable[[Shell], QWidget], str]] = {
     "Sandbox": (SandboxPage, "Data whose truth is known, with points that you can move."),
-    "Bias and variance": (BiasPage, "How the fit would change with another sample."),
+    "Be the solver": (SolverPage, "Find the line of least squares by hand."),
+    "Algebra": (AlgebraPage, "The normal equations, in numbers."),
     "Projection": (ProjectionPage, "Least squares as the foot of a perpendicular."),
+    "Best predictor": (ConstantPage, "Why squared error asks for the mean of y at each x."),
+    "Likelihood": (LikelihoodPage, "Least squares as the likeliest fit under Gaussian noise."),
+    "Bias and variance": (BiasPage, "How the fit would change with another sample."),
+    "Validation": (FoldsPage, "Cross-validation, fold by fold."),
     "Sparsity": (SparsityPage, "Why the lasso sets coefficients to zero, and penalties as priors."),
 }
 _TEXTBOOK = (
@@ -30,10 +37,12 @@ class LearnTab(QFrame):
         self._shell, controller = shell, shell.controller
         self.page = ""
         self.pages: dict[str, QWidget] = {}  # each is built when it is first shown
-        self.chooser = ButtonRow(
-            {name: f" {name} " for name in _PAGES},
-            {name: text for name, (_, text) in _PAGES.items()},
+        self.chooser, self._purpose = (
+            Choice({name: name for name in _PAGES}),
+            ShortLabel(role="quiet"),
         )
+        self.chooser.setAccessibleName("Page")
+        self.chooser.setFixedWidth(170)
         self.chooser.picked.connect(self.show_page)
         self.textbook = Switch("Textbook")
         self.textbook.setToolTip(tip(_TEXTBOOK))
@@ -43,7 +52,9 @@ class LearnTab(QFrame):
         self.lessons = QPushButton("Lessons")
         self.lessons.setMenu(menu := QMenu(self.lessons))
         list_lessons(menu, controller)
-        self._layout = column(row(self.chooser, None, self.textbook, self.lessons, spacing=10))
+        self._layout = column(
+            row(self.chooser, self._purpose, self.textbook, self.lessons, spacing=10)
+        )
         plain = button("Fit it so", self._make_plain)
         text = "These pictures are of a linear model with squared error, and without groups."
         self.other_family = holding(
@@ -67,6 +78,7 @@ class LearnTab(QFrame):
         self.page = name
         self._sync()
         self.chooser.show_value(name)
+        self._purpose.setText(_PAGES[name][1])
 
     def _make_plain(self) -> None:
         controller = self._shell.controller
