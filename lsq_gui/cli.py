@@ -48,7 +48,10 @@ def _parser(fitting: bool) -> argparse.ArgumentParser:
     reading = parser.add_argument_group("reading the file (detected unless given)")
     for own in READING_OPTIONS.values():
         _add_flag(reading, own)
-    if fitting:
+    if not fitting:
+        about = "add a launcher to the desktop, and open .lsq files by a double click"
+        parser.add_argument("--add-launcher", action="store_true", help=about)
+    else:
         parser.add_argument("--json", action="store_true", help="print JSON")
         output = parser.add_mutually_exclusive_group()
         output.add_argument(
@@ -110,6 +113,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if fitting:
             _fit(file, given)
+            return 0
+        if given.pop("add_launcher"):
+            from lsq_gui.ui.desktop import add_launcher
+
+            print(add_launcher())
             return 0
         from lsq_gui.ui.system_libraries import startup_problem
 

@@ -6,11 +6,16 @@ import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from types import TracebackType
 from typing import Any
 
-from PySide6.QtCore import QTimer  # before pyqtgraph, which would otherwise prefer PyQt6
-from PySide6.QtGui import QFont
+from PySide6.QtCore import (
+    QEvent,
+    QObject,
+    QTimer,
+)  # before pyqtgraph, which would otherwise prefer PyQt6
+from PySide6.QtGui import QFileOpenEvent, QFont
 from PySide6.QtWidgets import QApplication
 from shiboken6 import isValid
 
@@ -20,6 +25,7 @@ from lsq_gui.controller.outcome import describe
 from lsq_gui.core.kernels import compilation
 from lsq_gui.project.opening import split_reading
 from lsq_gui.ui.main_window import MainWindow
+from lsq_gui.ui.menus import recent_files
 
 _FAMILIES = ["Inter", "Segoe UI", ".AppleSystemUIFont", "Noto Sans", "Cantarell", "Ubuntu"]
 _open_windows: list[MainWindow] = []  # so that one stays open when its caller lets go of it
@@ -29,6 +35,7 @@ def _application() -> QApplication:
     if isinstance(existing := QApplication.instance(), QApplication):
         return existing
     application = QApplication(["lsq-gui"])
+    application.setDesktopFileName("lsq-gui")
     application.setStyle("Fusion")
     font = QFont()
     font.setFamilies([*_FAMILIES, font.family()])
@@ -52,12 +59,26 @@ def open_window(data: object, options: Mapping[str, Any]) -> MainWindow:
     if data is None:
         window.controller.open_sample(replace(SAMPLES[0], spec=spec_from(options, SAMPLES[0].spec)))
         window.shell.sources.check_later(options)
+        window.project_actions.offer(recent_files())
     else:
         window.shell.sources.open(data, options)
     # Once the libraries are loaded, the garbage collector is told to pass over them for good:
     # searching them would stall the window for a tenth of a second each time.
     QTimer.singleShot(300, window, partial(compilation.load_in_background, then=gc.freeze))
     return window
+
+
+class _FileOpener(QObject):
+    """On macOS a double click sends an event, and no argument."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self._window.open_file(Path(event.file()))
+        return False
 
 
 def run(file: str | None, options: Mapping[str, Any]) -> int:
@@ -70,6 +91,8 @@ def run(file: str | None, options: Mapping[str, Any]) -> int:
             # Not at once: this may be the middle of a paint.
             QTimer.singleShot(0, window, partial(window.controller.report, describe(error)))
 
+    if sys.platform == "darwin":
+        _application().installEventFilter(_FileOpener(window))
     sys.excepthook = show_error
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.freeze()

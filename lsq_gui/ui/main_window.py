@@ -30,11 +30,12 @@ from lsq_gui.ui.panels.note_bar import NoteBar
 from lsq_gui.ui.panels.parameters_panel import ParametersPanel
 from lsq_gui.ui.panels.result_panel import ResultPanel
 from lsq_gui.ui.panels.status_bar import StatusBar
+from lsq_gui.ui.plots.card import TAB_HOLDER
 from lsq_gui.ui.project_actions import OPENABLE, ProjectActions
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs import TABS
 from lsq_gui.ui.theme import Theme
-from lsq_gui.ui.widgets.basics import IconButton, column, holding, scrolling
+from lsq_gui.ui.widgets.basics import IconButton, Section, column, holding
 from lsq_gui.ui.widgets.stale_overlay import StaleOverlay
 
 _SIDE_WIDTH, _RESULT_WIDTH = 292, 316
@@ -119,11 +120,17 @@ class MainWindow(QMainWindow):
     def _build_side(self) -> QWidget:
         self.data = DataPanel(self.shell, self.choose_file, self.show_import)
         self.model, self.parameters = ModelPanel(self.shell), ParametersPanel(self.shell)
-        layout = column(self.data, _rule(), self.model, _rule(), self.parameters, None, spacing=7)
+        # Each scrolls by itself, so that its first controls stay in sight whatever is unfolded.
+        self.sections = [
+            Section(self.data, 150),
+            Section(self.model, 110),
+            Section(self.parameters, 150),
+        ]
+        first, second, third = self.sections
+        layout = column(first, _rule(), second, _rule(), third, None, spacing=7)
         layout.setContentsMargins(12, 4, 6, 0)
         layout.setStretch(layout.count() - 1, 1)  # spare height goes below the controls
-        self.side = scrolling(holding(layout, "sideContent"))
-        self.side.setObjectName("side")
+        self.side = holding(layout, "side")
         self.side.setMinimumWidth(_SIDE_WIDTH - 12)
         return self.side
 
@@ -133,7 +140,7 @@ class MainWindow(QMainWindow):
         self._pages: dict[str, Any] = {}
         self._holders = {title: column() for title in TABS}
         for title, layout in self._holders.items():
-            self.tabs.addTab(holding(layout), title)
+            self.tabs.addTab(holding(layout, TAB_HOLDER), title)
         self.tabs.currentChanged.connect(self.controller.give_way)
         self.tabs.currentChanged.connect(lambda index: self.tab(self.tabs.tabText(index)))
         self.tab("Explore")

@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 
 from lsq_gui.analysis.samples import SAMPLES
 from lsq_gui.controller.controller import Controller
+from lsq_gui.messages import Message
 from lsq_gui.teaching.lessons import lessons
 from lsq_gui.teaching.sandbox import new_sandbox
 from lsq_gui.ui import help_pages
+from lsq_gui.ui.desktop import add_launcher
 from lsq_gui.ui.dialogs import settings
 from lsq_gui.ui.panels.note_bar import NoteDialog
 from lsq_gui.ui.project_actions import ProjectActions
@@ -72,7 +74,14 @@ class Menus:
         list_lessons(self.lessons, shell.controller)
         add(self.help, "&Guide", partial(help_pages.show_guide, window), Keys.HelpContents)
         add(self.help, "Keyboard and &mouse", partial(help_pages.show_shortcuts, window))
+        add(self.help, "Add a &launcher to the desktop", self._add_launcher)
         add(self.help, "&About lsq-gui", partial(help_pages.show_about, window))
+
+    def _add_launcher(self) -> None:
+        controller = self._shell.controller
+        controller.run(
+            "Adding", add_launcher, lambda text: controller.report(Message("launcher", text))
+        )
 
     def _fill_file(self, projects: ProjectActions) -> None:
         add(self.file, "&New table", self._shell.sources.new, Keys.New)
@@ -112,7 +121,8 @@ class Menus:
         self.edit.addSeparator()
         add(self.edit, "&Paste cells", self._commands.paste, Keys.Paste)
         self.edit.addSeparator()
-        add(self.edit, "E&xclude selected rows", focus.exclude_selected, Keys.Delete)
+        exclude = add(self.edit, "E&xclude selected rows", focus.exclude_selected)
+        exclude.setShortcuts([QKeySequence("Del"), QKeySequence("Backspace")])  # a Mac's "delete"
         add(self.edit, "Re&store selected rows", focus.restore_selected, "Ctrl+R")
         add(self.edit, "Restore &all rows", lambda: controller.change(excluded=()))
         self.edit.addSeparator()

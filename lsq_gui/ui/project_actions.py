@@ -39,11 +39,19 @@ class ProjectActions(QObject):
         self.question: QMessageBox | None = None
         self._leaving = False  # close as soon as the questions are answered and the saves done
         self._given_up: list[OpenWork] = []  # on the way out; kept, should the user stay after all
+        self._offered: Path | None = None
         self.projects.changed.connect(self._update)
+        shell.sources.opened.connect(lambda _: self.offer([]))
         if isinstance(application := QGuiApplication.instance(), QGuiApplication):
             # Logging out may not wait for an answer, and exit() closes no window.
             application.commitDataRequest.connect(self._autosave_now)
             application.aboutToQuit.connect(self.close)
+        self._update()
+
+    def offer(self, recent: list[str]) -> None:
+        """The latest project among these files, until another is opened."""
+        paths = (Path(name) for name in recent if name.lower().endswith(PROJECT_SUFFIX))
+        self._offered = next((path for path in paths if path.is_file()), None)
         self._update()
 
     def _autosave_now(self) -> None:
@@ -125,6 +133,14 @@ class ProjectActions(QObject):
                 "Discard": partial(projects.abandon, folder),
             }
             entries.append(Entry(Message("recoverable", text, "warning"), actions))
+        if path := self._offered:
+            actions = {
+                "Open it": partial(self._shell.sources.open, path),
+                "Dismiss": partial(self.offer, []),
+            }
+            entries.append(
+                Entry(Message("last_project", f"Your last project is {path.name}."), actions)
+            )
         for work in projects.left[-1:]:  # more would crowd out the messages on the fit
             others = [other.label for other in projects.left[:-1]]
             text = f"Your changes to {work.label} are not saved"

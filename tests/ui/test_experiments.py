@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from lsq_gui.export.report import make_report
+from lsq_gui.ui.widgets.inputs import Switch
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Points
 from tests.ui.driving import choose, click, click_link, enter, layers, settle, table_text
@@ -53,7 +54,7 @@ def test_chicks_become_groups_and_each_diet_gets_its_own_curve(explore, referenc
     window.controller.set_spec(window.controller.spec.with_basis("Time", "poly:2"))
     assert settle(window).model.bases.kind.currentText() == "Polynomial"
     click(window.model.fold.toggle)
-    click_link(window.model, "Interactions use the bases")
+    click(next(own for own in window.model.findChildren(Switch) if "the bases" in own.text()))
     assert "Time^2:Diet[3]" in table_text(window)
     assert len(cells(show_means(window).tables[1])) == 6
 

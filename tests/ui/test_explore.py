@@ -292,4 +292,5 @@ def test_every_tab_fits_a_small_screen(explore):
     needed = settle(window).minimumSizeHint()
     assert needed.width() <= 1280
     assert needed.height() <= 680
-    assert window.side.widget().minimumSizeHint().width() <= window.side.viewport().width()
+    for section in window.sections:
+        assert section.widget().minimumSizeHint().width() <= section.viewport().width()

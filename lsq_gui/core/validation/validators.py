@@ -222,8 +222,9 @@ class HeldOutSet(Forward):
 
 
 def validate(validator: Validator, path: Path, grid: Floats) -> ValidationCurve:
-    """The curve over `grid`, continued downwards while the best λ is its last."""
-    curve = validator.curve(grid)
-    while curve.best == len(curve.lambdas) - 1 and len(more := path.extended(curve.lambdas)):
+    """The curve over `grid`, continued downwards while the best λ is at its end."""
+    # With more terms than rows the grid stops far from least squares, so the end is wider.
+    curve, end = validator.curve(grid), 5 if path.problem.width > path.problem.summary.count else 1
+    while curve.best >= len(curve.lambdas) - end and len(more := path.extended(curve.lambdas)):
         curve = curve.followed_by(validator.curve(more))
     return curve

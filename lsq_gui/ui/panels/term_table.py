@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 
 from lsq_gui.messages import all_shortened, shortened
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import column, guarded, tip
+from lsq_gui.ui.widgets.basics import column, cut_apart, guarded, tip
 from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, ROW_HEIGHT, Index, Role, plain_table
 from lsq_gui.views.result import Terms
 
+_MAX_RIVALS = 2000
 _WIDEST = {"whole": "0", "number": "−0.08888", "short": "0.0888", "p": "<0.001", "share": "100%"}
 _LONG_LIST = 30
 _MEASURED_ROWS = 40
@@ -105,7 +106,7 @@ class TermModel(QAbstractTableModel):
 class _Cell(QStyledItemDelegate):
     def __init__(self, table: "TermTable", shell: Shell) -> None:
         super().__init__(table)
-        self._model, self._shell = table.model, shell
+        self._table, self._model, self._shell = table, table.model, shell
 
     @guarded
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
@@ -131,10 +132,14 @@ class _Cell(QStyledItemDelegate):
             indent = 6 if colour is None else 14
             area, metrics = area.adjusted(indent, 0, 0, 0), option.fontMetrics
             is_tall = area.height() > ROW_HEIGHT and metrics.horizontalAdvance(text) > area.width()
-            lines = [
-                metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, area.width())
-                for line in (_in_two(text) if is_tall else [text])
-            ]
+            lines = (
+                [
+                    metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, area.width())
+                    for line in _in_two(text)
+                ]
+                if is_tall
+                else [self._table.short_name(term, area.width())]
+            )
             painter.drawText(area, LEFT, "\n".join(lines))
 
 
@@ -183,6 +188,15 @@ class TermTable(QWidget):
             header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
             self._fit_rows()
         self.view.viewport().update()
+
+    def short_name(self, term: int, room: int) -> str:
+        names, metrics = self.model.terms.names, self.view.fontMetrics()
+        if metrics.horizontalAdvance(name := shortened(names[term])) <= room:
+            return name
+        rivals = [
+            own for own in names[:_MAX_RIVALS] if own[:2] == name[:2] and own[-2:] == name[-2:]
+        ]
+        return cut_apart([name, *all_shortened(rivals[:_MEASURED_ROWS])], metrics, room)[0]
 
     def _fit_rows(self) -> None:
         """Long names get two lines."""

@@ -10,12 +10,12 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPicture
 
 from lsq_gui.ui.theme import Colours
-from lsq_gui.ui.widgets.basics import guarded
+from lsq_gui.ui.widgets.basics import cut_apart, guarded
 from lsq_gui.views.figure import Axis
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SECONDS_A_DAY = 86_400
-_WIDEST_LEVEL = 130
+_WIDEST_LEVEL = 150
 EVERYWHERE = (-math.inf, math.inf)
 
 
@@ -193,7 +193,8 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         axis = self.axis
         if axis.levels is not None:
-            return [self._elided(axis.levels[round(v)], self._level_room) for v in values]
+            names = [axis.levels[round(value)] for value in values]
+            return cut_apart(names, self._metrics, self._level_room)
         if axis.days is not None:
             seconds, name = axis.days * _SECONDS_A_DAY, super().tickStrings
             return [name([round(v * seconds)], 1, self._date_spacings[v])[0] for v in values]

@@ -4,16 +4,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from lsq_gui.ui.plots.labelling import Key
 from lsq_gui.ui.plots.live_plot import LivePlot
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import ShortLabel, column, row, tip
+from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, column, holding, row, tip
 from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.views.context import Query, Unavailable
 from lsq_gui.views.figure import Figure
+
+TAB_HOLDER = "tabHolder"  # the name of the widget that a tab lies in
 
 
 class QueryView(QFrame):
@@ -41,19 +44,49 @@ class PlotCard(QFrame):
         self, shell: Shell, title: str, *options: QWidget, plot: LivePlot | None = None
     ) -> None:
         super().__init__()
-        self.setObjectName("card")
         self.shell, self.plot = shell, plot or LivePlot(shell)
         self.title, self.key = ShortLabel(title, "title"), Key()
         self.title.setMinimumWidth(40)
         self._analysis: object = None
         self.header = row(self.title, *options, spacing=0)
-        self.header.addStrut(23)
-        layout = column(self.header, self.key, self.plot, spacing=0)
+        self.enlarge = IconButton(
+            shell.theme, "arrow-expand", "Fill the tab, or go back", self._toggle_size
+        )
+        layout = column(row(self.header, self.enlarge, spacing=0), self.key, self.plot, spacing=0)
         layout.setContentsMargins(10, 5, 5, 5)
         layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self.body, self._layout = holding(layout, "card"), column()
+        self._layout.addWidget(self.body)
+        self.setLayout(self._layout)
         shell.theme.changed.connect(self._show_key)
         self._show_key()
+
+    def _toggle_size(self) -> None:
+        """The card keeps its place in the tab, and its body covers the tab."""
+        if (page := self.body.parentWidget()) is not self and page is not None:
+            page.removeEventFilter(self)
+            self._layout.addWidget(self.body)
+        else:
+            page = self
+            while (parent := page.parentWidget()) and parent.objectName() != TAB_HOLDER:
+                page = parent
+            self.body.setParent(page)
+            self.body.setGeometry(page.rect())
+            page.installEventFilter(self)
+        self.body.show()
+        self.enlarge.use_icon(
+            "arrow-expand" if self.body.parentWidget() is self else "arrow-collapse"
+        )
+        self.enlarge.setFocus()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and isinstance(watched, QWidget):
+            self.body.setGeometry(watched.rect())
+        return False
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self.body.parentWidget() is not self and not event.spontaneous():
+            self._toggle_size()
 
     def present(self, data: Figure | Unavailable) -> None:
         if isinstance(data, Unavailable):

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from lsq_gui.ui.plots.painting import Brush, Frame
 from lsq_gui.ui.theme import Colours
-from lsq_gui.ui.widgets.basics import guarded
+from lsq_gui.ui.widgets.basics import cut_apart, guarded
 from lsq_gui.views.figure import Band, Layer, Lines, Points, Rule, Segments
 
 _WIDEST_NAME = 96
@@ -18,6 +19,12 @@ _WIDEST_NAME = 96
 
 def _short(metrics: QFontMetrics, name: str) -> str:
     return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, _WIDEST_NAME)
+
+
+@lru_cache(maxsize=16)
+def _cut(names: tuple[str, ...], font_text: str) -> list[str]:
+    (font := QFont()).fromString(font_text)
+    return cut_apart(names, QFontMetrics(font), _WIDEST_NAME)
 
 
 def gutters(layers: Iterable[Layer], metrics: QFontMetrics) -> tuple[int, int]:
@@ -59,9 +66,10 @@ def write_names(brush: Brush, layers: Sequence[Layer]) -> None:
             zero = float(frame.y(0.0))
             xs = np.broadcast_to(frame.x(layer.x), ys.shape)
             in_view = (ys >= 0) & (ys <= frame.height) & (xs >= -1) & (xs <= frame.width + 1)
+            names = _cut(tuple(layer.names), brush.painter.font().toString())
             for line in np.flatnonzero(in_view.any(axis=1)).tolist():
                 x, y = xs[line, in_view[line]], ys[line, in_view[line]]
-                name, colour = _short(metrics, layer.names[line]), layer.colours[line]
+                name, colour = names[line], layer.colours[line]
                 if layer.labels == "peak":
                     k = np.abs(y - zero).argmax()
                     write(x[k], y[k], name, colour, 0.5, (-0.7 if y[k] < zero else 0.7,))

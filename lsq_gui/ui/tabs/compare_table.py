@@ -197,6 +197,7 @@ class CompareTable(QWidget):
             Qt.Key.Key_Enter: lambda: self._pick(self.view.currentIndex()),
             Qt.Key.Key_F2: self.rename,
             Qt.Key.Key_Delete: self.deleted.emit,
+            Qt.Key.Key_Backspace: self.deleted.emit,
         }
         if (action := actions.get(Qt.Key(event.key()))) is None:
             return False

@@ -65,7 +65,7 @@ class DiagnoseTab(QueryView):
         self._threshold = 0.5
         self.views[1].plot.dragged.connect(self._set_threshold)
         self.errors = _ErrorTable(shell, lambda: self._threshold)
-        self.views[1].card.layout().addWidget(self.errors)  # type: ignore[union-attr]
+        self.views[1].card.body.layout().addWidget(self.errors)  # type: ignore[union-attr]
         shell.controller.work_changed.connect(lambda: setattr(self, "_threshold", 0.5))
         self.remarks = MessageList(shell.theme, 170)
         layout = column(

@@ -1,10 +1,12 @@
-"""The four plots that move together."""
+"""The plots that move together."""
 
 from functools import partial
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QToolButton
 
+from lsq_gui.analysis.pipeline import Analysis
+from lsq_gui.core.bases import parse_bases
 from lsq_gui.ui.plots.card import FigureView, QueryView, grid_of, option
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import IconButton, add_action
@@ -37,6 +39,20 @@ def _slice(context: Context, choice: slices.SliceRequest) -> slices.Slice:
     )
 
 
+def _is_plain(analysis: Analysis) -> bool:
+    """Straight lines or groups, with no basis and no penalty."""
+    spec = analysis.spec
+    has_basis = any(
+        parse_bases(spec.terms.basis_of(n)) for n in analysis.dataset.encoding.numeric[:200]
+    )
+    is_spectrum = analysis.memo(
+        basis_figure.wavelengths, lambda: basis_figure.wavelengths(analysis)
+    )
+    return spec.applies("basis") and not (
+        spec.penalised or has_basis or is_spectrum or spec.terms.joint_features
+    )
+
+
 def _fit_plot(context: Context, choice: slices.SliceRequest, predicted: bool) -> Figure:
     return fit_figure.predicted_figure(context) if predicted else styled_fit(context, choice)
 
@@ -54,10 +70,13 @@ def _path_plot(context: Context, against: str, parameter: str | None) -> Figure:
 
 
 def _fourth_plot(context: Context, choice: slices.SliceRequest, evidence: bool) -> Figure:
-    """A curve has no λ or size to choose, and its residuals say more than its folds."""
-    if not context.fit.curve:
+    """With no λ or size to choose, the residuals say more than the folds."""
+    if not (context.fit.curve or _is_plain(context.fit.analysis)):
         return validation_figure(context, choice, evidence)
     cut = _slice(context, choice)
+    encoding = context.fit.dataset.encoding
+    if not cut.is_whole_model or cut.feature in {*encoding.logged, *encoding.levels}:
+        return residual_figure(context, None)
     figure = residual_figure(context, cut.feature)
     return cut.log_scale.across(figure) if cut.log_scale else figure
 
@@ -98,13 +117,36 @@ class ExploreTab(QueryView):
             shell, "Validation", _fourth_plot, choice=self._choice, evidence=self.evidence
         )
         self.views = [self.fit, self.basis, self.path, self.validation]
-        self.setLayout(grid_of(*self.views))
+        self._grid = grid_of(*self.views)
+        self.setLayout(self._grid)
         self.path.plot.dragged.connect(self._drag)
         self.validation.plot.dragged.connect(self._drag)
         shell.focus.feature_changed.connect(self._follow_focus)
         controller.document_changed.connect(self._follow_rule)
         self._rule: object = None
         controller.work_changed.connect(self._start_afresh)
+
+    def _arrange(self, analysis: Analysis) -> None:
+        """Plots that have nothing to say make way for Fit."""
+        views = [self.fit, self.basis, self.path, self.validation]
+        if _is_plain(analysis):
+            has_several = len(analysis.dataset.encoding.features) > 1
+            views = [self.fit, *[self.path] * has_several, self.validation]
+        if views == self.views:
+            return
+        for view in self.views:
+            view.setVisible(view in views)
+        self.views, is_large = views, len(views) < 4
+        places = {
+            4: [(0, 0, 1), (0, 1, 1), (1, 0, 1), (1, 1, 1)],
+            3: [(0, 0, 2), (1, 0, 1), (1, 1, 1)],
+            2: [(0, 0, 2), (1, 0, 2)],
+        }
+        for view, (down, across, span) in zip(views, places[len(views)], strict=True):
+            self._grid.addWidget(view, down, across, 1, span)
+            view.show()
+        self._grid.setRowStretch(0, 3 if is_large else 2)
+        self._grid.setRowStretch(1, 2)
 
     def _fit_menu(self) -> QToolButton:
         menu_button = IconButton(self.shell.theme, "tune-variant", "Bands and curves")
@@ -192,6 +234,7 @@ class ExploreTab(QueryView):
         if isinstance(cut, Unavailable):
             return
         self._drawn, spec = cut, cut.analysis.spec
+        self._arrange(cut.analysis)
         self.feature.offer_names(
             cut.analysis.dataset.encoding.features, {_PREDICTED: "predicted vs actual"}
         )

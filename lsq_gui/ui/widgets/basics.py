@@ -2,12 +2,12 @@
 
 import html
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from typing import ParamSpec
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QAction, QFontMetrics, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -129,6 +129,57 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.viewport().setObjectName("clear")
     area.setWidget(content)
     return area
+
+
+class Section(QScrollArea):
+    """As tall as its content where there is room, and otherwise at least `least` pixels."""
+
+    def __init__(self, content: QWidget, least: int) -> None:
+        super().__init__(widgetResizable=True)
+        self._content, self._least = content, least
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.viewport().setObjectName("clear")
+        self.setWidget(content)
+        content.setAutoFillBackground(False)
+
+    def sizeHint(self) -> QSize:
+        height = self._content.heightForWidth(self.viewport().width())
+        return QSize(
+            0,
+            max(height, self._content.minimumSizeHint().height())
+            if height > 0
+            else self._content.sizeHint().height(),
+        )
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, min(self._least, self.sizeHint().height()))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            self.updateGeometry()
+        return super().eventFilter(watched, event)
+
+
+def _shared_start(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((place for place, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+def cut_apart(names: Sequence[str], metrics: QFontMetrics, room: int) -> list[str]:
+    """Each name within the room. Those that would look alike keep the part where they differ."""
+    cut = [metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room) for name in names]
+    alike: dict[str, list[int]] = {}
+    for place, text in enumerate(cut):
+        alike.setdefault(text, []).append(place)
+    for places in (own for own in alike.values() if len({names[k] for k in own}) > 1):
+        for k in places:
+            others = (names[other] for other in places[:50] if names[other] != names[k])
+            shared = max((_shared_start(names[k], other) for other in others), default=0)
+            rest = "…" * (shared > 1) + names[k][max(shared - 1, 0) :]
+            cut[k] = metrics.elidedText(rest, Qt.TextElideMode.ElideRight, room)
+    return cut
 
 
 def heading(text: str, *extras: Part) -> QBoxLayout:

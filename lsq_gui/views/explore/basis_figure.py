@@ -1,20 +1,26 @@
 """The Basis expansion plot: each scaled basis function of one feature, and their sum."""
 
+import re
+
 import numpy as np
 
 from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.bases.interaction import Interaction
 from lsq_gui.core.bases.linear import Linear
 from lsq_gui.core.bases.polynomial import Polynomial
 from lsq_gui.core.bases.smooth import Smooth
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
-from lsq_gui.views.figure import Axis, Figure, Layer, Lines, Rule, limits
+from lsq_gui.views.figure import Axis, Figure, Layer, Lines, Rule, Segments, limits, line
+from lsq_gui.views.levels import by_level
 from lsq_gui.views.slices import Slice, SliceRequest, slice_for
 
 TITLE = "Basis expansion"
 _MAX_LINES = 60
 _MAX_IN_A_FAN = 20
+_MIN_SPECTRUM = 30
+_NUMBERED = re.compile(r"(\D*)(\d+(?:[.,]\d+)?)(\D*|\D*cm-1)")
 _ZERO = Rule(0.0, colour="faint", still=True)
 
 
@@ -30,8 +36,58 @@ def _functions(cut: Slice) -> Floats:
     return columns.reshape(part.width, len(cut.levels), -1)
 
 
+def _single_terms(cut: Slice, functions: Floats) -> Floats:
+    """Terms × x. An interaction's is what it adds at its level, or for one SD of its partner."""
+    found = functions[np.arange(len(functions)), np.abs(functions).sum(axis=2).argmax(axis=1)]
+    along = cut.grid.at(np.arange(len(cut.x)))
+    for block, span in cut.part.readable.design.placed():
+        if isinstance(block, Interaction) and cut.feature in block.features:
+            terms = np.ones((1, len(cut.x)))
+            for name, factor in zip(block.features, block.factors, strict=True):
+                own = np.ones((len(factor.means), 1))
+                if name == cut.feature:
+                    own = (
+                        factor.block.columns(along)
+                        if name in cut.analysis.dataset.encoding.levels
+                        else factor.columns(along)
+                    )
+                elif isinstance(factor.block, Linear):
+                    own *= np.nanstd(cut.analysis.dataset.training.inputs[name])
+                terms = (terms[:, None] * own).reshape(-1, len(cut.x))
+            found[span] = terms
+    return np.asarray(found)
+
+
+def wavelengths(analysis: Analysis) -> tuple[str, Floats] | None:
+    """For many plain features whose names differ in a number that runs one way: its axis."""
+    names = analysis.design.plain_features
+    if len(names) < _MIN_SPECTRUM or len(names) != analysis.design.width:
+        return None
+    parts = [_NUMBERED.fullmatch(name) for name in names]
+    if not all(parts) or len({(own[1], own[3]) for own in parts if own}) > 1:
+        return None
+    values = np.array([float(own[2].replace(",", ".")) for own in parts if own])
+    is_counted = values[0] in (0, 1) and np.ptp(values) == len(values) - 1  # as x1, x2, … are
+    if is_counted or abs(np.sign(np.diff(values)).sum()) < len(values) - 1 or not parts[0]:
+        return None
+    return parts[0][3].strip(" _.") or parts[0][1].strip(" _.") or "wavelength", values
+
+
+def _spectrum(fit: Fit, unit: str, x: Floats) -> Figure:
+    values, used = fit.standardised, np.flatnonzero(fit.standardised)
+    marks: Layer = line(x, values, "accent", width=1.5)
+    if 2 * len(used) < len(x):
+        marks = Segments(np.column_stack([x, 0 * x, x, values])[used], "accent", 2.0)
+    up = Axis("standardised coefficient", limits(values, 0.0), steady=True)
+    return Figure(
+        "Coefficients along the spectrum", Axis(unit, limits(x, margin=0.02)), up, [_ZERO, marks]
+    )
+
+
 def basis_figure(context: Context, choice: SliceRequest, scaled: bool) -> Figure:
     fit = context.fit
+    if scaled and (spectrum := fit.analysis.memo(wavelengths, lambda: wavelengths(fit.analysis))):
+        return _spectrum(fit, *spectrum)
     cut = slice_for(fit.analysis, choice)
     if scaled and len(cut.places) == 1 and cut.feature not in fit.dataset.encoding.levels:
         plain = fit.analysis.memo(("fan", cut.feature), lambda: _plain_columns(fit.analysis, cut))
@@ -39,10 +95,7 @@ def basis_figure(context: Context, choice: SliceRequest, scaled: bool) -> Figure
             return _fan(fit, plain, int(cut.places[0]))
     functions = fit.analysis.memo((cut, "functions"), lambda: _functions(cut))
     coefficients = fit.readable_coefficients[cut.places] if scaled else np.ones(len(cut.places))
-    # A term that belongs to one level is drawn for that level.
-    levels = (
-        np.abs(functions).sum(axis=2).argmax(axis=1) if cut.by else np.zeros(len(coefficients), int)
-    )
+    singles = fit.analysis.memo((cut, "single terms"), lambda: _single_terms(cut, functions))
     shown = np.flatnonzero(coefficients)
     caption = ""
     if len(shown) > _MAX_LINES:
@@ -54,7 +107,9 @@ def basis_figure(context: Context, choice: SliceRequest, scaled: bool) -> Figure
         len(b.names) > 1 and (b.nodes.any() or (b.scales != 1).any()) for b in powers
     ):
         caption = f"Powers of standardised {cut.feature}, as under Scaled"
-    terms = functions[shown, levels[shown]] * coefficients[shown, None]
+    if not caption and cut.part.pairs and not fit.estimator.search:
+        caption = "An interaction is drawn for its level, or for one SD of its partner"
+    terms = singles[shown] * coefficients[shown, None]
     columns = cut.places[shown].tolist()
     names = [fit.design.names[column] for column in columns]
     layers: list[Layer] = [
@@ -67,7 +122,9 @@ def basis_figure(context: Context, choice: SliceRequest, scaled: bool) -> Figure
         legend = "sum" if cut.by is None else f"sum for each {cut.by}"
         layers.append(Lines(cut.x, sums, ["ink"] * len(sums), width=2.0, legend=legend))
         extent.append(sums)
-    return Figure(
+    if cut.feature in fit.dataset.encoding.levels:  # each term is 0 at all the other levels
+        layers[1] = Lines(cut.x, np.where(terms, terms, np.nan), columns, width=2.5)
+    figure = Figure(
         TITLE,
         common.feature_axis(fit.dataset, cut.feature, cut.span),
         Axis(
@@ -78,6 +135,7 @@ def basis_figure(context: Context, choice: SliceRequest, scaled: bool) -> Figure
         layers,
         caption if len(shown) else "Every coefficient of this feature is zero",
     )
+    return by_level(figure)
 
 
 def _plain_columns(analysis: Analysis, cut: Slice) -> Ints:

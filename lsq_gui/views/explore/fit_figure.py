@@ -9,6 +9,7 @@ from lsq_gui.analysis.document import FigureStyle
 from lsq_gui.analysis.inference.intervals import band_name, intervals, posterior_draws, predictions
 from lsq_gui.analysis.pipeline import Analysis, Fit, Rows
 from lsq_gui.core.arrays import Floats, Ints, chunks
+from lsq_gui.progress import checkpoint
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
 from lsq_gui.views.diagnose.families import calibration_figure
@@ -18,6 +19,7 @@ from lsq_gui.views.figure import (
     Band,
     Colour,
     Figure,
+    Image,
     Layer,
     Limits,
     Lines,
@@ -29,6 +31,8 @@ from lsq_gui.views.figure import (
 from lsq_gui.views.slices import Slice, SliceRequest, slice_for
 
 TITLE = "Fit"
+_MAX_RESTING_POINTS = 30_000
+_CELLS, _SPARSE = 160, 2  # along a side of the density; the most rows in one that are drawn singly
 
 
 def _residuals(analysis: Analysis) -> Floats:
@@ -74,6 +78,46 @@ def _clouds(cut: Slice) -> list[tuple[Points, Floats | None]]:
     return clouds
 
 
+def _density(x: Floats, y: Floats, rows: Ints) -> list[Layer]:
+    """Shades where the rows crowd, and the rows themselves where they do not."""
+    spans = limits(x, margin=1e-6), limits(y, margin=1e-6)
+    across, up = (
+        ((v - low) * (_CELLS / (high - low))).astype(np.intp)
+        for v, (low, high) in zip((x, y), spans, strict=True)
+    )
+    counts = np.bincount(cells := up * _CELLS + across, minlength=_CELLS**2)
+    shades = np.log1p(counts * (counts > _SPARSE)) / np.log1p(counts.max()) - 0.05 * (
+        counts <= _SPARSE
+    )
+    alone = np.flatnonzero(counts[cells] <= _SPARSE)
+    return [
+        Image(shades.reshape(_CELLS, _CELLS), *spans, still=True),
+        Points(x[alone], y[alone], rows=rows[alone], crowd=len(x), still=True),
+    ]
+
+
+def _all_rows(fit: Fit, cut: Slice) -> list[Layer]:
+    """In place of the sample of training rows that moves with λ."""
+    rows, heights = fit.dataset.training, []
+    for part in chunks(len(rows), max(256, 400_000 // fit.design.width)):
+        checkpoint()
+        some = rows.at(np.arange(part.start, part.stop))
+        heights.append(
+            some.target - (0 if cut.is_whole_model else fit.model.effect(cut.departures(some)))
+        )
+    x, y = cut.across(rows), np.concatenate(heights)
+    if len(rows) > _MAX_RESTING_POINTS:
+        return _density(x, y, rows.positions)
+    codes = np.zeros(len(rows)) if cut.by is None else rows.inputs[cut.by]
+    return [
+        Points(
+            x[own], y[own], k if cut.by else "points", rows.positions[own], crowd=len(x), still=True
+        )
+        for k in range(len(cut.levels))
+        for own in [codes == k]
+    ]
+
+
 def _new_weights(cut: Slice, level: float) -> Floats:
     """Along the cut. Partial residuals mix every value of the other features, and so of weights."""
     law = cut.analysis.dataset.weight_law
@@ -105,8 +149,11 @@ def _colours(cut: Slice) -> list[Colour]:
     return ["accent"] if cut.by is None else list(range(len(cut.levels)))
 
 
-def _caption(fit: Fit, points: list[Points], *remarks: str) -> str:
-    drawn = sum(len(layer.x) for layer in points if not layer.legend)
+def _drawn(points: list[Points]) -> int:
+    return sum(len(layer.x) for layer in points if not layer.legend)
+
+
+def _caption(fit: Fit, drawn: int, *remarks: str) -> str:
     return "; ".join(filter(None, [*remarks, common.drawn_caption(drawn, fit.count)]))
 
 
@@ -172,15 +219,28 @@ def fit_figure(context: Context, choice: SliceRequest, style: FigureStyle) -> Fi
         fit.spec.penalised or fit.curve
     ):  # room for the swings of an overfit, which no drag will change
         heights.append(curves[determined].clip(*limits(*heights, margin=0.5)))
+    marks, count = list[Layer](points), _drawn(points)
+    is_bent = cut.log_scale or style.log_y or x_axis.levels  # which a density could not follow
+    if count < fit.count and not (is_bent and fit.count > _MAX_RESTING_POINTS):
+        owner = fit.analysis.memo if cut.is_whole_model else fit.memo
+        whole = context.gradually(
+            owner,
+            (cut, "all rows"),
+            lambda: (_all_rows(fit, own) for own in [cut]),
+            is_unasked=True,
+        ).optional()
+        if whole:
+            marks, count = [*whole, *(own for own in points if own.legend)], fit.count
     label = dataset.target_name if cut.is_whole_model else f"{dataset.target_name}, adjusted"
     return Figure(
         TITLE,
         x_axis,
         Axis(label, limits(*heights, margin=0.1), steady=not cut.is_whole_model),
-        [*_bands(context, cut, style), *points, *lines],
+        [*_bands(context, cut, style), *marks, *lines],
         _caption(
             fit,
-            points,
+            count,
+            "Darker where more rows lie" * isinstance(marks[0], Image),
             f"Dashed: {common.DASHED}" if cut.by and not determined.all() else "",
             "" if cut.is_whole_model else "Partial residuals",
         ),
@@ -215,6 +275,6 @@ def predicted_figure(context: Context) -> Figure:
         Axis(f"actual {dataset.target_name}", span),
         Axis("predicted", limits(*span, *(p.y for p in points), margin=0), steady=True),
         [*points, common.diagonal(span, "perfect prediction")],
-        _caption(fit, points),
+        _caption(fit, _drawn(points)),
         rows_within=rows_within,
     )

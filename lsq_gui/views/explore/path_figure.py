@@ -20,7 +20,7 @@ TITLE = "Coefficient path"
 AXES = {"lambda": "λ", "norm": "L1 norm", "df": "degrees of freedom", "terms": "term"}
 _MAX_COLOURED, _MAX_GREY = 24, 300
 _MAX_VERTICES = 16_000
-_MAX_INTERVALS = 14
+_MAX_INTERVALS = 10
 
 
 def lambda_range(analysis: Analysis) -> tuple[float, float]:

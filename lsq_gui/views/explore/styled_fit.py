@@ -19,6 +19,7 @@ from lsq_gui.views.context import Context
 from lsq_gui.views.explore.fit_figure import fit_figure
 from lsq_gui.views.figure import Colour, Figure, Layer, Points, Segments, limits
 from lsq_gui.views.learn.truth import with_truth
+from lsq_gui.views.levels import by_level
 from lsq_gui.views.log_scale import log_scale, with_log_height
 from lsq_gui.views.slices import Slice, SliceRequest, slice_for
 
@@ -99,7 +100,7 @@ def styled_fit(context: Context, choice: SliceRequest) -> Figure:
         span = limits(*figure.y.limits, *heights, margin=0)
         figure = replace(figure, layers=[*figure.layers, *marks], y=replace(figure.y, limits=span))
     figure = cut.log_scale.across(figure) if cut.log_scale else figure
-    return with_log_height(figure) if style.log_y else figure
+    return by_level(with_log_height(figure) if style.log_y else figure, len(cut.levels))
 
 
 def paper_figure(context: Context, choice: SliceRequest) -> Figure:

@@ -18,6 +18,7 @@ from lsq_gui.messages import Message, listed
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Band, Figure, Handle, Layer, Limits, Rule, limits
+from lsq_gui.views.levels import by_level
 from lsq_gui.views.slices import SliceRequest, slice_for
 
 PAGE_SIZE = 6
@@ -187,7 +188,7 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
         reach = min(low, value), max(high, value)
         handle = Handle(value, partial(_nearest_allowed, analysis, name, reach))
         x_axis = replace(common.feature_axis(fit.dataset, name, reach), label="")
-        figure = Figure(name, x_axis, y_axis, layers, handle=handle)
+        figure = by_level(Figure(name, x_axis, y_axis, layers, handle=handle))
         found.append(Profile(name, encoding.format(name, value), figure))
     what = fit.transform.average
     subjects = {"new": "a new row", "mean": f"the {what}"}

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent
 
 from lsq_gui.analysis.document import Document
@@ -70,6 +70,14 @@ class PointPlot(LivePlot):
             else:
                 (x, y), frame = document.table.frame.row(row), self.frame()
                 self._grip = QPointF(float(frame.x(x)), float(frame.y(y))) - pixel
+
+    def event(self, event: QEvent) -> bool:
+        """Here Backspace deletes a point, and is not the menu's shortcut."""
+        is_offer = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)
+        if is_offer and event.key() == Qt.Key.Key_Backspace and self._editable():  # type: ignore[attr-defined]
+            event.accept()
+            return True
+        return bool(super().event(event))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         """A right click that deleted a point does not open the plot's menu as well."""
