@@ -1,5 +1,6 @@
 """Takes the manual's pictures from the real window."""
 
+import subprocess
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -9,37 +10,66 @@ from PySide6.QtTest import QTest
 
 import lsq_gui
 from lsq_gui.analysis.samples import SAMPLES
+from lsq_gui.teaching.lessons import lessons
 
 FOLDER = Path(__file__).parent / "images"
 # File: (sample, theme, tab, settings)
 PICTURES = {
-    "explore-light": ("Diabetes", "light", "Explore", {}),
+    "curve": ("ELISA", "light", "Explore", {}),
+    "yes-or-no": ("Election", "light", "Explore", {}),
     "explore-dark": ("Diabetes", "dark", "Explore", {"lam": "1se"}),
     "basis": ("Noisy sine", "light", "Explore", {"model": "lasso", "lam": 0.01}),
     "diagnose": ("Engel", "light", "Diagnose", {}),
-    "effects": ("Penguins", "light", "Effects", {"model": "auto", "lam": "evidence"}),
+    "effects": ("Penguins", "light", "Effects/Features", {"model": "auto", "lam": "evidence"}),
     "means": ("Penguins", "light", "Effects/Group means", {}),
     "data": ("Penguins", "light", "Data", {}),
     "predict": ("Penguins", "light", "Predict", {}),
 }
+
+FRAMES = 24
+
+
+def settled(window):
+    while window.controller.working:
+        QTest.qWait(50)
+    QTest.qWait(300)
+    return window
+
+
+def open_sample(window, title, **settings):
+    sample = next(sample for sample in SAMPLES if sample.title == title)
+    window.controller.open_sample(replace(sample, spec=sample.spec.changed(**settings), note=""))
+    settled(window)
+
+
+def animate(window, scratch):
+    """λ there and back, as a GIF. ImageMagick joins the frames."""
+    open_sample(window, "Diabetes")
+    window.show_tab("Explore")
+    slider, frames = window.parameters.slider, []
+    for k in range(FRAMES):
+        slider.setValue(round(slider.maximum() * (0.97 - 0.6 * k / FRAMES)))
+        frames.append(f"{scratch}/{k}.png")
+        settled(window).grab().save(frames[-1])
+    loop = [*frames, *frames[-2:0:-1]]
+    look = ["-resize", "980", "+dither", "-colors", "96", "-layers", "Optimize"]
+    subprocess.run(["convert", "-delay", "12", *loop, *look, FOLDER / "drag.gif"], check=True)
+
 
 with tempfile.TemporaryDirectory() as scratch:
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
     FOLDER.mkdir(exist_ok=True)
     window = lsq_gui.explore()
     window.resize(1380, 840)
-    for name, (title, theme, tab, settings) in PICTURES.items():
-        sample = next(sample for sample in SAMPLES if sample.title == title)
-        window.controller.open_sample(
-            replace(sample, spec=sample.spec.changed(**settings), note="")
-        )
+    for name, (title, theme, place, settings) in PICTURES.items():
+        open_sample(window, title, **settings)
         window.shell.theme.choose(theme)
-        tab, _, page = tab.partition("/")
+        tab, _, page = place.partition("/")
         shown = window.show_tab(tab)
         if page:
             shown.show_page(page)
-        while window.controller.working:
-            QTest.qWait(50)
-        QTest.qWait(300)
-        window.grab().save(str(FOLDER / f"{name}.png"))
+        settled(window).grab().save(str(FOLDER / f"{name}.png"))
+    window.controller.commit(lessons()[0].load(1))
+    settled(window).grab().save(str(FOLDER / "lesson.png"))
+    animate(window, scratch)
     window.close()

@@ -18,8 +18,8 @@ PAGES = {
 SCRIPTING = PAGES[ROOT / "docs/scripting.md"]
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", SCRIPTING, re.S)
+def blocks(language, text=SCRIPTING):
+    return re.findall(rf"```{language}\n(.*?)```", text, re.S)
 
 
 @pytest.mark.parametrize("command", "".join(blocks("sh")).splitlines())
@@ -30,7 +30,8 @@ def test_commands_run(command, monkeypatch, capsys):
 
 
 def test_the_python_example_runs(monkeypatch, tmp_path, capsys):
-    (script := tmp_path / "example.py").write_text("".join(blocks("python")), encoding="utf-8")
+    text = SCRIPTING + PAGES[ROOT / "docs/curves.md"] + PAGES[ROOT / "docs/experiments.md"]
+    (script := tmp_path / "example.py").write_text("".join(blocks("python", text)), "utf-8")
     monkeypatch.chdir(FOLDER)
     runpy.run_path(str(script))
     assert "Ridge for body_mass_g" in capsys.readouterr().out

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -24,6 +25,7 @@ _NUMBERING = re.compile(
 _MAX_REPLICATES, _SAMPLED = 12, 2000
 
 
+@lru_cache(maxsize=1024)
 def _stem(name: str) -> str:
     """The name without what numbers it, and without a unit after that."""
     return _NUMBERING.sub("", re.sub(r"\s*[(\[][^\d()\[\]][^()\[\]]*[)\]]$", "", name))
@@ -58,16 +60,19 @@ def replicates_in(frame: pl.DataFrame) -> tuple[str, ...]:
 
 
 def _agree(columns: dict[str, Floats]) -> bool:
-    values = np.array([*columns.values()]).T
-    values = values[np.isfinite(values).all(axis=1)]
-    if len(values) < 3:
+    values = np.array([*columns.values()])
+    if not np.isfinite(values).all():
+        values = values[:, np.isfinite(values).all(axis=0)]
+    if values.shape[1] < 3:
         return False
     is_named = all(re.search(rf"(?i)(?<![a-z])(?:{_WORD})(?![a-z])", name) for name in columns)
     with np.errstate(all="ignore"):
-        within = values.var(axis=1, ddof=1).mean()
+        values = values - values.sum() / values.size
+        gaps = values - values.sum(axis=0) / len(values)
+        within = np.vdot(gaps, gaps) / (values.size - values.shape[1])
         # Two columns that are not named as replicates may be before and after.
         share = 0.7 if is_named else 0.1 if len(columns) > 2 else 0.005
-        return bool(0 < within < share * values.var())
+        return bool(0 < within < share * np.vdot(values, values) / values.size)
 
 
 def summaries_of(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:

@@ -67,6 +67,7 @@ DARK = Colours(
 _PRESENTING = 1.45
 _PRESENTING_STYLE = """
 #middle QLabel { font-size: 17px; }
+#middle FactCard QLabel, #middle FactCard QLabel[role] { font-size: 13px; }
 #middle QLabel[role="small"] { font-size: 14px; }
 #middle QLabel[role="large"], #middle QLabel[role="title"] { font-size: 18px; }
 """

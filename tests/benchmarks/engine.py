@@ -39,7 +39,7 @@ while (sum(times) < 3 && length(times) < 40) {
   cv.glmnet(x, y, nfolds = 10, lambda.min.ratio = ratio, family = commandArgs(TRUE)[4])
   times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
 }
-cat(median(if (length(times) > 1) times[-1] else times))
+cat(min(times))
 """
 
 MEMORY = """
@@ -79,7 +79,7 @@ def settings(x):
 def our_seconds(x, y, **options):
     data = frame(x, y)
     lsq_gui.fit(data.head(50), **options)  # loads the compiled code
-    return seconds(lambda: lsq_gui.fit(data, **options))
+    return seconds(lambda: lsq_gui.fit(data, **options).to_dict())
 
 
 def lasso_rows():

@@ -10,10 +10,14 @@ from PySide6.QtWidgets import QApplication, QSlider
 
 import lsq_gui
 from lsq_gui.analysis.equation import number
+from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.samples import FOLDER, SAMPLES
 from lsq_gui.ui.tabs import TABS
 from lsq_gui.ui.theme import DARK, LIGHT
+from lsq_gui.views.context import Context
+from lsq_gui.views.explore.styled_fit import styled_fit
 from lsq_gui.views.figure import Band, Lines, Points
+from lsq_gui.views.slices import SliceRequest
 from tests.core.test_published import DIABETES_KNOTS
 from tests.support import correlated, table
 from tests.ui.driving import (
@@ -205,10 +209,12 @@ def test_a_thousand_terms_stay_readable(explore):
     assert weights.index("0") == window.controller.shown.terms_in_use + 1
 
 
-def test_many_rows_are_drawn_as_a_subset_that_keeps_the_extremes(explore):
+def test_while_lambda_moves_many_rows_are_drawn_as_a_subset_that_keeps_the_extremes(explore):
     x, y = correlated(30_000, 3)
     y[12_345] += 25
-    (points,) = layers(explore(table(x, y), model="ridge").tab("Explore").fit, Points)
+    own = explore(table(x, y), model="ridge").controller
+    moving = Context(Fit(own.shown.analysis, own.spec), own.document, own.pipeline)
+    (points,) = [p for p in styled_fit(moving, SliceRequest()).layers if isinstance(p, Points)]
     assert len(points.x) <= 1200
     assert 12_345 in points.rows
 

@@ -127,7 +127,7 @@ def cancel_diagnosis(window):
 
 
 def test_cancelled_work_says_so_and_can_be_resumed(explore, held_rows):
-    window = explore(table(*correlated(400, 160)))
+    window = explore(table(*correlated(400, 160)), model="ridge")
     tab = cancel_diagnosis(window)
     assert {view.plot.excuse for view in tab.views} == {"Cancelled."}
     held_rows.set()

@@ -76,7 +76,8 @@ def test_algebra():
         after = numbers(with_point(document, 1, *point))
         assert {name for name in before if (before[name] != after[name]).any()} == changed
     assert fit_at("The algebra", 3, "is only 3").analysis.rank == 3
-    assert numbers(step("The algebra", 4))["w"].size == 0
+    inverse, _, w = matrices.working(context_of(step("The algebra", 4))).lines[1]
+    assert (inverse.cells, w.cells) == ([], [["not unique"]])
     assert numbers(step("The algebra", 4), lam=1e-8)["w"].size == 4
     cured, (x, y) = step("The algebra", 5), step("The algebra", 5).table.frame.to_numpy().T
     phi = np.vander(x, 4, increasing=True)
@@ -147,7 +148,7 @@ def test_bases():
 
 
 def test_overfitting():
-    document = step("Overfitting", 3, "1,143", "0.572", "without an end row")
+    document = step("Overfitting", 3, "over a thousand", "0.572", "without an end row")
     context, sandbox = context_of(document), document.sandbox
     fit, errors = context.fit, folds.fold_errors(context)[0]
     assert (len(fit.coefficients), fit.count) == (11, 14)

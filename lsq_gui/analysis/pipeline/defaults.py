@@ -151,7 +151,9 @@ def reasons_against(columns: Columns, spec: Spec, names: list[str]) -> dict[str,
     reasons, rows = _giving_the_target_away(columns, spec), int(fitted.sum())
     standards = None if spec.data.fill_missing else _standards(columns, target, numeric)
     fitted &= ~gaps[standards] if standards else True
-    for name in (name for name in names if name not in reasons and name != standards):
+    plain = set() if standards else guessing.plain_numbers(columns, numeric) - gaps.keys()
+    plain.discard(columns.table.row_names or "")
+    for name in (n for n in names if n not in plain and n not in reasons and n != standards):
         lost = int((gaps[name] & fitted).sum()) if name in gaps else 0
         if name == columns.table.row_names:
             reasons[name] = _ROW_NAMES

@@ -42,7 +42,7 @@ _SUBJECT_WORDS = {
     *("experiment", "expt", "tree"),
 }
 _ENDS_IN_ID = re.compile(r"^(?!.*(?:ac|pa|qu|lu|vo|ro|to|lip|hum|sol|val|rap|hybr)id$)\w{3,}id$")
-_MAYBE_ERROR = re.compile(r"(?i)s[dt]|se|err|dev|sigma|unc|[σ±+]|cv|ci|var|^d\w$")
+_MAYBE_ERROR = re.compile(r"(?im)s[dt]|se|err|dev|sigma|unc|[σ±+]|cv|ci|var|^d\w$")
 _DEVIATIONS = {"sd", "se", "sem", "std", "stdev", "stddev", "stderr", "dev", "deviation", "sigma"}
 _DEVIATIONS |= {"σ", "err", "error", "unc", "uncertainty", "±", "+-", "+/-"}
 _ALSO_MEASURES = {"sigma", "σ", "err", "error", "dev", "deviation"}  # a stress, or a miss
@@ -63,6 +63,15 @@ def words(name: str) -> list[str]:
 def _some(columns: Columns, name: str) -> Floats:
     values = columns.number(name)[:_LOOKED_AT]
     return values[~np.isnan(values)]
+
+
+def plain_numbers(columns: Columns, names: list[str]) -> set[str]:
+    """Those that are surely no identifier, constant, running number or error. Quick for 20,000."""
+    joined = "\n".join(names)
+    for pattern in (_MAYBE_ID, _MAYBE_ERROR):
+        names = [n for n in names if not pattern.search(n)] if pattern.search(joined) else names
+    ends = ((name, own.item(0), own.item(-1)) for name, own in columns.numbers(names).items())
+    return {name for name, first, last in ends if first not in (0, 1) and abs(first - last) > 0}
 
 
 def is_constant(columns: Columns, name: str) -> bool:

@@ -367,7 +367,7 @@ class Spec:
         test = _OPTIONS[keyword].applies
         return test is None or bool(test(self))
 
-    @property
+    @lazy
     def estimator(self) -> Estimator:
         return self.model.configured(self.family, bool(self.data.groups))[0]
 
@@ -378,7 +378,7 @@ class Spec:
             return self.estimator.title
         return title_of(self.curve.curve) + ", robust" * self.family.is_reweighted
 
-    @property
+    @lazy
     def family(self) -> Family:
         return FAMILIES[self.data.family or "normal"]
 

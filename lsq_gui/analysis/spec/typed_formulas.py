@@ -114,4 +114,8 @@ def function_of_x(text: str) -> Formula:
             )
         return known[name.lower()]
 
+    if text.count("(") != text.count(")"):
+        raise InputError(f"A bracket is not closed in {text}.")
+    if "," in text and "(" not in text.partition(",")[0]:
+        raise InputError("Put a semicolon between functions, and a point in decimals.")
     return typed_formula(text, named)

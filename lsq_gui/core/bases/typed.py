@@ -30,6 +30,12 @@ class Typed(Block):
         calculation = Calculation()
         self._run = calculation.runner([*map(calculation.add, self._formulas)])
         columns = self.columns(Inputs({training.feature: training.x}, len(training.x)))
+        if (
+            training.conventions.centred
+            and np.ptp(training.x)
+            and not np.ptp(columns, axis=1).any()
+        ):
+            raise InputError(f"{self.names[0]} is the same in every row, as the intercept is.")
         for name, is_lacking in zip(self.names, np.isnan(columns), strict=True):
             if is_lacking.any():
                 where = f"{training.label} is {training.x[is_lacking][0]:.6g}"

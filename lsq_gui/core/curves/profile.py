@@ -35,7 +35,8 @@ def crossings(
 
     `guesses` are the distances that the tangent gives. An interval ends at a value's own limit.
     """
-    own = np.flatnonzero(guesses > 0)
+    if not len(own := np.flatnonzero(guesses > 0)):
+        return np.full((2, len(point)), np.nan)
     places, signs = np.tile(own, 2), np.repeat([-1.0, 1.0], len(own))
     centres, is_log = point[places], problem.is_positive[places]
     limits = problem.limits[(signs > 0).astype(int), places]

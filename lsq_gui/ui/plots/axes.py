@@ -15,7 +15,7 @@ from lsq_gui.views.figure import Axis
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SECONDS_A_DAY = 86_400
-_WIDEST_LEVEL = 150
+_WIDEST_LEVEL, _LARGEST_TITLE = 150, 13  # pixels
 EVERYWHERE = (-math.inf, math.inf)
 
 
@@ -97,7 +97,8 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
     def use_font(self, font: QFont) -> None:
         self._metrics = QFontMetrics(font)
         self.setStyle(tickFont=QFont(font))
-        self.label.setFont(font)
+        (smaller := QFont(font)).setPixelSize(min(font.pixelSize(), _LARGEST_TITLE))
+        self.label.setFont(smaller)
         self.resizeEvent()
 
     def show_axis(self, axis: Axis) -> bool:

@@ -48,6 +48,7 @@ class PlotCard(QFrame):
         self.title, self.key = ShortLabel(title, "title"), Key()
         self.title.setMinimumWidth(40)
         self._analysis: object = None
+        self._plain_title = title
         self.header = row(self.title, *options, spacing=0)
         self.enlarge = IconButton(
             shell.theme, "arrow-expand", "Fill the tab, or go back", self._toggle_size
@@ -91,6 +92,7 @@ class PlotCard(QFrame):
     def present(self, data: Figure | Unavailable) -> None:
         if isinstance(data, Unavailable):
             self.plot.show_excuse(data.reason)
+            self.title.setText(self._plain_title or self.title.text())  # without stale numbers
         else:
             fit = self.shell.controller.shown
             # A held parameter makes a new analysis with each step of its slider.

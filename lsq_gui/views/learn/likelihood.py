@@ -102,7 +102,13 @@ def bells_figure(context: Context, guess: Guess) -> Figure:
     ]
     low, high = own.across.limits
     across = replace(own.across, limits=(low, high + 0.06 * (high - low)))
-    return Figure("A bell on the curve at each row", across, own.up, layers)
+    return Figure(
+        "A bell on the curve at each row",
+        across,
+        own.up,
+        layers,
+        "" if context.fit.is_least_squares else "Of least squares, without the penalty",
+    )
 
 
 def factors_figure(context: Context, guess: Guess) -> Figure:

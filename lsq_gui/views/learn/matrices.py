@@ -63,7 +63,10 @@ def working(context: Context) -> Working:
         ),
         Matrix("×", f"Φᵀ{v}y", _cells(own.moments)),
         Matrix(
-            "=", "w", [] if is_singular else _cells(own.listed(fit.coefficients), 4), is_marked=True
+            "=",
+            "w",
+            [["not unique"]] if is_singular else _cells(own.listed(fit.coefficients), 4),
+            is_marked=True,
         ),
     ]
     rank, remark = fit.analysis.rank, ""

@@ -89,7 +89,7 @@ def trial_figure(context: Context, trial: Trial) -> Figure:
         Points(held, intercept + slope * held, "ink", symbol="ring", size=12),
     ]
     title = f"Mean squared error: {number(found.error(w), 3)}"
-    return Figure(title, own.across, own.up, layers, hint="Drag either ring")
+    return Figure(title, own.across, own.up, layers, hint="Drag either handle")
 
 
 def bowl_figure(context: Context, trial: Trial) -> Figure:
