@@ -35,12 +35,13 @@ def _sampled(frame: pl.DataFrame) -> dict[str, Floats | None]:
     """Some rows of the last columns; None stands for a column that holds no numbers."""
     step, last = frame.height // _SAMPLED + 1, range(frame.width)[-4 * _MAX_REPLICATES :]
     columns = [frame.to_series(place) for place in last]
-    return {
-        column.name: (column.gather_every(step) if step > 1 else column).to_numpy().astype(float)
-        if column.dtype.is_numeric()
-        else None
-        for column in columns
-    }
+
+    def some(column: pl.Series) -> Floats:
+        if column.has_nulls():  # which NumPy would get as a whole copy
+            return column.gather_every(step).to_numpy().astype(float)
+        return column.to_numpy()[::step].astype(float)
+
+    return {own.name: some(own) if own.dtype.is_numeric() else None for own in columns}
 
 
 def replicates_in(frame: pl.DataFrame) -> tuple[str, ...]:

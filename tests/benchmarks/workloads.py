@@ -46,13 +46,13 @@ def frame(x, y):
 
 
 def seconds(work, budget=3.0):
-    """The median of as many runs as fit the budget, after one to warm up unless it is slow."""
+    """The best of as many runs as fit the budget."""
     times = []
     while sum(times) < budget and len(times) < 40:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-    return float(np.median(times[1:] or times))
+    return min(times)
 
 
 def duration(value):

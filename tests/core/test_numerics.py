@@ -307,3 +307,11 @@ def test_many_blocks_of_rows_add_up():
     found = fitted(table(x, y), se="hc3")
     expected = np.linalg.lstsq(x - x.mean(0), y - y.mean())[0]
     assert coefficients_of(found) == pytest.approx(expected, rel=1e-8)
+
+
+@pytest.mark.parametrize("is_dependent", [False, True])
+def test_a_lasso_of_many_terms_knows_its_rank(is_dependent):
+    x = np.random.default_rng(0).normal(size=(200, 70))
+    x[:, 5] = x[:, 5] * (not is_dependent) + x[:, 6] - x[:, 7]
+    found = lsq_gui.fit(table(x, x[:, 0] + x[:, 69]), model="lasso").to_dict()
+    assert found["rank"] == 1 + np.linalg.matrix_rank(x)

@@ -22,7 +22,8 @@ from lsq_gui.core.arrays import Bools, Floats, Ints, alike
 from lsq_gui.core.reweighting.unpenalised import s_estimate
 
 _CHANCE = 0.01
-_MAX_SEARCHED_ROWS, _MAX_SEARCHED_TERMS = 2000, 60
+_MAX_SEARCHED_ROWS, _MAX_SEARCHED_TERMS = 600, 60
+_ROUGH_STEPS = 4  # of the robust fit, which only has to show where the far rows are
 
 
 def _excluding(case: Case, positions: Ints) -> Remedy:
@@ -88,7 +89,7 @@ def _outliers(case: Case) -> Iterator[Finding]:
 
     x, y = case.span, case.residuals
     count, some = len(y), np.random.default_rng(0).permutation(len(y))[:_MAX_SEARCHED_ROWS]
-    w, scale = s_estimate(x[:, some] * math.sqrt(count), y[some])
+    w, scale = s_estimate(x[:, some] * math.sqrt(count), y[some], _ROUGH_STEPS)
     left = y - w @ x * math.sqrt(count)
     scale = max(scale, 0.01 * float(y.std()))  # where many rows agree to the last digit
     is_far = np.abs(left) > 3 * scale

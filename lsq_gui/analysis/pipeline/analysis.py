@@ -18,6 +18,7 @@ from lsq_gui.core.models.estimator import Estimator, FittedModel
 from lsq_gui.core.solvers.least_squares import LeastSquares
 from lsq_gui.core.solvers.path import Path, Solutions
 from lsq_gui.core.solvers.problem import Problem, Scaling
+from lsq_gui.core.solvers.spectrum import is_plainly_full_rank
 from lsq_gui.core.summaries.summary import Summary, summarise
 from lsq_gui.core.validation.folds import Folds, FoldSummaries
 from lsq_gui.core.validation.leave_one_out import ByLeverage
@@ -172,6 +173,9 @@ class Analysis(ABC):
     @lazy
     def rank(self) -> int:
         """The rank of the design with its intercept."""
+        is_whole = self.spec.penalised and not (len(self.scaling.kept) or len(self.design.random))
+        if is_whole and not self.estimator.is_linear and is_plainly_full_rank(self.problem):
+            return self.design.width + self.scaling.centred
         return self.least_squares.spectrum.rank + self.scaling.centred
 
     @property

@@ -132,7 +132,7 @@ def _improved(x: Floats, y: Floats, w: Floats, steps: int) -> tuple[Floats, Floa
     return w, m_scales(y - w @ x, spare, 30, scales)
 
 
-def s_estimate(x: Floats, y: Floats) -> tuple[Floats, float]:
+def s_estimate(x: Floats, y: Floats, steps: int = _MAX_STEPS) -> tuple[Floats, float]:
     """The fit whose residuals have the least robust scale, from exact fits to random rows."""
     rng, width = np.random.default_rng(0), len(x)
     some = rng.permutation(len(y))[: max(_MAX_SEARCHED_ROWS, 5 * width)]
@@ -142,8 +142,8 @@ def s_estimate(x: Floats, y: Floats) -> tuple[Floats, float]:
     # Rows that miss a rare level leave it where least squares has it.
     starts = plain + (np.linalg.pinv(x.T[rows], 1e-9) @ (y - plain @ x)[rows][..., None])[..., 0]
     w, scales = _improved(x[:, some], y[some], np.vstack([plain, starts]), 1)
-    w, scales = _improved(x[:, some], y[some], w[np.argsort(scales)[:_BEST_STARTS]], 2 * _MAX_STEPS)
-    w, scales = _improved(x, y, w[[scales.argmin()]], _MAX_STEPS)
+    w, scales = _improved(x[:, some], y[some], w[np.argsort(scales)[:_BEST_STARTS]], 2 * steps)
+    w, scales = _improved(x, y, w[[scales.argmin()]], steps)
     return w[0], float(scales[0])
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from lsq_gui.core.arrays import EPSILON, Floats, squared_norms
 from lsq_gui.core.solvers.problem import NEGLIGIBLE, Problem
 
+_WORTH_A_TEST = 60  # columns
 _SAFE_CONDITION = 1e5  # of cross-products; leaves eleven digits in the coefficients
 
 
@@ -45,6 +46,23 @@ def decompose(problem: Problem) -> Spectrum:
     if most_rank <= 0:
         return Spectrum(np.empty(0), np.empty((0, problem.width)), np.empty(0))
     return _from_cross_products(problem, most_rank) or _from_root(problem, most_rank)
+
+
+def is_plainly_full_rank(problem: Problem) -> bool:
+    """A sufficient test, several times as quick as `decompose`, for many columns and more rows."""
+    if (
+        not _WORTH_A_TEST <= problem.width == problem.most_rank
+        or problem.scaling.design.rounding is not None
+    ):
+        return False
+    gram = problem.gram[:-1, :-1].copy()
+    # No eigenvalue exceeds the largest row sum, so this leaves the least one well above rounding.
+    gram.flat[:: len(gram) + 1] -= np.abs(gram).sum(axis=1).max() / _SAFE_CONDITION
+    try:
+        np.linalg.cholesky(gram)
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 def decompose_roughly(problem: Problem) -> Spectrum:

@@ -31,7 +31,7 @@ from lsq_gui.views.figure import (
 from lsq_gui.views.slices import Slice, SliceRequest, slice_for
 
 TITLE = "Fit"
-_MAX_RESTING_POINTS = 30_000
+_MAX_RESTING_POINTS, _MAX_RESTING_CELLS = 30_000, 100_000_000
 _CELLS, _SPARSE = 160, 2  # along a side of the density; the most rows in one that are drawn singly
 
 
@@ -221,7 +221,8 @@ def fit_figure(context: Context, choice: SliceRequest, style: FigureStyle) -> Fi
         heights.append(curves[determined].clip(*limits(*heights, margin=0.5)))
     marks, count = list[Layer](points), _drawn(points)
     is_bent = cut.log_scale or style.log_y or x_axis.levels  # which a density could not follow
-    if count < fit.count and not (is_bent and fit.count > _MAX_RESTING_POINTS):
+    is_quick = cut.is_whole_model or fit.count * fit.design.width <= _MAX_RESTING_CELLS
+    if count < fit.count and is_quick and not (is_bent and fit.count > _MAX_RESTING_POINTS):
         owner = fit.analysis.memo if cut.is_whole_model else fit.memo
         whole = context.gradually(
             owner,
