@@ -38,7 +38,7 @@ def _sampled(frame: pl.DataFrame) -> dict[str, Floats | None]:
 
     def some(column: pl.Series) -> Floats:
         if column.has_nulls():  # which NumPy would get as a whole copy
-            return column.gather_every(step).to_numpy().astype(float)
+            return column.alias("").gather_every(step).to_numpy().astype(float)
         return column.to_numpy()[::step].astype(float)
 
     return {own.name: some(own) if own.dtype.is_numeric() else None for own in columns}

@@ -159,7 +159,9 @@ def test_an_assay_goes_to_a_figure_a_workbook_a_report_and_a_project(
     pick(window, export_menu(window), "Workbook with the formula", tmp_path / "assay.xlsx")
     book = CalamineWorkbook.from_path(str(tmp_path / "assay.xlsx"))
     assert book.sheet_names[1:] == ["Parameters", "Unknowns and standards", "Readings"]
-    assert "sample mean" in book.get_sheet_by_name("Readings").to_python()[0]
+    assert (
+        "sample mean" in book.get_sheet_by_name("Readings", load_merged_cells=False).to_python()[0]
+    )
     pick(window, export_menu(window), "Report as HTML", tmp_path / "assay.html")
     page = (tmp_path / "assay.html").read_text(encoding="utf-8")
     assert all(

@@ -1,134 +1,33 @@
-"""A seeded random walk over every control. LSQ_WALK_STEPS and LSQ_WALK_SEED give other walks."""
+"""A seeded random walk over every control. LSQ_WALK_STEPS and LSQ_WALK_SEED give other walks.
+
+Which controls are there depends on timing too, so each walk writes its steps to a log, and
+LSQ_WALK_REPLAY names a log to follow.
+"""
 
 import ctypes
 import gc
+import json
 import os
 import random
 import sys
 import time
 import traceback
+from pathlib import Path
 from types import SimpleNamespace
 
-import numpy as np
-import polars as pl
 import pytest
-from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import (
-    QAbstractButton,
-    QApplication,
-    QComboBox,
-    QFileDialog,
-    QLineEdit,
-    QMenu,
-    QSlider,
-    QSpinBox,
-    QTabBar,
-    QTableView,
-)
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.controller import outcome
 from lsq_gui.core.solvers.sparse import GRID_FLOOR
-from lsq_gui.ui.plots.live_plot import LivePlot
-from lsq_gui.ui.tabs.data.row_table import RowTable
-from tests.ui.driving import LEFT, headlines, wait_until
+from tests.ui.driving import headlines, wait_until
+from tests.ui.walking import Walker
 
 STEPS, SEED = int(os.environ.get("LSQ_WALK_STEPS", 400)), int(os.environ.get("LSQ_WALK_SEED", 0))
-TEXTS = [
-    "",
-    "0",
-    "1",
-    "0.01",
-    "2,5",
-    "1e-12",
-    "1e9",
-    "-3",
-    "abc",
-    "x > 0.3",
-    "q = x * x",
-    "2020-05-01",
-    "a*exp(-k*x) + c",
-    "a*ln(b - x)",
-]
-KINDS = (QAbstractButton, QComboBox, QLineEdit, QSlider, QSpinBox, QTabBar, QTableView, LivePlot)
-
-
-def awkward_files(folder):
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=40)
-    frames = {
-        "mixed": {
-            "when": np.datetime64("2020-01-01") + np.arange(40) * 9,
-            "<b>g</b>": rng.choice(["a", "b", "c", ""], 40),
-            "flat": np.ones(40),
-            "x": np.where(np.arange(40) % 17 == 0, np.nan, x),
-            "twice": 2 * x,
-            "y": np.exp(x),
-        },
-        "wide": {f"x{j}": rng.normal(size=9) for j in range(30)},
-        "two": {"x": [1.0, 2.0], "y": [3.0, 5.0]},
-        "one": {"x": [1.0], "y": [3.0]},
-        "standards": {"x": [1.0, 2, 3, 4, np.nan], "y": [2.1, 3.9, 6.2, 7.9, 5]},
-        "level": {"x": x, "y": np.zeros(40)},
-    }
-    for name, columns in frames.items():
-        pl.DataFrame(columns).fill_nan(None).write_csv(folder / f"{name}.csv")
-    return [*folder.glob("*.csv"), folder / "absent.csv"]
-
-
-def use(widget, chance):
-    def somewhere(target):
-        return QPoint(chance.randrange(target.width()), chance.randrange(target.height()))
-
-    if isinstance(widget, QAbstractButton):
-        widget.click()
-    elif isinstance(widget, QComboBox) and widget.count():
-        widget.setCurrentIndex(index := chance.randrange(widget.count()))
-        widget.activated.emit(index)
-    elif isinstance(widget, QSlider):
-        widget.setValue(
-            chance.choice(
-                [
-                    widget.minimum(),
-                    widget.maximum(),
-                    *[chance.randint(widget.minimum(), widget.maximum())] * 6,
-                ]
-            )
-        )
-    elif isinstance(widget, QSpinBox):
-        widget.setValue(chance.randint(0, 14))
-    elif isinstance(widget, QLineEdit):
-        widget.setText(chance.choice(TEXTS))
-        QTest.keyClick(widget, Qt.Key.Key_Return)
-    elif isinstance(widget, QTabBar):
-        QTest.mouseClick(
-            widget, LEFT, pos=widget.tabRect(chance.randrange(widget.count())).center()
-        )
-    elif isinstance(widget, QTableView | LivePlot) and (area := widget.viewport()).height() > 0:
-        QTest.mouseMove(area, somewhere(area))
-        QTest.mousePress(area, LEFT, pos=somewhere(area))
-        QTest.mouseMove(area, end := somewhere(area))
-        QTest.mouseRelease(area, LEFT, pos=end)
-        if isinstance(widget, RowTable) and chance.random() < 0.3:
-            widget.customContextMenuRequested.emit(end)
-        elif isinstance(widget, RowTable):
-            QGuiApplication.clipboard().setText(chance.choice([*TEXTS, "1\t2\n3\t4", "a\tb\n5\t6"]))
-            widget.setFocus()
-            widget.paste()
-        if isinstance(menu := QApplication.activePopupWidget(), QMenu):
-            menu.close()
-            chance.choice(menu.actions()).trigger()
-
-
-def is_usable(widget):
-    is_part = isinstance(widget, QLineEdit) and isinstance(widget.parent(), QSpinBox | QComboBox)
-    opens_menu = (
-        getattr(widget, "menu", lambda: None)() if isinstance(widget, QAbstractButton) else None
-    )
-    return widget.isVisible() and widget.isEnabled() and not is_part and not opens_menu
 
 
 def assert_shows_a_fresh_fit(window):
@@ -178,59 +77,54 @@ def resident_megabytes():
         return int(status.read().split()[1]) * os.sysconf("SC_PAGE_SIZE") // 2**20
 
 
+def steps_of(walker):
+    if replayed := os.environ.get("LSQ_WALK_REPLAY"):
+        return [json.loads(line) for line in Path(replayed).read_text().splitlines()]
+    chance = random.Random(SEED)
+    return (walker.plan(chance) for _ in range(STEPS))
+
+
+def print_memory(count):
+    resident = resident_megabytes()
+    ctypes.CDLL(None).malloc_trim(0)  # glibc keeps freed memory, which is no leak
+    held = f"{resident_megabytes()} MB held, {sys.getallocatedblocks():,} objects"
+    print(f"step {count}: {resident} MB resident, {held}", flush=True)
+
+
 def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch):
-    chance, files, faults = random.Random(SEED), sorted(awkward_files(tmp_path)), []
-    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(chance.choice(files)), ""))
-    monkeypatch.setattr(QFileDialog, "exec", lambda _: 0)
+    walker, faults, count = Walker(explore, tmp_path), {}, 0
 
     def note_fault(error):
-        faults.append((error, window.controller.document))
+        document = walker.window.controller.document
+        text = "".join(traceback.format_exception(error)[-4:])
+        faults.setdefault(text, f"at step {count}: {document.table.name} {document.spec}")
 
+    def saved_as(dialog):
+        return [str(tmp_path / f"saved.{dialog.defaultSuffix()}")]
+
+    monkeypatch.setattr(
+        QFileDialog, "getOpenFileName", lambda *_: (str(walker.chance.choice(walker.files)), "")
+    )
+    monkeypatch.setattr(QFileDialog, "exec", lambda _: 1)
+    monkeypatch.setattr(QFileDialog, "selectedFiles", saved_as)
     monkeypatch.setattr(outcome, "traceback", SimpleNamespace(print_exception=note_fault))
-    window = explore()
-    for step in range(STEPS):
-        controller, menus, roll = window.controller, window.menus, chance.random()
-        if roll < 0.003:  # closed in the middle of whatever it is doing
-            window.close()
-            window.deleteLater()
-            window = explore()
-        elif roll < 0.005:
-            window.shell.sources.new()
-        elif roll < 0.02:
-            window.open_file(chance.choice(files))
-        elif roll < 0.04:
-            actions = [*menus.samples.actions(), *window.menus.lessons.actions()]
-            chance.choice([action for action in actions if not action.menu()]).trigger()
-        elif roll < 0.17:
-            moves = [controller.history.undo] * 3 + [controller.history.redo, controller.cancel]
-            chance.choice(
-                [*moves, window.shell.focus.exclude_selected, window.shell.sources.reread]
-            )()
-        elif roll < 0.22:
-            window.tabs.setCurrentIndex(chance.randrange(window.tabs.count()))
-        elif roll < 0.225:
-            window.shell.theme.choose(chance.choice(["light", "dark"]))
-        elif controller.error and roll < 0.5:
-            controller.history.undo()
-        else:
-            use(
-                chance.choice(
-                    [w for kind in KINDS for w in window.findChildren(kind) if is_usable(w)]
-                ),
-                chance,
-            )
-        QApplication.processEvents()
-        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-        if chance.random() < 0.6 and is_done_or_cancelled(window) and chance.random() < 0.2:
-            assert_shows_a_fresh_fit(window)
-        if chance.random() < 0.03:
-            QTest.qWait(300)  # time for background work
-        if STEPS > 1000 and step % 1000 == 0:
-            resident = resident_megabytes()
-            ctypes.CDLL(None).malloc_trim(0)  # glibc keeps freed memory, which is no leak
-            held = f"{resident_megabytes()} MB held, {sys.getallocatedblocks():,} objects"
-            print(f"step {step}: {resident} MB resident, {held}", flush=True)
-    reports = {
-        "".join(traceback.format_exception(error)[-4:]): document for error, document in faults
-    }
-    assert not reports, "\n".join(f"{text}{d.table.name} {d.spec}\n" for text, d in reports.items())
+    with (tmp_path / "walk.jsonl").open("w") as log:
+        print("The steps are in", log.name, flush=True)
+        for count, step in enumerate(steps_of(walker), 1):
+            print(json.dumps(step), file=log, flush=True)
+            walker.take(step)
+            QApplication.processEvents()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            after = random.Random(step["seed"] + 1)
+            if (
+                after.random() < 0.6
+                and is_done_or_cancelled(walker.window)
+                and after.random() < 0.2
+            ):
+                assert_shows_a_fresh_fit(walker.window)
+            if after.random() < 0.03:
+                QTest.qWait(300)  # time for background work
+            if count % 1000 == 0:
+                print_memory(count)
+    walker.window.menus.presenting.setChecked(False)
+    assert not faults, "\n".join(f"{text}{where}\n" for text, where in faults.items())

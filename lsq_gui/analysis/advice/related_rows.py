@@ -32,7 +32,7 @@ from lsq_gui.messages import counted
 
 _CHANCE = 0.005
 _MIN_SUBJECTS, _MIN_SUBJECTS_IN_A_SLOPE, _MAX_RANDOM_INTERCEPTS = 5, 13, 1500
-_MIN_LIKENESS = 0.25
+_MIN_LIKENESS, _MIN_LIKENESS_IN_A_TABLE = 0.25, 0.4  # whose order may be that of its sources
 
 
 def _duplicates(case: Case) -> Iterator[Finding]:
@@ -191,7 +191,7 @@ def _alike_neighbours(case: Case) -> Iterator[Finding]:
     # Each smooth term in time takes its share of the neighbours' likeness away.
     smooth = min(fit.design.owners.count(clock or "") + 1, fit.model.df)
     p = float(special.ndtr(-(likeness + smooth / fit.count) * math.sqrt(len(left))))
-    if likeness > _MIN_LIKENESS and p < _CHANCE:
+    if likeness > (_MIN_LIKENESS if clock else _MIN_LIKENESS_IN_A_TABLE) and p < _CHANCE:
         along = f"in {clock}" if clock else "in the table"
         text = (
             f"Rows that follow each other {along} have similar residuals (correlation "

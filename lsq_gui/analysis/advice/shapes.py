@@ -355,6 +355,10 @@ LACK_OF_FIT = Check(
     _lack_of_fit,
     [
         Need(lambda case: replicates(case.fit.analysis).df, "no rows are replicates"),
+        Need(
+            lambda case: replicates(case.fit.analysis).df >= min(case.fit.count / 20, 30),
+            "too few rows are replicates",
+        ),
         Need(lambda case: case.fit.is_least_squares, "it is no plain least-squares fit"),
         Need(lambda case: lack_of_fit(case.fit), "the replicates leave nothing to test"),
     ],
