@@ -174,8 +174,9 @@ def address(widget):
     """Its place among its parent's visible children of the same class, and so on up."""
     if (parent := widget.parentWidget()) is None:
         return ""
-    alike = [own for own in parent.children() if type(own) is type(widget) and own.isVisible()]
-    return f"{address(parent)}/{type(widget).__name__}{alike.index(widget)}"
+    before = parent.children()[: parent.children().index(widget)]
+    place = sum(type(own) is type(widget) and own.isVisible() for own in before)
+    return f"{address(parent)}/{type(widget).__name__}{place}"
 
 
 class Walker:
