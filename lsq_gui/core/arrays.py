@@ -48,6 +48,18 @@ def chunks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+def along_path(values: Floats, matrix: Floats) -> Floats:
+    """values @ matrix, quicker where neighbouring rows of `values` have zeros in common."""
+    if len(values) * matrix.size < 5_000_000:
+        return np.asarray(values.dot(matrix))
+    products = np.empty((len(values), matrix.shape[1]))
+    for part in chunks(len(values), max(50, len(values) // 6)):
+        used: Ints | slice = np.flatnonzero(is_used := values[part].any(axis=0))
+        used = used if is_used.mean() < 0.8 else slice(None)
+        np.matmul(values[part, used], matrix[used], out=products[part])
+    return products
+
+
 def holds(positions: Ints, rows: Ints | int) -> Bools:
     """Whether each of `rows` is among the sorted `positions`."""
     return np.asarray(np.searchsorted(positions, rows, "right") > np.searchsorted(positions, rows))

@@ -111,7 +111,9 @@ class Design:
         """A root of the covariance of the error that coarse storage puts in the columns."""
         if self._coarse is None:
             return None
-        (inputs, precisions), generator = self._coarse, np.random.default_rng(0)
+        inputs, precisions = self._coarse
+        if not precisions and len(inputs.values) > _MAX_WRITTEN_FEATURES:
+            return None
         moved = {name: self.filled(inputs)[name] for name in inputs.values}
         steps = {name: _ROUNDINGS * share * moved[name] for name, share in precisions.items()}
         for name in moved if len(moved) <= _MAX_WRITTEN_FEATURES else ():
@@ -119,6 +121,7 @@ class Design:
                 steps[name] = step
         if not steps:
             return None
+        generator = np.random.default_rng(0)
         for name in sorted(steps):
             signs = generator.choice([-1.0, 1.0], inputs.count) * (moved[name] % 1 != 0)
             moved[name] = moved[name] + signs * steps[name]

@@ -67,7 +67,7 @@ def test_intercepts_that_are_not_free(model, intercept, standardize):
     )
 
 
-@pytest.mark.parametrize("shape", [(100, 30), (20, 40), (30, 800)])
+@pytest.mark.parametrize("shape", [(100, 30), (20, 40), (30, 800), (900, 300), (260, 330)])
 def test_knots_equal_lars(shape):
     x, y = correlated(*shape)
     alphas = linear_model.lars_path(standardised(x)[0], y - y.mean(), method="lasso")[0]

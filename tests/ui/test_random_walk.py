@@ -96,7 +96,7 @@ def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch)
 
     def note_fault(error):
         document = walker.window.controller.document
-        text = "".join(traceback.format_exception(error)[-4:])
+        text = "".join(traceback.format_exception(error)[-9:])
         faults.setdefault(text, f"at step {count}: {document.table.name} {document.spec}")
 
     def saved_as(dialog):

@@ -41,13 +41,18 @@ class Decomposition:
 
     def __init__(self, analysis: Analysis) -> None:
         self._analysis, design = analysis, analysis.design
-        self._owned: dict[str, list[int]] = {}
-        for column, owner in enumerate(design.owners):
-            self._owned.setdefault(owner, []).append(column)
-        self._owned.pop("", None)  # a penalised intercept
         self._pairs = {block.owners[0]: block.features for block in design.pairs}
         self._products: dict[str, Floats] = {}
-        self.names = list(self._owned)
+        # A penalised intercept has no owner.
+        self.names = [owner for owner in dict.fromkeys(design.owners) if owner]
+        self._is_plain = len(self.names) == design.width and not self._pairs
+
+    @lazy
+    def _owned(self) -> dict[str, list[int]]:
+        owned: dict[str, list[int]] = {name: [] for name in self.names}
+        for column, owner in enumerate(self._analysis.design.owners):
+            owned.get(owner, []).append(column)
+        return owned
 
     def _gram(self, columns: Ints) -> Floats:
         total = self._analysis.total
@@ -81,7 +86,7 @@ class Decomposition:
             parts = np.split(held, np.cumsum([*map(len, lists)])[:-1])
             for feature, part in zip(features, parts, strict=True):
                 gains.setdefault(feature, []).append((pair, part))
-        for name, columns in self._owned.items():
+        for name, columns in () if self._is_plain else self._owned.items():
             if name not in found and (len(columns) > 1 or name in gains):
                 own = np.array(columns)
                 sources, mixings = zip((own, np.eye(len(own))), *gains.get(name, ()), strict=True)
@@ -97,6 +102,8 @@ class Decomposition:
     @lazy
     def firsts(self) -> Ints:
         """For each effect, its first column in the design."""
+        if self._is_plain:
+            return np.arange(len(self.names))
         return np.array([columns[0] for columns in self._owned.values()], np.intp)
 
     def sizes(self, slopes: Floats) -> Floats:

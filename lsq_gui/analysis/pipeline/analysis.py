@@ -175,7 +175,7 @@ class Analysis(ABC):
         """The rank of the design with its intercept."""
         is_whole = self.spec.penalised and not (len(self.scaling.kept) or len(self.design.random))
         if is_whole and not self.estimator.is_linear and is_plainly_full_rank(self.problem):
-            return self.design.width + self.scaling.centred
+            return self.problem.most_rank + self.scaling.centred
         return self.least_squares.spectrum.rank + self.scaling.centred
 
     @property

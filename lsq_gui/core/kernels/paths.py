@@ -20,6 +20,7 @@ ROUNDING = 2e-15  # of a gradient, relative to the sizes of what was added up to
 # A term that all but depends on the active ones gets this share of its square as its pivot.
 # The result is then exact for a G that differs by no more than its own rounding.
 _MIN_PIVOT = 1e-15
+_AHEAD, _CACHED_TERMS = 8, 200  # with more terms than the cache holds, one pass serves several
 _TERMS_A_ROUND = 30  # a new factor costs about as much as one round for every so many terms
 
 
@@ -30,26 +31,30 @@ def _dot(a: Floats, b: Floats, count: int) -> float:
     return total
 
 
-def _dots(factor: Floats, rows: Ints, b: Floats, count: int, out: Floats) -> None:
-    """out[j] = factor[j]·b for each j in `rows`; four at a time, to keep the memory busy."""
-    whole = len(rows) - len(rows) % 4
-    for i in range(0, whole, 4):
-        p, q, r, s = factor[rows[i]], factor[rows[i + 1]], factor[rows[i + 2]], factor[rows[i + 3]]
-        first = second = third = fourth = 0.0
-        for k in range(count):
-            first += p[k] * b[k]
-            second += q[k] * b[k]
-            third += r[k] * b[k]
-            fourth += s[k] * b[k]
-        out[rows[i]], out[rows[i + 1]] = first, second
-        out[rows[i + 2]], out[rows[i + 3]] = third, fourth
-    for i in range(whole, len(rows)):
-        out[rows[i]] = _dot(factor[rows[i]], b, count)
+def _dots(factor: Floats, rows: Ints, vectors: Floats, count: int, out: Floats) -> None:
+    """out[m, j] = vectors[m]·factor[j] for each j in `rows`, which are read four at a time."""
+    last = len(rows) - 1
+    for i in range(0, len(rows), 4):
+        a, b = rows[i], rows[min(i + 1, last)]
+        c, d = rows[min(i + 2, last)], rows[min(i + 3, last)]
+        for m in range(len(vectors)):
+            first = second = third = fourth = 0.0
+            for k in range(count):
+                first += factor[a, k] * vectors[m, k]
+                second += factor[b, k] * vectors[m, k]
+                third += factor[c, k] * vectors[m, k]
+                fourth += factor[d, k] * vectors[m, k]
+            out[m, a], out[m, b], out[m, c], out[m, d] = first, second, third, fourth
 
 
 def _add_multiple(out: Floats, multiple: float, a: Floats, count: int) -> None:
     for i in range(count):
         out[i] += multiple * a[i]
+
+
+def _copy(out: Floats, a: Floats, count: int) -> None:
+    for i in range(count):
+        out[i] = a[i]
 
 
 def _pivot(row: Floats, square: float, count: int) -> float:
@@ -63,25 +68,28 @@ def _solve_lower(factor: Floats, order: Ints, count: int, values: Floats) -> Non
         values[i] = (values[i] - _dot(row, values, i)) / row[i]
 
 
-def _solve_upper(factor: Floats, order: Ints, count: int, values: Floats) -> None:
-    """Solve with the factor's transpose, in place and four rows at a time."""
+def _solve_upper(factor: Floats, order: Ints, count: int, sides: Floats) -> None:
+    """Solve each row of `sides` with the factor's transpose, in place and four terms at a time."""
     whole = count - count % 4
-    for i in range(count - 1, whole - 1, -1):
-        row = factor[order[i]]
-        values[i] /= row[i]
-        _add_multiple(values, -values[i], row, i)
+    for values in sides:
+        for i in range(count - 1, whole - 1, -1):
+            row = factor[order[i]]
+            values[i] /= row[i]
+            _add_multiple(values, -values[i], row, i)
     for panel in range(whole // 4):
         i = whole - 4 - 4 * panel
         p, q = factor[order[i]], factor[order[i + 1]]
         r, s = factor[order[i + 2]], factor[order[i + 3]]
-        # Reciprocals do not wait for the values, as divisions would.
-        d = values[i + 3] * (1 / s[i + 3])
-        c = (values[i + 2] - d * s[i + 2]) * (1 / r[i + 2])
-        b = (values[i + 1] - d * s[i + 1] - c * r[i + 1]) * (1 / q[i + 1])
-        a = (values[i] - d * s[i] - c * r[i] - b * q[i]) * (1 / p[i])
-        values[i], values[i + 1], values[i + 2], values[i + 3] = a, b, c, d
-        for k in range(i):
-            values[k] -= a * p[k] + b * q[k] + c * r[k] + d * s[k]
+        for m in range(len(sides)):
+            values = sides[m]
+            # Reciprocals do not wait for the values, as divisions would.
+            d = values[i + 3] * (1 / s[i + 3])
+            c = (values[i + 2] - d * s[i + 2]) * (1 / r[i + 2])
+            b = (values[i + 1] - d * s[i + 1] - c * r[i + 1]) * (1 / q[i + 1])
+            a = (values[i] - d * s[i] - c * r[i] - b * q[i]) * (1 / p[i])
+            values[i], values[i + 1], values[i + 2], values[i + 3] = a, b, c, d
+            for k in range(i):
+                values[k] -= a * p[k] + b * q[k] + c * r[k] + d * s[k]
 
 
 def _rotate(row: Floats, cosines: Floats, sines: Floats, count: int) -> float:
@@ -137,9 +145,28 @@ def _first_to_vanish(
     for i in range(count):
         shrinking = -signs[order[i]] * direction[i]
         size = max(signs[order[i]] * w[order[i]], 0.0)
-        if shrinking > 0 and size < step * shrinking:
+        if size < step * shrinking:
             step, place = size / shrinking, i
     return step, place
+
+
+def _with_term(coefficients: Floats, own: float, regression: Floats, count: int) -> None:
+    """Update `count` coefficients for one more term, given its `regression` on their terms."""
+    _add_multiple(coefficients, -own, regression, count)
+    coefficients[count] = own
+
+
+def _choose_next(
+    gradient: Floats, slopes: Floats, alpha: float, idle: Ints, ahead: Ints, chosen: int
+) -> None:
+    """Fill `ahead` after its `chosen` terms, with the `idle` ones that are on course to enter."""
+    speeds = np.full(len(gradient), -np.inf)
+    for j in idle:
+        upwards = (1 - slopes[j]) / max(alpha - gradient[j], 1e-300)
+        speeds[j] = max(upwards, (1 + slopes[j]) / max(alpha + gradient[j], 1e-300))
+    for m in range(len(ahead)):
+        ahead[m] = ahead[m] if m < chosen else speeds.argmax()
+        speeds[ahead[m]] = -np.inf
 
 
 def homotopy(
@@ -147,27 +174,34 @@ def homotopy(
 ) -> tuple[Floats, int]:
     """The lasso's breakpoints from the empty model down to α = `lowest`.
 
-    `factor` is room for each term × the most that may be active. `breakpoints` must be zeros; it
-    is given back, longer if need be, with rows (w, α) and how many are filled. Between two, w
+    `factor` is room for each term × the most that may be active. `breakpoints` is room too; it is
+    given back, longer if need be, with rows (w, α) and how many are filled. Between two, w
     moves by d = G⁻¹·signs on the active terms and g by −Gd for each unit that α falls.
+
+    Reading the factor takes most of the time, so one reading prepares the next few terms to enter.
+    Term `ahead[m]` has its row's products with all the rows in `products[m]`, and its regression
+    on the active terms in `regressions[m]`.
     """
     size, most_active = factor.shape
     order = np.arange(size)
     w, signs, slopes = np.zeros(size), np.zeros(size), np.zeros(size)
     gradient, lengths = np.empty(size), np.empty(size)
-    whitened, direction, products = np.empty(size), np.empty(size), np.empty(size)
+    whitened, direction, column = np.empty(size), np.empty(size), np.zeros(size)
+    ahead, prepared, left = np.arange(2 * _AHEAD), 0, 0
+    products, regressions = np.zeros((2 * _AHEAD, size)), np.empty((2 * _AHEAD, size))
     alpha = lowest
     for j in range(size):
         gradient[j], lengths[j] = gram[size, j], math.sqrt(gram[j, j])
         alpha = max(alpha, abs(gradient[j]))
     negligible = 1e-15 * alpha
+    _copy(breakpoints[0], w, size)
     breakpoints[0, size] = alpha
     found, count, stalled = 1, 0, 0
 
     while alpha > lowest and stalled <= 3 * size and found <= 50 * most_active and not stop[0]:
-        for i in range(count):
-            direction[i] = whitened[i]
-        _solve_upper(factor, order, count, direction)
+        if not prepared:
+            _copy(direction, whitened, count)
+            _solve_upper(factor, order, count, direction[None])
         longest, leaving = _first_to_vanish(w, signs, order, direction, count, alpha - lowest)
 
         if not math.isfinite(_dot(direction, direction, count)):
@@ -198,33 +232,57 @@ def homotopy(
         if entering >= 0:
             new = order[entering]
             order[entering], order[count] = order[count], new
+            idle, slot = order[count + 1 :], 0
+            while slot < prepared and ahead[slot] != new:
+                slot += 1
+            if slot == prepared:
+                slot = slot % len(ahead)
+                # A term that leaves undoes the preparation, so the more do, the less is prepared.
+                more = min(_AHEAD, 1 + found // (4 * left + 1)) if count > _CACHED_TERMS else 1
+                prepared, ahead[slot] = min(slot + more, len(ahead), size - count), new
+                if more > 1:
+                    _choose_next(gradient, slopes, alpha, idle, ahead[:prepared], slot + 1)
+                for m in range(slot, prepared):
+                    _copy(regressions[m], factor[ahead[m]], count)
+                _dots(factor, idle, regressions[slot:prepared], count, products[slot:])
+                if prepared > 1:
+                    _solve_upper(factor, order, count, regressions[slot:prepared])
             row, signs[new] = factor[new], entering_sign
             row[count] = pivot = _pivot(row, gram[new, new], count)
             whitened[count] = (entering_sign - _dot(row, whitened, count)) / pivot
-            _dots(factor, order[count + 1 :], row, count, products)
-            for i in range(count + 1, size):
-                j = order[i]
-                factor[j, count] = (gram[new, j] - products[j]) / pivot
-                slopes[j] += factor[j, count] * whitened[count]
+            for j in idle:
+                factor[j, count] = column[j] = (gram[new, j] - products[slot, j]) / pivot
+                slopes[j] += column[j] * whitened[count]
+            prepared -= 1
+            if prepared:
+                _with_term(direction, whitened[count] / pivot, regressions[slot], count)
+                for m in range(prepared + 1):
+                    if m != slot:
+                        own = column[ahead[m]]
+                        _with_term(regressions[m], own / pivot, regressions[slot], count)
+                        _add_multiple(products[m], own, column, size)
+                ahead[slot] = ahead[prepared]
+                _copy(products[slot], products[prepared], size)
+                _copy(regressions[slot], regressions[prepared], count + 1)
             count += 1
         elif leaving >= 0:
             old = order[leaving]
             w[old], gradient[old] = 0.0, alpha * signs[old]
             _remove(factor, order, count, leaving, size)
-            count -= 1
+            count, prepared, left = count - 1, 0, left + 1
             for i in range(count):
                 whitened[i] = signs[order[i]]
             _solve_lower(factor, order, count, whitened)
-            _dots(factor, order[count:], whitened, count, slopes)
+            _dots(factor, order[count:], whitened[None], count, slopes[None])
 
         stalled = 0 if step > 0 else stalled + 1
         if step > 0:
             if found == len(breakpoints):
-                longer = np.zeros((2 * found, size + 1))
+                longer = np.empty((2 * found, size + 1))
                 for k in range(found):
-                    _add_multiple(longer[k], 1.0, breakpoints[k], size + 1)
+                    _copy(longer[k], breakpoints[k], size + 1)
                 breakpoints = longer
-            _add_multiple(breakpoints[found], 1.0, w, size)
+            _copy(breakpoints[found], w, size)
             breakpoints[found, size] = alpha
             found += 1
     return breakpoints, found
@@ -268,13 +326,20 @@ def breaches(
         out[row] = worst
 
 
-def _append(gram: Floats, ridge: float, factor: Floats, order: Ints, count: int) -> None:
-    new = order[count]
-    row = factor[new]
-    for i in range(count):
-        row[i] = gram[new, order[i]]
-    _solve_lower(factor, order, count, row)
-    row[count] = _pivot(row, gram[new, new] + ridge, count)
+def _append(
+    gram: Floats, ridges: Floats, factor: Floats, order: Ints, start: int, end: int
+) -> None:
+    """Extend the factor from `start` terms to `end`, several for each reading of it."""
+    products = np.empty((1, len(order)))
+    for first in range(start, end, 2 * _AHEAD):
+        last = min(first + 2 * _AHEAD, end)
+        for i in range(last):
+            old, later = order[i], order[max(first, i + 1) : last]
+            if i >= first:
+                factor[old, i] = _pivot(factor[old], gram[old, old] + ridges[old], i)
+            _dots(factor, later, factor[old : old + 1], i, products)
+            for j in later:
+                factor[j, i] = (gram[j, old] - products[0, j]) / factor[old, i]
 
 
 def active_set(gram: Floats, lambdas: Floats, costs: Floats, out: Floats, stop: Ints) -> None:
@@ -290,8 +355,8 @@ def active_set(gram: Floats, lambdas: Floats, costs: Floats, out: Floats, stop: 
     size = len(gram) - 1
     factor, order = np.empty((size, size)), np.arange(size)
     w, signs, gradient = np.zeros(size), np.zeros(size), np.empty(size)
-    direction = np.empty(size)
-    _add_multiple(w, 1.0, out[0], size)
+    direction, ridges, unpenalised = np.empty(size), np.empty(size), np.empty(size)
+    _copy(w, out[0], size)
     count = 0
     for j in range(size):
         if w[j] != 0:
@@ -307,18 +372,20 @@ def active_set(gram: Floats, lambdas: Floats, costs: Floats, out: Floats, stop: 
         is_close = lam <= factored <= 2 * lam or not has_ridge
         if solved == 0 or not is_close or _TERMS_A_ROUND * turn >= count:
             factored = lam
-            for i in range(count):
-                _append(gram, factored * costs[2, order[i]], factor, order, i)
+            for j in range(size):
+                ridges[j] = lam * costs[2, j]
+            _append(gram, ridges, factor, order, 0, count)
         for turn in range(100 + 10 * size):
             if stop[0]:
                 return
-            noise = math.sqrt(gram[size, size])
+            if turn or not solved:  # otherwise w is as the last round saw it
+                noise = math.sqrt(gram[size, size])
+                _copy(unpenalised, gram[size], size)
+                for j in order[:count]:
+                    _add_multiple(unpenalised, -w[j], gram[j], size)
+                    noise += math.sqrt(gram[j, j]) * abs(w[j])
             for j in range(size):
-                gradient[j] = gram[size, j] - lam * costs[2, j] * w[j]
-            for i in range(count):
-                j = order[i]
-                _add_multiple(gradient, -w[j], gram[j], size)
-                noise += math.sqrt(gram[j, j]) * abs(w[j])
+                gradient[j] = unpenalised[j] - lam * costs[2, j] * w[j]
             inside, outside = 0.0, 0.0
             for i in range(size):
                 j = order[i]
@@ -334,20 +401,21 @@ def active_set(gram: Floats, lambdas: Floats, costs: Floats, out: Floats, stop: 
             if inside <= 0 and outside <= 0:
                 break
             if outside > 0 and (turn > 0 or inside <= 0):
+                before = count
                 for i in range(count, size):
                     j = order[i]
                     if signs[j] * gradient[j] >= (0.1 if has_ridge else 0.99) * outside:
                         order[i], order[count] = order[count], j
-                        _append(gram, factored * costs[2, j], factor, order, count)
                         count += 1
                         if not has_ridge:
                             break  # several at once could depend on each other
+                _append(gram, ridges, factor, order, before, count)
             remaining = 1.0
             while not stop[0]:
                 for i in range(count):
                     direction[i] = remaining * gradient[order[i]]
                 _solve_lower(factor, order, count, direction)
-                _solve_upper(factor, order, count, direction)
+                _solve_upper(factor, order, count, direction[None])
                 step, leaving = _first_to_vanish(w, signs, order, direction, count, 1.0)
                 for i in range(count):
                     w[order[i]] += step * direction[i]
@@ -373,6 +441,9 @@ HELPERS = (
     _dot,
     _dots,
     _add_multiple,
+    _copy,
+    _choose_next,
+    _with_term,
     _pivot,
     _solve_lower,
     _solve_upper,

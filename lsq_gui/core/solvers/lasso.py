@@ -34,7 +34,7 @@ class Lasso(SparsePath):
         room = min(len(working.columns), self.problem.summary.count + 1)
         # NumPy asks for huge pages, which the kernel's strides through these need.
         size = len(working.columns)
-        space = np.empty((size, room)), np.zeros((room + room // 2 + 8, size + 1))
+        space = np.empty((size, room)), np.empty((room + room // 2 + 8, size + 1))
         breakpoints, found = run(paths.homotopy, working.gram, lowest / 2, *space, stop_flag())
         return _Breakpoints(working, breakpoints[:found])
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
+from lsq_gui.core.arrays import Bools, Floats, Ints, along_path, lazy
 from lsq_gui.core.kernels import paths
 from lsq_gui.core.kernels.compilation import kernel_for
 from lsq_gui.core.solvers.path import GRID_SIZE, Path, Solutions
@@ -58,11 +58,7 @@ class SparsePath(Path):
     def optimal(self, working: WorkingSet, lambdas: Floats, values: Floats) -> Bools:
         """Whether each row of `values` meets the optimality (KKT) conditions at its λ."""
         gram = working.gram
-        if self.problem.is_wide:
-            used = np.flatnonzero(values.any(axis=0))
-            products = values[:, used] @ gram[used]
-        else:
-            products = values.dot(gram[:-1])
+        products = along_path(values, gram[:-1])
         breaches, alpha_share = np.empty(len(lambdas)), self.l1_ratio / 2
         run(paths.breaches, gram, products, values, lambdas, alpha_share, self.shares[1], breaches)
         allowed = TOLERANCE * alpha_share * lambdas

@@ -49,13 +49,18 @@ def decompose(problem: Problem) -> Spectrum:
 
 
 def is_plainly_full_rank(problem: Problem) -> bool:
-    """A sufficient test, several times as quick as `decompose`, for many columns and more rows."""
-    if (
-        not _WORTH_A_TEST <= problem.width == problem.most_rank
-        or problem.scaling.design.rounding is not None
-    ):
+    """Whether the rank is `most_rank`: a sufficient test, several times as quick as `decompose`."""
+    rank = problem.most_rank
+    if rank < _WORTH_A_TEST or problem.scaling.design.rounding is not None:
         return False
-    gram = problem.gram[:-1, :-1].copy()
+    if problem.width == rank:
+        gram = problem.gram[:-1, :-1].copy()
+    elif problem.is_wide:  # some columns span all that the rows allow, if any do
+        some = np.linspace(0, problem.width - 1, min(3 * rank, problem.width)).astype(np.intp)
+        rows = problem.wide_root.columns(some)[:, :rank] * problem.root_factors[some, None]
+        gram = rows.T @ rows
+    else:
+        return False
     # No eigenvalue exceeds the largest row sum, so this leaves the least one well above rounding.
     gram.flat[:: len(gram) + 1] -= np.abs(gram).sum(axis=1).max() / _SAFE_CONDITION
     try:

@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, chunks, lazy, squared_norms, triangle
+from lsq_gui.core.arrays import Floats, Ints, along_path, chunks, lazy, squared_norms, triangle
 from lsq_gui.core.design import Coefficients, DesignRows
 from lsq_gui.core.kernels import compilation, products
 from lsq_gui.core.summaries.wide_root import WideRoot
@@ -66,8 +66,8 @@ class Summary(ABC):
 
     def _spread(self, columns: Ints, values: Floats) -> Floats:
         gram = self.gram
-        inner = gram[:-1, :-1] if len(columns) == len(gram) - 1 else gram[columns][:, columns]
-        pulls = values.dot(inner)
+        inner = gram[:-1] if len(columns) == len(gram) - 1 else gram[columns][:, columns]
+        pulls = along_path(values, inner)[:, : len(columns)]
         pulls -= 2 * gram[-1].take(columns)
         spread: Floats = np.vecdot(pulls, values) + gram[-1, -1]
         sizes = np.sqrt(gram.diagonal())

@@ -20,15 +20,16 @@ class WideRoot:
     def _rough(self) -> tuple[npt.NDArray[np.float32], Floats]:
         """Columns of length 1 in single precision, which halves the work; and the true lengths."""
         lengths = np.sqrt(squared_norms(self._root.T))
-        units = np.empty(self._root.shape, np.float32)
-        np.divide(self._root, np.where(lengths, lengths, 1.0), out=units, casting="same_kind")
+        units = np.empty(self._root.T.shape, np.float32)
+        scales = 1 / np.where(lengths, lengths, 1.0)
+        np.multiply(self._root.T, scales[:, None], out=units, casting="same_kind")
         return units, lengths
 
     def largest_products(self, vectors: Floats) -> tuple[Floats, Floats]:
         """Roughly, each column's largest |product| with any of `vectors`; and the error at most."""
         units, lengths = self._rough
         longest = float(np.sqrt(squared_norms(vectors).max())) or 1.0
-        products = (vectors / longest).astype(np.float32) @ units
+        products = (vectors / longest).astype(np.float32) @ units.T
         most = longest * lengths
         largest = np.abs(products, out=products).max(axis=0) * most
-        return largest, _SINGLE_EPSILON * (len(units) + 2) * most
+        return largest, _SINGLE_EPSILON * (units.shape[1] + 2) * most
