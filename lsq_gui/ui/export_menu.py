@@ -75,7 +75,7 @@ class ExportMenu(QObject):
         menu.addSeparator()
         self._add(
             menu,
-            "&Parameters…" if fit.curve else "&Coefficients…",
+            "Para&meters…" if fit.curve else "&Coefficients…",
             lambda do: do.save_table("coefficients"),
         )
         self._add(menu, "Coefficient p&ath…", lambda do: do.save_table("path"), fit.spec.penalised)

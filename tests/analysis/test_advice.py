@@ -25,7 +25,9 @@ CHICKS = {"target": "weight", "features": ["Time", "Diet"]}
             "log influence",
             ["Take the log of body", "(Brachiosaurus)", "Cook's distance 12"],
         ),
+        ("classic/Animals.csv", {}, "spread", ["Take logs of both sides"]),
         ("classic/telef.csv", {}, "outliers", ["a group of outliers", "Fit robustly", "to 0.11"]),
+        ("classic/DNase.csv", {}, "curvature", ["Fit a spline", "from 0.22 to 0.048"]),
         ("classic/npk.csv", {}, "codes", ["block then has p = 0.013"]),
         (
             "classic/ChickWeight.csv",

@@ -250,3 +250,9 @@ def test_a_sample_with_a_reading_off_the_curve_lies_within_its_interval():
     row = result.calibration().row(-1, named=True)
     assert row["low"] < row["mean"] < row["high"]
     assert row["mean"] == pytest.approx(result.invert({"y": [0.225]})["estimate"][0])
+
+
+def test_a_group_that_only_comes_later_is_validated_as_a_usual_one():
+    data = decay() | {"g": [*"ab"] * 9 + ["c"] * 6}
+    found = fitted(data, curve="exponential-decay", by="g", shared=["k"], time_column="t")
+    assert np.isfinite(found["cv"]["error"]).all()

@@ -18,6 +18,7 @@ from lsq_gui.messages import InputError, Message
 from lsq_gui.progress import checkpoint
 
 _MAX_TRIED = 2  # findings of one check
+_MOSTLY_MISFIT = 0.25  # a remedy leaves less than this share of the squared error
 CHECKS = {
     check.code: check
     for check in (
@@ -56,6 +57,8 @@ class _Tried:
     finding: Finding
     remedy: Remedy | None = None
     mended: Case | None = None
+    error_ratio: float = 1.0  # of the mended fit to this one
+    is_rescaling: bool = False  # whether the remedy transforms the target
 
     def is_gone_in(self, case: Case, by: Check) -> bool:
         codes = {self.check.code, *[self.check.kin] * (by is not self.check)} - {""}
@@ -71,6 +74,10 @@ class _Tried:
             return False
         if other.mended is None and self.check.topic == other.check.topic != "":
             return True  # one remark on it is enough, and this one can be acted on
+        if other.check.is_about_noise and self.error_ratio < _MOSTLY_MISFIT:
+            return True  # the residuals are not the noise yet
+        if self.is_rescaling and len(other.finding.rows) and self.finding.p < other.finding.p:
+            return True  # rows are odd or not on the right scale
         is_swamping = (
             len(self.finding.rows) > 1
             and other.mended is not None
@@ -93,7 +100,9 @@ def _tried(case: Case, check: Check, finding: Finding, pipeline: Pipeline) -> _T
             continue
         try:
             mended = Case(pipeline.fit(case.fit.table, remedy.spec))
-            found = _Tried(check, finding, remedy, mended)
+            ratio, old = error_ratio(case.fit, mended.fit), case.fit.transform
+            is_rescaling = mended.fit.transform is not old and not mended.fit.family.link
+            found = _Tried(check, finding, remedy, mended, ratio, is_rescaling)
             is_usable = mended.fit.is_unique or not case.fit.is_unique
             if is_usable and (
                 remedy.helps(case.fit, mended.fit)
@@ -122,7 +131,7 @@ def _change(case: Case, tried: _Tried) -> float:
     )
     moved = np.sqrt(np.mean(np.minimum(np.abs(new - old) / (noise or 1.0), 2) ** 2))
     is_validated_anew = mended.spec.validation != fit.spec.validation
-    optimism = np.log(max(np.nan_to_num(error_ratio(fit, mended)), 1)) if is_validated_anew else 0.0
+    optimism = np.log(max(np.nan_to_num(tried.error_ratio), 1)) if is_validated_anew else 0.0
     return float(np.nan_to_num(moved) + optimism / 2)
 
 

@@ -162,6 +162,7 @@ class Check:
     needs: Sequence[Need] = ()
     gravity: Gravity = Gravity.BY_ITS_EFFECT
     is_never_a_symptom: bool = False  # other than of odd rows
+    is_about_noise: bool = False
     topic: str = ""  # shared by checks that may see one cause
     kin: str = ""  # the code of a check that may see the same rows in another way
 

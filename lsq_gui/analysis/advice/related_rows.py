@@ -275,4 +275,5 @@ ORDER = Check(
         RESIDUALS,
         Need(_has_an_order, "rows seem sorted by the target"),
     ],
+    is_about_noise=True,
 )

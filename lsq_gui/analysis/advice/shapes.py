@@ -109,7 +109,9 @@ def _bend(case: Case, name: str) -> _Bend:
         return _Bend("", best, count)
     if is_plain and _wants_a_log(case, name, max(parabola, free, key=lambda own: own.share)):
         return _Bend("log", best, count)
-    return _Bend("curvature", best, count, size == 1 and parabola.share > 0.85 * free.share)
+    beyond = free.share - parabola.share
+    is_parabola = size == 1 and beyond < min(0.15 * free.share, 0.5 * (1 - parabola.share))
+    return _Bend("curvature", best, count, is_parabola)
 
 
 def _bends(case: Case, kind: str) -> dict[str, _Bend]:
@@ -261,13 +263,23 @@ def _pair(case: Case) -> Iterator[Finding]:
             yield Finding(text, [remedy], gain.p, [f"{a}:{b}"], needs_remedy=True)
 
 
-def _lack_of_fit(case: Case) -> Iterator[Finding]:
-    spec, test = case.spec, lack_of_fit(case.fit)
-    assert test is not None
+def _lacks_fit(fit: Fit) -> bool:
+    if (test := lack_of_fit(fit)) is None:
+        return False
     excess = test.terms * (test.statistic - 1) / (test.terms * test.statistic + test.df)
     # With many sets of few rows, slight differences in their noise would pass for it.
-    if not (test.p < _CHANCE_OF_LACK and excess > 0.05 and test.statistic > 1.5 and test.df > 1):
+    return test.p < _CHANCE_OF_LACK and excess > 0.05 and test.statistic > 1.5 and test.df > 1
+
+
+def _lack_of_fit(case: Case) -> Iterator[Finding]:
+    spec, test = case.spec, lack_of_fit(case.fit)
+    if test is None or not _lacks_fit(case.fit):
         return
+
+    def helps(fit: Fit, mended: Fit) -> bool:
+        """Enough terms end any lack of fit, so they must predict better too."""
+        return not _lacks_fit(mended) and _predicts_better(fit, mended)
+
     text = (
         "The model misses the means of replicates by more than their scatter allows (lack of "
         f"fit, F = {number(test.statistic)}, {chance(test.p)})."
@@ -290,7 +302,7 @@ def _lack_of_fit(case: Case) -> Iterator[Finding]:
         ]
         if case.encoding.levels and max(values.values(), default=0) <= 4:  # a factorial design
             remedies.insert(1, remedies.pop())
-    yield Finding(text, remedies, test.p)
+    yield Finding(text, [replace(own, helps=helps) for own in remedies], test.p)
 
 
 def _share_of_a_wave(x: Floats, left: Floats, period: float) -> float:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -29,7 +30,7 @@ from lsq_gui.core.arrays import Floats, squared_norms
 from lsq_gui.data.expressions import in_quotes
 from lsq_gui.messages import counted
 
-_CHANCE, _MIN_RATIO, _MAX_FEATURES = 0.006, 1.7, 6
+_CHANCE, _MIN_RATIO, _MAX_LOSS, _MAX_FEATURES = 0.006, 1.7, 1.2, 6
 _TRIALS = re.compile(r"(?i)n|total|trials?|tries|attempts|size|tested|exposed|n_?\w+|\w+_?total")
 
 
@@ -74,11 +75,16 @@ def _logging(case: Case) -> list[Remedy]:
     def tells(fit: Fit, mended: Fit) -> str:
         return ", and ".join(filter(None, ["the spread is then even", in_r2(fit, mended)]))
 
+    def helps(fit: Fit, mended: Fit) -> bool:
+        """Logs that fit far worse hide the spread behind their own misfit."""
+        logged, usual = Case(mended), np.exp(np.log(case.rows.target).mean())
+        return logged.noise * usual < _MAX_LOSS * case.noise and not any(_spread(logged))
+
     spec = case.spec
-    is_possible = spec.transform.is_identity and case.dataset.training.target.min() > 0
-    return [Remedy(f"Fit log({case.fit.target})", spec.rescaled(transform="log"), tells)] * bool(
-        is_possible
-    )
+    if not (spec.transform.is_identity and case.dataset.training.target.min() > 0):
+        return []
+    alone = Remedy(f"Fit log({case.fit.target})", spec.rescaled(transform="log"), tells, helps)
+    return [*(replace(both, helps=helps) for both in power_law(case)[2]), alone]
 
 
 def _evening(case: Case) -> Iterator[Remedy]:
@@ -88,7 +94,7 @@ def _evening(case: Case) -> Iterator[Remedy]:
         computed = {**dict(spec.data.computed), f"1/{x}²": f"1 / POWER({in_quotes(x)}, 2)"}
         weighted = spec.changed(computed=tuple(computed.items()), weights=f"1/{x}²")
         yield Remedy(f"Weight by 1/{x}²", weighted, in_coefficient)
-    yield from power_law(case)[2] + _logging(case)
+    yield from _logging(case)
     if spec.applies("se"):
         yield Remedy("Use robust errors", spec.changed(se="hc3"), in_standard_error)
 
@@ -201,6 +207,7 @@ SPREAD = Check(
         spare_rows(10),
         RESIDUALS,
     ],
+    is_about_noise=True,
 )
 COUNTS = Check(
     "counts",

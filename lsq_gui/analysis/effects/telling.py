@@ -125,7 +125,7 @@ class Teller:
         )
         if effect.name in self._encoding.levels:
             return self._contrast(
-                effect, (ends[0], ends[1]), (f"for {at[0]}", f"where {name} is {at[1]}")
+                effect, (ends[0], ends[1]), (f"where it is {at[0]}", f"where {name} is {at[1]}")
             )
         steps, first, last = np.diff(heights), heights[0], heights[-1]
         if min(steps.clip(0).sum(), -steps.clip(max=0).sum()) > _TURN * np.ptp(heights):

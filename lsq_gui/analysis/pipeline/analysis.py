@@ -124,6 +124,11 @@ class Analysis(ABC):
         """What the family tells of those, beside the error."""
         return []
 
+    @property
+    def is_solved(self) -> bool:
+        """Whether `previews` has nothing left to do."""
+        return True
+
     def previews(self) -> Iterator["Analysis"]:
         """Does any slow solving, and meanwhile gives what there is so far."""
         return iter(())

@@ -70,6 +70,8 @@ def on_the_family(analysis: Analysis, model: FittedModel) -> list[Message]:
             f"{target} varies {model.dispersion:,.1f} times as much as chance alone would make it. "
             "Errors and intervals allow for that."
         )
+        if model.swamping > 1:
+            text += " This is Fletcher's estimate, since a few rows swamp Pearson's."
         found.append(Message("dispersion", text))
     return found
 

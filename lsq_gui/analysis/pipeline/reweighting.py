@@ -164,6 +164,10 @@ class ReweightedAnalysis(Analysis):
             each(partial(self._alone, estimator, lambdas), numbers, self.source.solving_cost)
         )
 
+    @property
+    def is_solved(self) -> bool:
+        return self._on_grid is not None
+
     def previews(self) -> Iterator[Analysis]:
         """Follows the path, and while that lasts gives copies that have as much as is found."""
         if self._on_grid:

@@ -98,7 +98,9 @@ class Pipeline:
         dataset, quicker = self.dataset(table, spec), spec.changed(**spec.estimator.first_look)
         if len(dataset.training) * len(dataset.encoding.features) < _QUICK_CELLS:
             return
-        if quicker != spec and _search_key(dataset, spec) not in self._cache:
+        with self._lock:
+            begun = self._cache.get(_search_key(dataset, spec))
+        if quicker != spec and not (begun and begun[0].is_solved):
             yield quicker, None
         elif spec.family.is_reweighted:
             with single_threaded_blas():

@@ -176,6 +176,8 @@ def best_fit(problem: CurveProblem, start: Floats, effort: int = 1) -> Minima:
     if places.shape[1] > 1:
         own = [
             _for_one_group(sampled(problem.group(k), _SAMPLED_ROWS), row, effort)
+            if k in problem.codes  # a fold may lack a group
+            else points[0, places[:, k]]
             for k, row in enumerate(starts.T)
         ]
         values, is_shared = np.array(own).T, places[:, :1] == places[:, -1:]

@@ -29,6 +29,7 @@ class FittedModel:
 
     is_approximate = False  # whether it was only read off the path, while λ moves
     dispersion = 1.0  # of a count, over what Poisson's law would give
+    swamping = 1.0  # above 1, a few rows swamp Pearson's χ², and the dispersion is Fletcher's
 
     def __init__(self, path: Path, source: DesignRows, lam: float) -> None:
         self.path, self.source, self.lam = path, source, lam

@@ -170,13 +170,28 @@ class ReweightedModel(FittedModel):
         )
 
     @lazy
+    def swamping(self) -> float:
+        """What Fletcher (2012) divides Pearson's χ² by, where that more than halves it; else 1.
+
+        One count where the model expects next to none can be nearly all of χ².
+        """
+        if self._near:
+            return self._near.swamping
+        if self.team.family.sizes != "exposure":
+            return 1.0
+        factor = 1 + float(
+            np.average(self._working[0].target - self.eta, weights=self._rows.weights)
+        )
+        return factor if factor > 2 else 1.0
+
+    @lazy
     def pearson(self) -> float:
         """χ² for each spare row."""
         if self._near:
             return self._near.pearson
         source, unit = self._working[0], self.team.unit
         total = (source.target - self.eta) ** 2 @ source.weights_at(np.arange(source.count))
-        return float(total * unit / max(source.count - self.df, 1))
+        return float(total * unit / max(source.count - self.df, 1) / self.swamping)
 
     @property
     def facts(self) -> dict[str, float]:

@@ -18,7 +18,7 @@ import statsmodels.api as sm
 
 {% set design = 'sm.add_constant(X, has_constant="add")' if centred else "X" %}
 model = sm.GLM(y, {{ design }}, sm.families.{{ family.title() }}(){{ ', var_weights=training["' ~ weights ~ '"]' if weights }})
-result = model.fit(tol=1e-13{{ ', scale="X2"' if is_dispersed }})
+result = model.fit(tol=1e-13{{ ", scale=" ~ (dispersion or '"X2"') if is_dispersed }})
 print(result.summary())
 {% if centred %}
 intercept, coefficients = result.params.iloc[0], result.params.iloc[1:]
@@ -28,7 +28,7 @@ intercept, coefficients = 0.0, result.params
 """,
     """\
 model <- glm(y ~ {{ "X" if centred else "0 + X" }}, {{ "quasi" if is_dispersed or weights }}{{ family }}{{ ", weights = training$" ~ weights if weights }}, control = list(epsilon = 1e-13, maxit = 100))
-print(summary(model{{ ", dispersion = 1" if weights and not is_dispersed }}))
+print(summary(model{{ ", dispersion = " ~ (dispersion or 1) if dispersion or (weights and not is_dispersed) }}))
 intercept <- {{ "unname(coef(model)[1])" if centred else 0 }}
 coefficients <- coef(model){{ "[-1]" if centred }}
 """,
@@ -158,6 +158,7 @@ def script_of(fitted: FittedModel) -> Script:
     )
     if is_plain and isinstance(family, Likelihood):
         own = {"family": family.name, "is_dispersed": model.dispersion > 1}
+        own["dispersion"] = model.swamping > 1 and repr(model.dispersion)
         return Script(*_GLM, own, needs=("statsmodels", ""), is_scaled=False, is_any_basis=True)
     lasso, ridge = team.shares_of(team.paths[0])
     scales, penalised = (

@@ -112,6 +112,7 @@ class Sandwich(Covariance):
     def _joint_df(self, directions: Floats) -> float:
         """The df of the Wishart matrix that varies as much as the estimated covariance."""
         checkpoint()
+        directions = directions / np.abs(directions).max(axis=0).clip(1e-300)  # the df has no unit
         units, terms, loads = self.units, directions.shape[1], self._loads(directions)
         sizes = np.diff(units.starts, append=len(loads))
         copies, slack = units.stands_for.repeat(sizes), self._slack.clip(0)

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QRectF, Qt
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
@@ -112,44 +112,34 @@ class _Cell(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         model, colours, area = self._model, self._shell.theme.colours, option.rect
         terms, term, place = model.terms, model.order[index.row()], index.column()
-        colour, text = terms.colours[term], model.text(term, place)
+        colour = terms.colours[term]
         is_zero = len(terms.bars) and not terms.bars[term] and not terms.columns[0].values[term]
         if terms.names[term] == self._shell.focus.term:
             painter.fillRect(area, colours.of("tint"))
+        painter.setPen(colours.of("disabled" if is_zero else "ink"))
+        indent, is_stacked = 6 if colour is None else 14, area.height() > ROW_HEIGHT
         if colour is not None and place == 0:
             mark = QRectF(area.x() + 6, area.y() + 5, 3, area.height() - 10)
             painter.fillRect(mark, colours.of(colour, 0.3 if is_zero else 1))
-        elif colour is not None and place == 1 and len(terms.bars):
+        if is_stacked:  # the name has a line of its own, and each cell draws its part of that
+            line = QRect(indent, area.y(), self._table.view.viewport().width() - indent, ROW_HEIGHT)
+            name = self._table.short_name(term, line.width())
+            if indent + option.fontMetrics.horizontalAdvance(name) > area.x():
+                painter.setClipRect(area)
+                painter.drawText(line, LEFT, name)
+                painter.setClipping(False)
+            area = area.adjusted(0, area.height() - ROW_HEIGHT, 0, 0)
+        elif place == 0:
+            line = area.adjusted(indent, 0, 0, 0)
+            painter.drawText(line, LEFT, self._table.short_name(term, line.width()))
+        if colour is not None and place == 1 and len(terms.bars):
             length = abs(terms.bars[term]) * (area.width() - 6)
             painter.fillRect(
                 QRectF(area.right() - 2 - length, area.y() + 3, length, area.height() - 6),
                 colours.of(colour, 0.22),
             )
-        painter.setPen(colours.of("disabled" if is_zero else "ink"))
         if place:
-            painter.drawText(area.adjusted(0, 0, -6, 0), RIGHT, text)
-        else:
-            indent = 6 if colour is None else 14
-            area, metrics = area.adjusted(indent, 0, 0, 0), option.fontMetrics
-            is_tall = area.height() > ROW_HEIGHT and metrics.horizontalAdvance(text) > area.width()
-            lines = (
-                [
-                    metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, area.width())
-                    for line in _in_two(text)
-                ]
-                if is_tall
-                else [self._table.short_name(term, area.width())]
-            )
-            painter.drawText(area, LEFT, "\n".join(lines))
-
-
-def _in_two(name: str) -> list[str]:
-    """Broken at the most natural place near its middle."""
-    for marks in (":", "[", "(", " _.-", "^"):
-        if places := [k for k in range(2, len(name) - 1) if name[k] in marks]:
-            cut = min(places, key=lambda k: abs(2 * k - len(name)))
-            return [name[:cut], name[cut:].lstrip()]
-    return [name]
+            painter.drawText(area.adjusted(0, 0, -6, 0), RIGHT, model.text(term, place))
 
 
 class TermTable(QWidget):
@@ -199,7 +189,7 @@ class TermTable(QWidget):
         return cut_apart([name, *all_shortened(rivals[:_MEASURED_ROWS])], metrics, room)[0]
 
     def _fit_rows(self) -> None:
-        """Long names get two lines."""
+        """Where many names are too long for their column, each gets a line above its numbers."""
         header, metrics = self.view.horizontalHeader(), self.view.fontMetrics()
         is_marked = any(own is not None for own in self.model.terms.colours[:_MEASURED_ROWS])
         room = (
@@ -208,9 +198,9 @@ class TermTable(QWidget):
             - sum(header.sectionSize(k) for k in range(1, header.count()))
         )
         names = all_shortened(self.model.terms.names[:_MEASURED_ROWS])
-        is_tight = 3 * sum(metrics.horizontalAdvance(name) > room for name in names) > len(names)
+        is_tight = 4 * sum(metrics.horizontalAdvance(name) > room for name in names) > len(names)
         self.view.verticalHeader().setDefaultSectionSize(
-            ROW_HEIGHT + is_tight * (metrics.height() - 2)
+            ROW_HEIGHT + is_tight * (metrics.height() + 1)
         )
 
     def resizeEvent(self, event: QResizeEvent) -> None:

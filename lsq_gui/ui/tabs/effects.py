@@ -93,6 +93,8 @@ class EffectsPage(QueryView):
         side.setFixedWidth(236)
         self.cards = [PlotCard(shell, "") for _ in range(PAGE_SIZE)]
         self._grid = grid_of(*self.cards)
+        for card in self.cards:
+            card.hide()  # until there is a first result
         words = holding(column(self.sentences, margin=10), "card")
         layout = column(words, row(side, self._grid, spacing=8), spacing=8)
         layout.setStretch(1, 1)
@@ -109,6 +111,7 @@ class EffectsPage(QueryView):
         self.partner.picked.connect(partial(self._change, _with_partner))
         self.remove = button("Remove this pair", partial(self._change, _without))
         self.choices = holding(column(row(self.straight, self.kept), self.partner, self.remove))
+        self.choices.hide()
         return self.choices
 
     def _change(self, change: Callable[..., Spec], *details: object) -> None:

@@ -99,6 +99,8 @@ def _trend(x: Floats, y: Floats) -> list[Layer]:
     if bins < 3:
         return []
     starts = np.linspace(0, len(order), bins + 1).astype(int)
+    # Rows with the same x stay together, or a bin's mean would fall where there are no rows.
+    starts = np.unique(np.append(np.searchsorted(x[order], x[order[starts[:-1]]]), len(order)))
     means = np.add.reduceat(np.array([x[order], y[order]]), starts[:-1], axis=1) / np.diff(starts)
     return [line(means[0], means[1], "accent", legend="local mean", width=1.5)]
 

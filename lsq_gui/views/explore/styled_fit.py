@@ -82,12 +82,14 @@ def styled_fit(context: Context, choice: SliceRequest) -> Figure:
     fit, style = context.fit, context.document.figure
     cut = slice_for(fit.analysis, choice := styled_choice(fit, style, choice))
     figure = with_truth(fit_figure(context, choice, style), context, choice)
-    if style.replicates != "points" and has_means(cut):
+    # A row with a stated deviation is a mean already.
+    if (style.replicates != "points" or fit.spec.data.sd) and has_means(cut):
         means = fit.analysis.memo(
             (cut, style.replicates), lambda: _means(cut, style.replicates == "se")
         )
         rows = [own for own in figure.layers if isinstance(own, Points) and not own.legend]
-        kept = [own for own in figure.layers if style.replicates == "both" or own not in rows]
+        has_rows = style.replicates in ("points", "both")
+        kept = [own for own in figure.layers if has_rows or own not in rows]
         bars = [own.ends[:, 1::2] for own in means if isinstance(own, Segments)]
         figure = replace(
             figure,

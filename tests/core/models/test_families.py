@@ -305,3 +305,16 @@ def test_shares_that_vary_too_much_get_wider_errors():
     assert found["std_errors"]["x"] == pytest.approx(
         plain.bse[1] * (plain.pearson_chi2 / 78) ** 0.5, 1e-6
     )
+
+
+@needs_r
+def test_one_unexpected_count_does_not_swamp_the_dispersion(tmp_path):
+    rng = np.random.default_rng(0)
+    x = np.append(rng.normal(size=499), -12)
+    data = pl.DataFrame({"x": x, "y": np.append(rng.poisson(np.exp(3 + x[:-1])), 15)})
+    found = lsq_gui.fit(data, family="poisson").to_dict()
+    data.write_csv(tmp_path / "d.csv")
+    code = 'm <- mgcv::gam(y ~ x, quasipoisson, read.csv("d.csv"))'
+    expected = run_r(f"{code}; out(c(m$scale, sqrt(diag(vcov(m)))))", tmp_path)
+    assert [found["dispersion"], *found["std_errors"].values()] == pytest.approx(expected, rel=1e-4)
+    assert any("Fletcher" in text for text in found["messages"])
