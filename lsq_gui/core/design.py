@@ -14,6 +14,7 @@ from lsq_gui.core.bases.linear import INTERCEPT, Linear
 from lsq_gui.core.double_double import DoubleDouble
 from lsq_gui.names import made_unique
 
+_KEPT_CELLS = 100_000
 _MAX_WRITTEN_FEATURES = 20  # among more, as in a spectrum, real directions are that short too
 _ROUNDINGS = 8  # that a stored value may have gone through, as a share of a sum has
 
@@ -263,7 +264,8 @@ class DesignRows:
         self.count, self.width = inputs.count, design.width
         self.solving_cost = min(self.count, self.width) ** 2 * self.width
         self._whole: Floats | None = None
-        if self.count <= max(500, self.width):  # few rows are read many times over
+        # Few rows are read many times over.
+        if self.count <= max(500, self.width, _KEPT_CELLS // (self.width + 1)):
             self._whole = np.empty((self.width + 1, self.count))
             design.columns(inputs, self._whole[:-1])
             self._whole[-1] = target

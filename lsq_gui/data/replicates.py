@@ -31,30 +31,31 @@ def _stem(name: str) -> str:
     return _NUMBERING.sub("", re.sub(r"\s*[(\[][^\d()\[\]][^()\[\]]*[)\]]$", "", name))
 
 
-def _sampled(frame: pl.DataFrame) -> dict[str, Floats | None]:
-    """Some rows of the last columns; None stands for a column that holds no numbers."""
-    step, last = frame.height // _SAMPLED + 1, range(frame.width)[-4 * _MAX_REPLICATES :]
-    columns = [frame.to_series(place) for place in last]
+def _last_columns(frame: pl.DataFrame) -> dict[str, pl.Series]:
+    columns = map(frame.to_series, range(frame.width)[-4 * _MAX_REPLICATES :])
+    return {column.name: column for column in columns}
 
-    def some(column: pl.Series) -> Floats:
-        if column.has_nulls():  # which NumPy would get as a whole copy
-            return column.alias("").gather_every(step).to_numpy().astype(float)
-        return column.to_numpy()[::step].astype(float)
 
-    return {own.name: some(own) if own.dtype.is_numeric() else None for own in columns}
+def _sampled(column: pl.Series) -> Floats:
+    step = len(column) // _SAMPLED + 1
+    if column.has_nulls():  # which NumPy would get as a whole copy
+        return column.alias("").gather_every(step).to_numpy().astype(float)
+    return column.to_numpy()[::step].astype(float)
 
 
 def replicates_in(frame: pl.DataFrame) -> tuple[str, ...]:
     """The last run of numbered columns that differ much less within a row than between rows."""
-    runs, stem = [dict[str, Floats]()], ""
-    for name, values in _sampled(frame).items():
-        if values is None or not (_stem(name) == stem or re.fullmatch(r"Column \d+", name)):
-            runs.append({})
-        if values is not None:
+    runs, stem, columns = [list[str]()], "", _last_columns(frame)
+    for name, column in columns.items():
+        is_number = column.dtype.is_numeric()
+        if not (is_number and (_stem(name) == stem or re.fullmatch(r"Column \d+", name))):
+            runs.append([])
+        if is_number:
             stem = stem if runs[-1] else _stem(name)
-            runs[-1][name] = values
-    for run in reversed(runs):
-        for own in (run, dict([*run.items()][1:])):  # the first may be the feature
+            runs[-1].append(name)
+    for run in (own for own in reversed(runs) if 2 <= len(own) <= _MAX_REPLICATES + 1):
+        some = [(name, _sampled(columns[name])) for name in run]
+        for own in (dict(some), dict(some[1:])):  # the first may be the feature
             if 2 <= len(own) <= _MAX_REPLICATES and _agree(own):
                 return tuple(own)
     return ()
@@ -78,7 +79,7 @@ def _agree(columns: dict[str, Floats]) -> bool:
 
 def summaries_of(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:
     """The columns that hold the replicates' mean, sum, deviation or error, as a sheet often has."""
-    some = _sampled(frame)
+    some = {n: _sampled(own) for n, own in _last_columns(frame).items() if own.dtype.is_numeric()}
     if not all(name in some for name in names):
         return []
     own = np.array([some[name] for name in names]).T
@@ -86,7 +87,7 @@ def summaries_of(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:
     mean, spread = own[is_whole].mean(axis=1), own[is_whole].std(axis=1, ddof=1)
     found = []
     for name, values in [*some.items()][[*some].index(names[-1]) + 1 :]:
-        if values is not None and is_whole.sum() > 2:
+        if is_whole.sum() > 2:
             with np.errstate(all="ignore"):
                 likeness = np.corrcoef([values[is_whole], mean, spread, spread / mean])[0, 1:]
             found += [name] if (likeness > [0.99999, 0.95, 0.95]).any() else []

@@ -1,4 +1,4 @@
-"""The pass over the rows, for narrow designs: quicker forms of `take`, `shuffle` and `B @ B.T`."""
+"""The pass over the rows, for narrow designs: quicker forms of `take`, `mean` and `B @ B.T`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -21,6 +21,17 @@ def shuffle(seed: int, out: Ints) -> None:
     """As NumPy's frozen generator does it, which would hold the GIL all the while."""
     np.random.seed(seed)  # noqa: NPY002  (compiled, each thread has a generator of its own)
     np.random.shuffle(out)  # noqa: NPY002
+
+
+def centre(block: Floats, start: int, stop: int, means: Floats) -> None:
+    """Take each row's mean from block[:, start:stop] while that row is in the cache."""
+    for j in range(len(block)):
+        row, total = block[j, start:stop], 0.0
+        for k in range(len(row)):
+            total += row[k]
+        means[j] = mean = total / len(row)
+        for k in range(len(row)):
+            row[k] -= mean
 
 
 def _plus(sums: _Four, multiple: float, values: _Four) -> _Four:
@@ -103,5 +114,6 @@ SIGNATURES: dict[Callable[..., Any], str] = {
     count_below: "(f8[::1], f8[::1], intp[::1])",
     add_sparse: "(intp[:, ::1], f8[:, ::1], f8[::1], i8, f8[:, ::1])",
     shuffle: "(i8, intp[::1])",
+    centre: "(f8[:, ::1], i8, i8, f8[::1])",
     cross_products: "(f8[:, ::1], i8, i8, f8[:, ::1])",
 }

@@ -142,7 +142,11 @@ class _Tally:
         self.gram: Floats | None = None
 
     def centre(self, block: Floats, weights: Floats | None, part: slice) -> None:
-        total, mean = centre(block[:, part], None if weights is None else weights[part])
+        if weights is None and (kernel := compilation.if_ready(products.centre)):
+            kernel(block, part.start, part.stop, mean := np.empty(len(block)))
+            total = float(part.stop - part.start)
+        else:
+            total, mean = centre(block[:, part], None if weights is None else weights[part])
         self.count += part.stop - part.start
         self.weights.append(total)
         self.means.append(mean)
