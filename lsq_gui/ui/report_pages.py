@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QEventLoop, QLocale, QMarginsF, QRectF, QSize, QSizeF, Qt
+from PySide6.QtCore import QEventLoop, QLocale, QMarginsF, QRectF, QSize, QSizeF, Qt, QUrl
 from PySide6.QtGui import QFont, QImage, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
 
 from lsq_gui.export.report import Report
@@ -14,6 +14,19 @@ from lsq_gui.ui.theme import LIGHT
 
 PLOT_SIZE = QSize(440, 297)  # two side by side
 _FOOTER = 24
+
+
+def _embed_pictures(document: QTextDocument, painter: QPainter) -> None:
+    """Qt holds the GIL while it compresses a page's pictures, but compresses each only once.
+
+    Drawing them first, one by one and off the page, lets the window have a turn in between.
+    """
+    for look in document.allFormats():
+        if look.isImageFormat():
+            checkpoint()
+            address = QUrl(look.toImageFormat().name())
+            image = document.resource(QTextDocument.ResourceType.ImageResource, address)
+            painter.drawImage(QRectF(-9999, 0, 1, 1), image)
 
 
 def _pages(html: str, title: str) -> bytes:
@@ -38,6 +51,7 @@ def _pages(html: str, title: str) -> bytes:
     document.setPageSize(QSizeF(width, height))
     with QPainter(writer) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+        _embed_pictures(document, painter)
         for page in range(count := document.pageCount()):
             checkpoint("Saving", page / count)
             if page:
