@@ -17,6 +17,19 @@ _MAX_MOVING_CELLS = 1_000_000
 _EXTREMES = 30
 
 
+def term_colours(analysis: Analysis) -> Ints:
+    """For each design column, the colour of its feature; or its own, if there is one feature."""
+
+    def assign() -> Ints:
+        features, owners = analysis.dataset.encoding.features, analysis.design.owners
+        if len(features) == 1:
+            return np.arange(len(owners))
+        places = {name: k for k, name in enumerate(dict.fromkeys([*features, *owners]))}
+        return np.array([places[owner] for owner in owners], np.intp)
+
+    return analysis.memo("term colours", assign)
+
+
 def reference_fit(analysis: Analysis) -> Fit:
     """Settles what must not flicker during a drag: ranges, orders, the rows that are drawn."""
 

@@ -10,7 +10,7 @@ import numpy as np
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.messages import all_shortened, shortened
 
-# A number picks a term's colour; the theme defines the named ones.
+# A number picks a feature's or a level's colour; the theme defines the named ones.
 Colour = int | Literal["ink", "muted", "faint", "points", "accent", "second", "danger"]
 Limits = tuple[float, float]
 

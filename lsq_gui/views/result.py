@@ -18,7 +18,7 @@ from lsq_gui.analysis.tables import Headline, Measure, ResultTable
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.validation.resampling import NOISE_SHARE
 from lsq_gui.messages import shortened
-from lsq_gui.views.common import reference_fit
+from lsq_gui.views.common import reference_fit, term_colours
 from lsq_gui.views.context import Context, State
 
 _MAX_EQUATION_TERMS = 12
@@ -125,12 +125,13 @@ def _offer(context: Context) -> str:
 
 
 def _columns_of_terms(fit: Fit) -> tuple[list[int | None], Ints]:
-    """The design's column for each reported term: with None for none, and with −1."""
+    """Each reported term's colour and its column in the design; None and −1 if it has none."""
 
     def match() -> tuple[list[int | None], Ints]:
         place = {name: column for column, name in enumerate(fit.design.names)}
-        columns = [place.get(name) for name in fit.design.reported.names]
-        return columns, np.array([-1 if column is None else column for column in columns])
+        columns = [place.get(name, -1) for name in fit.design.reported.names]
+        colours = [*term_colours(fit.analysis).tolist(), None]
+        return [colours[column] for column in columns], np.array(columns)
 
     return fit.analysis.memo("columns of terms", match)
 
@@ -146,7 +147,9 @@ def _terms(context: Context, page: str) -> Terms:
     if fit.estimator.search and page == "coefficients":
         table = tables.importance_table(fit)
         parts, sizes = decomposition(fit.analysis), table.measures["importance"].values
-        firsts = dict(zip(parts.names, parts.firsts.tolist(), strict=True))
+        firsts = dict(
+            zip(parts.names, term_colours(fit.analysis)[parts.firsts].tolist(), strict=True)
+        )
         own: list[int | None] = [firsts[name] for name in importance(fit)]
         return Terms(
             table.names, own, [*table.measures.values()], sizes / (sizes.max() or 1.0), "Feature"
@@ -178,8 +181,7 @@ def _terms(context: Context, page: str) -> Terms:
         columns = [replace(table.measures["coefficient"], values=fit.standardised, tip=tip)]
         if (shares := _selected(context)) is not None:
             columns.append(replace(table.measures["selected"], values=shares))
-        colours = fit.analysis.memo("colours", lambda: list(range(design.width)))
-        return Terms(design.names, colours, columns, sizes)
+        return Terms(design.names, term_colours(fit.analysis).tolist(), columns, sizes)
     if page == "intervals" and "low" in table.measures:
         return Terms(table.names, colours, [*_with_ends(table).measures.values()])
     table = table.only("coefficient", "selected", "posterior_sd", "std_errors", "p")

@@ -16,7 +16,6 @@ from lsq_gui.views import common
 from lsq_gui.views.figure import (
     Axis,
     Band,
-    Colour,
     Figure,
     Image,
     Layer,
@@ -194,7 +193,7 @@ def effect_figure(fit: Fit, name: str) -> Figure:
     rows, by = drawing.rows, features[1] if len(features) > 1 else None
     clouds, marks = list[Layer](), list[Layer]()
     for k, (height, doubt) in enumerate(zip(heights, doubts, strict=True)):
-        colour: Colour = k if by else "accent"
+        colour = k if by else int(common.term_colours(analysis)[effect.columns[0]])
         legend = encoding.format(by, drawing.grids[1][k]) if by else ""
         own = is_drawn & (rows.inputs[by] == drawing.grids[1][k] if by else True)
         cloud = Points(x[own], y[own], k if by else "points", rows.positions[own], crowd=len(x))

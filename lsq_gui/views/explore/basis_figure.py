@@ -110,11 +110,11 @@ def basis_figure(context: Context, choice: SliceRequest, scaled: bool) -> Figure
     if not caption and cut.part.pairs and not fit.estimator.search:
         caption = "An interaction is drawn for its level, or for one SD of its partner"
     terms = singles[shown] * coefficients[shown, None]
-    columns = cut.places[shown].tolist()
-    names = [fit.design.names[column] for column in columns]
+    colours = common.term_colours(fit.analysis)[cut.places[shown]].tolist()
+    names = [fit.design.names[column] for column in cut.places[shown]]
     layers: list[Layer] = [
         _ZERO,
-        Lines(cut.x, terms, columns, names, labels="peak" if len(shown) <= 8 else None),
+        Lines(cut.x, terms, colours, names, labels="peak" if len(shown) <= 8 else None),
     ]
     extent = [terms, np.zeros(1)]
     if scaled:
@@ -123,7 +123,7 @@ def basis_figure(context: Context, choice: SliceRequest, scaled: bool) -> Figure
         layers.append(Lines(cut.x, sums, ["ink"] * len(sums), width=2.0, legend=legend))
         extent.append(sums)
     if cut.feature in fit.dataset.encoding.levels:  # each term is 0 at all the other levels
-        layers[1] = Lines(cut.x, np.where(terms, terms, np.nan), columns, width=2.5)
+        layers[1] = Lines(cut.x, np.where(terms, terms, np.nan), colours, width=2.5)
     figure = Figure(
         TITLE,
         common.feature_axis(fit.dataset, cut.feature, cut.span),
@@ -157,10 +157,11 @@ def _fan(fit: Fit, columns: Ints, chosen: int) -> Figure:
     drawn = [j for j in columns.tolist() if slopes[j] or j == chosen]
     y = np.outer(slopes[drawn], x)
     names = [fit.design.names[j] for j in drawn]
+    own = common.term_colours(fit.analysis)[drawn].tolist()
     return Figure(
         TITLE,
         Axis("standard deviations from the mean", (-2.1, 2.1)),
         Axis("coefficient × feature", limits(y, margin=0.1), steady=True),
-        [_ZERO, Lines(x, y, drawn, names, labels="right"), Lines(x, y[:1], drawn[:1], width=2.5)],
+        [_ZERO, Lines(x, y, own, names, labels="right"), Lines(x, y[:1], own[:1], width=2.5)],
         hint="Linear terms side by side; choose a basis to bend one",
     )

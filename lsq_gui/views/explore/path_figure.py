@@ -113,7 +113,7 @@ def _draw(analysis: Analysis, against: str) -> _Drawing:
         Lines(
             x,
             values[coloured],
-            columns,
+            common.term_colours(analysis)[columns].tolist(),
             names(columns),
             1.5,
             labels="left" if against == "lambda" else "right",
@@ -200,11 +200,14 @@ def _coefficients_figure(fit: Fit) -> Figure:
     )
     names = [fit.design.names[j] for j in shown]
     ends = np.column_stack([values - half_width, values + half_width])
+    colours = common.term_colours(fit.analysis)[shown].tolist()
     layers: list[Layer] = [
         Rule(0.0, vertical=True),
-        Lines(ends, np.column_stack([places] * 2), shown, names, 2.0),
+        Lines(ends, np.column_stack([places] * 2), colours, names, 2.0),
     ]
-    layers += [Points(values[k : k + 1], places[k : k + 1], j, size=8) for k, j in enumerate(shown)]
+    layers += [
+        Points(values[k : k + 1], places[k : k + 1], c, size=8) for k, c in enumerate(colours)
+    ]
     caption = (
         f"With {fit.level * 100:g}% intervals"
         if half_width.any()
