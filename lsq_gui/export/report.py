@@ -36,8 +36,9 @@ from lsq_gui.views.explore.path_figure import path_figure
 from lsq_gui.views.explore.styled_fit import styled_fit
 from lsq_gui.views.explore.validation_figure import validation_figure
 from lsq_gui.views.figure import Figure
-from lsq_gui.views.predict.predicted_rows import predicted_rows
-from lsq_gui.views.result import coefficients
+from lsq_gui.views.predict.forecast_figure import forecast_figure
+from lsq_gui.views.predict.predicted_rows import is_series, predicted_rows
+from lsq_gui.views.result import coefficients, with_ends
 from lsq_gui.views.slices import SliceRequest
 
 _MAX_TABLE_ROWS, _MAX_FEATURES, _MAX_ROW_NUMBERS = 300, 60, 30
@@ -87,6 +88,10 @@ def _coefficients(context: Context) -> Grid:
             "coefficient", "std_errors", "low", "high"
         )
         return _grid(table, np.arange(len(table.names)))
+    if "ratio" in table.measures:  # an interval belongs beside what it is of
+        table = table.only("coefficient", "std_errors", "t", "p")
+        table = replace(table, measures=table.measures | with_ends(coefficients(context)).measures)
+        notes.append(f"The interval is that of the {table.measures['ratio'].title}.")
     if selected := table.measures.get("selected"):
         notes.append(f"Selected: {selected.tip[0].lower()}{selected.tip[1:]}")
     if groups := len(fit.design.random):
@@ -118,6 +123,9 @@ def _unknowns(context: Context) -> list[tuple[str, Grid]]:
         rows = [[_cell(value) for value in row] for row in frame.tail(_MAX_TABLE_ROWS).iter_rows()]
         grid = Grid([frame.columns, *rows], calibration_in_words(fit))
         found.append((f"{calibrated_feature(fit)} estimated from the curve", grid))
+    if is_series(fit):
+        grid = _listing(context, "ahead", ["prediction", "low", "high"], f"{level}.")
+        found.append(("Forecast", Grid([row[1:] for row in grid.cells], grid.footnote)))
     if np.isnan(fit.dataset.observed).any():
         grid = _listing(context, "empty", ["prediction", "low", "high"], f"{level}.")
         found.append(("Predictions for rows with no target", grid))
@@ -218,4 +226,5 @@ def make_report(context: Context) -> Report:
         "equation": exact if len(exact) <= _MAX_EQUATION_LENGTH else None,
     }
     effects = figures[:1] if fit.curve else _effects(fit)
+    effects += [forecast_figure(context)] if is_series(fit) else []
     return Report([*effects, *figures], values, len(effects))

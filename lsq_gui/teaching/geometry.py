@@ -26,9 +26,10 @@ class ColumnSpace:
         path, total = analysis.least_squares, analysis.total
         self._problem, self._spectrum = path.problem, path.spectrum
         # A free intercept fits the mean exactly. It is left out unless the plane has room for it.
-        self.is_centred = analysis.scaling.centred and analysis.rank > 2
+        rank = self._spectrum.rank + analysis.scaling.centred
+        self.is_centred = analysis.scaling.centred and rank > 2
         self._has_constant = analysis.scaling.centred and not self.is_centred
-        self.dimensions = analysis.rank - self.is_centred
+        self.dimensions = rank - self.is_centred
         best, error = analysis.unconstrained.coefficients, analysis.unconstrained.loss
         along = self._spectrum.correlations / np.sqrt(self._spectrum.eigenvalues)
         shadow = self._padded(along[None], total.mean[-1:])[0]
@@ -36,7 +37,7 @@ class ColumnSpace:
         self._first = shadow / size if size else np.eye(len(shadow))[0]
         height = float(np.sqrt(max(error, 0.0)))
         whole = np.sqrt(total.weight) * analysis.problem.sizes[-1]
-        self.is_consistent = height <= _ROUNDING * whole or analysis.rank >= total.count
+        self.is_consistent = height <= _ROUNDING * whole or rank >= total.count
         self.target = np.array([size, 0.0, 0.0 if self.is_consistent else height])
         self.foot = self.place(best)[0]
 

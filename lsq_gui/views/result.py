@@ -11,6 +11,7 @@ from lsq_gui.analysis.comparison.scores import is_clearly_better
 from lsq_gui.analysis.comparison.search import automatic_rival
 from lsq_gui.analysis.effects.decomposition import decomposition, importance
 from lsq_gui.analysis.equation import equation, number
+from lsq_gui.analysis.inference.intervals import ignores_dependence
 from lsq_gui.analysis.inference.selection import selection
 from lsq_gui.analysis.inference.tests import caveats
 from lsq_gui.analysis.pipeline import Fit, Memo, Score
@@ -108,6 +109,9 @@ def _offer(context: Context) -> str:
         return ""
     if fit.spec.clusters and fit.dataset.columns.series(fit.spec.clusters).has_nulls():
         return ""
+    is_shuffled = fit.spec.validation.method != "forward"
+    if is_shuffled and len(fit.dataset.encoding.features) == 1 and ignores_dependence(fit):
+        return ""  # of a series, such folds would reward following its noise
     key = (rival.data, rival.terms.interactions, rival.model, rival.validation)
     memo = pipeline.cached((fit.table, "rivals"), Memo)
 
@@ -183,12 +187,12 @@ def _terms(context: Context, page: str) -> Terms:
             columns.append(replace(table.measures["selected"], values=shares))
         return Terms(design.names, term_colours(fit.analysis).tolist(), columns, sizes)
     if page == "intervals" and "low" in table.measures:
-        return Terms(table.names, colours, [*_with_ends(table).measures.values()])
+        return Terms(table.names, colours, [*with_ends(table).measures.values()])
     table = table.only("coefficient", "selected", "posterior_sd", "std_errors", "p")
     return Terms(table.names, colours, [*table.measures.values()], np.append(sizes, 0)[places])
 
 
-def _with_ends(table: ResultTable) -> ResultTable:
+def with_ends(table: ResultTable) -> ResultTable:
     """Each estimate beside its interval; under a link, as ratios."""
     if "ratio" not in table.measures:
         return table.only("coefficient", "low", "high")

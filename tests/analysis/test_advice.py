@@ -3,13 +3,16 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 
 import lsq_gui
 from lsq_gui.analysis.advice.advising import CHECKS, advice, coverage
 from lsq_gui.analysis.pipeline import Pipeline
 from lsq_gui.cli import main
+from lsq_gui.result import Result
 from tests.levels import faults
+from tests.support import needs_r, run_r
 
 CHICKS = {"target": "weight", "features": ["Time", "Diet"]}
 
@@ -154,3 +157,43 @@ def test_outcomes_that_are_listed_together_are_no_series():
     x = np.repeat(np.arange(5.0), 60)
     data = {"x": x, "y": (np.arange(300) % 60 < 50 - 8 * x) * 1}
     assert lsq_gui.fit(data).advice() == []
+
+
+@needs_r
+@pytest.mark.parametrize("options", [{}, {"groups": "block"}])
+def test_a_split_plot_is_led_to_the_test_of_its_whole_plots(options, tmp_path):
+    rng, row = np.random.default_rng(0), np.arange(72)
+    block, plot, dose = row // 12, row // 4, row % 4
+    y = block + plot % 3 / 2 + dose + 2 * rng.normal(size=18)[plot] + rng.normal(size=72)
+    data = pl.DataFrame(
+        {"block": [*map("b{}".format, block)], "variety": np.array([*"uvw"])[plot % 3]}
+    ).with_columns(dose=dose, y=y)
+    data.write_csv(tmp_path / "d.csv")
+    fit = lsq_gui.fit(data, **options).fit
+    first = advice(fit).remarks[0]
+    assert "split plot" in first.text
+    mended = Result(Pipeline().fit(fit.table, first.remedy))
+    code = 'm <- aov(y ~ variety + dose + Error(block/variety), read.csv("d.csv"))'
+    expected = run_r(f"{code}; out(summary(m)[[2]][[1]][1, 4:5] |> unlist())", tmp_path)
+    test = mended.to_dict()["f_tests"]["variety"]
+    assert [test["f"], test["p"]] == pytest.approx(expected, rel=1e-3)
+    assert not mended.advice()
+
+
+def test_a_target_that_is_the_rounded_mean_of_two_features_is_a_leak():
+    low, width, other = np.random.default_rng(0).uniform(5, 40, (3, 60)).round(1)
+    data = {"low": low, "high": low + width, "other": other, "y": (low + width / 2).round(1)}
+    (remark,) = lsq_gui.fit(data).advice()
+    assert "their mean is y" in remark["text"]
+    assert not lsq_gui.fit(data | {"y": (0.3 * low + 1.7 * other).round(1)}).advice()
+
+
+def test_an_assay_is_led_to_a_curve_with_a_background():
+    dose = np.append(2000 / 2.0 ** np.arange(7), 0).repeat(2)
+    signal = 0.05 + 3 * dose / (300 + dose) * np.random.default_rng(0).normal(1, 0.02, 16)
+    fit = lsq_gui.fit({"conc": [*dose, np.nan, np.nan], "od": [*signal, 0.12, 1.0]}).fit
+    first = advice(fit).remarks[0]
+    mended = Result(Pipeline().fit(fit.table, first.remedy))
+    assert (first.action, mended.to_dict()["curve"]) == ("Fit a standard curve", "logistic4")
+    low, usual = mended.calibration()["note"].tail(2)
+    assert ("below the lowest standard" in low, usual) == (True, None)

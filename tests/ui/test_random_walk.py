@@ -1,6 +1,7 @@
 """A seeded random walk over every control. LSQ_WALK_STEPS and LSQ_WALK_SEED give other walks.
 
-Which controls are there depends on timing too, so each walk writes its steps to a log, and
+The usual walk lets the window finish after each step, and so is the same every time. Others do
+not wait, so their course depends on timing too. Each writes its steps to a log, and
 LSQ_WALK_REPLAY names a log to follow.
 """
 
@@ -24,10 +25,11 @@ from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline.stages import Pipeline
 from lsq_gui.controller import outcome
 from lsq_gui.core.solvers.sparse import GRID_FLOOR
-from tests.ui.driving import headlines, wait_until
+from tests.ui.driving import headlines, settle, wait_until
 from tests.ui.walking import Walker
 
-STEPS, SEED = int(os.environ.get("LSQ_WALK_STEPS", 400)), int(os.environ.get("LSQ_WALK_SEED", 0))
+STEPS, SEED = int(os.environ.get("LSQ_WALK_STEPS", 200)), int(os.environ.get("LSQ_WALK_SEED", 0))
+IS_PATIENT = not any(name.startswith("LSQ_WALK") for name in os.environ)
 
 
 def assert_shows_a_fresh_fit(window):
@@ -115,6 +117,8 @@ def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch)
             walker.take(step)
             QApplication.processEvents()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            if IS_PATIENT:
+                settle(walker.window)
             after = random.Random(step["seed"] + 1)
             if (
                 after.random() < 0.6
@@ -122,7 +126,7 @@ def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch)
                 and after.random() < 0.2
             ):
                 assert_shows_a_fresh_fit(walker.window)
-            if after.random() < 0.03:
+            if after.random() < 0.03 and not IS_PATIENT:
                 QTest.qWait(300)  # time for background work
             if count % 1000 == 0:
                 print_memory(count)

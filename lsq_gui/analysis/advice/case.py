@@ -44,6 +44,11 @@ def powers(x: Floats, degree: int) -> Floats:
     return np.asarray(np.polynomial.chebyshev.chebvander(scaled, degree).T[1:])
 
 
+def indicators(x: Floats | Ints) -> Floats:
+    """A row of 0 and 1 for each value but the lowest."""
+    return np.asarray(x == np.unique(x)[1:, None], np.float64)
+
+
 def ranks(x: Floats) -> Floats:
     """Equal values share theirs."""
     _, places, counts = np.unique(x, return_inverse=True, return_counts=True)

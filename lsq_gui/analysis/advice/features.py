@@ -1,6 +1,7 @@
 """Checks of the features as a set: one that gives the target away, too many, or dependent ones."""
 
 from collections.abc import Iterator
+from itertools import compress
 
 import numpy as np
 
@@ -28,7 +29,7 @@ from lsq_gui.core.arrays import Floats
 from lsq_gui.messages import listed
 
 _MAX_INFLATION, _CHANCE = 10, 0.001
-_MAX_SUMMANDS = 4
+_MAX_SUMMANDS, _ROUNDED = 4, 1e-4
 
 
 def _unexplained(y: Floats, *columns: Floats) -> float:
@@ -75,6 +76,25 @@ def _is_the_target(case: Case, name: str) -> bool:
     return is_namesake or rest > 1 - (4 * len(others) + 10) / count or rest > 0.9
 
 
+def _summands(case: Case) -> tuple[list[str], str]:
+    """The leading features that add up to the target, or whose mean it is, up to its rounding."""
+    names, y = case.numeric[:_MAX_SUMMANDS], case.rows.target
+    columns = np.array([case.inputs[name] for name in names]).reshape(-1, len(y))
+    if len(names) < 2 or _unexplained(y, *columns) > _ROUNDED:
+        return [], ""
+    centred = columns - columns.mean(axis=1, keepdims=True)
+    slopes = np.linalg.lstsq(centred.T, y - y.mean())[0]
+    is_used = np.abs(slopes) * centred.std(axis=1) > 0.01 * y.std()
+    last_digit = np.diff(np.unique(y)).min()
+    for signs, how in (
+        (np.sign(slopes) * is_used, "they add up to"),
+        (is_used / max(is_used.sum(), 1), "their mean is"),
+    ):
+        if is_used.sum() > 1 and np.ptp(y - signs @ columns) <= 2 * last_digit + 1e-7 * y.std():
+            return [*compress(names, is_used)], how
+    return [], ""
+
+
 def _leak(case: Case) -> Iterator[Finding]:
     fit, spec = case.fit, case.spec
     names = [name for name in case.leading[:20] if _is_the_target(case, name)]
@@ -83,17 +103,8 @@ def _leak(case: Case) -> Iterator[Finding]:
         "but exactly."
     )
     if not names and not fit.family.link and case.spare >= 10:
-        summands, y = case.numeric[:_MAX_SUMMANDS], case.rows.target
-        columns = np.array([case.inputs[name] for name in summands]).reshape(-1, len(y))
-        if len(summands) > 1 and _unexplained(y, *columns) < 1e-14:
-            slopes = np.linalg.lstsq(
-                (columns - columns.mean(axis=1, keepdims=True)).T, y - y.mean()
-            )[0]
-            if np.isin(np.abs(slopes).round(6), (0, 1)).all():
-                names = [
-                    name for name, slope in zip(summands, slopes, strict=True) if abs(slope) > 0.5
-                ]
-                text = f"{listed(names)} give the target away: they add up to {fit.target}."
+        names, how = _summands(case)
+        text = f"{listed(names)} give the target away: {how} {fit.target}."
     if names:
         others = tuple(name for name in spec.data.features or () if name not in names)
         remedy = Remedy(f"Untick {listed(names, 2)}", spec.changed(features=others), in_r2)
@@ -139,6 +150,7 @@ def _dependence(case: Case) -> Iterator[Finding]:
     spare = fit.count - others - 1
     if special.fdtrc(others, spare, (worst - 1) * spare / others) * len(factors) > _CHANCE:
         return
+    names = [name for name in names if np.isinf(factors[name]) == np.isinf(worst)]
     how = "exactly" if np.isinf(worst) else f"closely (variance inflation up to {worst:,.0f})"
     text = (
         f"Other features predict {listed(names, 4)} {how}, so single coefficients are "

@@ -7,7 +7,7 @@ from itertools import permutations
 
 import numpy as np
 
-from lsq_gui.analysis.advice.case import MAX_FEATURES, MAX_ROWS, Case, powers, ranks
+from lsq_gui.analysis.advice.case import MAX_FEATURES, MAX_ROWS, Case, indicators, powers, ranks
 from lsq_gui.analysis.advice.check import (
     RESIDUALS,
     Check,
@@ -15,6 +15,7 @@ from lsq_gui.analysis.advice.check import (
     Gravity,
     Need,
     Remedy,
+    chance,
     error_ratio,
     in_standard_error,
     in_test,
@@ -26,12 +27,15 @@ from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.pipeline.copies import originals
 from lsq_gui.analysis.pipeline.guessing import is_subject
 from lsq_gui.analysis.spec.roles import with_role
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats, Ints, alike
 from lsq_gui.core.bases.fourier import Fourier
+from lsq_gui.data.expressions import in_quotes
 from lsq_gui.messages import counted
 
 _CHANCE = 0.005
 _MIN_SUBJECTS, _MIN_SUBJECTS_IN_A_SLOPE, _MAX_RANDOM_INTERCEPTS = 5, 13, 1500
+_MAX_UNITS = 300
 _MIN_LIKENESS, _MIN_LIKENESS_IN_A_TABLE = 0.25, 0.4  # whose order may be that of its sources
 
 
@@ -152,7 +156,44 @@ def _is_an_amount(case: Case, name: str, means: Floats) -> bool:
     )
 
 
+def _in_units(spec: Spec, block: str, factor: str, order: list[str]) -> Spec:
+    """With each combination as a group, and the blocks as a category: a split plot's analysis."""
+    name = f"{block} × {factor}"
+    parts = (f"CAST({in_quotes(own)} AS TEXT)" for own in (block, factor))
+    computed = {**dict(spec.data.computed), name: f"CONCAT_WS(', ', {', '.join(parts)})"}
+    spec = with_role(spec, block, "category", order).with_pair((block, factor), False)
+    return spec.changed(computed=tuple(computed.items()), groups=name)
+
+
+def _units(case: Case) -> Iterator[Finding]:
+    """Rows that share a block and a treatment are alike, so they count as one trial of it."""
+    known, groups = factors(case.fit.analysis), case.encoding.groups
+    blocks = [name for name in known if is_subject(name)] + [groups] * bool(groups)
+    pairs = [(b, f) for b in blocks[:2] for f in case.leading[:6] if f in known and f != b]
+    for block, factor in pairs:
+        assert block is not None
+        own, other = case.inputs[block], case.inputs[factor]
+        cells = alike([own, other], len(own))
+        count, sides = cells.max() + 1, (len(np.unique(own)), len(known[factor]))
+        is_crossed = sides[0] >= 3 and count > 0.75 * math.prod(sides)
+        is_unit = groups not in (None, block) and _determines(case.inputs[str(groups)], cells)
+        if is_unit or is_subject(factor) or not is_crossed or count > min(len(own) / 2, _MAX_UNITS):
+            continue
+        gain = case.gain(indicators(cells), np.vstack([indicators(own), indicators(other)]))
+        if gain.p * len(pairs) < 2 * _CHANCE and gain.share > 0.05:
+            text = (
+                f"Rows with the same {block} and {factor} are alike ({chance(gain.p)}), as in a "
+                f"split plot. Each such set is one trial of {factor}, so its test is too sure."
+            )
+            mended = _in_units(case.spec, block, factor, [*case.columns.kinds])
+            remedy = Remedy("Use the sets as groups", mended, partial(in_test, factor))
+            yield Finding(text, [remedy] * bool(mended.random_groups), gain.p, [block, factor])
+
+
 def _groups(case: Case) -> Iterator[Finding]:
+    yield from _units(case)
+    if case.spec.data.groups:
+        return
     yield from _nesting(case)
     spec, subjects, found = case.spec, _subjects(case), []
     left = case.residuals.clip(-4 * case.residuals.std(), 4 * case.residuals.std())
@@ -250,12 +291,14 @@ GROUPS = Check(
     "repeated subjects",
     _groups,
     [
-        _UNGROUPED,
+        Need(lambda case: case.encoding.groups or _UNGROUPED.is_met(case), _UNGROUPED.otherwise),
         _ONCE_EACH,
         spare_rows(8),
         RESIDUALS,
         Need(
-            lambda case: _subjects(case) or len(case.encoding.levels) > 1,
+            lambda case: (
+                _subjects(case) or len(factors(case.fit.analysis)) > 1 or case.encoding.groups
+            ),
             "no column could name them",
         ),
     ],

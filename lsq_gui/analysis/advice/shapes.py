@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from lsq_gui.analysis.advice.case import MAX_ROWS, PLAIN_GAIN, Case, Gain, powers, ranks
+from lsq_gui.analysis.advice.case import MAX_ROWS, PLAIN_GAIN, Case, Gain, indicators, powers, ranks
 from lsq_gui.analysis.advice.check import (
     GIVEN_TERMS,
     NUMBERS,
@@ -31,6 +31,7 @@ from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference.pure_error import lack_of_fit, replicates
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.pipeline.guessing import is_code, is_subject, words
+from lsq_gui.analysis.prediction.calibration import has_unknowns
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, format_bases, parse_bases
@@ -51,10 +52,6 @@ class _Bend:
     gain: Gain
     values: int
     is_parabola: bool = False
-
-
-def _indicators(x: Floats) -> Floats:
-    return np.asarray(x == np.unique(x)[1:, None], np.float64)
 
 
 def _wants_a_log(case: Case, name: str, best: Gain) -> bool:
@@ -93,7 +90,7 @@ def _bend(case: Case, name: str) -> _Bend:
         return gain.p * tests < _CHANCE and gain.share > case.least_share
 
     if is_plain and (values % 1 == 0).all() and 2 * count <= len(x) and count <= _MAX_NAMED_CODES:
-        levels = case.gain(_indicators(x), line)
+        levels = case.gain(indicators(x), line)
         if is_code(name):
             return _Bend("codes", replace(levels, p=0.0), count)
         if (
@@ -102,7 +99,7 @@ def _bend(case: Case, name: str) -> _Bend:
             and not any(map(_AMOUNT.fullmatch, words(name)))
         ):
             smooth = np.vstack([powers(x, 2), np.log(x - min(values[0], 1) + 1)][: 1 + (count > 5)])
-            is_jagged = case.gain(_indicators(x), smooth).p < 0.02
+            is_jagged = case.gain(indicators(x), smooth).p < 0.02
             if is_jagged or (count <= 4 and values[0] in (0, 1) and np.ptp(values) == count - 1):
                 return _Bend("codes", levels, count)
     if not is_clear(best):
@@ -199,6 +196,9 @@ def _bending(case: Case, found: dict[str, _Bend]) -> Iterator[Remedy]:
     if case.fit.curve:
         yield Remedy("Take the best curve", spec.with_curve("power").changed(curve=""))
         return
+    if has_unknowns(case.fit) and len(np.unique(case.inputs[next(iter(found))])) > 5:
+        best = spec.with_curve("power").changed(curve="")
+        yield Remedy("Fit a standard curve", best, helps=_predicts_better)
     for name, bend in found.items():
         first, *others = parse_bases(spec.terms.basis_of(name)) or [Basis("poly", 1)]
         if first.functions:
@@ -241,7 +241,7 @@ def _curvature(case: Case) -> Iterator[Finding]:
 def _pair(case: Case) -> Iterator[Finding]:
     def columns(name: str) -> Floats:
         x = case.inputs[name]
-        own = _indicators(x) if name in case.encoding.levels else x[None]
+        own = indicators(x) if name in case.encoding.levels else x[None]
         return np.asarray(own - own.mean(axis=1, keepdims=True))
 
     names = [n for n in case.leading if len(case.encoding.levels.get(n, ())) <= _MAX_CODES]
@@ -347,7 +347,9 @@ def _cycles(case: Case) -> Iterator[Finding]:
             )
             waved = _with_bases(spec, {name: format_bases((*bases, Basis("fourier", 2, period)))})
             may_wave = is_new and spec.applies("basis") and not spec.needs_one_slope(name)
-            yield Finding(text, [Remedy("Add the cycle", waved)] * may_wave, p, [name])
+            # If no remedy ends it, as for a season that grows, one that predicts better will do.
+            remedies = [Remedy("Add the cycle", waved, helps=h) for h in (None, _predicts_better)]
+            yield Finding(text, remedies * may_wave, p, [name])
 
 
 def _clocks(case: Case) -> list[str]:

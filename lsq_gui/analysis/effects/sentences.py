@@ -39,7 +39,12 @@ def _accuracy(fit: Fit, validated: Score | None) -> str:
     measures = {name: value for name, value, _ in fit.measures if not math.isnan(value)}
     if "AUC" in measures:
         ranks = f"ranks a yes above a no {measures['AUC']:.0%} of the time (AUC)"
-        return f"For {rows}, the model {ranks}, and calls {measures['accuracy']:.0%} of them right."
+        training = fit.dataset.training
+        yes = float(np.average(training.target, weights=training.full_weights))
+        return (
+            f"For {rows}, the model {ranks}, and calls {measures['accuracy']:.0%} of them right. "
+            f"The commoner answer alone would get {max(yes, 1 - yes):.0%}."
+        )
     error = float(family.shown(validated.error))
     off = rounded(measures["RMSE"], 3) if "RMSE" in measures else Units(fit).in_words(0.0, error)
     whole = {"RMSE": "variation in", "MAE": "absolute error in"}.get(

@@ -126,7 +126,7 @@ def likely_test_value(columns: Columns, name: str) -> str:
         for level in levels:
             if level.lower() in words:
                 return level
-    return levels[int(np.bincount(codes).argmin())]
+    return levels[int(np.bincount(codes).argmin())] if levels else "test"
 
 
 def rests_on(spec: Spec, target: str, through_groups: bool = False) -> set[str]:

@@ -10,6 +10,7 @@ from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.core.arrays import Floats
 
 _LOOKED_AT = 5000  # rows
+_SPECTRUM = 50  # columns
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|[#±]|\+/?-")
 _UNIT = re.compile(r"\s*[(\[].*[)\]]$")
 _VARIABLE = re.compile(
@@ -23,23 +24,14 @@ _CODE_WORDS = {
     *("code", "category", "type", "kind", "group", "grp", "treatment", "trt", "condition", "arm"),
     *("diet", "drug", "variety", "species", "strain", "genotype", "method", "brand", "supplier"),
     *("region", "zone", "district", "origin", "race", "ethnicity", "religion", "occupation"),
-    *(
-        "season",
-        "weekday",
-        "operator",
-        "machine",
-        "line",
-        "department",
-        "sector",
-        "colour",
-        "color",
-    ),
+    *("season", "weekday", "operator", "machine", "line", "department", "sector"),
+    *("colour", "color"),
 }
 _SUBJECT_WORDS = {
     *("subject", "subj", "patient", "participant", "person", "animal", "mouse", "rat", "plant"),
     *("block", "batch", "lot", "plot", "plate", "site", "lab", "school", "clinic", "hospital"),
     *("cage", "litter", "tank", "farm", "firm", "store", "centre", "center", "cluster", "country"),
-    *("experiment", "expt", "tree"),
+    *("experiment", "expt", "tree", "worker", "judge", "rater", "panelist", "volunteer", "donor"),
 }
 _ENDS_IN_ID = re.compile(r"^(?!.*(?:ac|pa|qu|lu|vo|ro|to|lip|hum|sol|val|rap|hybr)id$)\w{3,}id$")
 _MAYBE_ERROR = re.compile(r"(?im)s[dt]|se|err|dev|sigma|unc|[σ±+]|cv|ci|var|^d\w$")
@@ -180,6 +172,14 @@ def is_weight(name: str) -> bool:
     return re.fullmatch(r"(?i)(row|case|obs|fit|regression)[ _.]?weights?", name) is not None
 
 
+def _before_a_spectrum(names: list[str]) -> list[str]:
+    """If the last columns are many whose names differ only in a number: the few before them."""
+    stems = {re.sub(r"[\d.,]+", "0", name) for name in names[-_SPECTRUM:]}
+    if len(names) <= _SPECTRUM or len(stems) > 1:
+        return []
+    return [name for name in names[:_SPECTRUM] if re.sub(r"[\d.,]+", "0", name) not in stems]
+
+
 def likely_targets(columns: Columns, taken: set[str | None]) -> Iterator[str]:
     """The last numeric column that can be a target, and then the runners-up."""
     numeric = [n for n, kind in columns.kinds.items() if kind == "number" and n not in taken]
@@ -191,7 +191,8 @@ def likely_targets(columns: Columns, taken: set[str | None]) -> Iterator[str]:
     def is_likely(name: str) -> bool:
         return may_be_target(name) and not is_running(columns, name)
 
-    last = next(chain(filter(is_likely, numeric[::-1]), filter(may_be_target, numeric[::-1])), None)
+    choices = [*_before_a_spectrum(numeric)[::-1], *numeric[::-1]]
+    last = next(chain(filter(is_likely, choices), filter(may_be_target, numeric[::-1])), None)
     if last is None:
         return
     yield last

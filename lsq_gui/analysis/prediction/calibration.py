@@ -85,6 +85,9 @@ def invert_rows(fit: Fit, rows: NewRows, copies: Floats | None = None) -> pl.Dat
             found[:, own], crossings[own] = curve.read()
             ends[:, own] = np.array(curve.span)[:, None]
     estimate, low, high = found
+    x = fit.dataset.training.inputs[feature]
+    has_blank = has_unknowns(fit) and feature not in fit.dataset.encoding.logged and x.min() == 0
+    lowest = x[x > 0].min(initial=np.inf) if has_blank else -np.inf
     notes = {
         **rows.blocked,
         f"{target} is not a number": np.isnan(readings) & ~any_of(rows.blocked, columns),
@@ -93,6 +96,7 @@ def invert_rows(fit: Fit, rows: NewRows, copies: Floats | None = None) -> pl.Dat
         "off the curve, or too far beyond the data": ~np.isnan(readings) & (crossings == 0),
         "the curve has this value more than once": crossings > 1,
         f"below the standards: extrapolated in {feature}": estimate < ends[0],
+        "below the lowest standard but the blank": (ends[0] <= estimate) & (estimate < lowest),
         f"above the standards: extrapolated in {feature}": estimate > ends[1],
         "the data do not bound the interval": ~np.isnan(estimate) & np.isnan(low + high),
         **rows.warned,

@@ -133,7 +133,7 @@ def _script(problem: Problem, lam: float) -> Script:
         "w <- ridge({{ code.number(ratio) }})" + remark,
     )
     script = ridge.SCRIPT.between(("", ""), after, ratio=path.in_effect(lam))
-    return replace(script, kept=path.problem.scaling.kept)
+    return replace(script, kept=path.problem.scaling.kept, is_any_basis=True)
 
 
 def with_random_intercepts(base: Estimator) -> Estimator:

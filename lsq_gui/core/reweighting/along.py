@@ -69,8 +69,9 @@ class Follower:
             self._grams[:, -1, :-1], out = pull + (hessians @ own[..., None])[..., 0], own.copy()
             run(paths.active_sets, out, self._grams, lam, self._costs, stop_flag())
         else:
-            ridges = lam * self._costs[:, 2]
-            systems = hessians + ridges[:, None] * np.eye(len(working))
+            ridges, diagonals = lam * self._costs[:, 2], np.einsum("fjj->fj", hessians)
+            least = newton.ROUNDING * diagonals.max(axis=1, keepdims=True, initial=0) + 1e-300
+            systems = hessians + (ridges + least)[:, None] * np.eye(len(working))
             out = own + np.linalg.solve(systems, (pull - ridges * own)[..., None])[..., 0]
         step, found = out - own, out if is_whole else np.zeros_like(w)
         found[:, slice(None) if is_whole else working] = out

@@ -12,7 +12,7 @@ from lsq_gui.progress import checkpoint
 
 _MAX_STEPS, _MAX_HALVINGS = 300, 40
 _ALL_AT_ONCE = 300  # coordinates; among more, a sparse fit works on those that might enter
-_ROUNDING = 1e-14  # of a gradient, relative to the root of the loss
+ROUNDING = 1e-14  # of a gradient, relative to the root of the loss
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Penalty:
         own, found, ridges = w[working], w.copy(), self.ridges[working]
         if not self.alphas.any():
             system = hessian + np.diag(
-                lam * ridges + _ROUNDING * hessian.diagonal().max(initial=0) + 1e-300
+                lam * ridges + ROUNDING * hessian.diagonal().max(initial=0) + 1e-300
             )
             found[working] += np.linalg.solve(system, gradient[working] - lam * ridges * own)
             return found
@@ -70,7 +70,7 @@ def solve(objective: Objective, penalty: Penalty, lam: float, w: Floats) -> tupl
         gradient = objective.gradient(w[None])[0]
         breach = float(penalty.breaches(w, gradient, lam).max(initial=0))
         size = penalty.alphas.max(initial=0) or np.abs(penalty.ridges * w).max(initial=0)
-        rounding = _ROUNDING * (
+        rounding = ROUNDING * (
             np.sqrt(value * hessian.diagonal().max(initial=0))
             + np.abs(hessian @ w[working]).max(initial=0)
         )
@@ -81,7 +81,8 @@ def solve(objective: Objective, penalty: Penalty, lam: float, w: Floats) -> tupl
             hessian, working = objective.hessian(w, wanted), wanted
         step, before = penalty.step(hessian, w, gradient, lam, working) - w, breach
         for _ in range(_MAX_HALVINGS):
-            new = objective.loss(w + step) + lam * penalty.of(w + step)
+            with np.errstate(over="ignore", invalid="ignore"):  # a step may be far too long
+                new = objective.loss(w + step) + lam * penalty.of(w + step)
             if new <= value + 1e-11 * abs(value) + 1e-14:
                 break
             step /= 2

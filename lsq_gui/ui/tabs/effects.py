@@ -57,7 +57,7 @@ class _Ranking(QAbstractTableModel):
         if role == Role.ToolTipRole:
             return tip(_IMPORTANCE)
         return (
-            ("Feature", "Moves it")[section] if role == Role.DisplayRole and section < 2 else None
+            ("Feature", "Importance")[section] if role == Role.DisplayRole and section < 2 else None
         )
 
 
@@ -87,7 +87,7 @@ class EffectsPage(QueryView):
         self.table.setItemDelegateForColumn(1, _Bar(shell, self.ranking))
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.table.horizontalHeader().resizeSection(1, 66)
+        self.table.horizontalHeader().resizeSection(1, 84)
         self.table.selectionModel().currentRowChanged.connect(self._choose)
         side = holding(column(self.table, self._build_choices()))
         side.setFixedWidth(236)

@@ -14,12 +14,13 @@ from lsq_gui.export.tables import as_cells, save_table
 from lsq_gui.messages import Message
 from lsq_gui.ui.dialogs import TABLE_FILES, ask_to_open, ask_to_save
 from lsq_gui.ui.panels.advice_card import AdviceCard
-from lsq_gui.ui.plots.card import QueryView
+from lsq_gui.ui.plots.card import FigureView, QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import button, column, holding, label, row, tip
 from lsq_gui.ui.widgets.frame_view import FrameView
 from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.views.context import Unavailable
+from lsq_gui.views.predict.forecast_figure import forecast_figure
 from lsq_gui.views.predict.predicted_rows import Predicted, own_sources, predicted_rows
 
 
@@ -58,7 +59,12 @@ class PredictedRows(QueryView):
             self._bench.layout().setStretch(place, 1)  # type: ignore[union-attr]
         top = row(self.source, *inputs, None, *self._outputs)
         self.advice = AdviceCard(shell, is_whole=True)
-        self.setLayout(column(top, self._bench, self._status, self.advice, self.view))
+        self.forecast = FigureView(shell, "Forecast", forecast_figure)
+        self.forecast.hide()
+        layout = column(top, self._bench, self._status, self.advice, self.forecast, self.view)
+        for place in (4, 5):
+            layout.setStretch(place, 1)
+        self.setLayout(layout)
         shell.controller.work_changed.connect(self._forget)
         shell.controller.status_changed.connect(self._allow_output)
         self._allow_output()
@@ -97,6 +103,7 @@ class PredictedRows(QueryView):
     def _show(self, data: Predicted | Unavailable) -> None:
         self.source.offer({**own_sources(self.shell.controller.shown), **self._other})
         self.source.show_value(self._chosen)
+        self.forecast.setVisible(self.source.value == "ahead" and isinstance(data, Predicted))
         self._show_roles(data.guesses if isinstance(data, Predicted) else {})
         if isinstance(data, Unavailable):
             self.view.show_columns([])
@@ -104,6 +111,9 @@ class PredictedRows(QueryView):
             self.view.clearSelection()
             self.view.frame_model.row_number = lambda place: int(data.row_numbers[place])
             columns = data.frame.get_columns()
+            if data.digits and data.frame["note"].count():  # in sight, before the many numbers
+                note = columns.pop(data.frame.get_column_index("note"))
+                columns.insert(data.frame.get_column_index("mean") + 1, note)
             self.view.show_columns(
                 [
                     c.round_sig_figs(data.digits) if data.digits and c.dtype.is_float() else c

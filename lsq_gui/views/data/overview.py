@@ -75,6 +75,7 @@ def _of_levels(columns: Columns, name: str, rows: Ints, y: Floats) -> ColumnSumm
     counts, distinct = np.bincount(codes, minlength=1), cells.n_unique() - cells.has_nulls()
     order = np.argsort(-counts, kind="stable")[: min(_BARS, len(levels))]
     named = [levels[code] for code in order[:4] if levels[code] != MISSING_LEVEL]
+    named += ["…"] * (distinct > len(named))
     text = f"{counted(distinct, 'level')}: {', '.join(named)}" if distinct else "empty"
     codes, y = codes[~np.isnan(y)], y[~np.isnan(y)]
     y = y - y.sum() / max(len(y), 1)

@@ -83,7 +83,7 @@ def _means(fit: Fit, feature: str, by: str | None) -> Means:
         _table(fit, f"{_title(fit, feature)}{within}", found["level"].to_list(), found, titles)
     ]
     notes = (
-        ["Other categories weigh equally, and numbers are at their mean."]
+        ["Other levels, 0 and 1 too, weigh equally however rare. Numbers are at their mean."]
         if len(fit.dataset.encoding.features) > 1 + bool(by)
         else [""]
     )

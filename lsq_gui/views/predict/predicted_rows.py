@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from lsq_gui.analysis.inference.intervals import band_name
+from lsq_gui.analysis.inference.intervals import band_name, ignores_dependence
+from lsq_gui.analysis.inference.series import time_columns
 from lsq_gui.analysis.pipeline import Columns, Fit
 from lsq_gui.analysis.prediction.bench import MAX_STANDARDS, calibration, calibration_in_words
 from lsq_gui.analysis.prediction.calibration import (
@@ -66,6 +67,13 @@ def _next_rows(fit: Fit) -> Table | None:
     return fit.analysis.memo("next rows", lambda: next_rows(fit.dataset))
 
 
+def is_series(fit: Fit) -> bool:
+    """Whether its one feature is a time in even steps."""
+    return _next_rows(fit) is not None and fit.dataset.encoding.features[0] in time_columns(
+        fit.dataset
+    )
+
+
 def _predict(fit: Fit, source: Table | str) -> Predicted:
     ahead = _next_rows(fit) if source == "ahead" else None
     rows = rows_to_predict(fit, source if isinstance(source, Table) else ahead or fit.table)
@@ -90,7 +98,7 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
         notes.append(f"At {fit.level * 100:g}%, low and high bound a new row{both}.")
     elif "mean_low" in found.columns:
         notes.append(f"At {fit.level * 100:g}%, mean_low and mean_high bound the {what}.")
-    if band_name(fit) == "posterior":
+    if band_name(fit) == "posterior" and not ignores_dependence(fit):
         notes.append("They are posterior intervals, for the prior that this λ stands for.")
 
     def values_of(place: int) -> Values:
@@ -162,6 +170,8 @@ def own_sources(fit: Fit | None) -> dict[str, str]:
     sources = {"empty": "Rows with no target", "all": "All rows"}
     if fit and _next_rows(fit):
         sources["ahead"] = "Forecast: the next steps"
+        if is_series(fit) and not np.isnan(fit.dataset.observed).any():
+            sources = {"ahead": ""} | sources
     if fit and has_unknowns(fit):
         unknown = f"Rows with no {calibrated_feature(fit)}"
         return {"samples": "Unknowns and standards", "unknown": unknown, **sources}

@@ -8,6 +8,7 @@ import numpy as np
 
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference.intervals import DesignPoints, band_name, intervals
+from lsq_gui.analysis.inference.means import factors
 from lsq_gui.analysis.inference.series import clock_of
 from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.analysis.pipeline.encoding import LOG
@@ -50,9 +51,13 @@ def to_whole_days(analysis: Analysis, feature: str, value: float) -> float:
 def point(analysis: Analysis, values: Values) -> dict[str, float]:
     """A value for each feature: the user's, or else a typical one."""
     encoding = analysis.dataset.encoding
-    found = dict(
-        analysis.memo("typical", lambda: {n: analysis.typical_value(n) for n in encoding.features})
-    )
+
+    def typical(name: str) -> float:
+        """Of a number with two values, the commoner."""
+        mean, values = analysis.typical_value(name), factors(analysis).get(name, np.empty(0))
+        return float(values[np.abs(values - mean).argmin()]) if len(values) == 2 else mean
+
+    found = dict(analysis.memo("typical", lambda: {n: typical(n) for n in encoding.features}))
     for name in encoding.dates:
         found[name] = to_whole_days(analysis, name, found[name])
     for name, value in values:

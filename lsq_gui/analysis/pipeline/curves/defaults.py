@@ -61,5 +61,6 @@ def with_curve_defaults(
         if not (ranking := ranked_curves(dataset, spec)):
             raise InputError("There are too few rows for any curve.")
         has_doses = is_dilution_series(dataset.training.inputs[used[0]])
-        spec = spec.changed(curve=simplest_of_the_best(ranking, has_doses).curve)
+        has_unknowns = bool(columns.gaps(used[:1]))
+        spec = spec.changed(curve=simplest_of_the_best(ranking, has_doses, has_unknowns).curve)
     return spec, {name: "is no part of the curve" for name in others if name not in (*used, by)}

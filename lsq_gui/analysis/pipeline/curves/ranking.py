@@ -1,6 +1,7 @@
 """All the built-in curves on one dataset, the best first."""
 
 import math
+import operator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -72,14 +73,18 @@ def is_dilution_series(x: Floats) -> bool:
     return len(steps) >= 4 and steps.sum() > np.log(30) and steps.max() < 3 * steps.min()
 
 
-def simplest_of_the_best(ranking: list[Ranked], has_doses: bool = False) -> Ranked:
+def simplest_of_the_best(
+    ranking: list[Ranked], has_doses: bool = False, is_assay: bool = False
+) -> Ranked:
     """AICc cannot tell curves apart that lie within 2 of each other.
 
-    For doses, their usual curves are taken unless the data plainly speak against them.
+    For doses, their usual curves are taken unless the data plainly speak against them. An
+    assay has a background, so there those that are forced through zero are not usual.
     """
     for_doses = [name for name, kind in built_in().items() if kind.is_dose]
+    is_usual = operator.eq if is_assay else includes
     usual = [
-        own for own in ranking if own.is_settled and any(includes(d, own.curve) for d in for_doses)
+        own for own in ranking if own.is_settled and any(is_usual(d, own.curve) for d in for_doses)
     ]
     if has_doses and usual and usual[0].aicc <= ranking[0].aicc + _PLAINLY:
         ranking = usual

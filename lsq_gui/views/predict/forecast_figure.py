@@ -1,0 +1,33 @@
+"""The end of a series, and the forecast that continues it."""
+
+import numpy as np
+
+from lsq_gui.analysis.pipeline import Columns
+from lsq_gui.data import Table
+from lsq_gui.views import common
+from lsq_gui.views.context import Context
+from lsq_gui.views.figure import Axis, Band, Figure, Layer, limits, line
+from lsq_gui.views.predict.predicted_rows import predicted_rows
+
+_PAST_FOR_EACH_STEP = 6
+
+
+def forecast_figure(context: Context) -> Figure:
+    fit, frame = context.fit, predicted_rows(context, "ahead").frame
+    dataset, encoding = fit.dataset, fit.dataset.encoding
+    name, times = encoding.features[0], dataset.training.inputs[encoding.features[0]]
+    order = np.argsort(times)[: np.isfinite(times).sum()][-_PAST_FOR_EACH_STEP * frame.height :]
+    past = dataset.training.at(order)
+    steps = Columns(Table(frame.to_series().alias("step").to_frame(), "")).number("step")
+    x = encoding.encoded(name, steps / (encoding.days_a_unit if name in encoding.dates else 1))
+    observed = fit.transform.inverse(past.target) if not fit.family.link else past.target
+    heights = [frame[key].to_numpy() for key in ("prediction", "low", "high") if key in frame]
+    layers: list[Layer] = [
+        line(times[order], observed, "ink", width=1.0, legend="observed"),
+        line(x, heights[0], "accent", legend="forecast"),
+    ]
+    if len(heights) == 3:
+        legend = f"{fit.level * 100:g}% interval"
+        layers.insert(0, Band(x, heights[1], heights[2], "accent", opacity=0.2, legend=legend))
+    across = common.feature_axis(dataset, name, (float(times[order[0]]), float(x[-1])))
+    return Figure("Forecast", across, Axis(fit.target, limits(observed, *heights)), layers)
