@@ -253,8 +253,8 @@ class Controller(QObject):
         if before is None or before.origin is not document.origin:
             self.work_changed.emit()
         self.give_way()
-        self.document_changed.emit()  # first, since a view may hide, or ask another query
         self.refresh()
+        self.document_changed.emit()
 
     def refresh(self) -> None:
         """Work out the visible views again, as after a change to their own options."""

@@ -35,7 +35,7 @@ CHICKS = {"target": "weight", "features": ["Time", "Diet"]}
         (
             "classic/ChickWeight.csv",
             CHICKS,
-            "groups codes interaction spread",
+            "groups codes spread interaction",
             ["Use Chick as groups", "Diet holds"],
         ),
         ("classic/Wage.csv", {}, "leak", ["logwage gives the target away"]),

@@ -171,3 +171,10 @@ def test_a_wide_table_keeps_its_rows_though_a_sparse_column_follows_the_target()
     wide = {f"v{k}a": np.roll(X, k) for k in range(1, 13)}
     sparse = np.where(np.arange(40) < 6, Y**2, np.nan)
     assert lsq_gui.fit({**wide, "late": sparse, "y": Y}).to_dict()["rows_used"] == 40
+
+
+def test_the_target_of_spectra_is_the_column_before_them():
+    values = np.random.default_rng(0).normal(size=(61, 20))
+    spectra = {f"{900 + 2 * k} nm": own for k, own in enumerate(values[1:])}
+    assert lsq_gui.fit({"fat": values[0], **spectra}).fit.target == "fat"
+    assert lsq_gui.fit(spectra).fit.target == "1018 nm"

@@ -153,3 +153,27 @@ def test_a_curve_that_the_data_do_not_determine_is_dashed_and_keeps_their_scale(
     labels = window.show_tab("Predict").findChildren(QLabel)
     settle(window)
     assert "No prediction of y" in [label.text() for label in labels]
+
+
+def test_a_series_opens_on_its_forecast_which_is_drawn(explore):
+    days, steps = np.arange(100).astype("datetime64[D]"), np.arange(114)
+    y = 5 + steps / 10 + np.random.default_rng(0).normal(0, 0.01, 114)
+    window = explore({"day": days, "sales": y[:100]})
+    tab = window.show_tab("Predict")
+    click(tab.modes.buttons[2])
+    assert tab.rows.forecast.isVisible()
+    observed, ahead = layers(tab.rows.forecast, Lines)
+    assert (observed.x[-1], ahead.x[0]) == (99, 100)
+    assert ahead.y[0] == pytest.approx(y[100 : 100 + len(ahead.x)], abs=0.05)
+    choose(tab.rows.source, "All rows")
+    assert not tab.rows.forecast.isVisible()
+
+
+def test_a_feature_has_one_colour_in_the_path_and_the_table(explore):
+    window = explore(PENGUINS, features=FEATURES, model="ridge", basis={FEATURES[0]: "poly:3"})
+    (lines,) = [own for own in layers(window.tab("Explore").path, Lines) if own.labels]
+    drawn = dict(zip(lines.names, lines.colours, strict=True))
+    owners = {next(f for f in FEATURES if f in name): colour for name, colour in drawn.items()}
+    assert sorted(owners.values()) == [0, 1, 2] == sorted({*drawn.values()})
+    terms = window.result.table.model.terms
+    assert dict(zip(terms.names[1:], terms.colours[1:], strict=True)) == drawn

@@ -142,7 +142,9 @@ def test_pdf_report_has_every_part(explore, tmp_path, model):
     text = poppler("pdftotext", path, "-")
     for part in ("Method", "Coefficients", "Diagnostics", "Equation", "spline2(<b>x</b>)"):
         assert part in text
-    assert poppler("pdfimages", "-list", path).count(" rgb ") == 9
+    listed = [line.split() for line in poppler("pdfimages", "-list", path).splitlines()]
+    drawn = [cells[10] for cells in listed if "rgb" in cells and int(cells[12]) < 1000]  # by dpi
+    assert len(drawn) == len({cells[10] for cells in listed if "rgb" in cells}) == 9
 
 
 def test_tables_scripts_and_workbook_are_saved(explore, tmp_path):

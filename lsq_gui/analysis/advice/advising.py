@@ -76,8 +76,10 @@ class _Tried:
             return True  # one remark on it is enough, and this one can be acted on
         if other.check.is_about_noise and self.error_ratio < _MOSTLY_MISFIT:
             return True  # the residuals are not the noise yet
-        if self.is_rescaling and len(other.finding.rows) and self.finding.p < other.finding.p:
-            return True  # rows are odd or not on the right scale
+        if self.is_rescaling and len(other.finding.rows) and not other.mends(self):
+            return True  # the scale is wrong whatever those rows are, so they are judged on the new
+        if self.is_rescaling and not self.is_gone_in(self.mended, self.check):
+            return False  # on a scale that is still wrong, another pattern may only be hidden
         is_swamping = (
             len(self.finding.rows) > 1
             and other.mended is not None

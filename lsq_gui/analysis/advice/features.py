@@ -117,6 +117,8 @@ def _overfit(case: Case) -> Iterator[Finding]:
     validated, df, count = fit.validated_r2(score), fit.model.df, fit.count
     if fit.r2 is None or validated is None or df < 6 or fit.r2 - validated < 0.1:
         return
+    if fit.design.groups and fit.design.width - len(fit.design.random) < count / 5:
+        return  # a new group lacks its own intercept, which is no fault of the model
     if score.error < (1.5 if count > 40 else 3) * fit.training_error:
         return
 

@@ -30,6 +30,7 @@ from lsq_gui.analysis.advice.check import (
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference.pure_error import lack_of_fit, replicates
 from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.pipeline.curves.ranking import is_dilution_series
 from lsq_gui.analysis.pipeline.guessing import is_code, is_subject, words
 from lsq_gui.analysis.prediction.calibration import has_unknowns
 from lsq_gui.analysis.spec.settings import Spec
@@ -196,7 +197,7 @@ def _bending(case: Case, found: dict[str, _Bend]) -> Iterator[Remedy]:
     if case.fit.curve:
         yield Remedy("Take the best curve", spec.with_curve("power").changed(curve=""))
         return
-    if has_unknowns(case.fit) and len(np.unique(case.inputs[next(iter(found))])) > 5:
+    if has_unknowns(case.fit) and is_dilution_series(case.inputs[next(iter(found))]):
         best = spec.with_curve("power").changed(curve="")
         yield Remedy("Fit a standard curve", best, helps=_predicts_better)
     for name, bend in found.items():

@@ -13,7 +13,7 @@ from lsq_gui.ui.plots.live_plot import LivePlot
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, column, holding, row, tip
 from lsq_gui.ui.widgets.inputs import Choice
-from lsq_gui.views.context import Query, Unavailable
+from lsq_gui.views.context import Context, Query, Unavailable
 from lsq_gui.views.figure import Figure
 
 TAB_HOLDER = "tabHolder"  # the name of the widget that a tab lies in
@@ -27,10 +27,19 @@ class QueryView(QFrame):
     ) -> None:
         super().__init__()
         self.shell, self._ask, self._present = shell, ask, present
+        self.check: Query = lambda _: None  # raises `Unavailable` for a fit that it cannot show
         shell.controller.watch(self)
 
     def query(self) -> Query | None:
-        return self._ask() if self.isVisible() else None
+        if not self.isVisible():
+            return None
+        query, check = self._ask(), self.check
+
+        def checked(context: Context) -> Any:
+            check(context)
+            return query(context)
+
+        return checked
 
     def present(self, data: Any) -> None:
         self._present(data)

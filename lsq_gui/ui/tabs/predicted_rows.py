@@ -111,9 +111,6 @@ class PredictedRows(QueryView):
             self.view.clearSelection()
             self.view.frame_model.row_number = lambda place: int(data.row_numbers[place])
             columns = data.frame.get_columns()
-            if data.digits and data.frame["note"].count():  # in sight, before the many numbers
-                note = columns.pop(data.frame.get_column_index("note"))
-                columns.insert(data.frame.get_column_index("mean") + 1, note)
             self.view.show_columns(
                 [
                     c.round_sig_figs(data.digits) if data.digits and c.dtype.is_float() else c

@@ -28,9 +28,11 @@ from lsq_gui.analysis.prediction.predicting import (
 from lsq_gui.core.arrays import Ints
 from lsq_gui.data import Table
 from lsq_gui.data.formats.frames import beside
-from lsq_gui.messages import counted
+from lsq_gui.messages import counted, shortened
 from lsq_gui.views.context import Context
 from lsq_gui.views.predict.profiler import Values
+
+_MAX_TOLD = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,8 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
     ahead = _next_rows(fit) if source == "ahead" else None
     rows = rows_to_predict(fit, source if isinstance(source, Table) else ahead or fit.table)
     found, table = predict_rows(fit, rows), rows.table
+    if ignores_dependence(fit):  # and so has no intervals for the mean
+        found = found.drop("mean_low", "mean_high", strict=False)
     features = fit.dataset.columns.sources(fit.dataset.encoding.features, table.frame.columns)
     labels = [name for name in features if name not in found]
     frame, numbers, notes = _numbered(beside(found, table.frame), table, source)
@@ -145,7 +149,11 @@ def _invert(fit: Fit, source: Table | str) -> Predicted:
 def _by_sample(fit: Fit, source: Table | str) -> Predicted:
     frame = (found := calibration(fit)).samples
     frame = pl.concat([frame.filter(pl.col("nominal").is_null()), frame.drop_nulls("nominal")])
+    # The column of notes may lie out of sight, so the summary has the first few.
+    marked = frame.filter(pl.col("nominal").is_null()).drop_nulls("note").head(_MAX_TOLD)
+    told = [f"{shortened(str(own))}: {note}." for own, note in marked["sample", "note"].iter_rows()]
     listing = _predicted([], frame, np.arange(1, frame.height + 1), [calibration_in_words(fit)])
+    listing = replace(listing, summary="\n".join([listing.summary, *told]))
     return replace(
         listing,
         digits=4,

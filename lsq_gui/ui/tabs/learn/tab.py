@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton
 
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.teaching.sandbox import as_textbook, is_textbook
 from lsq_gui.ui.menus import list_lessons
+from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.algebra_page import AlgebraPage
 from lsq_gui.ui.tabs.learn.hands_on import ConstantPage, FoldsPage, LikelihoodPage, SolverPage
@@ -13,7 +15,9 @@ from lsq_gui.ui.tabs.learn.pages import BiasPage, ProjectionPage, SparsityPage
 from lsq_gui.ui.tabs.learn.sandbox_page import SandboxPage
 from lsq_gui.ui.widgets.basics import ShortLabel, button, column, holding, label, row, tip
 from lsq_gui.ui.widgets.inputs import Choice, Switch
+from lsq_gui.views.context import Context, Unavailable
 
+_ONLY_PLAIN = "These pictures are of a linear model with squared error, and without groups."
 _PAGES: dict[str, tuple[Callable[[Shell], QWidget], str]] = {
     "Sandbox": (SandboxPage, "Data whose truth is known, with points that you can move."),
     "Be the solver": (SolverPage, "Find the line of least squares by hand."),
@@ -29,6 +33,15 @@ _TEXTBOOK = (
     "Raw columns, and an intercept that is penalised like any coefficient. The numbers then equal "
     "those worked out by hand, such as w = (ΦᵀΦ + nλI)⁻¹Φᵀy for ridge."
 )
+
+
+def _is_other(spec: Spec) -> bool:
+    return spec.family.is_reweighted or spec.data.groups is not None or spec.estimator.has_formula
+
+
+def _check(context: Context) -> None:
+    if _is_other(context.fit.spec):
+        raise Unavailable(_ONLY_PLAIN)
 
 
 class LearnTab(QFrame):
@@ -56,9 +69,8 @@ class LearnTab(QFrame):
             row(self.chooser, self._purpose, self.textbook, self.lessons, spacing=10)
         )
         plain = button("Fit it so", self._make_plain)
-        text = "These pictures are of a linear model with squared error, and without groups."
         self.other_family = holding(
-            column(label(text, wraps=True), row(plain, None), None, margin=10), "card"
+            column(label(_ONLY_PLAIN, wraps=True), row(plain, None), None, margin=10), "card"
         )
         self._layout.addWidget(self.other_family, 1)
         self.setLayout(self._layout)
@@ -73,6 +85,8 @@ class LearnTab(QFrame):
         if name not in self.pages:
             self.pages[name] = _PAGES[name][0](self._shell)
             self._layout.addWidget(self.pages[name], 1)
+            for view in self.findChildren(QueryView):
+                view.check = _check  # the family may be known only once the table is fitted
         if self.page and self.page != name:
             self.pages[self.page].hide()
         self.page = name
@@ -88,9 +102,7 @@ class LearnTab(QFrame):
     def _sync(self) -> None:
         spec = self._shell.controller.spec
         self.textbook.show_value(is_textbook(spec))
-        is_other = (
-            spec.family.is_reweighted or spec.data.groups is not None or spec.estimator.has_formula
-        )
+        is_other = _is_other(spec)
         self.other_family.setVisible(is_other)
         if self.page:
             self.pages[self.page].setVisible(not is_other)
