@@ -26,7 +26,7 @@ PICTURES = {
     "predict": ("Penguins", "light", "Predict", {}),
 }
 
-FRAMES = 24
+FRAMES = 16
 
 
 def settled(window):
@@ -52,8 +52,8 @@ def animate(window, scratch):
         frames.append(f"{scratch}/{k}.png")
         settled(window).grab().save(frames[-1])
     loop = [*frames, *frames[-2:0:-1]]
-    look = ["-resize", "980", "+dither", "-colors", "96", "-layers", "Optimize"]
-    subprocess.run(["convert", "-delay", "12", *loop, *look, FOLDER / "drag.gif"], check=True)
+    look = ["-resize", "920", "+dither", "-remap", frames[-1], "-fuzz", "4%", "-layers", "Optimize"]
+    subprocess.run(["convert", "-delay", "15", *loop, *look, FOLDER / "drag.gif"], check=True)
 
 
 with tempfile.TemporaryDirectory() as scratch:

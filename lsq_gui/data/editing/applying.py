@@ -107,7 +107,8 @@ def _row_ids(height: int, edits: Edits) -> Ids | None:
 def _in_order(frame: pl.DataFrame, ids: Ids | None, added: int) -> pl.DataFrame:
     if ids is None:
         return frame
-    padded, rows = pl.concat([frame, frame.clear(added)], rechunk=False), ids.copy()
+    empty = frame_of({name: own.clear(added) for name, own in columns_by_name(frame).items()})
+    padded, rows = pl.concat([frame, empty], rechunk=False), ids.copy()
     rows[ids < 0] = frame.height + ~ids[ids < 0]
     starts = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
     if not 0 < len(starts) <= _MAX_SLICES:

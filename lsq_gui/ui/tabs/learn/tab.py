@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QFrame, QMenu, QPushButton
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QWidget
 
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.teaching.sandbox import as_textbook, is_textbook
