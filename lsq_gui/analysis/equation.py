@@ -61,13 +61,12 @@ def without_rounding(fit: Fit) -> Floats:
         )
 
 
-def _of_a_curve(fit: Fit, with_values: bool) -> str:
+def _of_a_curve(fit: Fit, with_values: bool, is_short: bool = False) -> str:
     assert fit.curve is not None
     spec, tangent = fit.spec, fit.curve.tangent
     text = kind_of(spec.curve.curve).formula
-    if (
-        feature := columns_of_curve(spec.curve.curve, spec, fit.dataset.columns.kinds).get(X)
-    ) is not None:
+    feature = columns_of_curve(spec.curve.curve, spec, fit.dataset.columns.kinds).get(X)
+    if feature is not None and not (is_short and feature not in fit.dataset.encoding.logged):
         name = shortened(fit.dataset.encoding.label(feature))
         text = with_names(text, {X: "\0"}).replace(
             '"\0"', name if name.isidentifier() else f"“{name}”"
@@ -78,7 +77,13 @@ def _of_a_curve(fit: Fit, with_values: bool) -> str:
         for name, value in zip(tangent.labels, tangent.point, strict=True)
     ]
     subject = fit.target if is_built_in(spec.curve.curve) else fit.dataset.target_name
+    subject = "y" if is_short and subject == fit.target else subject
     return f"{shortened(subject)} = {text}" + f", with {listed(values, 16)}" * with_values
+
+
+def figure_equation(fit: Fit) -> str:
+    """For above a plot, whose axes say what a curve's x and y are."""
+    return _of_a_curve(fit, True, is_short=True) if fit.curve else equation(fit, 12)
 
 
 def equation(fit: Fit, most: int | None = None) -> str:

@@ -152,6 +152,11 @@ def _row_account(fit: Fit) -> list[tuple[str, str, str]]:
     return account
 
 
+def _unused_columns(fit: Fit) -> list[str]:
+    used = {*fit.dataset.columns.sources([fit.target, *fit.dataset.encoding.features])}
+    return [shortened(name) for name in fit.table.frame.columns if name not in used]
+
+
 def _figures(context: Context) -> tuple[list[Figure], list[str]]:
     """With the reasons why any could not be drawn."""
     choice, evidence = SliceRequest(), context.fit.spec.lam == "evidence"
@@ -210,6 +215,7 @@ def make_report(context: Context) -> Report:
         "account": _row_account(fit),
         "features": feature_rows(fit, _MAX_FEATURES),
         "more_features": max(len(fit.dataset.encoding.features) - _MAX_FEATURES, 0),
+        "unused": listed(_unused_columns(fit), _MAX_ROW_NUMBERS),
         "notes": [
             message.text for message in fit.messages if message.code not in fit.dataset.apart
         ],

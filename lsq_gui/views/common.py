@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lsq_gui.analysis.advice.diagnostics import variance_inflation
 from lsq_gui.analysis.pipeline import Analysis, Dataset, Fit, Rows
 from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.views.figure import Axis, Colour, Layer, Limits, Lines, Points, limits, line
@@ -15,6 +16,7 @@ MAX_STILL_POINTS = 20_000
 _MAX_MOVING_POINTS = 1_200
 _MAX_MOVING_CELLS = 1_000_000
 _EXTREMES = 30
+_MAX_INFLATED_TERMS, _WILD = 200, 1000  # a variance inflation
 
 
 def term_colours(analysis: Analysis) -> Ints:
@@ -44,7 +46,7 @@ def reference_fit(analysis: Analysis) -> Fit:
 def leading_features(analysis: Analysis) -> list[str]:
     """By their part in R², the coefficient times the covariance with the target.
 
-    Two features whose large effects cancel have little of that, and are not worth drawing first.
+    Features that the others all but determine come last, since their large effects cancel.
     """
 
     def rank() -> list[str]:
@@ -53,7 +55,10 @@ def leading_features(analysis: Analysis) -> list[str]:
         for owner, part in zip(analysis.design.owners, parts.tolist(), strict=True):
             if owner in sizes:
                 sizes[owner] += part
-        return sorted(sizes, key=lambda name: -abs(sizes[name]))
+        is_plain = not (analysis.spec.penalised or analysis.estimator.has_formula)
+        is_quick = len(sizes) > 1 and analysis.design.width <= _MAX_INFLATED_TERMS
+        inflation = variance_inflation(analysis) if is_plain and is_quick else {}
+        return sorted(sizes, key=lambda n: (inflation.get(n, 0) > _WILD, -abs(sizes[n])))
 
     return analysis.memo("importance", rank)
 

@@ -65,11 +65,16 @@ class PlotCard(QFrame):
         layout = column(row(self.header, self.enlarge, spacing=0), self.key, self.plot, spacing=0)
         layout.setContentsMargins(10, 5, 5, 5)
         layout.setStretch(2, 1)
+        self._parts = layout
         self.body, self._layout = holding(layout, "card"), column()
         self._layout.addWidget(self.body)
         self.setLayout(self._layout)
         shell.theme.changed.connect(self._show_key)
         self._show_key()
+
+    def add_controls(self, *controls: QWidget) -> None:
+        """On a line of their own, which leaves the title its room."""
+        self._parts.insertLayout(1, row(*controls, spacing=0))
 
     def _toggle_size(self) -> None:
         """The card keeps its place in the tab, and its body covers the tab."""

@@ -27,16 +27,13 @@ class _ProfileCard(PlotCard):
         self.entry, self.levels = TextField(), Choice()
         self.key.hide()
         self.levels.hide()
-        for control in (self.entry, self.levels):
-            control.setFixedWidth(92)
-            self.header.addWidget(control)
         self.lock = IconButton(
             tab.shell.theme,
             "lock-open-variant-outline",
             "Hold it while the best settings are sought",
             lambda: tab.hold(self.feature),
         )
-        self.header.addWidget(self.lock)
+        self.add_controls(self.entry, self.levels, self.lock)
         self.entry.picked.connect(self._type)
         self.levels.picked.connect(lambda level: tab.set_value(self.feature, level))
         self.plot.dragged.connect(self._drag)

@@ -149,6 +149,7 @@ class ButtonRow(QWidget):
         self.offer(list(options))
 
     def offer(self, values: list[Any]) -> None:
+        values = [value for value in self.buttons if value in values]  # as they stand
         if values == self._offered:
             return
         self._offered = values

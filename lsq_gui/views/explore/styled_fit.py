@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lsq_gui.analysis.document import FigureStyle
-from lsq_gui.analysis.equation import equation
+from lsq_gui.analysis.equation import figure_equation
 from lsq_gui.analysis.inference.pure_error import replicates
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.calibration import (
@@ -113,5 +113,5 @@ def paper_figure(context: Context, choice: SliceRequest) -> Figure:
         x=replace(figure.x, label=style.x_title or figure.x.label),
         y=replace(figure.y, label=style.y_title or figure.y.label),
         layers=figure.layers if style.key else [replace(own, legend="") for own in figure.layers],
-        caption=equation(context.fit, None if context.fit.curve else 12) if style.equation else "",
+        caption=figure_equation(context.fit) if style.equation else "",
     )
