@@ -15,7 +15,7 @@ from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.controller.background import Background
 from lsq_gui.controller.history import History
 from lsq_gui.controller.jobs import Job, Jobs
-from lsq_gui.controller.outcome import ColumnChoices, FitOutcome, describe, outcomes_of
+from lsq_gui.controller.outcome import ColumnChoices, FitOutcome, answers, describe, outcomes_of
 from lsq_gui.messages import Message
 from lsq_gui.views.context import Query, Unavailable
 
@@ -52,6 +52,7 @@ class Controller(QObject):
         self._settled: Document | None = None  # its document, unless that was only a first look
         self._fitting: tuple[Job, Document] | None = None
         self._loading: Job | None = None
+        self._glimpse: Job | None = None  # of a first look, for views that have opened since
         self._side_jobs: list[Job] = []
         self._again = self._closed = False
         self._gesture: object = None
@@ -234,7 +235,7 @@ class Controller(QObject):
 
     def _stop(self) -> None:
         fitting = self._fitting and self._fitting[0]
-        for job in filter(None, [self._loading, fitting, *self._side_jobs]):
+        for job in filter(None, [self._loading, fitting, self._glimpse, *self._side_jobs]):
             job.cancel()
         self._loading, self._fitting, self._side_jobs, self._again = None, None, [], False
         self.background.cancel()
@@ -265,10 +266,10 @@ class Controller(QObject):
             is_frame = self._gesture is not None and job.age < _WORTH_FINISHING
             if is_frame or _share_analysis(running, self.document):
                 self._again = True
+                self._refresh_first_look()
                 return
             job.cancel()
-        queries = {view: query for view in self._views if (query := view.query())}
-        work = partial(outcomes_of, self.pipeline, self.document, self._last, queries)
+        work = partial(outcomes_of, self.pipeline, self.document, self._last, self._queries())
         self._again = False
         outcomes: list[FitOutcome] = []
         self._fitting = (
@@ -283,6 +284,23 @@ class Controller(QObject):
             self.document,
         )
         self.status_changed.emit()
+
+    def _queries(self) -> dict[View, Query]:
+        return {view: query for view in self._views if (query := view.query())}
+
+    def _refresh_first_look(self) -> None:
+        """A view that opens during a long search shows the first model too."""
+        if not self.shows_first_look or (first := self._last) is None:
+            return
+
+        def show(found: dict[View, Any] | None, _: Exception | None) -> None:
+            for view, data in found.items() if found and self._last is first else ():
+                view.present(data)
+
+        if self._glimpse:
+            self._glimpse.cancel()
+        work = partial(answers, self.pipeline, first, self._queries())
+        self._glimpse = self._jobs.once("Drawing", work, show)
 
     def _finished(self, outcome: FitOutcome | None, error: Exception | None) -> None:
         self._fitting = None

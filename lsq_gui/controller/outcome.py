@@ -138,6 +138,14 @@ def work_out(
     return outcome
 
 
+def answers(pipeline: Pipeline, first: FitOutcome, queries: Mapping[Any, Query]) -> dict[Any, Any]:
+    """What some views show of a first look that is there already."""
+    assert first.fit is not None
+    context = Context(first.fit, first.document, pipeline, tasks=[])
+    with single_threaded_blas():
+        return {view: _ask(query, context) for view, query in queries.items()}
+
+
 def _ask(query: Query, context: Context) -> Any:
     try:
         return query(context)

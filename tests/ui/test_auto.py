@@ -1,11 +1,14 @@
 """The way to Auto, the Effects tab and the breakdown of a prediction, by clicks."""
 
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 import lsq_gui
+from lsq_gui.controller import outcome
 from lsq_gui.views.figure import Band, Image, Lines, Points
 from tests.core.models.test_auto import made_up
 from tests.core.models.test_mixed import subjects
@@ -147,6 +150,26 @@ def test_a_first_model_shows_while_the_search_goes_on_and_cancel_goes_back(explo
     controller.change(seed=3)
     settle(window)
     assert (controller.spec.validation.seed, controller.stale) == (2, False)
+
+
+def test_a_tab_that_opens_during_the_search_shows_the_first_model(explore, monkeypatch):
+    window, release = explore(made_up(5000)[0], seed=1), threading.Event()
+    controller, work_out = window.controller, outcome.work_out
+
+    def held(pipeline, document, *others):
+        if document.spec.get("pairs") != 0:
+            release.wait(60)
+        return work_out(pipeline, document, *others)
+
+    monkeypatch.setattr(outcome, "work_out", held)
+    controller.set_spec(controller.spec.with_model("auto").changed(seed=2))
+    wait_until(lambda: controller.shows_first_look)
+    page = window.show_tab("Effects").features
+    wait_until(lambda: page.cards[0].plot.figure, 20)
+    assert controller.shows_first_look
+    assert page.cards[0].plot.figure.title in controller.shown.dataset.encoding.features
+    release.set()
+    settle(window)
 
 
 def test_a_column_becomes_groups_by_its_role(explore):

@@ -44,11 +44,11 @@ def assert_shows_a_fresh_fit(window):
         # Here rounding leaves dependent terms' weights open, and the solver's start decides them.
         assert shown.lam == fresh.lam
         assert shown.predict(rows) == pytest.approx(fresh.predict(rows), rel=1e-6, abs=1e-6), (
-            shown.spec
+            str(shown.spec)
         )
     elif not shown.model.is_approximate:
         assert shown.coefficients == pytest.approx(fresh.coefficients, rel=1e-6, abs=1e-9), (
-            shown.spec
+            str(shown.spec)
         )
     if not shown.family.is_reweighted:
         assert headlines(window)["Training RMSE"] == number(shown.training_error**0.5)
