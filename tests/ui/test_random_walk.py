@@ -43,12 +43,17 @@ def assert_shows_a_fresh_fit(window):
     if shown.spec.model.name == "elastic-net" and shown.lam < shown.analysis.grid[0] * GRID_FLOOR:
         # Here rounding leaves dependent terms' weights open, and the solver's start decides them.
         assert shown.lam == fresh.lam
-        assert shown.predict(rows) == pytest.approx(fresh.predict(rows), rel=1e-6, abs=1e-6), (
-            str(shown.spec)
+        assert shown.predict(rows) == pytest.approx(fresh.predict(rows), rel=1e-6, abs=1e-6), str(
+            shown.spec
         )
+    elif shown.estimator.selects and not shown.analysis.is_full_rank:
+        # The lasso has many solutions then, which all give the same fit.
+        assert shown.model.is_approximate or shown.predict(rows) == pytest.approx(
+            fresh.predict(rows), rel=1e-6, abs=1e-6
+        ), str(shown.spec)
     elif not shown.model.is_approximate:
-        assert shown.coefficients == pytest.approx(fresh.coefficients, rel=1e-6, abs=1e-9), (
-            str(shown.spec)
+        assert shown.coefficients == pytest.approx(fresh.coefficients, rel=1e-6, abs=1e-9), str(
+            shown.spec
         )
     if not shown.family.is_reweighted:
         assert headlines(window)["Training RMSE"] == number(shown.training_error**0.5)

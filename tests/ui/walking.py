@@ -195,12 +195,14 @@ class Walker:
         if self.window.controller.error and chance.random() < 0.3:
             move = "undo"
         step = {"move": move, "seed": chance.getrandbits(32)}
-        step["idle"] = not self.window.controller.working
+        step |= {"idle": not self.window.controller.working, "fitted": not self.window.busy}
         return step | ({"at": address(chance.choice(self.controls()))} if move == "control" else {})
 
     def take(self, step):
         if step["idle"]:
             wait_until(lambda: not self.window.controller.working)
+        elif step["fitted"]:
+            wait_until(lambda: not self.window.busy)
         self.chance.seed(step["seed"])
         getattr(self, step["move"])(*[step["at"]] if "at" in step else [])
 
@@ -210,7 +212,10 @@ class Walker:
             return [w for w in self.controls() if type(w).__name__ == kind and address(w) == at]
 
         if not found():  # a replay can be ahead of the work that brings the control up
-            wait_until(found, 10)
+            wait_until(lambda: found() or not self.window.controller.working)
+        if not found():  # or behind one that was there only for a while
+            print("Skipped", at)
+            return
         use(found()[0], self.chance)
         for dialog in self.window.findChildren(QDialog):
             if self.chance.random() < 0.05:
