@@ -2,11 +2,12 @@
 
 import subprocess
 import tempfile
+import time
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
-from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 import lsq_gui
 from lsq_gui.analysis.samples import SAMPLES
@@ -30,9 +31,12 @@ FRAMES = 16
 
 
 def settled(window):
-    while window.controller.working:
-        QTest.qWait(50)
-    QTest.qWait(300)
+    """QTest.qWait would hold the GIL, and starve the work that it waits for."""
+    quiet = 0
+    while quiet < 30:
+        time.sleep(0.01)
+        QApplication.processEvents()
+        quiet = 0 if window.controller.working else quiet + 1
     return window
 
 
@@ -52,7 +56,7 @@ def animate(window, scratch):
         frames.append(f"{scratch}/{k}.png")
         settled(window).grab().save(frames[-1])
     loop = [*frames, *frames[-2:0:-1]]
-    look = ["-resize", "920", "+dither", "-remap", frames[-1], "-fuzz", "4%", "-layers", "Optimize"]
+    look = ["-resize", "920", "+dither", "-remap", frames[-1], "-fuzz", "2%", "-layers", "Optimize"]
     subprocess.run(["convert", "-delay", "15", *loop, *look, FOLDER / "drag.gif"], check=True)
 
 

@@ -252,6 +252,7 @@ class Controller(QObject):
     def _show(self, document: Document) -> None:
         before, self.document, self.notice = self.document, document, None
         if before is None or before.origin is not document.origin:
+            self.background.want([])  # details of other data would only slow the new fit
             self.work_changed.emit()
         self.give_way()
         self.refresh()

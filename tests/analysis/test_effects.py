@@ -117,3 +117,11 @@ def test_two_models_are_compared_by_their_differences_on_the_same_rows(rows, fol
     doubt = np.sqrt(np.cov(gaps, aweights=sizes, ddof=0) / (len(gaps) - 1))
     scores = [lsq_gui.fit(table(x[:, :k], y), folds=folds).fit.validated for k in (2, 3)]
     assert paired_difference(*scores) == pytest.approx((np.mean(errors[0] - errors[1]), doubt))
+
+
+def test_a_gap_that_no_fitted_row_has_gets_no_effect():
+    x = np.random.default_rng(0).lognormal(size=200)
+    data = {"x": [*x, np.nan], "y": [*(x + np.sin(9 * np.arange(200)) / 10), np.nan]}
+    result = lsq_gui.fit(data, model="auto")
+    assert "missing" not in str(result)
+    assert "median" in result.predict({"x": [np.nan, 1.0]})["note"][0]

@@ -34,7 +34,7 @@ data <- matrix(readBin(commandArgs(TRUE)[1], "double", shape[1] * (shape[2] + 1)
 x <- data[, -ncol(data)]; y <- data[, ncol(data)]; rm(data)
 ratio <- if (shape[2] > shape[1]) 1e-2 else 1e-3
 times <- c()
-while (sum(times) < 3 && length(times) < 40) {
+while (sum(times) < 3 && length(times) < 400) {
   start <- Sys.time()
   cv.glmnet(x, y, nfolds = 10, lambda.min.ratio = ratio, family = commandArgs(TRUE)[4])
   times <- c(times, as.numeric(Sys.time() - start, units = "secs"))

@@ -48,7 +48,7 @@ def frame(x, y):
 def seconds(work, budget=3.0):
     """The best of as many runs as fit the budget."""
     times = []
-    while sum(times) < budget and len(times) < 40:
+    while sum(times) < budget and len(times) < 400:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

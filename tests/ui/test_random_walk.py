@@ -18,7 +18,6 @@ from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QEvent
-from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 from lsq_gui.analysis.equation import number
@@ -132,7 +131,8 @@ def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch)
             ):
                 assert_shows_a_fresh_fit(walker.window)
             if after.random() < 0.03 and not IS_PATIENT:
-                QTest.qWait(300)  # time for background work
+                pause = time.monotonic() + 0.3  # time for background work
+                wait_until(lambda pause=pause: time.monotonic() > pause)
             if count % 1000 == 0:
                 print_memory(count)
     walker.window.menus.presenting.setChecked(False)

@@ -124,12 +124,14 @@ class Dataset:
             )
         self.excluded = rows(np.flatnonzero(excluded & predictable))
         self.gappy = list(columns.gaps(self.encoding.numeric)) if spec.fills_gaps else []
-        if self.gappy:
+        # Only these teach a model anything about what a gap means.
+        self.fitted_gaps = [n for n in self.gappy if np.isnan(self.training.inputs[n]).any()]
+        if self.fitted_gaps and spec.estimator.search:
+            lacking = listed(self.fitted_gaps)
+            text = f"Rows that lack {lacking} are fitted too, with a level for the gap."
+            self.messages.append(Message("filled", text))
+        elif self.gappy and not spec.estimator.search:
             text = f"Missing numbers in {listed(self.gappy)} are filled with the training median."
-            if spec.estimator.search:
-                text = (
-                    f"Rows that lack {listed(self.gappy)} are fitted too, with a level for the gap."
-                )
             self.messages.append(Message("filled", text))
         if groups := self.encoding.groups:
             if not 1 < len(self.encoding.levels[groups]) < len(training):

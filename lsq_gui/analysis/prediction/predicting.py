@@ -127,7 +127,7 @@ def predict_rows(fit: Fit, rows: NewRows) -> pl.DataFrame:
     if exposures is not None:
         blocked[f"{spec.sizes} is negative"] = exposures < 0
     for name, empty in gaps.items():
-        if spec.estimator.search and name in fit.design.fills:
+        if spec.estimator.search and name in fit.dataset.fitted_gaps:
             warned[f"{name} is empty, as in some training rows"] = empty & readable
         elif spec.fills_gaps:
             warned[f"{name} filled with its median"] = empty & readable

@@ -217,7 +217,7 @@ def effect_figure(fit: Fit, name: str) -> Figure:
                 Segments(np.column_stack([low, at, high, at])[~np.isnan(doubt)], colour, 2)
             )
             marks.append(Points(middle, at, colour, size=8, legend=legend))
-    if fit.estimator.search and not by and features[0] in fit.design.fills:
+    if fit.estimator.search and not by and features[0] in fit.dataset.fitted_gaps:
         gap = slopes @ drawing.at(Inputs({features[0]: np.array([np.nan])}, 1))
         marks.append(
             Rule(float(units(gap)[0]), colour="second", dashed=True, legend="where missing")
