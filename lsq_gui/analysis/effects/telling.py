@@ -191,7 +191,7 @@ class Teller:
         middle = along.mean(axis=1)
         if (
             fit.estimator.search
-            and name in fit.design.fills
+            and name in fit.dataset.fitted_gaps
             and self._is_clear(effect, gap - middle)
         ):
             where = "elsewhere", f"where {shortened(name)} is missing"
