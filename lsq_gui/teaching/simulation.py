@@ -7,6 +7,7 @@ import numpy as np
 
 from lsq_gui.analysis.pipeline import Analysis, Dataset
 from lsq_gui.analysis.pipeline.computed import columns_of
+from lsq_gui.analysis.pipeline.searching import features_of
 from lsq_gui.analysis.pipeline.terms import place, scaling_of
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
@@ -70,7 +71,10 @@ def fresh_fits(sandbox: Sandbox, spec: Spec, lambdas: Floats, count: int) -> Ite
         table = sandbox.table(np.random.default_rng([sandbox.seed, 1 + sample]))
         dataset = Dataset(columns_of(table, spec), spec)
         rows = dataset.training
-        design = place(dataset, spec, rows)
+        if search := spec.estimator.search:
+            design = search(features_of(dataset, spec), rows, None).design
+        else:
+            design = place(dataset, spec, rows)
         summary = summarise(rows.source(design), np.arange(len(rows)))
         yield Refit(spec, scaling_of(design, spec), summary, lambdas)
 

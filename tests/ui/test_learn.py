@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from lsq_gui.teaching import simulation
 from lsq_gui.teaching.lessons import lessons
 from lsq_gui.ui.plots.card import PlotCard
+from lsq_gui.ui.tabs.learn.tab import _PAGES
 from lsq_gui.views.figure import Lines, Points, Segments
 from tests.support import correlated, table
 from tests.ui.driving import (
@@ -298,3 +299,19 @@ def test_any_two_weights_are_shown_either_way(explore):
     choose(page.up, "x4")  # which swaps them
     click(page.reading.buttons[True])
     assert corners(named(page.plane.plot.figure, "MAP"))[0] == pytest.approx(weights[::-1])
+
+
+def test_every_page_draws_auto(explore):
+    window = explore()
+    window.menus.sandbox.trigger()
+    settle(window).controller.set_model("auto")
+    tab, drawn = window.show_tab("Learn"), []
+    for name in _PAGES:
+        tab.show_page(name)
+        settle(window)
+        plots = [card.plot for card in tab.findChildren(PlotCard) if card.isVisible()]
+        assert not [
+            plot.excuse for plot in plots if not plot.figure and "went wrong" in plot.excuse
+        ]
+        drawn += [name] * bool(plots and all(plot.figure for plot in plots))
+    assert [name for name in drawn if name.startswith("Bias")]
