@@ -197,3 +197,9 @@ def test_an_assay_is_led_to_a_curve_with_a_background():
     assert (first.action, mended.to_dict()["curve"]) == ("Fit a standard curve", "logistic4")
     low, usual = mended.calibration()["note"].tail(2)
     assert ("below the lowest standard" in low, usual) == (True, None)
+
+
+def test_a_model_with_nothing_to_fit_has_no_outliers():
+    data = {"x": np.zeros(40), "y": np.random.default_rng(0).normal(size=40)}
+    found = advice(lsq_gui.fit(data, features=["x"], intercept="none").fit)
+    assert found.unchecked["outliers"] == "no term varies"

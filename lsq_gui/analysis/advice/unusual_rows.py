@@ -143,6 +143,7 @@ OUTLIERS = Check(
         AN_AMOUNT,
         _NOT_ROBUST,
         spare_rows(8),
+        Need(lambda case: len(case.span), "no term varies"),
         RESIDUALS,
         Need(
             lambda case: case.is_narrow and len(case.span) <= min(_MAX_SEARCHED_TERMS, case.spare),

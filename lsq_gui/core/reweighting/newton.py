@@ -71,7 +71,7 @@ def solve(objective: Objective, penalty: Penalty, lam: float, w: Floats) -> tupl
         breach = float(penalty.breaches(w, gradient, lam).max(initial=0))
         size = penalty.alphas.max(initial=0) or np.abs(penalty.ridges * w).max(initial=0)
         rounding = ROUNDING * (
-            np.sqrt(value * hessian.diagonal().max(initial=0))
+            np.sqrt(abs(value) * hessian.diagonal().max(initial=0))
             + np.abs(hessian @ w[working]).max(initial=0)
         )
         if breach <= max(TOLERANCE * lam * size / 10, rounding):
