@@ -89,8 +89,8 @@ def _coefficients(context: Context) -> Grid:
         )
         return _grid(table, np.arange(len(table.names)))
     if "ratio" in table.measures:  # an interval belongs beside what it is of
-        table = table.only("coefficient", "std_errors", "t", "p")
-        table = replace(table, measures=table.measures | with_ends(coefficients(context)).measures)
+        tested = table.only("coefficient", "std_errors", "t", "p")
+        table = replace(table, measures=tested.measures | with_ends(table).measures)
         notes.append(f"The interval is that of the {table.measures['ratio'].title}.")
     if selected := table.measures.get("selected"):
         notes.append(f"Selected: {selected.tip[0].lower()}{selected.tip[1:]}")

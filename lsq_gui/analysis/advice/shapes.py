@@ -29,6 +29,7 @@ from lsq_gui.analysis.advice.check import (
 )
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference.pure_error import lack_of_fit, replicates
+from lsq_gui.analysis.inference.tests import FTest
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.pipeline.curves.ranking import is_dilution_series
 from lsq_gui.analysis.pipeline.guessing import is_code, is_subject, words
@@ -194,12 +195,12 @@ def _with_bases(spec: Spec, bases: dict[str, str]) -> Spec:
 
 def _bending(case: Case, found: dict[str, _Bend]) -> Iterator[Remedy]:
     spec, bases = case.spec, {}
+    best_curve = spec.with_curve("power").changed(curve="")
     if case.fit.curve:
-        yield Remedy("Take the best curve", spec.with_curve("power").changed(curve=""))
+        yield Remedy("Take the best curve", best_curve)
         return
     if has_unknowns(case.fit) and is_dilution_series(case.inputs[next(iter(found))]):
-        best = spec.with_curve("power").changed(curve="")
-        yield Remedy("Fit a standard curve", best, helps=_predicts_better)
+        yield Remedy("Fit a standard curve", best_curve, helps=_predicts_better)
     for name, bend in found.items():
         first, *others = parse_bases(spec.terms.basis_of(name)) or [Basis("poly", 1)]
         if first.functions:
@@ -264,22 +265,24 @@ def _pair(case: Case) -> Iterator[Finding]:
             yield Finding(text, [remedy], gain.p, [f"{a}:{b}"], needs_remedy=True)
 
 
-def _lacks_fit(fit: Fit) -> bool:
+def _plain_lack(fit: Fit) -> FTest | None:
+    """The test of lack of fit, if it finds enough to matter."""
     if (test := lack_of_fit(fit)) is None:
-        return False
+        return None
     excess = test.terms * (test.statistic - 1) / (test.terms * test.statistic + test.df)
     # With many sets of few rows, slight differences in their noise would pass for it.
-    return test.p < _CHANCE_OF_LACK and excess > 0.05 and test.statistic > 1.5 and test.df > 1
+    is_plain = test.p < _CHANCE_OF_LACK and excess > 0.05 and test.statistic > 1.5 and test.df > 1
+    return test if is_plain else None
 
 
 def _lack_of_fit(case: Case) -> Iterator[Finding]:
-    spec, test = case.spec, lack_of_fit(case.fit)
-    if test is None or not _lacks_fit(case.fit):
+    spec, test = case.spec, _plain_lack(case.fit)
+    if test is None:
         return
 
     def helps(fit: Fit, mended: Fit) -> bool:
         """Enough terms end any lack of fit, so they must predict better too."""
-        return not _lacks_fit(mended) and _predicts_better(fit, mended)
+        return _plain_lack(mended) is None and _predicts_better(fit, mended)
 
     text = (
         "The model misses the means of replicates by more than their scatter allows (lack of "

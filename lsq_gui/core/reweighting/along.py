@@ -69,10 +69,7 @@ class Follower:
             self._grams[:, -1, :-1], out = pull + (hessians @ own[..., None])[..., 0], own.copy()
             run(paths.active_sets, out, self._grams, lam, self._costs, stop_flag())
         else:
-            ridges, diagonals = lam * self._costs[:, 2], np.einsum("fjj->fj", hessians)
-            least = newton.ROUNDING * diagonals.max(axis=1, keepdims=True, initial=0) + 1e-300
-            systems = hessians + (ridges + least)[:, None] * np.eye(len(working))
-            out = own + np.linalg.solve(systems, (pull - ridges * own)[..., None])[..., 0]
+            out = own + newton.ridge_step(hessians, lam * self._costs[:, 2], own, pull)
         step, found = out - own, out if is_whole else np.zeros_like(w)
         found[:, slice(None) if is_whole else working] = out
         return found, np.vecdot(step, (hessians @ step[..., None])[..., 0])

@@ -12,7 +12,14 @@ from lsq_gui.progress import checkpoint
 
 _MAX_STEPS, _MAX_HALVINGS = 300, 40
 _ALL_AT_ONCE = 300  # coordinates; among more, a sparse fit works on those that might enter
-ROUNDING = 1e-14  # of a gradient, relative to the root of the loss
+_ROUNDING = 1e-14  # of a gradient, relative to the root of the loss
+
+
+def ridge_step(hessian: Floats, ridges: Floats, w: Floats, gradient: Floats) -> Floats:
+    """Newton's step under a ridge penalty, for one fit or a stack; even if that is singular."""
+    diagonal = np.einsum("...jj->...j", system := hessian.copy())
+    diagonal += ridges + _ROUNDING * diagonal.max(axis=-1, keepdims=True, initial=0) + 1e-300
+    return np.asarray(np.linalg.solve(system, (gradient - ridges * w)[..., None])[..., 0])
 
 
 @dataclass(frozen=True)
@@ -47,10 +54,7 @@ class Penalty:
         """Where the quadratic model of the loss about `w` has its penalised minimum."""
         own, found, ridges = w[working], w.copy(), self.ridges[working]
         if not self.alphas.any():
-            system = hessian + np.diag(
-                lam * ridges + ROUNDING * hessian.diagonal().max(initial=0) + 1e-300
-            )
-            found[working] += np.linalg.solve(system, gradient[working] - lam * ridges * own)
+            found[working] += ridge_step(hessian, lam * ridges, own, gradient[working])
             return found
         gram, out = np.zeros((len(own) + 1, len(own) + 1)), own[None].copy()
         gram[:-1, :-1], gram[-1, :-1] = hessian, gradient[working] + hessian @ own
@@ -70,7 +74,7 @@ def solve(objective: Objective, penalty: Penalty, lam: float, w: Floats) -> tupl
         gradient = objective.gradient(w[None])[0]
         breach = float(penalty.breaches(w, gradient, lam).max(initial=0))
         size = penalty.alphas.max(initial=0) or np.abs(penalty.ridges * w).max(initial=0)
-        rounding = ROUNDING * (
+        rounding = _ROUNDING * (
             np.sqrt(abs(value) * hessian.diagonal().max(initial=0))
             + np.abs(hessian @ w[working]).max(initial=0)
         )

@@ -153,9 +153,9 @@ def _by_sample(fit: Fit, source: Table | str) -> Predicted:
     marked = frame.filter(pl.col("nominal").is_null()).drop_nulls("note").head(_MAX_TOLD)
     told = [f"{shortened(str(own))}: {note}." for own, note in marked["sample", "note"].iter_rows()]
     listing = _predicted([], frame, np.arange(1, frame.height + 1), [calibration_in_words(fit)])
-    listing = replace(listing, summary="\n".join([listing.summary, *told]))
     return replace(
         listing,
+        summary="\n".join([listing.summary, *told]),
         digits=4,
         guesses={"sample": found.sample_column, "dilution": found.dilution_column},
     )
