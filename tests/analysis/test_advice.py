@@ -203,3 +203,12 @@ def test_a_model_with_nothing_to_fit_has_no_outliers():
     data = {"x": np.zeros(40), "y": np.random.default_rng(0).normal(size=40)}
     found = advice(lsq_gui.fit(data, features=["x"], intercept="none").fit)
     assert found.unchecked["outliers"] == "no term varies"
+
+
+def test_a_small_summand_counts_and_a_constant_target_has_none():
+    large, small, other = np.random.default_rng(0).uniform(1, 9, (3, 60)) * [[1000], [1], [1]]
+    data = {"large": large, "more": large[::-1], "small": small, "other": other}
+    (remark,) = lsq_gui.fit(data | {"y": large + large[::-1] + small}).advice()
+    assert "and small give the target away: they add up to y" in remark["text"]
+    flat = lsq_gui.fit(data | {"y": np.ones(60)}, target="y", family="normal", intercept="none")
+    assert "leak" not in [own["code"] for own in flat.advice()]

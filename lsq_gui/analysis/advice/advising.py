@@ -63,7 +63,7 @@ class _Tried:
     def is_gone_in(self, case: Case, by: Check) -> bool:
         codes = {self.check.code, *[self.check.kin] * (by is not self.check)} - {""}
         return not any(
-            self.finding.overlaps(own) for code in codes for own in _findings(case, code)
+            self.finding.overlaps(own) for code in codes for own in CHECKS[code].findings(case)
         )
 
     def mends(self, other: "_Tried") -> bool:
@@ -88,12 +88,6 @@ class _Tried:
             and self.mended.noise < 0.75 * other.mended.noise
         )
         return is_swamping or other.is_gone_in(self.mended, self.check)
-
-
-def _findings(case: Case, code: str) -> list[Finding]:
-    checkpoint()
-    with np.errstate(all="ignore"):  # a check that meets NaN finds nothing
-        return case.fit.memo(("findings", code), lambda: [*CHECKS[code].findings(case)])
 
 
 def _tried(case: Case, check: Check, finding: Finding, pipeline: Pipeline) -> _Tried | None:
@@ -177,7 +171,7 @@ def _advice(fit: Fit, pipeline: Pipeline) -> Advice:
     reasons = {code: check.why_not(case) for code, check in CHECKS.items()}
     for done, (code, check) in enumerate(CHECKS.items()):
         checkpoint("Checking the model", done / len(CHECKS))
-        tried = (_tried(case, check, own, pipeline) for own in _findings(case, code)[:_MAX_TRIED])
+        tried = (_tried(case, check, own, pipeline) for own in check.findings(case)[:_MAX_TRIED])
         found += islice(filter(None, tried), 1)
         if found and found[0].check.gravity is Gravity.VOID:
             reasons |= {own: "mend the above first" for own in CHECKS if own != code}

@@ -20,6 +20,7 @@ from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases import parse_bases
 from lsq_gui.messages import shortened
+from lsq_gui.progress import checkpoint
 
 Telling = Callable[[Fit, Fit], str]  # from a fit and the mended one, what has changed
 
@@ -171,8 +172,13 @@ class Check:
             return "the target is constant"
         return next((need.otherwise for need in self.needs if not need.is_met(case)), "")
 
-    def findings(self, case: Case) -> Iterator[Finding]:
-        return iter(()) if self.why_not(case) else self.look(case)
+    def findings(self, case: Case) -> list[Finding]:
+        def find() -> list[Finding]:
+            return [] if self.why_not(case) else [*self.look(case)]
+
+        checkpoint()
+        with np.errstate(all="ignore"):  # a check that meets NaN finds nothing
+            return case.fit.memo(("findings", self.code), find)
 
 
 def spare_rows(least: int) -> Need:

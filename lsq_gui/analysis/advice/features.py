@@ -33,10 +33,10 @@ _MAX_SUMMANDS, _ROUNDED = 4, 1e-4
 
 
 def _unexplained(y: Floats, *columns: Floats) -> float:
-    """The share of y's variance that a line in the columns leaves."""
+    """The share of y's variance that a line in the columns leaves; all of it, if it has none."""
     span, y = orthonormal(np.array([own - own.mean() for own in columns])), y - y.mean()
     left = y - span.T @ (span @ y)
-    return float(left @ left / (y @ y or 1.0))
+    return float(left @ left / (y @ y)) if y.any() else 1.0
 
 
 def _is_the_target(case: Case, name: str) -> bool:
@@ -80,11 +80,11 @@ def _summands(case: Case) -> tuple[list[str], str]:
     """The leading features that add up to the target, or whose mean it is, up to its rounding."""
     names, y = case.numeric[:_MAX_SUMMANDS], case.rows.target
     columns = np.array([case.inputs[name] for name in names]).reshape(-1, len(y))
-    if len(names) < 2 or _unexplained(y, *columns) > _ROUNDED:
+    if len(names) < 2 or (left := _unexplained(y, *columns)) > _ROUNDED:
         return [], ""
     centred = columns - columns.mean(axis=1, keepdims=True)
     slopes = np.linalg.lstsq(centred.T, y - y.mean())[0]
-    is_used = np.abs(slopes) * centred.std(axis=1) > 0.01 * y.std()
+    is_used = np.abs(slopes) * centred.std(axis=1) > max(left**0.5, 1e-9) * y.std()
     last_digit = np.diff(np.unique(y)).min()
     for signs, how in (
         (np.sign(slopes) * is_used, "they add up to"),

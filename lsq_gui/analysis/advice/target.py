@@ -73,14 +73,15 @@ def _along_the_fit(case: Case) -> tuple[float, float, bool]:
 
 def _logging(case: Case) -> list[Remedy]:
     def tells(fit: Fit, mended: Fit) -> str:
-        evened = "the spread is then even" * (not any(_spread(Case(mended))))
+        evened = "the spread is then even" * (not SPREAD.findings(Case(mended)))
         return ", and ".join(filter(None, [evened, in_r2(fit, mended)]))
 
     def helps(fit: Fit, mended: Fit) -> bool:
         """Logs that fit far worse hide the spread behind their own misfit."""
         logged, usual = Case(mended), np.exp(np.log(case.rows.target).mean())
-        loss = logged.noise * usual / case.noise
-        return bool(loss < 1 / _MAX_LOSS**2 or (loss < _MAX_LOSS and not any(_spread(logged))))
+        noise = logged.noise * usual
+        is_even = noise < _MAX_LOSS * case.noise and not SPREAD.findings(logged)
+        return bool(is_even or noise < case.noise / _MAX_LOSS**2)
 
     spec = case.spec
     if not (spec.transform.is_identity and case.dataset.training.target.min() > 0):
