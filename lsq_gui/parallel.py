@@ -73,6 +73,12 @@ def _is_serial(cost: float) -> bool:
     return cost < WORTH_A_THREAD or WORKERS == 1 or _inside_task.get()
 
 
+def stretches(count: int, cost: float) -> list[slice]:
+    """So many items in one stretch for each thread that `each` would use at this cost."""
+    size = max(count if _is_serial(cost) else -(-count // WORKERS), 1)
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
 @contextmanager
 def alongside(work: Callable[[], object], cost: float) -> Iterator[None]:
     """Do `work` on another thread during the block, or just before it if that is not worthwhile."""

@@ -3,7 +3,7 @@
 import math
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -25,6 +25,7 @@ from lsq_gui.analysis.prediction.bench import calibration
 from lsq_gui.analysis.prediction.calibration import detection_limits, invert_rows, rows_to_invert
 from lsq_gui.analysis.prediction.optimum import Goal, best_settings
 from lsq_gui.analysis.prediction.predicting import for_each_line, predict_rows, rows_to_predict
+from lsq_gui.core.arrays import Floats
 from lsq_gui.data import ReadOptions, read_table
 from lsq_gui.data.formats.frames import beside
 from lsq_gui.messages import Message
@@ -51,8 +52,13 @@ def _plain(value: float | None) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
 
 
-def _named(names: list[str], values: Iterable[float]) -> dict[str, float | None]:
-    return dict(zip(names, map(_plain, values), strict=True))
+def _all_plain(values: Floats) -> list[float | None]:
+    found: list[float | None] = values.tolist()
+    return found if np.isfinite(values).all() else [*map(_plain, found)]
+
+
+def _named(names: list[str], values: Floats) -> dict[str, float | None]:
+    return dict(zip(names, _all_plain(values), strict=True))
 
 
 def _f_test(test: tests.FTest) -> dict[str, Any]:
@@ -144,7 +150,7 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON. Whatever is undefined is None."""
         fit, analysis, spec = self.fit, self.fit.analysis, self.fit.spec
-        names, values = fit.design.reported.names, fit.coefficients.tolist()
+        names, values = fit.design.reported.names, fit.coefficients
         found: dict[str, Any] = {
             "model": spec.model.name,
             "family": fit.family.name,
@@ -180,8 +186,8 @@ class Result:
             found["cv"] = {
                 "method": analysis.splitting.label,
                 "lambdas": curve.lambdas.tolist(),
-                "error": list(map(_plain, curve.error)),
-                "se": list(map(_plain, curve.standard_error)),
+                "error": _all_plain(curve.error),
+                "se": _all_plain(curve.standard_error),
                 "lambda_min": analysis.choose_lambda("cv"),
                 "lambda_1se": analysis.choose_lambda("1se"),
             }

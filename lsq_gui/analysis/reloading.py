@@ -11,7 +11,7 @@ import numpy as np
 from lsq_gui.analysis.document import Document, Loss
 from lsq_gui.analysis.spec.curves import renamed_in
 from lsq_gui.analysis.spec.settings import COLUMN_ROLES, Spec
-from lsq_gui.data import Table, kind_of, names_in_file
+from lsq_gui.data import Table, names_in_file
 from lsq_gui.data.editing import carrying
 from lsq_gui.data.editing.applying import edited
 from lsq_gui.data.expressions import with_names
@@ -26,7 +26,7 @@ _MAX_LOSSES_KEPT = 50
 def carried_over(document: Document, table: Table) -> Document:
     """Whatever still has a meaning stays, and what an earlier reading lost comes back if it can."""
     table, lost_edits = _with_edits(document, table)
-    kinds = dict(zip(table.frame.columns, map(kind_of, table.frame.dtypes), strict=True))
+    kinds = table.kinds
     names_from = cache(
         lambda old: (
             _new_names(old.source, table.source)

@@ -50,8 +50,8 @@ def chunks(count: int, size: int) -> list[slice]:
 
 def along_path(values: Floats, matrix: Floats) -> Floats:
     """values @ matrix, quicker where neighbouring rows of `values` have zeros in common."""
-    if len(values) * matrix.size < 5_000_000:
-        return np.asarray(values.dot(matrix))
+    if values.ndim > 2 or len(values) * matrix.size < 5_000_000:
+        return values @ matrix
     products = np.empty((len(values), matrix.shape[1]))
     for part in chunks(len(values), max(50, len(values) // 6)):
         used: Ints | slice = np.flatnonzero(is_used := values[part].any(axis=0))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
 from typing import Self
 
 import numpy as np
@@ -208,15 +208,19 @@ class ReportedTerms:
     """The sparse linear map from the design's coefficients to those that users read."""
 
     def __init__(self, design: Design) -> None:
-        place = {("", INTERCEPT): 0}
+        place, owners, names = {f"\0{INTERCEPT}": 0}, [""], [INTERCEPT]
         targets, sources = [np.zeros(1, np.intp)], [np.zeros(1, np.intp)]
         factors = [DoubleDouble.of(np.ones(1))]
         self._origins: list[tuple[Ints, Floats]] = []
         for block, span in design.placed():
             expansion = block.expansion()
             terms = expansion or block
-            keys = zip(terms.owners, terms.names, strict=True)
+            # Texts as keys: so many tuples would set off a full collection of garbage.
+            keys, known = map("\0".join, zip(terms.owners, terms.names, strict=True)), len(place)
             rows = np.array([place.setdefault(key, len(place)) for key in keys], np.intp)
+            is_new = (rows > np.maximum.accumulate(np.append(known - 1, rows[:-1]))).tolist()
+            owners += compress(terms.owners, is_new)
+            names += compress(terms.names, is_new)
             if expansion is None:
                 columns = np.arange(len(rows))
                 factors.append(DoubleDouble.of(np.ones(len(rows))))
@@ -227,8 +231,7 @@ class ReportedTerms:
                 factors.append(expansion.matrix[entries, columns])
             targets.append(rows)
             sources.append(1 + span.start + columns)
-        self.owners = [owner for owner, _ in place]
-        self.names = made_unique([name for _, name in place])
+        self.owners, self.names = owners, made_unique(names)
         self._targets, self._sources = np.concatenate(targets), np.concatenate(sources)
         self._factors = DoubleDouble(
             np.concatenate([f.high for f in factors]), np.concatenate([f.low for f in factors])

@@ -82,8 +82,8 @@ def table_from(data: object, untyped: bool = False) -> Table:
     """A table from a table, a path, a Polars or pandas frame, or a dict of arrays."""
     if isinstance(data, Table):
         return data
-    if isinstance(data, pl.DataFrame) and is_normal(data):
-        return Table(data, "Data")
+    if isinstance(data, pl.DataFrame) and is_normal(table := Table(data, "Data")):
+        return table
     if isinstance(data, str | os.PathLike):
         return read_table(data, untyped=untyped)
     notes = ReadingNotes(DETECT)

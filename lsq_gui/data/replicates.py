@@ -1,5 +1,6 @@
 """Replicates that stand side by side, and their stacking into one column."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +23,7 @@ _WORD = r"rep(?:l|licate|eat)?|trial|run|read(?:ing)?|meas(?:urement)?|well"
 _NUMBERING = re.compile(
     rf"(?i)[\s_.#-]*(?:\b|(?<=_))(?:{_WORD}|r(?=\d))?[\s_.#-]*(?:\(?(?:\d\d?|[a-h]\b)\)?)?$|\d\d?$"
 )
+_NAMED = re.compile(rf"(?i)(?<![a-z])(?:{_WORD})(?![a-z])")
 _MAX_REPLICATES, _SAMPLED = 12, 2000
 
 
@@ -40,7 +42,7 @@ def _sampled(column: pl.Series) -> Floats:
     step = len(column) // _SAMPLED + 1
     if column.has_nulls():  # which NumPy would get as a whole copy
         return column.alias("").gather_every(step).to_numpy().astype(float)
-    return column.to_numpy()[::step].astype(float)
+    return column.to_numpy()[::step].astype(float, copy=False)
 
 
 def replicates_in(frame: pl.DataFrame) -> tuple[str, ...]:
@@ -54,27 +56,27 @@ def replicates_in(frame: pl.DataFrame) -> tuple[str, ...]:
             stem = stem if runs[-1] else _stem(name)
             runs[-1].append(name)
     for run in (own for own in reversed(runs) if 2 <= len(own) <= _MAX_REPLICATES + 1):
-        some = [(name, _sampled(columns[name])) for name in run]
-        for own in (dict(some), dict(some[1:])):  # the first may be the feature
-            if 2 <= len(own) <= _MAX_REPLICATES and _agree(own):
-                return tuple(own)
+        values = np.array([_sampled(columns[name]) for name in run])
+        for first in (0, 1):  # the first may be the feature
+            if 2 <= len(run) - first <= _MAX_REPLICATES and _agree(run[first:], values[first:]):
+                return tuple(run[first:])
     return ()
 
 
-def _agree(columns: dict[str, Floats]) -> bool:
-    values = np.array([*columns.values()])
-    if not np.isfinite(values).all():
-        values = values[:, np.isfinite(values).all(axis=0)]
-    if values.shape[1] < 3:
-        return False
-    is_named = all(re.search(rf"(?i)(?<![a-z])(?:{_WORD})(?![a-z])", name) for name in columns)
+def _agree(names: list[str], values: Floats) -> bool:
+    """`values` has a row for each of these columns."""
+    is_named = all(map(_NAMED.search, names))
+    # Two columns that are not named as replicates may be before and after.
+    share = 0.7 if is_named else 0.1 if len(names) > 2 else 0.005
     with np.errstate(all="ignore"):
+        if not math.isfinite(values.sum()):
+            values = values[:, np.isfinite(values).all(axis=0)]
+        if (rows := values.shape[1]) < 3:
+            return False
         values = values - values.sum() / values.size
-        gaps = values - values.sum(axis=0) / len(values)
-        within = np.vdot(gaps, gaps) / (values.size - values.shape[1])
-        # Two columns that are not named as replicates may be before and after.
-        share = 0.7 if is_named else 0.1 if len(columns) > 2 else 0.005
-        return bool(0 < within < share * np.vdot(values, values) / values.size)
+        whole, sums = np.vdot(values, values), values.sum(axis=0)
+        within = (whole - sums.dot(sums) / len(names)) / (values.size - rows)
+        return bool(within < share * whole / values.size and (values != values[0]).any())
 
 
 def summaries_of(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +61,16 @@ class Table:
         """The table as it was read."""
         return self.unedited or self
 
+    @cached_property
+    def types(self) -> list[type[pl.DataType]]:
+        """Of each column. Polars makes them anew each time, which is slow for thousands."""
+        return [*map(type, self.frame.dtypes)]
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        by_type = {own: kind_of(own) for own in set(self.types)}
+        return dict(zip(self.frame.columns, map(by_type.__getitem__, self.types), strict=True))
+
     def ids(self) -> npt.NDArray[np.int64]:
         """Each row's id, as `Edits` has them."""
         return np.arange(self.frame.height) if self.row_ids is None else self.row_ids
@@ -75,7 +86,7 @@ class Table:
         return position + 1 if self.file_rows is None else int(self.file_rows[position])
 
 
-def kind_of(dtype: pl.DataType) -> Kind:
+def kind_of(dtype: pl.DataType | type[pl.DataType]) -> Kind:
     if dtype.is_numeric():
         return "number"
     return "date" if dtype.is_temporal() else "text"

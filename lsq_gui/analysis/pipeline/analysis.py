@@ -1,5 +1,6 @@
 """Everything about a model that does not depend on λ: its path and its validation."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
@@ -27,6 +28,7 @@ from lsq_gui.core.validation.validators import (
     HeldOutSet,
     KFold,
     PathFor,
+    StackedKFold,
     ValidationCurve,
     Validator,
     validate,
@@ -141,6 +143,10 @@ class Analysis(ABC):
             return float(np.bincount(x.astype(np.intp), rows.weights).argmax())
         return float(np.average(x, weights=rows.weights))
 
+    def place_on_grid(self, lam: float) -> int | None:
+        place = int(np.abs(self.grid - lam).argmin())
+        return place if math.isclose(self.grid[place], lam, rel_tol=1e-12) else None
+
     def choose_lambda(self, lam: float | str, sigma: float | None = None) -> float:
         def curve() -> ValidationCurve:
             if self.cv is None:
@@ -179,7 +185,8 @@ class Analysis(ABC):
     def rank(self) -> int:
         """The rank of the design with its intercept."""
         is_whole = self.spec.penalised and not (len(self.scaling.kept) or len(self.design.random))
-        if is_whole and not self.estimator.is_linear and is_plainly_full_rank(self.problem):
+        is_undecomposed = is_whole and not self.estimator.is_linear
+        if is_undecomposed and is_plainly_full_rank(self.problem, self.source):
             return self.problem.most_rank + self.scaling.centred
         return self.least_squares.spectrum.rank + self.scaling.centred
 
@@ -298,10 +305,19 @@ class PlacedAnalysis(SummaryAnalysis):
 
     def _cross_validator(self, folds: Folds, lam: float) -> Validator:
         estimator = self.estimator.at(lam)
-        solver = partial(path_for, estimator, self.scaling)
+
+        def solver(summary: Summary) -> Path:
+            return path_for(estimator, self.scaling, summary).guided_by(self.path)
+
         if self.splitting.method == "loo" and self._summaries.count == 1:
             return ByLeverage(self.source, self.path if lam else self.unpenalised.path, solver)
         check_fold_count(folds.count)
+        if (stack_path := estimator.stack_path) and not len(self.scaling.kept):
+
+            def stack_solver(stack: Summary) -> Path:
+                return stack_path(Problem(stack, self.scaling))
+
+            return StackedKFold(self._summaries, solver, stack_solver, estimator.effort)
         return KFold(self._summaries, solver, effort=estimator.effort)
 
     def _design_of(self, training: Ints) -> Design:

@@ -3,12 +3,12 @@
 import difflib
 import math
 from collections.abc import Container, Iterable, Mapping, Sequence
-from itertools import compress
+from itertools import compress, filterfalse
 
 import numpy as np
 import polars as pl
 
-from lsq_gui.core.arrays import Bools, Floats, Ints, lazy, squared_norms
+from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
 from lsq_gui.data.cells.columns import as_text
 from lsq_gui.data.expressions import Node, columns_in
 from lsq_gui.data.formats.frames import SHORT_FLOATS, as_written, columns_by_name
@@ -16,7 +16,7 @@ from lsq_gui.data.notes import numbered
 from lsq_gui.data.replicates import replicates_in
 from lsq_gui.data.table import Table, kind_of
 from lsq_gui.messages import InputError, listed, shortened
-from lsq_gui.parallel import WORKERS, each, single_threaded_blas
+from lsq_gui.parallel import each, stretches
 
 MISSING_LEVEL = "(missing)"
 _SHORT = 3000  # rows; for so few, copying all the columns is quicker than visiting each
@@ -29,13 +29,13 @@ class Columns:
     def __init__(
         self, table: Table, computed: Mapping[str, tuple[Node, pl.Series]] | None = None
     ) -> None:
-        self.table, self.frame = table, table.frame
-        self.expressions = {name: tree for name, (tree, _) in (computed or {}).items()}
+        self.table, self.frame, computed = table, table.frame, computed or {}
+        self.expressions = {name: tree for name, (tree, _) in computed.items()}
         if computed:
             self.frame = table.frame.hstack([c.alias(name) for name, (_, c) in computed.items()])
         self.count = self.frame.height
-        self._dtypes = self.frame.dtypes  # slow to ask for, with thousands of columns
-        self.kinds = dict(zip(self.frame.columns, map(kind_of, self._dtypes), strict=True))
+        self._types = {*table.types, *(type(c.dtype) for _, c in computed.values())}
+        self.kinds = table.kinds | {n: kind_of(c.dtype) for n, (_, c) in computed.items()}
         self._numbers: dict[str, Floats] = {}
         self._gaps: dict[str, Bools] = {}
         self._levels: dict[str, tuple[tuple[str, ...], Ints]] = {}
@@ -64,7 +64,7 @@ class Columns:
     @lazy
     def precisions(self) -> dict[str, float]:
         """For the columns that rest on short floats: their rounding, as a share of a value."""
-        if SHORT_FLOATS.keys().isdisjoint(map(type, self._dtypes)):
+        if SHORT_FLOATS.keys().isdisjoint(self._types):
             return {}
         stored = {
             name: SHORT_FLOATS.get(type(kind), 0.0) for name, kind in self.frame.schema.items()
@@ -84,25 +84,24 @@ class Columns:
 
     def numbers(self, names: Sequence[str]) -> dict[str, Floats]:
         """Dates count days since 1970. Anything that is not a finite number is NaN."""
-        if new := [name for name in names if name not in self._numbers]:
-            with np.errstate(all="ignore"):
-                self._convert(new)
+        self._convert(names)
         return {name: self._numbers[name] for name in names}
 
     def number(self, name: str) -> Floats:
-        return self.numbers([name])[name]
+        return self._numbers[name] if name in self._numbers else self.numbers([name])[name]
 
-    def _convert(self, names: list[str]) -> None:
-        # A sum of squares shows that a column is clean, quicker than testing each cell.
+    def _convert(self, wanted: Sequence[str]) -> None:
+        if not (names := [*filterfalse(self._numbers.__contains__, wanted)]):
+            return
+        # A sum shows that a column is clean, quicker than testing each cell.
         plain = [name for name in dict.fromkeys(names) if self.kinds[name] == "number"]
         if self.count <= _SHORT and len(plain) > 20:
             matrix = self.frame[plain].to_numpy(order="fortran").T.astype(np.float64, copy=False)
-            clean = np.isfinite(squared_norms(matrix)).tolist()
+            clean = np.isfinite(np.einsum("ij->i", matrix)).tolist()
             self._numbers.update(compress(zip(plain, matrix, strict=True), clean))
             names = [name for name in names if name not in self._numbers]
-        shares = [names[start::WORKERS] for start in range(WORKERS)]
-        with single_threaded_blas():
-            list(each(self._convert_each, shares, (self.count > 50_000) * self.count * len(names)))
+        cost = (self.count > 50_000) * self.count * len(names)
+        list(each(lambda part: self._convert_each(names[part]), stretches(len(names), cost), cost))
 
     def _convert_each(self, names: list[str]) -> None:
         for name in names:
@@ -111,14 +110,16 @@ class Columns:
                 values = series.alias("").dt.epoch("us").to_numpy() / _MICROSECONDS_A_DAY
             else:
                 values = series.to_numpy().astype(np.float64, copy=False)
-            if not math.isfinite(values.dot(values)) and (gaps := ~np.isfinite(values)).any():
+            if not math.isfinite(np.einsum("i->", values)) and (gaps := ~np.isfinite(values)).any():
                 self._gaps[name], values = gaps, np.where(gaps, np.nan, values)
             self._numbers[name] = values
 
     def gaps(self, names: Sequence[str]) -> dict[str, Bools]:
         """Where each of these numeric columns has no number, for those that lack any."""
-        self.numbers(names)
-        return {name: self._gaps[name] for name in names if name in self._gaps}
+        self._convert(names)
+        return (
+            {name: self._gaps[name] for name in names if name in self._gaps} if self._gaps else {}
+        )
 
     def levels(self, name: str) -> tuple[tuple[str, ...], Ints]:
         """Any column as categories: its levels in order, a missing one last, and each row's."""

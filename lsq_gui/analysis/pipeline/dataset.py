@@ -68,7 +68,8 @@ class Dataset:
         marked, self.test_value = test_rows(columns, spec)
         wanted = self._filter(spec, ~marked)
         usable = self._complete(spec, spec.data.target, wanted)
-        usable &= self._loggable(spec, usable)
+        if spec.data.logged:
+            usable &= self._loggable(spec, usable)
         raw_weights, counts = self._weights(spec, usable), self._counts(spec, usable)
         excluded = np.zeros(columns.count, bool)
         excluded[[p for p in spec.data.excluded if p < columns.count]] = True

@@ -92,8 +92,7 @@ class Fit:
 
     @lazy
     def grid_place(self) -> int | None:
-        places = np.flatnonzero(np.isclose(self.analysis.grid, self.lam, rtol=1e-12, atol=0))
-        return int(places[0]) if len(places) else None
+        return self.analysis.place_on_grid(self.lam)
 
     @lazy
     def validated(self) -> Score | None:

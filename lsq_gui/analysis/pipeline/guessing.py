@@ -11,6 +11,7 @@ from lsq_gui.core.arrays import Floats
 
 _LOOKED_AT = 5000  # rows
 _SPECTRUM = 50  # columns
+_DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+|[#±]|\+/?-")
 _UNIT = re.compile(r"\s*[(\[].*[)\]]$")
 _VARIABLE = re.compile(
@@ -59,7 +60,7 @@ def _some(columns: Columns, name: str) -> Floats:
 
 def plain_numbers(columns: Columns, names: list[str]) -> set[str]:
     """Those that are surely no identifier, constant, running number or error. Quick for 20,000."""
-    joined = "\n".join(names)
+    joined = "\n".join({*"\n".join(names).translate(_DIGITS_ALIKE).split("\n")})
     for pattern in (_MAYBE_ID, _MAYBE_ERROR):
         names = [n for n in names if not pattern.search(n)] if pattern.search(joined) else names
     ends = ((name, own.item(0), own.item(-1)) for name, own in columns.numbers(names).items())

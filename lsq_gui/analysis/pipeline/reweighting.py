@@ -260,8 +260,8 @@ class ReweightedAnalysis(Analysis):
 
     def _folds_at(self, lam: float) -> tuple[list[_Fold], int]:
         """With the place of this λ among their fits."""
-        if len(places := np.flatnonzero(np.isclose(self.grid, lam, rtol=1e-12, atol=0))):
-            return self._solved[1], int(places[0])
+        if (place := self.place_on_grid(lam)) is not None:
+            return self._solved[1], place
         refit = partial(self._other_folds, self.estimator.at(lam), np.array([lam]), 0)
         return self.memo.latest("folds", lam, refit), 0
 

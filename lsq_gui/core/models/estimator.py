@@ -223,6 +223,7 @@ class Estimator:
     is_linear: bool = False  # in y, so that leverages give the leave-one-out errors
     is_separable: bool = False  # whether `Path.shares` tell the whole of its penalty and bounds
     effort: float = 1.0  # of one fold beside a decomposition, to judge when threads pay
+    stack_path: Callable[[Problem], Path] | None = None  # solves a `Stack` of folds in one call
     details: Callable[[Problem], dict[str, str]] = lambda _: {}  # further lines for a report
     remark: Callable[[Problem], str] = lambda _: ""  # shown with every fit
     short_title: str = ""
@@ -247,6 +248,7 @@ class Estimator:
             self,
             title=f"{word} {self.title[0].lower()}{self.title[1:]}",
             details=lambda problem: {**self.details(problem), word: detail},
+            stack_path=None,
             **changes,
         )
 

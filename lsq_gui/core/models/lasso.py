@@ -6,7 +6,7 @@ from functools import partial
 from lsq_gui.core.models.estimator import Estimator, ModelOption, Prior, Script
 from lsq_gui.core.models.least_squares import LEAST_SQUARES
 from lsq_gui.core.solvers.elastic_net import ElasticNet
-from lsq_gui.core.solvers.lasso import Lasso
+from lsq_gui.core.solvers.lasso import Lasso, LassoStack
 from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.options import SHARE
 
@@ -66,6 +66,7 @@ LASSO = Estimator(
     selects=True,
     is_separable=True,
     effort=0.1,
+    stack_path=LassoStack,
 )
 
 
@@ -81,6 +82,7 @@ def _elastic_net(l1_ratio: float) -> Estimator:
         penalty="λ (ρ Σ |wⱼ| + (1 − ρ) Σ wⱼ²/s)",
         prior=None,
         effort=1.0,
+        stack_path=None,
         details=lambda problem: {"ρ and s": f"{l1_ratio:.4g} and {problem.target_scale:.4g}"},
     )
 

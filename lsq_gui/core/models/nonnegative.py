@@ -13,7 +13,7 @@ from lsq_gui.core.solvers.elastic_net import ElasticNet
 from lsq_gui.core.solvers.path import Solutions
 from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.solvers.ridge import Ridge
-from lsq_gui.core.solvers.screening import Screening, WorkingSet
+from lsq_gui.core.solvers.screening import WorkingSet
 from lsq_gui.core.solvers.sparse import TOLERANCE, run, stop_flag
 from lsq_gui.messages import InputError, listed
 from lsq_gui.options import ALL, FEATURES_OR_ALL
@@ -35,28 +35,6 @@ def _bounded_columns(design: Design, features: Features) -> Bools:
     if not asked:
         raise InputError("No plain number is left to keep non-negative. Turn Non-negative off.")
     return np.array([owner in asked for owner in design.owners])
-
-
-class _OneSidedScreening(Screening):
-    """A bounded column wants to enter only if it pulls its coefficient upwards."""
-
-    def __init__(self, problem: Problem, costs: Floats, has_l1: bool) -> None:
-        super().__init__(problem, 1.0)
-        self._costs, self._has_l1 = costs, has_l1
-
-    def working_set(self, columns: Ints | None = None) -> WorkingSet:
-        if columns is None and not self._has_l1:
-            columns = np.arange(self._problem.width)
-        return super().working_set(columns)
-
-    def _pull(self, columns: Ints, lambdas: Floats, values: Floats) -> Floats:
-        problem, scaled = self._problem, self._scaled(np.append(columns, -1))
-        if not self._has_l1:
-            return np.zeros(problem.width)
-        residuals = (scaled[-1] - values @ scaled[:-1]) / lambdas[:, None]
-        gradients = (residuals @ problem.unscaled_root)[:, :-1] * problem.root_factors[:-1]
-        rising, falling = self._costs[:2].clip(1e-100)
-        return np.asarray(np.maximum(gradients.max(0) / rising, -gradients.min(0) / falling))
 
 
 class BoundedPath(ElasticNet):
@@ -83,7 +61,6 @@ class BoundedPath(ElasticNet):
         self.penalised = ~np.isin(problem.columns, scaling.kept)
         self.costs[:] *= self.penalised
         self.costs[1, self.bounded] = np.inf
-        self.screen = _OneSidedScreening(problem, self.costs, bool(shares[0]))
 
     @lazy
     def lambda_max(self) -> float:

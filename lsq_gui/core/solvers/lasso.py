@@ -1,12 +1,14 @@
 """Lasso: (1/n) Σ vᵢ (yᵢ − b − φᵢᵀw)² + λ‖w‖₁, through the exact breakpoints of its path."""
 
+import threading
 from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
 from lsq_gui.core.kernels import paths
-from lsq_gui.core.solvers.path import Solutions
+from lsq_gui.core.solvers.path import Path, Solutions
+from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.solvers.screening import WorkingSet
 from lsq_gui.core.solvers.sparse import SparsePath, run, stop_flag
 
@@ -29,6 +31,17 @@ class _Breakpoints:
 
 
 class Lasso(SparsePath):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self._likely: Ints | None = None  # the columns to try first, if not the most correlated
+        self._following = threading.Lock()  # so that folds wait for a guide that is under way
+
+    def guided_by(self, other: Path) -> Path:
+        if self.problem.is_wide and isinstance(other, Lasso) and other.problem.is_wide:
+            other.breakpoints()
+            self._likely = other._whole.working.columns
+        return self
+
     def _follow(self, working: WorkingSet, lowest: float) -> _Breakpoints:
         # One spare place lets a term come in just before the one it replaces goes.
         room = min(len(working.columns), self.problem.summary.count + 1)
@@ -58,7 +71,8 @@ class Lasso(SparsePath):
         return _Breakpoints(working, np.column_stack([values[:end], lambdas[:end] / 2]))
 
     def breakpoints(self) -> Floats:
-        lambdas = self._whole.lambdas
+        with self._following:
+            lambdas = self._whole.lambdas
         distinct = np.append(True, lambdas[1:] < lambdas[:-1] * (1 - 1e-12))  # ties enter together
         breakpoints: Floats = lambdas[distinct & (lambdas > self._lowest)]
         return breakpoints
@@ -75,26 +89,43 @@ class Lasso(SparsePath):
         certified = np.ones(len(lambdas), bool)
         return Solutions(lambdas, breakpoints.working.columns, breakpoints.at(lambdas), certified)
 
+    def _certified(
+        self, found: _Breakpoints, lambdas: Floats, is_trusted: bool = False
+    ) -> tuple[Floats, Bools]:
+        """The solutions between these breakpoints, repaired if need be, and which are optimal."""
+        working, values = found.working, found.at(lambdas)
+        optimal = self.optimal(working, lambdas, values)
+        for row in (~optimal).nonzero()[0]:
+            # From the solution above it: a path that has gone wrong is no place to start.
+            one = slice(row, row + 1)
+            start = values[row - 1] if row else values[0] if is_trusted else None
+            values[one] = self.descend(working, lambdas[one], start)
+            optimal[one] = self.optimal(working, lambdas[one], values[one])
+        return values, optimal
+
     def solve(self, lambdas: Floats) -> Solutions:
         whole: _Breakpoints | None = self.__dict__.get("_whole")
         optimal = np.ones(len(lambdas), bool)
 
         def solve_on(working: WorkingSet) -> tuple[Floats, Floats]:
             is_known = whole is not None and whole.working is working
-            breakpoints = self._whole if is_known else self._follow(working, float(lambdas[-1]))
-            values = breakpoints.at(lambdas)
-            optimal[:] = self.optimal(working, lambdas, values)
-            for row in (~optimal).nonzero()[0]:
-                # From the solution above it: a path that has gone wrong is no place to start.
-                one = slice(row, row + 1)
-                start = values[row - 1] if row else values[0] if is_known else None
-                values[one] = self.descend(working, lambdas[one], start)
-                optimal[one] = self.optimal(working, lambdas[one], values[one])
+            found = self._whole if is_known else self._follow(working, float(lambdas[-1]))
+            values, optimal[:] = self._certified(found, lambdas, is_known)
             return lambdas, values
 
         if whole is not None and lambdas[-1] >= whole.lambdas[-1]:  # screened already
             working, values = whole.working, solve_on(whole.working)[1]
         else:
-            start = self.screen.working_set() if whole is None else whole.working
+            start = self.screen.working_set(self._likely) if whole is None else whole.working
             working, _, values = self.screen.widen(start, solve_on)
         return Solutions(lambdas, working.columns, values, optimal)
+
+
+class LassoStack(Lasso):
+    """For a problem made of a `Stack`. Its solutions have one more axis in front."""
+
+    def solve(self, lambdas: Floats) -> Solutions:
+        columns, lowest = np.arange(self.problem.width), float(lambdas[-1])
+        found = (self._follow(WorkingSet(columns, gram), lowest) for gram in self.problem.gram)
+        values, optimal = zip(*(self._certified(own, lambdas) for own in found), strict=True)
+        return Solutions(lambdas, columns, np.array(values), np.array(optimal))

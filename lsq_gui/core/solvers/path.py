@@ -58,6 +58,10 @@ class Path(ABC):
         """Enough solutions to draw the whole path."""
         return self.solve(grid)
 
+    def guided_by(self, other: "Path") -> "Path":
+        """The same solutions, perhaps found sooner from a path of the same kind on similar rows."""
+        return self
+
     def breakpoints(self) -> Floats | None:
         """Where terms enter and leave, for a path that is straight in between."""
         return None

@@ -31,12 +31,13 @@ class Scaling:
 
     @lazy
     def penalised(self) -> Ints:
-        return np.delete(np.arange(self.design.width), self.kept)
+        columns = np.arange(self.design.width)
+        return np.delete(columns, self.kept) if len(self.kept) else columns
 
     def spreads(self, variances: Floats) -> Floats:
         pooled = variances.copy() if self.shared else variances
         for span in self.shared:
-            pooled[span] = variances[span].mean()
+            pooled[..., span] = variances[..., span].mean(-1, keepdims=True)
         return np.sqrt(pooled)
 
 
@@ -66,9 +67,12 @@ class Problem:
         # Multiplying by these takes the columns of [Φ y] to those of [Z t].
         self.factors: Floats = self.varies.astype(np.float64)
         if scaling.standardised:
-            self.factors[:-1] /= np.maximum(self.spreads[:-1], 1e-300)
-        self.target_scale = float(self.spreads[-1] or 1.0) if scaling.standardised else 1.0
+            self.factors[..., :-1] /= np.maximum(self.spreads[..., :-1], 1e-300)
         self._profile = _Profile(self) if len(scaling.kept) else None
+
+    @property
+    def target_scale(self) -> float:
+        return float(self.spreads[-1] or 1.0) if self.scaling.standardised else 1.0
 
     @lazy
     def sizes(self) -> Floats:
@@ -157,9 +161,9 @@ class Problem:
             return root.T @ root
         summary, gram = self.summary, self.summary.gram
         if not self.scaling.centred:
-            gram = gram + summary.weight * np.outer(summary.mean, summary.mean)
-        gram = gram * (self.factors / summary.weight)
-        gram *= self.factors[:, None]
+            gram = gram + summary.weight * summary.mean[..., None] * summary.mean[..., None, :]
+        gram = gram * (self.factors / summary.weight)[..., None, :]
+        gram *= self.factors[..., None]
         return gram
 
     @lazy
@@ -177,16 +181,15 @@ class Problem:
     def coefficients(self, chosen: Ints, values: Floats) -> Coefficients:
         """From coefficients on some columns of Z to whole fits in the design's units."""
         columns = self.columns[chosen]
-        values = values * self.factors.take(columns)
+        values = values * self.factors.take(columns, -1)[..., None, :]
         if self._profile:
             slopes = self._profile.slopes
             columns = np.append(columns, self.scaling.kept)
             order = np.argsort(columns)
             values = np.hstack([values, slopes[:, -1] - values @ slopes[:, chosen].T])
             columns, values = columns[order], values[:, order]
-        return Coefficients(
-            columns, values, self.origin[-1] - values.dot(self.origin.take(columns))
-        )
+        at_origin = np.matvec(values, self.origin.take(columns, -1))
+        return Coefficients(columns, values, self.origin[..., -1:] - at_origin)
 
     def project(self, block: Floats, constants: Floats | None = None) -> tuple[Floats, Floats]:
         """Rows of [Φ y], given as columns, in terms of [Z t]; and what is not penalised.

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, lazy
+from lsq_gui.core.arrays import Floats, Ints, lazy, squared_norms
 from lsq_gui.core.solvers.problem import Problem
+from lsq_gui.core.summaries.wide_root import extremes_of
 from lsq_gui.messages import InputError
 
 _MAX_WORKING_COLUMNS = 8000
 _MAX_PRUNINGS = 20
 _SLACK = 1e-8  # of |gⱼ|/α, within the optimality check's tolerance
 _FLOOR = 10**-7.5  # of the largest α; below it, |gⱼ|/α would be mostly rounding
+_MAX_UNSURE = 0.05  # of the columns; with more, another rough look is quicker than an exact one
 _CLOSE = 0.88  # columns this near to entering belong in the set too, which saves rounds
 
 
@@ -27,8 +29,9 @@ class WorkingSet:
 class Screening:
     """Chooses the columns to solve on. For a problem that is not wide, that is all of them."""
 
-    def __init__(self, problem: Problem, alpha_per_lambda: float) -> None:
-        self._problem, self._alpha = problem, alpha_per_lambda
+    def __init__(self, problem: Problem, alphas: Floats) -> None:
+        """`alphas` has two rows: each column's α at λ = 1 for a positive and a negative sign."""
+        self._problem, self._alphas = problem, alphas
         self._intake = min(3 * problem.summary.count // 2, 1500)  # columns that join in one round
 
     def working_set(self, columns: Ints | None = None) -> WorkingSet:
@@ -36,7 +39,8 @@ class Screening:
         if not problem.is_wide:
             return WorkingSet(np.arange(problem.width), problem.gram)
         if columns is None:
-            columns = np.sort(_largest(np.abs(problem.correlations), self._intake))
+            most = self._intake if self._alphas[0].any() else problem.width
+            columns = np.sort(_largest(np.abs(problem.correlations), most))
         if len(columns) > _MAX_WORKING_COLUMNS:
             raise InputError(
                 f"More than {_MAX_WORKING_COLUMNS:,} terms compete to enter this model. "
@@ -59,15 +63,11 @@ class Screening:
         prunings = 0
         while True:
             lambdas, values = solve(working)
-            if not self._problem.is_wide:
+            if len(working.columns) == self._problem.width:
                 return working, lambdas, values
-            # A few λ values usually show what is missing; all are checked before it is over.
-            for stride in dict.fromkeys([max(1, len(lambdas) // 8), 1]):
-                pull = self._pull(working.columns, lambdas[::-stride], values[::-stride])
-                inside, pull[working.columns] = pull[working.columns], -np.inf
-                if pull.max() > 1 + _SLACK:
-                    break
-            else:
+            pull = self._pull(working.columns, lambdas, values)
+            inside, pull[working.columns] = pull[working.columns], -np.inf
+            if not pull.max() > 1 + _SLACK:
                 return working, lambdas, values
             wanted = min(int((pull > _CLOSE).sum()), self._intake)
             staying = working.columns
@@ -77,23 +77,57 @@ class Screening:
             working = self.working_set(np.union1d(staying, _largest(pull, wanted)))
 
     @lazy
-    def _least_alpha(self) -> float:
-        return _FLOOR * float(np.abs(self._problem.correlations).max())
+    def _least_lambda(self) -> float:
+        return _FLOOR * float(np.abs(self._problem.correlations).max() / self._alphas[0].max())
+
+    @lazy
+    def _per_alpha(self) -> Floats:
+        """What turns a product with a column of the unscaled root into gⱼ/α, for each sign."""
+        return np.asarray(self._problem.root_factors[:-1] / self._alphas.clip(1e-100))
+
+    @lazy
+    def _lengths(self) -> Floats:
+        """The most that a dual of length 1 can pull on each column."""
+        problem = self._problem
+        squares = problem.variances[problem.columns] * problem.summary.weight
+        return np.asarray(np.sqrt(squares) * self._per_alpha.max(axis=0))
 
     def _pull(self, columns: Ints, lambdas: Floats, values: Floats) -> Floats:
-        """Each column's largest |gⱼ|/α over the given fits, which use `columns`."""
-        used = values.any(axis=0)
-        scaled = self._scaled(np.append(columns[used], -1))
-        alphas = np.maximum(lambdas * self._alpha, self._least_alpha)
-        duals = (scaled[-1] - values[:, used] @ scaled[:-1]) / np.where(alphas, alphas, 1)[:, None]
-        factors = self._problem.root_factors[:-1]
-        largest, error = self._problem.wide_root.largest_products(duals)
-        pull, doubt = largest[:-1] * factors, error[:-1] * factors
-        # Whatever single precision leaves in doubt is looked at again.
-        doubt[columns] = -np.inf  # the solver has seen to those
-        unsure = np.flatnonzero(~(np.abs(pull - 1) > doubt + _SLACK))
-        pull[unsure] = np.abs(duals @ self._scaled(unsure).T).max(axis=0)
-        return pull
+        """Each column's largest |gⱼ|/α over the given fits, which use `columns`.
+
+        It is exact as far as needed to tell whether any other column's exceeds 1.
+        """
+        used, root, per_alpha = values.any(axis=0), self._problem.wide_root, self._per_alpha
+        scaled, lambdas = (
+            self._scaled(np.append(columns[used], -1)),
+            lambdas.clip(self._least_lambda),
+        )
+        duals = (scaled[-1] - values[:, used] @ scaled[:-1]) / np.where(lambdas, lambdas, 1)[
+            :, None
+        ]
+        # The duals lie near the straight lines between a few of them, on which the pull is convex.
+        for count in dict.fromkeys(min(few, len(duals)) for few in (12, 48, len(duals))):
+            corners = np.linspace(0, len(duals) - 1, count).round().astype(np.intp)
+            extremes, error = root.extreme_products(duals[corners])
+            pull, doubt = (extremes[:, :-1] * per_alpha).max(axis=0), error[:-1] * per_alpha.max(0)
+            doubt[columns] = np.nan  # the solver has seen to those
+            if (pull - doubt > 1 + _SLACK).any():
+                return np.asarray(pull)
+            doubt += _distance_from_chords(duals, corners) * self._lengths
+            if len(unsure := np.flatnonzero(pull + doubt > 1)) < _MAX_UNSURE * len(pull):
+                break
+        products = duals @ root.columns(unsure).T
+        pull[unsure] = (extremes_of(products) * per_alpha[:, unsure]).max(axis=0)
+        return np.asarray(pull)
+
+
+def _distance_from_chords(points: Floats, corners: Ints) -> float:
+    """How far the points are at most from the straight pieces between those at the `corners`."""
+    after = np.searchsorted(corners, np.arange(len(points)))
+    starts = points[corners[after - 1]]
+    offsets, chords = points - starts, points[corners[after]] - starts
+    shares = np.vecdot(offsets, chords) / squared_norms(chords).clip(1e-300)
+    return float(np.sqrt(squared_norms(offsets - shares.clip(0, 1)[:, None] * chords).max()))
 
 
 def _largest(values: Floats, count: int) -> Ints:

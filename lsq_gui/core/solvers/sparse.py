@@ -38,7 +38,7 @@ class SparsePath(Path):
     def __init__(self, problem: Problem, l1_ratio: float = 1.0) -> None:
         super().__init__(problem)
         self.l1_ratio = l1_ratio
-        self.shares = l1_ratio, (1 - l1_ratio) / problem.target_scale
+        self.shares = l1_ratio, (1 - l1_ratio) / problem.target_scale if l1_ratio < 1 else 0.0
 
     @lazy
     def lambda_max(self) -> float:
@@ -67,13 +67,15 @@ class SparsePath(Path):
             lengths = np.sqrt(gram.diagonal())
             added = (lengths[-1] + np.abs(values) @ lengths[:-1]) * lengths[:-1].max()
             is_rounding = breaches <= allowed + 50 * paths.ROUNDING * added
-            optimal |= is_rounding & (lambdas < self.lambda_max * GRID_FLOOR)
+            largest = np.abs(gram[-1, :-1]).max() / alpha_share
+            optimal |= is_rounding & (lambdas < largest * GRID_FLOOR)
         return optimal
 
     @lazy
     def costs(self) -> Floats:
         """For each column of Z at λ = 1: α for a positive and for a negative coefficient, and μ."""
-        return np.outer([self.shares[0] / 2] * 2 + [self.shares[1]], np.ones(self.problem.width))
+        alpha, ridge = self.shares[0] / 2, self.shares[1]
+        return np.array([[alpha], [alpha], [ridge]]).repeat(self.problem.width, axis=1)
 
     def descend(self, working: WorkingSet, lambdas: Floats, start: Floats | None = None) -> Floats:
         values, costs = np.zeros((len(lambdas), len(working.columns))), self.costs
@@ -84,7 +86,7 @@ class SparsePath(Path):
 
     @lazy
     def screen(self) -> Screening:
-        return Screening(self.problem, self.l1_ratio / 2)
+        return Screening(self.problem, self.costs[:2])
 
     def df(self, solutions: Solutions) -> Floats:
         """tr(G(G + μI)⁻¹) over the active terms, which for the lasso is their number."""

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.core.arrays import EPSILON, Floats, squared_norms
+from lsq_gui.core.design import DesignRows
 from lsq_gui.core.solvers.problem import NEGLIGIBLE, Problem
+from lsq_gui.core.summaries.summary import FewRows
 
-_WORTH_A_TEST = 60  # columns
+_OFFSET_ROUNDING = 1e-14  # of a column's size
 _SAFE_CONDITION = 1e5  # of cross-products; leaves eleven digits in the coefficients
 
 
@@ -48,26 +50,39 @@ def decompose(problem: Problem) -> Spectrum:
     return _from_cross_products(problem, most_rank) or _from_root(problem, most_rank)
 
 
-def is_plainly_full_rank(problem: Problem) -> bool:
+def is_plainly_full_rank(problem: Problem, source: DesignRows) -> bool:
     """Whether the rank is `most_rank`: a sufficient test, several times as quick as `decompose`."""
-    rank = problem.most_rank
-    if rank < _WORTH_A_TEST or problem.scaling.design.rounding is not None:
+    rank, design = problem.most_rank, problem.scaling.design
+    if rank == problem.width:
+        is_mild = _is_well_conditioned(problem.gram[:-1, :-1].copy())
+        return is_mild or (design.rounding is None and _some_rows_span_all(problem, source))
+    if rank <= 0 or not problem.is_wide or design.rounding is not None:
         return False
-    if problem.width == rank:
-        gram = problem.gram[:-1, :-1].copy()
-    elif problem.is_wide:  # some columns span all that the rows allow, if any do
-        some = np.linspace(0, problem.width - 1, min(3 * rank, problem.width)).astype(np.intp)
-        rows = problem.wide_root.columns(some)[:, :rank] * problem.root_factors[some, None]
-        gram = rows.T @ rows
-    else:
-        return False
-    # No eigenvalue exceeds the largest row sum, so this leaves the least one well above rounding.
+    # Some columns span all that the rows allow, if any do.
+    some = np.linspace(0, problem.width - 1, min(3 * rank, problem.width)).astype(np.intp)
+    rows = problem.wide_root.columns(some)[:, :rank] * problem.root_factors[some, None]
+    return _is_well_conditioned(rows.T @ rows)
+
+
+def _is_well_conditioned(gram: Floats) -> bool:
+    """It overwrites `gram`. No eigenvalue exceeds the largest row sum."""
     gram.flat[:: len(gram) + 1] -= np.abs(gram).sum(axis=1).max() / _SAFE_CONDITION
     try:
         np.linalg.cholesky(gram)
     except np.linalg.LinAlgError:
         return False
     return True
+
+
+def _some_rows_span_all(problem: Problem, source: DesignRows) -> bool:
+    """More rows only lengthen each direction, so what a few show to be real is real."""
+    if (step := source.count // (3 * problem.width)) < 3:
+        return False
+    some = FewRows(source, np.arange(0, source.count, step)).root[:, :-1]
+    spreads, sizes = problem.spreads[:-1], problem.sizes[:-1]
+    shortest = np.linalg.svd(some / spreads, compute_uv=False)[-1]
+    floor = max(NEGLIGIBLE * math.sqrt(problem.width), _OFFSET_ROUNDING * (sizes / spreads).max())
+    return bool(shortest > 2 * floor * math.sqrt(problem.summary.weight))
 
 
 def decompose_roughly(problem: Problem) -> Spectrum:
@@ -105,7 +120,9 @@ def _from_root(problem: Problem, most_rank: int) -> Spectrum:
     left, lengths, right = np.linalg.svd(root[:, :-1] / scales, full_matrices=False)
     # A column far from zero carries rounding in proportion to its size, not to its spread.
     rounding = (problem.factors * problem.sizes)[columns] / scales
-    floor = np.maximum(NEGLIGIBLE * lengths[0], 1e-14 * np.sqrt(squared_norms(right * rounding)))
+    floor = np.maximum(
+        NEGLIGIBLE * lengths[0], _OFFSET_ROUNDING * np.sqrt(squared_norms(right * rounding))
+    )
     if (stored := problem.scaling.design.rounding) is not None:
         errors = right @ (stored[:, columns] * problem.factors[columns] / scales).T
         floor = np.maximum(floor, np.sqrt(squared_norms(errors)))

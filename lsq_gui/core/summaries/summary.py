@@ -6,7 +6,6 @@ and is computed by QR only when a user of the summary finds the cross-products t
 Summaries are only ever added up: "total minus fold" would lose everything to one huge cell.
 """
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -21,7 +20,7 @@ from lsq_gui.parallel import WORKERS, each
 from lsq_gui.progress import checkpoint
 
 _MAX_CANCELLATION = 1e6  # leaves ten digits of an error taken from cross-products
-_NARROW = 128  # columns; with more, BLAS is as fast as our own cross-products
+NARROW = 128  # columns; with more, BLAS is as fast as our own cross-products
 _BLOCK_CELLS = 1_300_000
 _MAX_BLOCK_CELLS = 30_000_000
 
@@ -45,7 +44,7 @@ class Summary(ABC):
     @lazy
     def squares(self) -> Floats:
         """Each column's weighted sum of squares about its mean: the diagonal of `gram`."""
-        return self.gram.diagonal()
+        return self.gram.diagonal(0, -2, -1)
 
     @lazy
     def wide_root(self) -> WideRoot:
@@ -60,18 +59,19 @@ class Summary(ABC):
     def squared_error(self, fits: Coefficients) -> Floats:
         """Σ vᵢ (yᵢ − ŷᵢ)² for each fit."""
         columns, values = fits.columns, fits.values
-        bias = self.mean[-1] - fits.intercepts - values.dot(self.mean.take(columns))
+        at_mean = np.matvec(values, self.mean.take(columns, -1))
+        bias = self.mean[..., -1:] - fits.intercepts - at_mean
         error: Floats = self._spread(columns, values) + self.weight * bias * bias
         return error
 
     def _spread(self, columns: Ints, values: Floats) -> Floats:
-        gram = self.gram
-        inner = gram[:-1] if len(columns) == len(gram) - 1 else gram[columns][:, columns]
-        pulls = along_path(values, inner)[:, : len(columns)]
-        pulls -= 2 * gram[-1].take(columns)
-        spread: Floats = np.vecdot(pulls, values) + gram[-1, -1]
-        sizes = np.sqrt(gram.diagonal())
-        cancelled = np.abs(values).dot(sizes.take(columns)) + sizes[-1]
+        gram, sizes = self.gram, np.sqrt(self.squares)
+        if len(columns) < sizes.shape[-1] - 1:
+            gram, sizes = gram[np.ix_(*[np.append(columns, -1)] * 2)], sizes[np.append(columns, -1)]
+        pulls = along_path(values, gram[..., :-1, :])[..., :-1]
+        pulls -= 2 * gram[..., -1:, :-1]
+        spread: Floats = np.vecdot(pulls, values) + gram[..., -1, -1:]
+        cancelled = np.matvec(np.abs(values), sizes[..., :-1]) + sizes[..., -1:]
         if not np.count_nonzero(cancelled * cancelled > _MAX_CANCELLATION * spread):
             return spread
         return self._exact_spread(columns, values)
@@ -94,10 +94,13 @@ def centre(block: Floats, weights: Floats | None) -> tuple[float, Floats]:
     return total, mean
 
 
-def _offsets(weights: Floats, means: Floats) -> tuple[Floats, Floats]:
-    """The mean of several groups, and a root of the scatter between their means."""
-    mean: Floats = weights.dot(means) / math.fsum(weights.tolist())
-    return mean, (means - mean) * np.sqrt(weights)[:, None]
+def pooled(weights: Floats, means: Floats) -> tuple[Floats, Floats]:
+    """The mean of several groups, and a root of the scatter between their means.
+
+    With several rows of `weights`, there is a result for each.
+    """
+    mean: Floats = weights.dot(means) / weights.sum(-1, keepdims=True)
+    return mean, (means - mean[..., None, :]) * np.sqrt(weights)[..., None]
 
 
 class RowSummary(Summary):
@@ -110,9 +113,10 @@ class RowSummary(Summary):
 class FewRows(RowSummary):
     """The summary of no more rows than columns, whose smallest root is the centred rows."""
 
-    def __init__(self, source: DesignRows, rows: Ints) -> None:
+    def __init__(self, source: DesignRows, rows: Ints, block: Floats | None = None) -> None:
+        """`block` is that of these rows if it is at hand, and is overwritten."""
         self.source, self.rows = source, lambda: rows
-        self._block = source.block(rows)
+        self._block = source.block(rows) if block is None else block
         self.count = len(rows)
         weights = None if source.weights is None else source.weights[rows]
         self.weight, self.mean = centre(self._block, weights)
@@ -152,7 +156,7 @@ class _Tally:
         self.means.append(mean)
 
     def multiply(self, block: Floats, part: slice) -> None:
-        if len(block) <= _NARROW and (kernel := compilation.if_ready(products.cross_products)):
+        if len(block) <= NARROW and (kernel := compilation.if_ready(products.cross_products)):
             self.gram = np.zeros((len(block), len(block))) if self.gram is None else self.gram
             kernel(block, part.start, part.stop, self.gram)
         else:
@@ -188,7 +192,7 @@ class ManyRows(RowSummary):
         gram, *others = [tally.gram for tally in tallies if tally.gram is not None]
         mean = means[0]
         if len(means) > 1:
-            mean, between = _offsets(np.array(weights), np.array(means))
+            mean, between = pooled(np.array(weights), np.array(means))
             gram = sum(others, gram + between.T @ between)
         return ManyRows(source, rows, sum(t.count for t in tallies), sum(weights), mean, gram)
 
@@ -207,7 +211,7 @@ class Merged(Summary):
         self._parts = parts
         weights = np.array([part.weight for part in parts])
         self.count, self.weight = sum(part.count for part in parts), sum(p.weight for p in parts)
-        self.mean, self._between = _offsets(weights, np.array([part.mean for part in parts]))
+        self.mean, self._between = pooled(weights, np.array([part.mean for part in parts]))
 
     @lazy
     def gram(self) -> Floats:
@@ -254,12 +258,17 @@ def summarise_groups(source: DesignRows, rows: Ints, labels: Ints, groups: int) 
     return [summary(group) for group in range(groups)]
 
 
+def by_label(rows: Ints, labels: Ints, count: int) -> tuple[Ints, list[slice]]:
+    """The rows in the order of their labels, and the stretch that each label then has."""
+    ends = np.bincount(labels, minlength=count).cumsum().tolist()
+    stretches = [slice(start, stop) for start, stop in pairwise([0, *ends])]
+    return rows[np.argsort(labels, kind="stable")], stretches
+
+
 def _tally_block(source: DesignRows, rows: Ints, labels: Ints, tallies: list[_Tally]) -> None:
-    rows = rows[np.argsort(labels, kind="stable")]
+    rows, parts = by_label(rows, labels, len(tallies))
     block = source.block(rows)
     weights = None if source.weights is None else source.weights[rows]
-    ends = np.bincount(labels, minlength=len(tallies)).cumsum().tolist()
-    parts = [slice(start, stop) for start, stop in pairwise([0, *ends])]
     filled = [pair for pair in zip(tallies, parts, strict=True) if pair[1].stop > pair[1].start]
     # Threads would only queue for the GIL between the short steps of centring.
     with np.errstate():  # which also restores the buffer size

@@ -8,6 +8,11 @@ from lsq_gui.core.arrays import Floats, Ints, lazy, squared_norms
 _SINGLE_EPSILON = float(np.finfo(np.float32).eps)
 
 
+def extremes_of(products: npt.NDArray[np.floating]) -> Floats:
+    """Two rows: how far each column reaches above zero, and how far below."""
+    return np.array([products.max(axis=0), -products.min(axis=0)], np.float64).clip(0)
+
+
 class WideRoot:
     def __init__(self, root: Floats) -> None:
         self._root = root
@@ -25,11 +30,10 @@ class WideRoot:
         np.multiply(self._root.T, scales[:, None], out=units, casting="same_kind")
         return units, lengths
 
-    def largest_products(self, vectors: Floats) -> tuple[Floats, Floats]:
-        """Roughly, each column's largest |product| with any of `vectors`; and the error at most."""
+    def extreme_products(self, vectors: Floats) -> tuple[Floats, Floats]:
+        """Roughly, the extremes of each column's products with `vectors`; and the error at most."""
         units, lengths = self._rough
         longest = float(np.sqrt(squared_norms(vectors).max())) or 1.0
         products = (vectors / longest).astype(np.float32) @ units.T
         most = longest * lengths
-        largest = np.abs(products, out=products).max(axis=0) * most
-        return largest, _SINGLE_EPSILON * (units.shape[1] + 2) * most
+        return extremes_of(products) * most, _SINGLE_EPSILON * (units.shape[1] + 2) * most

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints, lazy, squared_norms
-from lsq_gui.core.summaries.summary import FewRows, Merged, RowSummary, Summary, centre
+from lsq_gui.core.summaries.summary import FewRows, Merged, RowSummary, Summary, by_label, centre
 from lsq_gui.core.summaries.wide_root import WideRoot
+from lsq_gui.parallel import each
 
 
 class WideMerged(Merged):
@@ -39,12 +40,22 @@ class _SomeRows(RowSummary):
         return self._exact_spread(columns, values)
 
 
-class Part(_SomeRows):
-    def __init__(self, total: FewRows, rows: Ints) -> None:
-        self._choose(total, rows)
-        own = FewRows(total.source, rows)
+class _Part(_SomeRows):
+    def __init__(self, total: FewRows, own: FewRows) -> None:
+        self._choose(total, own.rows())
         self.count, self.weight, self.mean = own.count, own.weight, own.mean
         self.__dict__.update(squares=own.squares, with_target=own.with_target)
+
+
+def parts_of(total: FewRows, rows: Ints, labels: Ints, count: int) -> list[RowSummary]:
+    """A summary for each label, from one pass over the table."""
+    rows, stretches = by_label(rows, labels, count)
+    block = total.source.block(rows)
+
+    def part(own: slice) -> RowSummary:
+        return _Part(total, FewRows(total.source, rows[own], block[:, own].copy()))
+
+    return [*each(part, stretches, block.size / count)]
 
 
 class RowsLeft(_SomeRows, WideMerged):
@@ -70,9 +81,9 @@ class _RootOfRows(WideRoot):
         centre(block, None if self._total.source.weights is None else self._weights)
         return block
 
-    def largest_products(self, vectors: Floats) -> tuple[Floats, Floats]:
+    def extreme_products(self, vectors: Floats) -> tuple[Floats, Floats]:
         """As for any root. The total's columns serve: a centred vector misses their offset."""
         constant = np.sqrt(self._weights / self._weights.sum())
         padded = np.zeros((len(vectors), self._total.count))
         padded[:, self._rows] = vectors - np.outer(vectors @ constant, constant)
-        return self._total.wide_root.largest_products(padded)
+        return self._total.wide_root.extreme_products(padded)

@@ -9,8 +9,15 @@ import numpy as np
 from lsq_gui.core.arrays import Floats, Ints, lazy
 from lsq_gui.core.design import DesignRows
 from lsq_gui.core.kernels import compilation, products
-from lsq_gui.core.summaries.summary import FewRows, Merged, RowSummary, Summary, summarise_groups
-from lsq_gui.core.summaries.wide_summary import Part, RowsLeft, WideMerged
+from lsq_gui.core.summaries.summary import (
+    NARROW,
+    FewRows,
+    Merged,
+    RowSummary,
+    Summary,
+    summarise_groups,
+)
+from lsq_gui.core.summaries.wide_summary import RowsLeft, WideMerged, parts_of
 
 BUNDLES = 16  # summaries kept at once on each level, however many folds there are
 _LONG = 1_000_000  # rows
@@ -102,8 +109,14 @@ class FoldSummaries:
         bundles = labels if count <= BUNDLES else (labels % BUNDLES).astype(np.uint8)
         count = min(count, BUNDLES)
         if self._wide:
-            return bundles, [Part(self._wide, rows[bundles == k]) for k in range(count)]
+            return bundles, parts_of(self._wide, rows, bundles, count)
         return bundles, summarise_groups(self.source, rows, bundles, count)
+
+    @property
+    def stackable(self) -> list[RowSummary]:
+        """Each fold's summary, if they are so few and so small that a `Stack` is quicker."""
+        is_small = self.count <= BUNDLES and self.source.width < NARROW and not self._wide
+        return self._top[1] if is_small else []
 
     def splits(self) -> Iterator[Split]:
         """The training and held-out summaries of each fold, from fold 0, bundle by bundle."""

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
@@ -12,9 +12,10 @@ import numpy as np
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.design import Coefficients, DesignRows
 from lsq_gui.core.solvers.path import Path
+from lsq_gui.core.summaries.stack import stacked_splits
 from lsq_gui.core.summaries.summary import RowSummary, Summary, summarise
 from lsq_gui.core.validation.folds import BUNDLES, Folds, FoldSummaries, Split, in_bundle_order
-from lsq_gui.parallel import each
+from lsq_gui.parallel import each, stretches
 from lsq_gui.progress import checkpoint
 
 PathFor = Callable[[Summary], Path]
@@ -177,6 +178,35 @@ class KFold(Validator):
 
         splits = islice(self._summaries.splits(), self._skipped, None)
         return (partial(build, split) for split in splits)
+
+
+class StackedKFold(KFold):
+    """Gives each worker its folds as one `Stack`: small folds are mostly Python's overhead."""
+
+    def __init__(
+        self, summaries: FoldSummaries, path_for: PathFor, stack_path_for: PathFor, effort: float
+    ) -> None:
+        super().__init__(summaries, path_for, effort=effort)
+        self._stack_path_for = stack_path_for
+
+    def curve(self, lambdas: Floats) -> ValidationCurve:
+        if len(lambdas) == 1 or not (parts := self._summaries.stackable):
+            return super().curve(lambdas)
+
+        def scores(folds: slice) -> list[Scores]:
+            training, held_out = stacked_splits(parts, folds)
+            path = self._stack_path_for(training)
+            solutions = path.solve(lambdas)
+            errors = held_out.squared_error(path.coefficients(solutions))
+            converged, each_fold = (
+                bool(solutions.converged.all()),
+                zip(parts[folds], errors, strict=True),
+            )
+            return [Scores(1, part.weight, error, 0.0, converged) for part, error in each_fold]
+
+        cost = self.effort * self.source.solving_cost * self.count
+        stacks = stretches(self.count, cost)
+        return curve_of(lambdas, chain.from_iterable(each(scores, stacks, cost)), self.count)
 
 
 # Learns the placement from the given training rows alone, and replays it on all the rows.

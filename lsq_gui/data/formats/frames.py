@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.data.notes import ReadingNotes, column_names
-from lsq_gui.data.table import DURATION
+from lsq_gui.data.table import DURATION, Table
 from lsq_gui.messages import InputError, listed
 from lsq_gui.names import made_unique
 
@@ -16,9 +16,9 @@ SHORT_FLOATS: dict[object, float] = {pl.Float32: 2.0**-23, pl.Float16: 2.0**-10}
 COLUMN_TYPES = frozenset({pl.Float64, pl.Int64, pl.String, pl.Date, pl.Enum, *SHORT_FLOATS})
 
 
-def is_normal(frame: pl.DataFrame) -> bool:
+def is_normal(table: Table) -> bool:
     """Looks at the types, the names and the first few texts, never at all the rows."""
-    kinds = set(map(type, frame.dtypes))
+    frame, kinds = table.frame, set(table.types)
     is_final = COLUMN_TYPES.issuperset(kinds) and "" not in frame
     return is_final and not (pl.String in kinds and any(map(is_written_out, frame)))
 
