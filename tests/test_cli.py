@@ -95,9 +95,9 @@ def test_a_result_prints_to_a_stream_that_lacks_its_letters(model, name, is_cons
 def test_a_damaged_cache_of_the_solvers_is_made_again(tmp_path, pattern, content):
     """With a kernel that compiles in an instant, in place of the real ones."""
     (tmp_path / "trial.py").write_text(
-        "from lsq_gui.core.kernels import compilation, paths, products\n"
+        "from lsq_gui.core.kernels import compilation\n"
         "def twice(x):\n    return 2 * x\n"
-        "paths.SIGNATURES, products.SIGNATURES = {twice: 'f8(f8)'}, {}\n"
+        "compilation.SIGNATURES = {twice: 'f8(f8)'}\n"
         "kernel = compilation.kernel_for(twice, 100)\n"
         "print(kernel(2), len(kernel.stats.cache_hits))"
     )

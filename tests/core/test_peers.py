@@ -9,7 +9,7 @@ import pytest
 from sklearn import linear_model
 
 import lsq_gui
-from lsq_gui.core.kernels import compilation, paths
+from lsq_gui.core.kernels import compilation
 from tests.support import (
     MODELS,
     coefficients_of,
@@ -187,7 +187,9 @@ def test_adaptive_lasso_weighs_the_penalty_by_a_first_fit():
 def test_kernels_give_the_same_uncompiled(monkeypatch, model):
     data = table(*correlated(60, 8))
     compiled = fitted(data, model=model)
-    monkeypatch.setattr(compilation, "_compiled", {kernel: kernel for kernel in paths.SIGNATURES})
+    monkeypatch.setattr(
+        compilation, "_compiled", {kernel: kernel for kernel in compilation.SIGNATURES}
+    )
     plain = lsq_gui.fit(data, model=model).to_dict()
     assert coefficients_of(plain) == pytest.approx(coefficients_of(compiled), rel=1e-10)
     assert plain["cv"]["error"] == pytest.approx(compiled["cv"]["error"], rel=1e-10)

@@ -5,17 +5,34 @@ cached result most of a second, so the window and the command line run small pro
 uncompiled until the compiled code is there.
 """
 
+import inspect
 import threading
+import zlib
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from lsq_gui.core.kernels import paths, products
+from lsq_gui.core.kernels import active_set, cholesky, homotopy, products, vectors
 from lsq_gui.processes import run_elsewhere
 from lsq_gui.progress import checkpoint
 
 _SMALL = 24  # columns; a cross-validated lasso of this size takes about 0.2 s uncompiled
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+_MODULES = vectors, cholesky, active_set, homotopy, products
+_SOLVERS = homotopy.homotopy, active_set.active_set, active_set.active_sets
+SIGNATURES: dict[Callable[..., Any], str] = {
+    homotopy.homotopy: "(f8[:, ::1], f8, i8, f8[:, ::1], f8[:, ::1], u1[::1])",
+    homotopy.interpolate: "(f8[:, ::1], f8[::1], f8[:, ::1])",
+    active_set.breaches: "(f8[:, ::1], f8[:, ::1], f8[:, :], f8[:], f8, f8, f8[::1])",
+    active_set.active_set: "(f8[:, ::1], f8[:], f8[:, ::1], f8[:, ::1], u1[::1])",
+    active_set.active_sets: "(f8[:, ::1], f8[:, :, ::1], f8, f8[:, :, ::1], u1[::1])",
+    products.gather: "(Array(f8, 1, 'A', readonly=True), intp[::1], f8[::1])",
+    products.count_below: "(f8[::1], f8[::1], intp[::1])",
+    products.add_sparse: "(intp[:, ::1], f8[:, ::1], f8[::1], i8, f8[:, ::1])",
+    products.shuffle: "(i8, intp[::1])",
+    products.centre: "(f8[:, ::1], i8, i8, f8[::1])",
+    products.cross_products: "(f8[:, ::1], i8, i8, f8[:, ::1])",
+}
 
 _lock = threading.Lock()
 _compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
@@ -28,11 +45,7 @@ def kernel_for(kernel: Callable[..., Any], size: int) -> Callable[..., Any]:
     global _interpreted_calls_left
     if not _compiled:
         if size <= _SMALL and _interpreted_calls_left > 0:
-            _interpreted_calls_left -= kernel in (
-                paths.homotopy,
-                paths.active_set,
-                paths.active_sets,
-            )
+            _interpreted_calls_left -= kernel in _SOLVERS
             return kernel
         while _background is not None and _background.is_alive():
             checkpoint("Preparing the solver")
@@ -58,10 +71,11 @@ def load() -> None:
             return
         from numba.extending import register_jitable
 
-        for helper in (*paths.HELPERS, *products.HELPERS):
+        for helper in {
+            own for m in _MODULES for _, own in inspect.getmembers(m, inspect.isfunction)
+        }:
             register_jitable(**_OPTIONS)(helper)
-        signatures = paths.SIGNATURES | products.SIGNATURES
-        _compiled.update({kernel: compiled(kernel, own) for kernel, own in signatures.items()})
+        _compiled.update({kernel: compiled(kernel, own) for kernel, own in SIGNATURES.items()})
 
 
 @cache
@@ -69,6 +83,9 @@ def compiled(kernel: Callable[..., Any], signature: str) -> Any:
     """A kernel in machine code. One that a single model uses can be compiled when it is needed."""
     import numba
 
+    # Numba's cache notices a change only in a kernel's own file, or in its name.
+    sources = "".join(map(inspect.getsource, _MODULES))
+    kernel.__qualname__ = f"{kernel.__name__}_{zlib.crc32(sources.encode()):x}"
     try:
         dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(kernel)
         _compile(dispatcher, signature)

@@ -1,13 +1,10 @@
 """The pass over the rows, for narrow designs: quicker forms of `take`, `mean` and `B @ B.T`."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.kernels.vectors import four_from, tile
 
-_Four = tuple[float, float, float, float]
 _STRETCH = 1024  # cells of each row at a time, so that all the rows stay in the cache
 
 
@@ -34,29 +31,6 @@ def centre(block: Floats, start: int, stop: int, means: Floats) -> None:
             row[k] -= mean
 
 
-def _plus(sums: _Four, multiple: float, values: _Four) -> _Four:
-    a, b, c, d = values
-    return (
-        sums[0] + multiple * a,
-        sums[1] + multiple * b,
-        sums[2] + multiple * c,
-        sums[3] + multiple * d,
-    )
-
-
-def _four_rows(
-    block: Floats, first: int, start: int, stop: int
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """Four neighbouring rows of the block. The last row stands in for those beyond it."""
-    last = len(block) - 1
-    return (
-        block[first, start:stop],
-        block[min(first + 1, last), start:stop],
-        block[min(first + 2, last), start:stop],
-        block[min(first + 3, last), start:stop],
-    )
-
-
 def cross_products(block: Floats, start: int, stop: int, out: Floats) -> None:
     """Add B·Bᵀ to the symmetric `out`, for B = block[:, start:stop], in tiles of four by four.
 
@@ -66,18 +40,11 @@ def cross_products(block: Floats, start: int, stop: int, out: Floats) -> None:
     for low in range(start, stop, _STRETCH):
         high = min(low + _STRETCH, stop)
         for i in range(0, size, 4):
-            p, q, r, s = _four_rows(block, i, low, high)
             for j in range(0, i + 1, 4):
-                t, u, v, w = _four_rows(block, j, low, high)
-                a = b = c = d = (0.0, 0.0, 0.0, 0.0)
-                for k in range(high - low):
-                    others = t[k], u[k], v[k], w[k]
-                    a, b = _plus(a, p[k], others), _plus(b, q[k], others)
-                    c, d = _plus(c, r[k], others), _plus(d, s[k], others)
-                tile = a, b, c, d
+                found = tile(block, four_from(i, size), block, four_from(j, size), low, high)
                 for m in range(min(4, size - i)):
                     for n in range(min(4, size - j)):
-                        out[i + m, j + n] += tile[m][n]
+                        out[i + m, j + n] += found[m][n]
     for i in range(size):
         for j in range(i):
             out[j, i] = out[i, j]
@@ -106,14 +73,3 @@ def add_sparse(numbers: Ints, values: Floats, weights: Floats, skipped: int, out
             line, weighted = out[places[k]], own[k] * weights[row]
             for m in range(k + 1):
                 line[places[m]] += weighted * own[m]
-
-
-HELPERS = (_plus, _four_rows)
-SIGNATURES: dict[Callable[..., Any], str] = {
-    gather: "(Array(f8, 1, 'A', readonly=True), intp[::1], f8[::1])",
-    count_below: "(f8[::1], f8[::1], intp[::1])",
-    add_sparse: "(intp[:, ::1], f8[:, ::1], f8[::1], i8, f8[:, ::1])",
-    shuffle: "(i8, intp[::1])",
-    centre: "(f8[:, ::1], i8, i8, f8[::1])",
-    cross_products: "(f8[:, ::1], i8, i8, f8[:, ::1])",
-}

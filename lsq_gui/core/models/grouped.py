@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
+from lsq_gui.core.kernels.active_set import ROUNDING
 from lsq_gui.core.kernels.compilation import compiled
-from lsq_gui.core.kernels.paths import ROUNDING
 from lsq_gui.core.models.estimator import Estimator, ModelOption, Script
 from lsq_gui.core.solvers.path import Path, Solutions
 from lsq_gui.core.solvers.problem import Problem

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
 from lsq_gui.core.design import Design
-from lsq_gui.core.kernels.paths import ROUNDING, active_set
+from lsq_gui.core.kernels.active_set import ROUNDING, active_set
 from lsq_gui.core.models.estimator import Estimator, ModelOption, Script
 from lsq_gui.core.solvers.elastic_net import ElasticNet
 from lsq_gui.core.solvers.path import Solutions

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints
-from lsq_gui.core.kernels import paths
+from lsq_gui.core.kernels import active_set
 from lsq_gui.core.reweighting import newton
 from lsq_gui.core.reweighting.newton import Penalty
 from lsq_gui.core.reweighting.objective import Objective
@@ -67,7 +67,7 @@ class Follower:
         own, pull = (w, gradient) if is_whole else (w[:, working], gradient[:, working])
         if self._is_sparse:
             self._grams[:, -1, :-1], out = pull + (hessians @ own[..., None])[..., 0], own.copy()
-            run(paths.active_sets, out, self._grams, lam, self._costs, stop_flag())
+            run(active_set.active_sets, out, self._grams, lam, self._costs, stop_flag())
         else:
             out = own + newton.ridge_step(hessians, lam * self._costs[:, 2], own, pull)
         step, found = out - own, out if is_whole else np.zeros_like(w)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints
-from lsq_gui.core.kernels import paths
+from lsq_gui.core.kernels import active_set
 from lsq_gui.core.reweighting.objective import Objective
 from lsq_gui.core.solvers.sparse import TOLERANCE, run, stop_flag
 from lsq_gui.progress import checkpoint
@@ -59,7 +59,7 @@ class Penalty:
         gram, out = np.zeros((len(own) + 1, len(own) + 1)), own[None].copy()
         gram[:-1, :-1], gram[-1, :-1] = hessian, gradient[working] + hessian @ own
         costs = np.array([self.alphas[working]] * 2 + [ridges])
-        run(paths.active_set, gram, np.array([lam]), costs, out, stop_flag())
+        run(active_set.active_set, gram, np.array([lam]), costs, out, stop_flag())
         found[working] = out[0]
         return found
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
-from lsq_gui.core.kernels import paths
+from lsq_gui.core.kernels.homotopy import homotopy, interpolate
+from lsq_gui.core.kernels.vectors import aligned
 from lsq_gui.core.solvers.path import Path, Solutions
 from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.solvers.screening import WorkingSet
@@ -26,7 +27,7 @@ class _Breakpoints:
 
     def at(self, lambdas: Floats) -> Floats:
         values = np.empty((len(lambdas), self.rows.shape[1] - 1))
-        run(paths.interpolate, self.rows, lambdas / 2, values)
+        run(interpolate, self.rows, lambdas / 2, values)
         return values
 
 
@@ -44,11 +45,11 @@ class Lasso(SparsePath):
 
     def _follow(self, working: WorkingSet, lowest: float) -> _Breakpoints:
         # One spare place lets a term come in just before the one it replaces goes.
-        room = min(len(working.columns), self.problem.summary.count + 1)
-        # NumPy asks for huge pages, which the kernel's strides through these need.
         size = len(working.columns)
-        space = np.empty((size, room)), np.empty((room + room // 2 + 8, size + 1))
-        breakpoints, found = run(paths.homotopy, working.gram, lowest / 2, *space, stop_flag())
+        room = min(size, self.problem.summary.count + 1)
+        # NumPy asks for huge pages, which the kernel's strides through these need.
+        space = aligned(size, room), np.empty((room + room // 2 + 8, size + 1))
+        breakpoints, found = run(homotopy, working.gram, lowest / 2, room, *space, stop_flag())
         return _Breakpoints(working, breakpoints[:found])
 
     @property

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from lsq_gui.core.arrays import Bools, Floats, Ints, along_path, lazy
-from lsq_gui.core.kernels import paths
+from lsq_gui.core.kernels import active_set
 from lsq_gui.core.kernels.compilation import kernel_for
 from lsq_gui.core.solvers.path import GRID_SIZE, Path, Solutions
 from lsq_gui.core.solvers.problem import Problem
@@ -60,13 +60,22 @@ class SparsePath(Path):
         gram = working.gram
         products = along_path(values, gram[:-1])
         breaches, alpha_share = np.empty(len(lambdas)), self.l1_ratio / 2
-        run(paths.breaches, gram, products, values, lambdas, alpha_share, self.shares[1], breaches)
+        run(
+            active_set.breaches,
+            gram,
+            products,
+            values,
+            lambdas,
+            alpha_share,
+            self.shares[1],
+            breaches,
+        )
         allowed = TOLERANCE * alpha_share * lambdas
         optimal: Bools = breaches <= allowed
         if np.count_nonzero(optimal) < len(optimal):
             lengths = np.sqrt(gram.diagonal())
             added = (lengths[-1] + np.abs(values) @ lengths[:-1]) * lengths[:-1].max()
-            is_rounding = breaches <= allowed + 50 * paths.ROUNDING * added
+            is_rounding = breaches <= allowed + 50 * active_set.ROUNDING * added
             largest = np.abs(gram[-1, :-1]).max() / alpha_share
             optimal |= is_rounding & (lambdas < largest * GRID_FLOOR)
         return optimal
@@ -81,7 +90,7 @@ class SparsePath(Path):
         values, costs = np.zeros((len(lambdas), len(working.columns))), self.costs
         values[0] = 0 if start is None else start
         own = costs.take(working.columns, axis=1)
-        run(paths.active_set, working.gram, lambdas, own, values, stop_flag())
+        run(active_set.active_set, working.gram, lambdas, own, values, stop_flag())
         return values
 
     @lazy
@@ -120,5 +129,5 @@ class SparsePath(Path):
     def refit(self, gram: Floats, active: Ints, columns: Ints) -> Floats:
         """Least squares on the `active` rows of a working set's `gram`: these `columns` of Z."""
         inner = gram[np.ix_(active, active)]
-        inner[np.diag_indices_from(inner)] *= 1 + paths.ROUNDING  # near copies stay solvable
+        inner[np.diag_indices_from(inner)] *= 1 + active_set.ROUNDING  # near copies stay solvable
         return np.asarray(np.linalg.solve(inner, gram[-1, active]), np.float64)

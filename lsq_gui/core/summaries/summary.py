@@ -21,6 +21,7 @@ from lsq_gui.progress import checkpoint
 
 _MAX_CANCELLATION = 1e6  # leaves ten digits of an error taken from cross-products
 NARROW = 128  # columns; with more, BLAS is as fast as our own cross-products
+_CACHED_CELLS = 40_000
 _BLOCK_CELLS = 1_300_000
 _MAX_BLOCK_CELLS = 30_000_000
 
@@ -215,10 +216,13 @@ class Merged(Summary):
 
     @lazy
     def gram(self) -> Floats:
-        gram = np.asarray(self._between.T.dot(self._between), np.float64)
-        for part in self._parts:
-            if part.count > 1:
-                gram += part.gram
+        # With a copy, NumPy does not mirror a triangle, which takes longer than this product.
+        gram = np.asarray(self._between.T.dot(self._between.copy()), np.float64)
+        grams = [part.gram for part in self._parts if part.count > 1]
+        for rows in chunks(len(gram), _CACHED_CELLS // len(gram) + 1):
+            sums = gram[rows]
+            for own in grams:
+                sums += own[rows]
         return gram
 
     def _make_root(self) -> Floats:
