@@ -17,6 +17,7 @@ from sklearn.model_selection import KFold
 
 import lsq_gui
 from tests.benchmarks.workloads import (
+    SEED,
     WORKLOADS,
     arrays,
     correlated,
@@ -95,7 +96,7 @@ def lasso_rows():
         ratios.append(min(peers) / ours)
         times = map(duration, [ours, *peers])
         yield name, f"{rows:,} × {terms:,}", *times, f"{ratios[-1]:.1f}×", f"{needed}×"
-    yield "geometric mean", *[""] * 5, f"{geometric_mean(ratios):.1f}×", "10×"
+    yield "geometric mean", *[""] * 5, f"{geometric_mean(ratios):.1f}×", "12×"
 
 
 def ridge_rows():
@@ -120,7 +121,7 @@ def elastic_net_rows():
 
 def lasso():
     header = ["workload", "rows × terms", "lsq-gui", "glmnet", "LassoCV", "LassoLarsCV"]
-    print_table("Lasso with 10-fold CV", [*header, "faster by", "goal"], lasso_rows())
+    print_table(f"Lasso with 10-fold CV, seed {SEED}", [*header, "faster by", "goal"], lasso_rows())
 
 
 def ridge():

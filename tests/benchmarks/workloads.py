@@ -1,16 +1,18 @@
 """The benchmark's data, and how it is timed and printed."""
 
+import os
 import time
 
 import numpy as np
 import polars as pl
 
+SEED = int(os.environ.get("LSQ_BENCHMARK_SEED", time.time()))
 # name: (rows, terms, how many times faster than the fastest peer the lasso must be)
 WORKLOADS = {
     "small": (442, 10, 3),
     "basis": (2_000, 40, 8),
     "medium": (10_000, 100, 15),
-    "square": (5_000, 1_000, 2),
+    "square": (5_000, 1_000, 4),
     "wide": (200, 20_000, 3),
     "tall": (1_000_000, 50, 40),
 }
@@ -32,7 +34,7 @@ def with_target(columns, rng):
     return columns.T, signal + signal.std() / np.sqrt(3) * rng.standard_normal(len(signal))
 
 
-def arrays(name, seed=0):
+def arrays(name, seed=SEED):
     rows, terms, _ = WORKLOADS[name]
     if name != "basis":
         return correlated(rows, terms, seed)

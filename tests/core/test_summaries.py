@@ -6,7 +6,7 @@ import pytest
 
 import lsq_gui
 from lsq_gui.core.kernels import compilation, products
-from lsq_gui.core.validation.folds import permutation
+from lsq_gui.core.validation.folds import FoldSummaries, permutation
 from tests.support import coefficients_of, correlated, fitted, refitted_error, table
 
 
@@ -22,12 +22,13 @@ def test_compiled_cross_products_equal_numpys(rows, cells):
     assert (found == found.T).all()
 
 
-def test_long_tables_give_the_same_with_and_without_the_kernels(monkeypatch):
+@pytest.mark.parametrize("weights", [None, "v"])
+def test_long_tables_give_the_same_with_and_without_the_kernels(monkeypatch, weights):
     compilation.load()
     data = table(*correlated(9000, 6), v=np.linspace(1, 2, 9000))
-    compiled = fitted(data, model="ridge", weights="v")
+    compiled = fitted(data, model="ridge", weights=weights)
     monkeypatch.setattr(compilation, "_compiled", {})
-    plain = fitted(data, model="ridge", weights="v")
+    plain = fitted(data, model="ridge", weights=weights)
     assert compiled["cv"]["error"] == pytest.approx(plain["cv"]["error"], rel=1e-12)
 
 
@@ -74,3 +75,41 @@ def test_the_compiled_shuffle_is_numpys():
     compilation.load()
     expected = np.random.RandomState(7).permutation(1_000_001)
     np.testing.assert_array_equal(permutation(1_000_001, 7), expected)
+
+
+@pytest.mark.parametrize("shape", [(90, 6), (3000, 70)])
+@pytest.mark.parametrize("trouble", ["none", "huge cell", "constant in one fold", "exact"])
+@pytest.mark.parametrize(
+    "options", [{}, {"weights": "v"}, {"intercept": "none"}, {"standardize": False}], ids=str
+)
+def test_a_stack_of_folds_equals_the_folds_one_by_one(monkeypatch, shape, trouble, options):
+    x, y = correlated(*shape)
+    folds = np.arange(len(y)) % 7
+    if trouble == "huge cell":
+        x[5, 1] = 1e9
+    if trouble == "constant in one fold":
+        x[folds != 2, 0] = 3.0
+    y = x[:, :3].sum(axis=1) if trouble == "exact" else y
+    data = table(
+        x, y, v=np.linspace(0.5, 3, len(y)), fold=folds, kind=np.array([*"abc"] * 1000)[: len(y)]
+    )
+    features = [name for name in data if name not in ("y", "v", "fold")]
+    options = {
+        "model": "lasso",
+        "target": "y",
+        "features": features,
+        "fold_column": "fold",
+        **options,
+    }
+    stacked = lsq_gui.fit(data, **options).to_dict()["cv"]
+    monkeypatch.setattr(FoldSummaries, "stackable", [])
+    single = lsq_gui.fit(data, **options).to_dict()["cv"]
+    assert stacked["error"] == pytest.approx(single["error"], rel=1e-7)
+
+
+@pytest.mark.parametrize("width", [0.02, 0.05, 0.055, 0.06, 0.07, 0.1])
+def test_a_lasso_has_the_rank_that_least_squares_finds(width):
+    rng = np.random.default_rng(3)
+    bumps = np.exp(-0.5 * ((rng.uniform(size=(2000, 1)) - np.linspace(0, 1, 40)) / width) ** 2)
+    data = table(bumps, rng.standard_normal(2000))
+    assert fitted(data, model="lasso")["rank"] == fitted(data)["rank"]

@@ -110,7 +110,7 @@ class Dataset:
                 positions = positions.repeat(counts[positions].astype(np.intp))
                 inputs = Inputs(self.values, len(positions), positions)
             weights = None if raw_weights is None else raw_weights[positions] / self.weight_unit
-            own = target if inputs.rows is None else target[positions]
+            own = target[inputs.rows]
             return Rows(
                 inputs, own, weights, positions, sizes=None if sizes is None else sizes[positions]
             )

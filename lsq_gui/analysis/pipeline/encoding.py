@@ -100,4 +100,8 @@ def logged_among(columns: Columns, spec: Spec) -> list[str]:
 
 def inputs_at(values: Mapping[str, Floats], positions: Ints, total: int) -> Inputs:
     """Some rows of the table's columns, which are shared and not copied."""
-    return Inputs(values, len(positions), None if len(positions) == total else positions)
+    return (
+        Inputs(values, total)
+        if len(positions) == total
+        else Inputs(values, len(positions), positions)
+    )

@@ -207,9 +207,7 @@ class _Builder:
             return Factor(block, np.average(block.columns(self.inputs), 1, self.rows.weights))
         count = len(self.encoding.levels[feature])
         shares = np.bincount(self.inputs[feature].astype(np.intp), self.rows.weights, count)
-        each_level = replace(
-            self.inputs, values={feature: np.arange(float(count))}, count=count, rows=None
-        )
+        each_level = Inputs({feature: np.arange(float(count))}, count)
         return Factor(block, block.columns(each_level) @ (shares / shares.sum()))
 
     def _pairs(self) -> list[tuple[str, ...]]:

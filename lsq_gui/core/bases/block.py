@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -30,16 +30,22 @@ class Inputs:
 
     values: Mapping[str, Floats]
     count: int
-    rows: Ints | None = None
+    rows: Ints | slice = field(default_factory=lambda: slice(0, None))
     fills: Mapping[str, float] = field(default_factory=dict)  # stand-ins for missing numbers
 
     def at(self, rows: Ints) -> "Inputs":
-        chosen = rows if self.rows is None else self.rows[rows]
+        chosen = rows + self.rows.start if isinstance(self.rows, slice) else self.rows[rows]
+        if (
+            len(chosen)
+            and chosen[-1] - chosen[0] == len(chosen) - 1
+            and (np.diff(chosen) == 1).all()
+        ):
+            return replace(self, count=len(rows), rows=slice(chosen[0], chosen[-1] + 1))
         return Inputs(self.values, len(rows), chosen, self.fills)
 
     def write(self, feature: str, out: Floats) -> None:
-        if self.rows is None:
-            out[:] = self.values[feature]
+        if isinstance(self.rows, slice):
+            out[:] = self.values[feature][self.rows]
         else:
             gather(self.values[feature], self.rows, out)
         if feature in self.fills:

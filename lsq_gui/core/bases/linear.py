@@ -23,8 +23,8 @@ class Linear(Block):
         return list(self.features)
 
     def write(self, inputs: Inputs, out: Floats) -> None:
-        if inputs.rows is None and not inputs.fills and out.flags.c_contiguous:
-            np.concatenate([*map(inputs.values.__getitem__, self.features)], out=out.ravel())
+        if isinstance(rows := inputs.rows, slice) and not inputs.fills and out.flags.c_contiguous:
+            np.concatenate([inputs.values[name][rows] for name in self.features], out=out.ravel())
             return
         for feature, row in zip(self.features, out, strict=True):
             inputs.write(feature, row)

@@ -30,7 +30,7 @@ SIGNATURES: dict[Callable[..., Any], str] = {
     products.count_below: "(f8[::1], f8[::1], intp[::1])",
     products.add_sparse: "(intp[:, ::1], f8[:, ::1], f8[::1], i8, f8[:, ::1])",
     products.shuffle: "(i8, intp[::1])",
-    products.centre: "(f8[:, ::1], i8, i8, f8[::1])",
+    products.deal: "(f8[:, ::1], intp[::1], intp[::1], f8[:, ::1])",
     products.cross_products: "(f8[:, ::1], i8, i8, f8[:, ::1])",
 }
 

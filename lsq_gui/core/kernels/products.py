@@ -20,15 +20,20 @@ def shuffle(seed: int, out: Ints) -> None:
     np.random.shuffle(out)  # noqa: NPY002
 
 
-def centre(block: Floats, start: int, stop: int, means: Floats) -> None:
-    """Take each row's mean from block[:, start:stop] while that row is in the cache."""
+def deal(block: Floats, places: Ints, ends: Ints, means: Floats) -> None:
+    """Move each column to its place, and centre each of the stretches that stop at `ends`."""
+    dealt = np.empty(len(places))
     for j in range(len(block)):
-        row, total = block[j, start:stop], 0.0
-        for k in range(len(row)):
-            total += row[k]
-        means[j] = mean = total / len(row)
-        for k in range(len(row)):
-            row[k] -= mean
+        for k in range(len(places)):
+            dealt[np.uint64(places[k])] = block[j, k]
+        for part in range(len(ends)):
+            start, stop = np.uint64(ends[part - 1] if part else 0), np.uint64(ends[part])
+            total = 0.0
+            for k in range(start, stop):
+                total += dealt[k]
+            means[j, part] = mean = total / float(stop - start)
+            for k in range(start, stop):
+                block[j, k] = dealt[k] - mean
 
 
 def cross_products(block: Floats, start: int, stop: int, out: Floats) -> None:

@@ -10,6 +10,8 @@ FourRows = tuple[int, int, int, int]  # by number: Numba counts references to vi
 
 def aligned(rows: int, columns: int) -> Floats:
     """Room for at least so many columns, in rows that each begin a line of the cache."""
+    if columns < 64:  # too short to gain from it
+        return np.empty((rows, columns))
     columns += -columns % 8
     room = np.empty(rows * columns + 8)
     start = (8 - np.intp(room.ctypes.data) // 8 % 8) % 8

@@ -8,7 +8,7 @@ Summaries are only ever added up: "total minus fold" would lose everything to on
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from lsq_gui.core.arrays import Floats, Ints, along_path, chunks, lazy, squared_
 from lsq_gui.core.design import Coefficients, DesignRows
 from lsq_gui.core.kernels import compilation, products
 from lsq_gui.core.summaries.wide_root import WideRoot
-from lsq_gui.parallel import WORKERS, each
+from lsq_gui.parallel import WORKERS, each, stretches
 from lsq_gui.progress import checkpoint
 
 _MAX_CANCELLATION = 1e6  # leaves ten digits of an error taken from cross-products
@@ -146,17 +146,11 @@ class _Tally:
         self.means: list[Floats] = []
         self.gram: Floats | None = None
 
-    def centre(self, block: Floats, weights: Floats | None, part: slice) -> None:
-        if weights is None and (kernel := compilation.if_ready(products.centre)):
-            kernel(block, part.start, part.stop, mean := np.empty(len(block)))
-            total = float(part.stop - part.start)
-        else:
-            total, mean = centre(block[:, part], None if weights is None else weights[part])
+    def add(self, block: Floats, part: slice, weight: float, mean: Floats) -> None:
+        """Some columns of the block, which are centred and weighted already."""
         self.count += part.stop - part.start
-        self.weights.append(total)
+        self.weights.append(weight)
         self.means.append(mean)
-
-    def multiply(self, block: Floats, part: slice) -> None:
         if len(block) <= NARROW and (kernel := compilation.if_ready(products.cross_products)):
             self.gram = np.zeros((len(block), len(block))) if self.gram is None else self.gram
             kernel(block, part.start, part.stop, self.gram)
@@ -265,19 +259,33 @@ def summarise_groups(source: DesignRows, rows: Ints, labels: Ints, groups: int) 
 def by_label(rows: Ints, labels: Ints, count: int) -> tuple[Ints, list[slice]]:
     """The rows in the order of their labels, and the stretch that each label then has."""
     ends = np.bincount(labels, minlength=count).cumsum().tolist()
-    stretches = [slice(start, stop) for start, stop in pairwise([0, *ends])]
-    return rows[np.argsort(labels, kind="stable")], stretches
+    return rows[np.argsort(labels, kind="stable")], [*starmap(slice, pairwise([0, *ends]))]
+
+
+_Centred = tuple[Floats, list[slice], list[float], Floats]  # a block; its parts' weights and means
+
+
+def _centred(source: DesignRows, rows: Ints, labels: Ints, count: int) -> _Centred:
+    """The block of these rows in the order of their labels, each label's centred on its own."""
+    if source.weights is None and (deal := compilation.if_ready(products.deal)):
+        # Reading the rows as they lie and then moving them is quicker than gathering them.
+        order, parts = by_label(numbers := np.arange(len(rows)), labels, count)
+        block, means = source.block(rows), np.empty((source.width + 1, count))
+        places, ends = np.empty_like(order), np.array([part.stop for part in parts])
+        places[order] = numbers
+        shares = stretches(len(block), cost := block.size / 2)
+        list(each(lambda own: deal(block[own], places, ends, means[own]), shares, cost))
+        return block, parts, [float(part.stop - part.start) for part in parts], means.T
+    rows, parts = by_label(rows, labels, count)
+    block, weights = source.block(rows), None if source.weights is None else source.weights[rows]
+    with np.errstate(invalid="ignore"):  # a label may have no rows here
+        np.setbufsize(256)  # NumPy copies rows shorter than its buffer, at three times the cost
+        found = [centre(block[:, own], None if weights is None else weights[own]) for own in parts]
+    return block, parts, [weight for weight, _ in found], np.array([mean for _, mean in found])
 
 
 def _tally_block(source: DesignRows, rows: Ints, labels: Ints, tallies: list[_Tally]) -> None:
-    rows, parts = by_label(rows, labels, len(tallies))
-    block = source.block(rows)
-    weights = None if source.weights is None else source.weights[rows]
-    filled = [pair for pair in zip(tallies, parts, strict=True) if pair[1].stop > pair[1].start]
-    # Threads would only queue for the GIL between the short steps of centring.
-    with np.errstate():  # which also restores the buffer size
-        np.setbufsize(256)  # NumPy copies rows shorter than its buffer, at three times the cost
-        for tally, part in filled:
-            tally.centre(block, weights, part)
+    block, parts, weights, means = _centred(source, rows, labels, len(tallies))
+    filled = [k for k, part in enumerate(parts) if part.stop > part.start]
     cost = block.size * len(block) / (20 * len(tallies))
-    list(each(lambda pair: pair[0].multiply(block, pair[1]), filled, cost))
+    list(each(lambda k: tallies[k].add(block, parts[k], weights[k], means[k]), filled, cost))

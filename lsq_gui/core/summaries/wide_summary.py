@@ -49,13 +49,13 @@ class _Part(_SomeRows):
 
 def parts_of(total: FewRows, rows: Ints, labels: Ints, count: int) -> list[RowSummary]:
     """A summary for each label, from one pass over the table."""
-    rows, stretches = by_label(rows, labels, count)
+    rows, parts = by_label(rows, labels, count)
     block = total.source.block(rows)
 
     def part(own: slice) -> RowSummary:
         return _Part(total, FewRows(total.source, rows[own], block[:, own].copy()))
 
-    return [*each(part, stretches, block.size / count)]
+    return [*each(part, parts, block.size / count)]
 
 
 class RowsLeft(_SomeRows, WideMerged):

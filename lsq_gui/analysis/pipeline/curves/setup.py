@@ -10,7 +10,6 @@ from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.spec.curves import CurveKind, X, form_of, is_built_in, kind_of, names_in
 from lsq_gui.analysis.spec.settings import CurveSettings, Spec
 from lsq_gui.core.arrays import Floats
-from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.curves.problem import CurveProblem, Minima, places_for
 from lsq_gui.core.curves.search import EXACT, best_fit
 from lsq_gui.messages import InputError, counted
@@ -104,7 +103,7 @@ def set_up(dataset: Dataset, spec: Spec, settings: CurveSettings | None = None) 
     limits = np.where(np.isnan(fixed), [np.maximum(lows, least), highs], fixed)
     if len(wrong := np.flatnonzero(np.isnan(fixed) & (limits[0] > limits[1]))):
         raise InputError(f"No value of {labels[wrong[0]]} lies within its bounds.")
-    inputs = Inputs(rows.inputs.values, len(rows), rows.inputs.rows, rows.medians(dataset.gappy))
+    inputs = replace(rows.inputs, fills=rows.medians(dataset.gappy))
     codes = inputs[asked.by].astype(np.intp) if asked.by else np.zeros(len(rows), np.intp)
     x = np.empty((len(form.features), len(rows)))
     for feature, row in zip(form.features, x, strict=True):
