@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, lazy
+from lsq_gui.core.arrays import Floats, Ints, chunks, lazy
 from lsq_gui.core.design import DesignRows
 from lsq_gui.core.kernels import compilation, products
 from lsq_gui.core.summaries.summary import (
@@ -131,12 +131,22 @@ class FoldSummaries:
         self, rows: Ints, labels: Ints, count: int, outside: list[Summary]
     ) -> Iterator[Split]:
         bundles, parts = self._bundle(rows, labels, count) if outside else self._top
+        merged = WideMerged if self._wide else Merged
+        # Runs of three are added up once, which spares each fold half of its additions.
+        runs = [parts[run] for run in chunks(len(parts), 3)]
+        sums = [merged(run) if len(run) > 1 else run[0] for run in runs]
         for bundle, part in enumerate(parts):
-            others = [*outside, *parts[:bundle], *parts[bundle + 1 :]]
+            own = bundle // 3
+            others = [
+                *outside,
+                *sums[:own],
+                *sums[own + 1 :],
+                *(p for p in runs[own] if p is not part),
+            ]
             inner_count = len(range(bundle, count, BUNDLES))
             if inner_count == 1:
                 yield partial(self._split, others, part)
                 continue
             inner = bundles == bundle
-            rest = WideMerged(others) if self._wide else Merged(others)
+            rest = merged(others)
             yield from self._descend(rows[inner], labels[inner] // BUNDLES, inner_count, [rest])
