@@ -256,3 +256,11 @@ def test_a_group_that_only_comes_later_is_validated_as_a_usual_one():
     data = decay() | {"g": [*"ab"] * 9 + ["c"] * 6}
     found = fitted(data, curve="exponential-decay", by="g", shared=["k"], time_column="t")
     assert np.isfinite(found["cv"]["error"]).all()
+
+
+def test_very_many_groups_get_symmetric_intervals():
+    rng, t = np.random.default_rng(0), np.tile(np.arange(1.0, 6), 80)
+    data = {"t": t, "g": np.repeat([f"g{k}" for k in range(80)], 5), "y": np.exp(-t / 3)}
+    data["y"] += rng.normal(0, 0.01, len(t))
+    curve = lsq_gui.fit(data, target="y", curve="a*exp(-k*t)", by="g").fit.curve
+    assert curve.ends(0.95).mean(axis=0) == pytest.approx(curve.tangent.point, rel=1e-12)

@@ -182,6 +182,7 @@ def test_a_log_is_one_click_and_the_axis_keeps_its_units(explore):
     assert dict(zip(axis.tickStrings(ticks, 1, 1), ticks, strict=True))["100"] == pytest.approx(
         math.log(100)
     )
+    assert axis.tickValues(0, 1e-17, 400)[0][1] == []  # no powers tell such ends apart
     assert layers(fit, Points)[0].x == pytest.approx(np.log(dose))
 
 

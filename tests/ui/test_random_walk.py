@@ -39,12 +39,17 @@ def assert_shows_a_fresh_fit(window):
     assert not controller.stale
     fresh = Pipeline().fit(controller.document.table, controller.spec)
     shown, rows = controller.shown, fresh.dataset.training.inputs
-    if shown.spec.model.name == "elastic-net" and shown.lam < shown.analysis.grid[0] * GRID_FLOOR:
-        # Here rounding leaves dependent terms' weights open, and the solver's start decides them.
+    is_net = shown.spec.model.name == "elastic-net"
+    if (is_net and shown.lam < shown.analysis.grid[0] * GRID_FLOOR) or (
+        shown.family.link and 0 < shown.lam < 1e-8
+    ):
+        # Rounding over λ leaves the weights of dependent or separating terms to the solver's start.
         assert shown.lam == fresh.lam
-        assert shown.predict(rows) == pytest.approx(fresh.predict(rows), rel=1e-6, abs=1e-6), str(
-            shown.spec
+        own, other = (
+            fit.transform.inverse(fit.predict(rows)) if fit.family.link else fit.predict(rows)
+            for fit in (shown, fresh)
         )
+        assert own == pytest.approx(other, rel=1e-6, abs=1e-6), str(shown.spec)
     elif shown.estimator.selects and not shown.analysis.is_full_rank:
         # The lasso has many solutions then, which all give the same fit.
         assert shown.model.is_approximate or shown.predict(rows) == pytest.approx(

@@ -4,11 +4,17 @@ import numpy as np
 
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.curves.problem import CurveProblem, Minima
+from lsq_gui.progress import checkpoint
 
-MAX_PROFILED_CELLS = 30_000_000  # points × values × rows
+MAX_WORK = 30_000_000
 _FURTHEST = 1e4  # standard errors, or for a positive value a factor of itself
 _RUNAWAY = 1e40
 _MAX_ROUNDS, _MAX_STEPS = 30, 40
+
+
+def work_for_a_row(points: int, values: int) -> float:
+    """Of one step: the slope along each value, and then the products of each two slopes."""
+    return points * values * (1 + values / 16)
 
 
 def held_at(problem: CurveProblem, points: Floats, places: Ints, values: Floats) -> Minima:
@@ -49,7 +55,8 @@ def crossings(
         furthest = np.fmin(room, np.where(is_log, np.log(_FURTHEST), _FURTHEST * distances))
         distances = np.minimum(distances, np.where(is_log, np.minimum(furthest, 1.0), furthest))
         inner, outer = np.zeros(len(places)), np.full(len(places), np.inf)
-        for _ in range(_MAX_ROUNDS):
+        for done in range(_MAX_ROUNDS):
+            checkpoint("Finding the intervals", done / _MAX_ROUNDS)
             moves = signs * distances
             values = np.where(is_log, centres * np.exp(moves), centres + moves)[going]
             held, now = held_at(problem, points[going], places[going], values), distances[going]

@@ -117,8 +117,10 @@ class CurveModel(FittedModel):
     @property
     def is_profiled(self) -> bool:
         """Whether that is quick. With more rows, the tangent's intervals are much the same."""
-        cells = 2 * len(self.tangent.point) ** 2 * self.source.count
-        return cells <= profile.MAX_PROFILED_CELLS and self.source.count <= 20_000
+        width, count = len(self.tangent.point), self.source.count
+        return profile.work_for_a_row(2 * width, width) * count <= profile.MAX_WORK and (
+            count <= 20_000
+        )
 
     def ends(self, level: float) -> Floats:
         """The lows and highs of the values' intervals; NaN on a side that the data leave open."""

@@ -132,7 +132,8 @@ class FigureAxis(pg.DateAxisItem):  # type: ignore[misc]
 
     def _ticks(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         axis = self.axis
-        if not (0 < high - low < math.inf and size > 0):
+        is_flat = axis.log and high - low < 1e-14  # powers of such ends are equal
+        if is_flat or not (0 < high - low < math.inf and size > 0):
             return [(1.0, [])]
         per_pixel = (high - low) / size
         low, high = max(low, self.ticked[0]), min(high, self.ticked[1], axis.last_tick)

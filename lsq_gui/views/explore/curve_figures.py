@@ -10,7 +10,7 @@ from lsq_gui.analysis.spec.curves import kind_of
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.curves import profile
 from lsq_gui.core.curves.search import sampled
-from lsq_gui.messages import InputError
+from lsq_gui.messages import InputError, percent
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
 from lsq_gui.views.explore.styled_fit import styled_choice
@@ -58,11 +58,9 @@ def _profile(fit: Fit, place: int) -> _Profile:
     values = np.unique([best + (end - best) * shares for end in (low, high)])
     if curve.final.is_positive[place] and low > 0:
         values = np.unique([best * (end / best) ** shares for end in (low, high)])
-    problem = curve.final
-    some = sampled(
-        problem,
-        max(profile.MAX_PROFILED_CELLS // (4 * _STEPS * len(curve.tangent.point) ** 2), 500),
-    )
+    problem, width = curve.final, len(curve.tangent.point)
+    work = profile.work_for_a_row(4 * _STEPS, width)
+    some = sampled(problem, max(int(profile.MAX_WORK / work), 500))
     losses, least = (
         profile.along(some, curve.tangent.point, place, values),
         float(curve.found.losses[0]),
@@ -115,7 +113,7 @@ def profile_figure(context: Context, name: str | None) -> Figure:
     ]
     if found.rise:
         layers.append(
-            Rule(found.least + found.rise, dashed=True, legend=f"{fit.level * 100:g}% interval")
+            Rule(found.least + found.rise, dashed=True, legend=f"{percent(fit.level)} interval")
         )
     layers.append(Points(at, np.array([loss]), "ink", size=8))
     top = min(found.least + 12 * found.rise or np.inf, limits(found.losses)[1])
