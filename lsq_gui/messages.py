@@ -55,6 +55,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def percent(share: float) -> str:
+    return f"{share * 100:g}%"
+
+
 def listed(items: Sequence[object], most: int = 6) -> str:
     """Join as in a sentence: "a, b and c", or "a, b and 7 more"."""
     words = [shortened(str(item), 300) for item in items[:most]]

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.effects.decomposition import decomposition, importance
+from lsq_gui.analysis.effects.units import Units
 from lsq_gui.analysis.equation import number, without_rounding
 from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.inference.derived import derived
@@ -18,9 +19,8 @@ from lsq_gui.analysis.pipeline import Fit, Score
 from lsq_gui.analysis.prediction.calibration import detection_limits
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.families import family
-from lsq_gui.core.families.family import Likelihood
 from lsq_gui.core.validation.resampling import NOISE_SHARE, RESAMPLES
-from lsq_gui.messages import shortened
+from lsq_gui.messages import percent, shortened
 
 _MAX_POSTERIOR_TERMS = 500
 SELECTED = (
@@ -106,26 +106,26 @@ class ResultTable:
 
 def coefficient_table(fit: Fit, selected: Floats | None = None) -> ResultTable:
     """The intercept is first. `selected` gives how often each term's feature is selected."""
-    tip, percent = "In the data's own units.", f"{fit.level * 100:g}%"
+    tip, level = "In the data's own units.", percent(fit.level)
     title = "estimate" if fit.curve else "coefficient"
     found = {"coefficient": Measure(title, title.title(), without_rounding(fit), tip)}
     if selected is not None:
         found["selected"] = Measure("selected", "Selected", selected, SELECTED, "share")
     if own := tests.coefficient_tests(fit):
         chance = "The chance of a coefficient this large if the true one were zero."
-        interval = f"end of the {percent} confidence interval."
+        interval = f"end of the {level} confidence interval."
         is_known = fit.family.link and fit.model.dispersion == 1  # the variance
         letter = "z" if is_known and fit.spec.uncertainty.se == "classic" else "t"
-        if isinstance(fit.family, Likelihood):
+        if name := fit.family.ratio:
             with np.errstate(over="ignore"):
-                ratios, name = np.exp(fit.coefficients), fit.family.ratio
+                ratios = np.exp(fit.coefficients)
             found["ratio"] = Measure(name, "Ratio", ratios, f"The {name} for one unit more.")
         found |= {
             "std_errors": Measure("std. error", "SE", own.errors, "Its standard error.", "short"),
             "t": Measure(letter, letter, own.t, "It divided by its standard error.", "short"),
             "p": Measure("p", "p", own.p, chance, "p"),
-            "low": Measure(f"{percent} low", "From", own.low, f"The lower {interval}"),
-            "high": Measure(f"{percent} high", "To", own.high, f"The upper {interval}"),
+            "low": Measure(f"{level} low", "From", own.low, f"The lower {interval}"),
+            "high": Measure(f"{level} high", "To", own.high, f"The upper {interval}"),
         }
     elif fit.design.width <= _MAX_POSTERIOR_TERMS and band_name(fit) == "posterior":
         tip = "How unsure the coefficient is, given the prior and the data."
@@ -155,8 +155,9 @@ def with_derived(fit: Fit, table: ResultTable) -> ResultTable:
 def importance_table(fit: Fit) -> ResultTable:
     """By feature or pair, falling."""
     sizes, parts = importance(fit), decomposition(fit.analysis)
-    tip = "The standard deviation of its part of the prediction, on the fitted scale."
-    measure = Measure("importance", "Importance", np.array([*sizes.values()]), tip, "short")
+    values, mark = Units(fit).sizes(np.array([*sizes.values()]))
+    tip = f"The standard deviation of its part of the prediction, as a typical {Units(fit).label}."
+    measure = Measure(f"importance{mark}", f"Importance{mark}", values, tip, "short")
     return ResultTable("feature", [parts[name].title for name in sizes], {"importance": measure})
 
 

@@ -33,10 +33,9 @@ class Comparing(QObject):
 
     def search(self) -> None:
         """From the current model. What an earlier search has fitted is not fitted again."""
-        controller = self._controller
-        if controller.shown and not (controller.stale or controller.error):
+        if fit := self._controller.current:
             self.resume()
-            self._set(search=search_from(controller.shown), searching=True)
+            self._set(search=search_from(fit), searching=True)
 
     def stop(self) -> None:
         self._set(searching=False)

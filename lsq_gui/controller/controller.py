@@ -80,6 +80,11 @@ class Controller(QObject):
         return self.busy or self.background.working or bool(self._side_jobs)
 
     @property
+    def current(self) -> Fit | None:
+        """The fit that is shown, if it is that of the current document."""
+        return None if self.stale or self.error else self.shown
+
+    @property
     def stale(self) -> bool:
         """Whether the views show something other than the current document."""
         fit, document = self.shown, self.document

@@ -48,6 +48,13 @@ def chunks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+def random_rows(count: int, most: int) -> Ints:
+    """At most so many, in order. Drawn at random, they cannot fall in step with a cycle."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False, shuffle=False))
+
+
 def along_path(values: Floats, matrix: Floats) -> Floats:
     """values @ matrix, quicker where neighbouring rows of `values` have zeros in common."""
     if values.ndim > 2 or len(values) * matrix.size < 5_000_000:

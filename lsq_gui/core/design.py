@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, chunks, lazy
+from lsq_gui.core.arrays import Floats, Ints, chunks, lazy, random_rows
 from lsq_gui.core.bases.block import Block, Inputs
 from lsq_gui.core.bases.linear import INTERCEPT, Linear
 from lsq_gui.core.double_double import DoubleDouble
@@ -156,6 +156,10 @@ class Design:
                 places += range(span.start, span.stop)
         return Design(blocks, self.fills), np.array(places, np.intp)
 
+    def batches(self, count: int, extra_width: int = 0) -> list[slice]:
+        """So many rows, in batches whose columns fit the processor's cache."""
+        return chunks(count, max(512, 400_000 // (self.width + 1 + extra_width)))
+
     def filled(self, inputs: Inputs) -> Inputs:
         return replace(inputs, fills=self.fills) if self.fills else inputs
 
@@ -291,10 +295,8 @@ class DesignRows:
         return np.ones(len(rows)) if self.weights is None else self.weights[rows]
 
     def batches(self, rows: Ints | None = None, extra_width: int = 0) -> list[Ints]:
-        """The rows, in batches that fit the processor's cache."""
         rows = np.arange(self.count) if rows is None else rows
-        size = max(512, 400_000 // (self.width + 1 + extra_width))
-        return [rows[part] for part in chunks(len(rows), size)]
+        return [rows[part] for part in self.design.batches(len(rows), extra_width)]
 
 
 @dataclass(frozen=True)
@@ -324,10 +326,7 @@ class TrainingRows:
         return weights if self.sizes is None else weights * self.sizes
 
     def thinned(self, most: int) -> Self:
-        """At most so many, drawn at random so that they cannot fall in step with a cycle."""
-        if len(self) <= most:
-            return self
-        return self.at(np.sort(np.random.default_rng(0).choice(len(self), most, replace=False)))
+        return self if len(self) <= most else self.at(random_rows(len(self), most))
 
     def medians(self, features: Iterable[str]) -> dict[str, float]:
         return {name: median(self.inputs[name]) for name in features}

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import numpy.typing as npt
 import polars as pl
 
+from lsq_gui.data.arrays import Mask
 from lsq_gui.data.cells.codes import without_codes
 from lsq_gui.data.cells.columns import as_text, typed_columns
 from lsq_gui.data.cells.levels import spelled_as
@@ -19,7 +19,7 @@ from lsq_gui.data.renaming import renamed
 from lsq_gui.data.table import DURATION, Table, kind_of
 from lsq_gui.messages import InputError
 
-RowsByCause = dict[str, npt.NDArray[np.bool_]]
+RowsByCause = dict[str, Mask]
 _MAX_UNITS = 20
 
 

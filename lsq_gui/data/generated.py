@@ -5,13 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import numpy.typing as npt
 import polars as pl
 
+from lsq_gui.data.arrays import Floats
 from lsq_gui.data.table import Table
 from lsq_gui.messages import InputError
 
-Floats = npt.NDArray[np.float64]
 FUNCTIONS = {"line": "Line", "sine": "Sine", "step": "Step", "sparse": "Sparse linear"}
 SHAPES = {"even": "Even", "growing": "Growing", "outliers": "Outliers"}
 TARGET = "y"

@@ -8,15 +8,13 @@ from functools import lru_cache
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from lsq_gui.data.arrays import Floats
 from lsq_gui.data.formats.frames import columns_by_name, frame_of
 from lsq_gui.data.limits import check_shape
 from lsq_gui.data.table import Table
 from lsq_gui.messages import InputError, Message, listed
 from lsq_gui.names import made_unique
-
-Floats = NDArray[np.float64]
 
 REPLICATE = "Replicate"
 _WORD = r"rep(?:l|licate|eat)?|trial|run|read(?:ing)?|meas(?:urement)?|well"

@@ -13,6 +13,7 @@ import numpy as np
 from lsq_gui.analysis import tables
 from lsq_gui.analysis.effects.decomposition import importance
 from lsq_gui.analysis.effects.sentences import sentences, verdicts
+from lsq_gui.analysis.effects.spectra import wavelengths
 from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.bench import calibration, calibration_in_words
@@ -21,7 +22,7 @@ from lsq_gui.core.arrays import Ints
 from lsq_gui.export.formulas.equations import equation_text
 from lsq_gui.export.method import feature_rows, method
 from lsq_gui.export.templates import TEMPLATES
-from lsq_gui.messages import InputError, counted, listed, shortened
+from lsq_gui.messages import InputError, counted, listed, percent, shortened
 from lsq_gui.progress import checkpoint
 from lsq_gui.views.context import Context, Query
 from lsq_gui.views.diagnose import figures as diagnose
@@ -29,7 +30,7 @@ from lsq_gui.views.diagnose.remarks import remarks
 from lsq_gui.views.effects.figures import effect_figure
 from lsq_gui.views.effects.means import leading_means
 from lsq_gui.views.effects.ranking import importance_figure
-from lsq_gui.views.explore.basis_figure import basis_figure
+from lsq_gui.views.explore.basis_figure import basis_figure, spectrum_figure
 from lsq_gui.views.explore.curve_figures import components_figure, profile_figure
 from lsq_gui.views.explore.fit_figure import predicted_figure
 from lsq_gui.views.explore.path_figure import path_figure
@@ -117,7 +118,7 @@ def _listing(context: Context, source: str, titles: list[str], footnote: str) ->
 def _unknowns(context: Context) -> list[tuple[str, Grid]]:
     """What the model says of the rows that lack the target, or lack its one feature."""
     fit, found = context.fit, []
-    level = f"With {fit.level * 100:g}% intervals"
+    level = f"With {percent(fit.level)} intervals"
     if has_unknowns(fit):
         frame = calibration(fit).samples
         rows = [[_cell(value) for value in row] for row in frame.tail(_MAX_TABLE_ROWS).iter_rows()]
@@ -157,12 +158,13 @@ def _unused_columns(fit: Fit) -> list[str]:
     return [shortened(name) for name in fit.table.frame.columns if name not in used]
 
 
+def _predicted(context: Context) -> Figure:
+    return replace(predicted_figure(context), title="Predicted against actual")
+
+
 def _figures(context: Context) -> tuple[list[Figure], list[str]]:
     """With the reasons why any could not be drawn."""
     choice, evidence = SliceRequest(), context.fit.spec.lam == "evidence"
-
-    def predicted(context: Context) -> Figure:
-        return replace(predicted_figure(context), title="Predicted against actual")
 
     own: list[Query] = [
         partial(basis_figure, choice=choice, scaled=True),
@@ -176,7 +178,7 @@ def _figures(context: Context) -> tuple[list[Figure], list[str]]:
         partial(validation_figure, choice=choice, evidence=evidence),
         partial(diagnose.residual_figure, against=None),
         diagnose.second_figure,
-        diagnose.third_figure if context.fit.family.is_reweighted else predicted,
+        diagnose.third_figure if context.fit.family.is_reweighted else _predicted,
         diagnose.leverage_figure,
     ]
     figures, excuses = [], []
@@ -231,6 +233,10 @@ def make_report(context: Context) -> Report:
         "headline": equation(fit) if fit.terms_in_use <= _MAX_HEADLINE_TERMS else None,
         "equation": exact if len(exact) <= _MAX_EQUATION_LENGTH else None,
     }
-    effects = figures[:1] if fit.curve else _effects(fit)
-    effects += [forecast_figure(context)] if is_series(fit) else []
-    return Report([*effects, *figures], values, len(effects))
+    if axis := wavelengths(fit.analysis):
+        leading = [spectrum_figure(fit, axis), _predicted(context)]
+    else:
+        leading = figures[:1] if fit.curve else _effects(fit)
+    leading += [forecast_figure(context)] if is_series(fit) else []
+    rest = [figure for figure in figures if figure.title not in {own.title for own in leading}]
+    return Report([*leading, *rest], values, len(leading))

@@ -63,7 +63,7 @@ def row_table(fit: Fit) -> pl.DataFrame:
     if fit.family.sizes == "trials" and fit.spec.sizes:
         actual = actual / dataset.columns.number(fit.spec.sizes).clip(1e-300)
     measures = {"residual": actual - predicted["prediction"].to_numpy()}
-    if fit.family.is_reweighted and not fit.family.link:
+    if fit.family.is_robust:
         measures["robust weight"] = spread(found.positions, discounted(fit, dataset.training))
     if not (fit.transform.is_identity or fit.family.link):
         fitted_scale = spread(found.positions, found.residual)

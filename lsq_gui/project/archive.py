@@ -60,7 +60,7 @@ def load_project(path: str | os.PathLike[str]) -> Document:
         stream = file.open("rb")
     except OSError as error:
         raise InputError(f"{file.name} cannot be opened: {error.strerror or error}.") from error
-    with stream, refusing_damage(file.name), zipfile.ZipFile(stream) as archive:
+    with stream, as_a_project(file.name), zipfile.ZipFile(stream) as archive:
         plain = json.loads(_entry(archive, _CONTENTS))
         _check_version(plain, file.name)
         contents = from_plain(Contents, plain)
@@ -96,7 +96,8 @@ class _NewerError(InputError):
 
 
 @contextmanager
-def refusing_damage(name: str) -> Iterator[None]:
+def as_a_project(name: str) -> Iterator[None]:
+    """Whatever goes wrong within is told as damage to the project of this name."""
     try:
         yield
     except _NewerError:

@@ -12,7 +12,7 @@ from pathlib import Path
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.reloading import with_set_aside
 from lsq_gui.files import replacing
-from lsq_gui.project.archive import load_project, refusing_damage, save_project
+from lsq_gui.project.archive import as_a_project, load_project, save_project
 from lsq_gui.project.contents import Work
 from lsq_gui.project.conversion import as_json, from_plain
 
@@ -46,7 +46,7 @@ class Snapshots:
         settings = self.folder / f"{number}.json"
         if not settings.exists():
             return document
-        with refusing_damage("The recovered work"):
+        with as_a_project("The recovered work"):
             latest = from_plain(Work, json.loads(settings.read_bytes())).on(document.table)
         aside = [(s.before.table.source, s.edits, s.spec.data.target) for s in document.set_aside]
         return with_set_aside(latest, aside)

@@ -86,12 +86,14 @@ def curvatures(analysis: Analysis) -> Floats:
 
 
 @dataclass(frozen=True)
-class NormalEquations:
+class Orthogonality:
+    """How well the residual stands at right angles to the columns."""
+
     residual: float  # ‖ZᵀV(y − ŷ)‖
     is_rounding: bool
 
 
-def normal_equations(fit: Fit) -> NormalEquations:
+def orthogonality(fit: Fit) -> Orthogonality:
     total, problem = fit.analysis.total, fit.analysis.problem
     combination = np.append(-fit.model.slopes, 1.0)
     if problem.is_wide:
@@ -107,4 +109,4 @@ def normal_equations(fit: Fit) -> NormalEquations:
     # What the terms of those sums come to, before they cancel.
     lengths = np.sqrt(problem.variances)
     scale = np.linalg.norm((lengths * problem.factors)[:-1]) * (np.abs(combination) @ problem.sizes)
-    return NormalEquations(size, bool(size <= 1e-12 * total.weight * scale))
+    return Orthogonality(size, bool(size <= 1e-12 * total.weight * scale))

@@ -9,7 +9,6 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
-from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.prediction.calibration import has_unknowns
 from lsq_gui.messages import Message
 from lsq_gui.ui.plots.card import PlotCard
@@ -35,15 +34,11 @@ class ExportMenu(QObject):
         self._menu.addAction(_NOT_READY).setEnabled(False)  # some menu bars skip an empty menu
         window.installEventFilter(self)
 
-    def _current(self) -> Fit | None:
-        controller = self._shell.controller
-        return None if controller.stale or controller.error else controller.shown
-
     def _start(self, export: Export) -> None:
         from lsq_gui.ui.exports import Exports
 
         controller = self._shell.controller
-        if (fit := self._current()) is None or (
+        if (fit := controller.current) is None or (
             fit.model.is_approximate and not controller.working
         ):  # asked again, since a menu may outlast its fit
             controller.report(Message("not_exported", _NOT_READY, "warning"))
@@ -57,7 +52,7 @@ class ExportMenu(QObject):
         add(menu, title, partial(self._start, export)).setEnabled(enabled)
 
     def _fill(self) -> None:
-        menu, fit = self._menu, self._current()
+        menu, fit = self._menu, self._shell.controller.current
         for old in menu.findChildren(QMenu):
             old.deleteLater()
         menu.clear()
@@ -93,7 +88,7 @@ class ExportMenu(QObject):
 
     def _fill_for_plot(self, menu: QMenu, card: PlotCard) -> None:
         plot = card.plot
-        is_ready = plot.figure is not None and self._current() is not None
+        is_ready = plot.figure is not None and self._shell.controller.current is not None
         self._add(menu, "&Copy image", lambda do: do.copy_plot(plot), is_ready)
         for title in ("&PNG", "&SVG", "P&DF"):
             save = methodcaller("save_plot", plot, title.replace("&", ""))

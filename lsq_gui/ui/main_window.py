@@ -35,7 +35,7 @@ from lsq_gui.ui.project_actions import OPENABLE, ProjectActions
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs import TABS
 from lsq_gui.ui.theme import Theme
-from lsq_gui.ui.widgets.basics import IconButton, Section, column, holding
+from lsq_gui.ui.widgets.basics import Growing, IconButton, Section, column, holding
 from lsq_gui.ui.widgets.stale_overlay import StaleOverlay
 
 _SIDE_WIDTH, _RESULT_WIDTH = 292, 316
@@ -127,9 +127,8 @@ class MainWindow(QMainWindow):
             Section(self.parameters, 150),
         ]
         first, second, third = self.sections
-        layout = column(first, _rule(), second, _rule(), third, None, spacing=7)
+        layout = column(first, _rule(), second, _rule(), third, Growing(None), spacing=7)
         layout.setContentsMargins(12, 4, 6, 0)
-        layout.setStretch(layout.count() - 1, 1)  # spare height goes below the controls
         self.side = holding(layout, "side")
         self.side.setMinimumWidth(_SIDE_WIDTH - 12)
         return self.side
@@ -146,8 +145,7 @@ class MainWindow(QMainWindow):
         self.tab("Explore")
         self.note = NoteBar(self.shell)
         self.messages = MessageBar(self.shell, self.show_tab)
-        layout = column(self.tabs, self.note, self.messages)
-        layout.setStretch(0, 1)
+        layout = column(Growing(self.tabs), self.note, self.messages)
         return holding(layout, "middle")
 
     def _build_result(self) -> QWidget:

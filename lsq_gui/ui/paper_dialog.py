@@ -105,6 +105,6 @@ class PaperDialog(QDialog):
         controller = self._controller
         if controller.working:  # a title that was just typed is not yet in the picture
             QTimer.singleShot(15, self, partial(self._export, kind))
-        elif self.picture and controller.shown and not controller.stale:
-            exports = Exports(self, controller, controller.shown)
+        elif self.picture and (fit := controller.current):
+            exports = Exports(self, controller, fit)
             exports.save_plot(self.picture, kind) if kind else exports.copy_plot(self.picture)

@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QLocale, QMarginsF, QRectF, QSize, QSizeF, Qt, QUrl
-from PySide6.QtGui import QFont, QImage, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
+from PySide6.QtGui import (
+    QFont,
+    QImage,
+    QPageLayout,
+    QPageSize,
+    QPainter,
+    QPdfWriter,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+)
 
 from lsq_gui.export.report import Report
 from lsq_gui.files import save_bytes
@@ -14,6 +24,7 @@ from lsq_gui.ui.theme import LIGHT
 
 PLOT_SIZE = QSize(440, 297)  # two side by side
 _FOOTER = 24
+_UNDER_A_HEADING = 50  # room for a table's header and its first row
 
 
 def _embed_pictures(document: QTextDocument, painter: QPainter) -> None:
@@ -27,6 +38,25 @@ def _embed_pictures(document: QTextDocument, painter: QPainter) -> None:
             address = QUrl(look.toImageFormat().name())
             image = document.resource(QTextDocument.ResourceType.ImageResource, address)
             painter.drawImage(QRectF(-9999, 0, 1, 1), image)
+
+
+def _paginated(document: QTextDocument, height: int) -> list[int]:
+    """The pages that hold something, once no heading is left at the foot of one."""
+    layout, block, pages = document.documentLayout(), document.begin(), set[int]()
+    while block.isValid():
+        checkpoint()
+        box, look = layout.blockBoundingRect(block), block.blockFormat()
+        is_at_foot = box.top() // height < (box.bottom() + _UNDER_A_HEADING) // height
+        if look.headingLevel() and is_at_foot:
+            look.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
+            look.setTopMargin(2)  # at 0, the page before gets a hidden copy
+            QTextCursor(block).setBlockFormat(look)
+            document.setPageSize(document.pageSize())  # Qt's partial layout loses page breaks
+            box = layout.blockBoundingRect(block)
+        if block.text().strip():
+            pages.update(range(int(box.top() // height), int((box.bottom() - 1) // height) + 1))
+        block = block.next()
+    return sorted(pages)
 
 
 def _pages(html: str, title: str) -> bytes:
@@ -49,12 +79,13 @@ def _pages(html: str, title: str) -> bytes:
     document.setHtml(html)
     width, height = writer.width(), writer.height() - _FOOTER
     document.setPageSize(QSizeF(width, height))
+    pages = _paginated(document, height)
     with QPainter(writer) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         _embed_pictures(document, painter)
-        for page in range(count := document.pageCount()):
-            checkpoint("Saving", page / count)
-            if page:
+        for done, page in enumerate(pages):
+            checkpoint("Saving", done / len(pages))
+            if done:
                 writer.newPage()
             painter.save()
             painter.translate(0, -page * height)
@@ -63,7 +94,9 @@ def _pages(html: str, title: str) -> bytes:
             painter.setFont(font)
             painter.setPen(LIGHT.of("muted"))
             corner = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom
-            painter.drawText(QRectF(0, height, width, _FOOTER), corner, f"{page + 1} of {count}")
+            painter.drawText(
+                QRectF(0, height, width, _FOOTER), corner, f"{done + 1} of {len(pages)}"
+            )
     return bytes(buffer.data().data())
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsq_gui.analysis.advice.diagnostics import variance_inflation
 from lsq_gui.analysis.pipeline import Analysis, Dataset, Fit, Rows
-from lsq_gui.core.arrays import Bools, Floats, Ints
+from lsq_gui.core.arrays import Bools, Floats, Ints, random_rows
 from lsq_gui.views.figure import Axis, Colour, Layer, Limits, Lines, Points, limits, line
 
 DASHED = "minimum-norm fit"
@@ -65,12 +65,6 @@ def leading_features(analysis: Analysis) -> list[str]:
 
 def moving_points(analysis: Analysis) -> int:
     return min(_MAX_MOVING_POINTS, max(200, _MAX_MOVING_CELLS // analysis.design.width))
-
-
-def random_rows(count: int, most: int) -> Ints:
-    if count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False, shuffle=False))
 
 
 def rows_with_extremes(most: int, *measures: Floats) -> Ints:

@@ -93,9 +93,7 @@ def _offer(context: Context) -> str:
     """Auto is tried in the background on the same rows and folds, against the model's best λ."""
     fit, pipeline = reference_fit(context.fit.analysis), context.pipeline
     rival = fit.analysis.memo("rival", lambda: automatic_rival(fit))
-    validated = (
-        None if fit.family.is_reweighted and not fit.family.link else fit.validated
-    )  # Auto resists outliers less
+    validated = None if fit.family.is_robust else fit.validated  # Auto resists outliers less
     if (
         rival is None
         or validated is None
@@ -150,7 +148,7 @@ def _terms(context: Context, page: str) -> Terms:
     fit, design = context.fit, context.fit.design
     if fit.estimator.search and page == "coefficients":
         table = tables.importance_table(fit)
-        parts, sizes = decomposition(fit.analysis), table.measures["importance"].values
+        parts, sizes = decomposition(fit.analysis), np.array([*importance(fit).values()])
         firsts = dict(
             zip(parts.names, term_colours(fit.analysis)[parts.firsts].tolist(), strict=True)
         )

@@ -1,5 +1,7 @@
 """Effects and their importance, the sentences about them, and paired comparisons."""
 
+import re
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
@@ -9,6 +11,7 @@ import lsq_gui
 from lsq_gui.analysis.comparison.scores import paired_difference
 from lsq_gui.analysis.effects.decomposition import decomposition, half_widths
 from lsq_gui.analysis.effects.sentences import sentences
+from lsq_gui.analysis.tables import importance_table
 from lsq_gui.core.bases.block import Inputs
 from tests.support import MODELS, correlated, table
 
@@ -125,3 +128,31 @@ def test_a_gap_that_no_fitted_row_has_gets_no_effect():
     result = lsq_gui.fit(data, model="auto")
     assert "missing" not in str(result)
     assert "median" in result.predict({"x": [np.nan, 1.0]})["note"][0]
+
+
+def test_a_spectrum_is_told_by_its_bands():
+    rng, axis = np.random.default_rng(0), np.arange(400, 700, 5)
+    amounts = rng.normal(size=(200, 2))
+    peaks = np.exp(-(((axis - np.array([[450], [620]])) / 8) ** 2))
+    spectra = amounts @ peaks + rng.normal(0, 0.3, (200, len(axis)))
+    data = {f"{nm} nm": own for nm, own in zip(axis, spectra.T, strict=True)}
+    fit = lsq_gui.fit(data | {"fat": amounts @ [2, -1]}, target="fat", model="ridge").fit
+    told = sentences(fit, fit.validated)[1]
+    ends = re.search(r"higher at (\d+) to (\d+) nm and lower at (\d+) to (\d+) nm", told).groups()
+    assert 435 < int(ends[0]) < 450 < int(ends[1]) < 465
+    assert 605 < int(ends[2]) < 620 < int(ends[3]) < 635
+
+
+@pytest.mark.parametrize(
+    ("options", "title", "shown"),
+    [
+        ({"transform": "log"}, "%", lambda size: 100 * np.expm1(size)),
+        ({"family": "poisson"}, "×", np.exp),
+    ],
+)
+def test_importance_is_listed_as_effects_draws_it(options, title, shown):
+    x = np.linspace(0, 2, 200)
+    result = lsq_gui.fit({"x": x, "y": np.round(100 * np.exp(x))}, **options)
+    (measure,) = importance_table(result.fit).measures.values()
+    assert measure.title.endswith(title)
+    assert measure.values == pytest.approx([shown(x.std())], rel=0.01)

@@ -92,7 +92,8 @@ def test_a_spectrum_shows_its_coefficients_and_a_whole_minimum(explore, referenc
     assert (figure.x.label, round(figure.x.limits[0], -2)) == ("nm", 900)
     assert own.shown.analysis.cv.error[-1] > 1.1 * own.shown.analysis.cv.error.min()
     report = make_report(Context(own.shown, own.document, own.pipeline, waits=True))
-    assert figure.title in [other.title for other in report.figures]
+    titles = [other.title for other in report.figures]
+    assert (titles[0], titles.count(figure.title)) == (figure.title, 1)
 
 
 def test_the_last_project_is_offered_at_launch(explore, tmp_path):

@@ -155,18 +155,25 @@ def test_a_curve_that_the_data_do_not_determine_is_dashed_and_keeps_their_scale(
     assert "No prediction of y" in [label.text() for label in labels]
 
 
-def test_a_series_opens_on_its_forecast_which_is_drawn(explore):
+@pytest.mark.parametrize(("unit", "length"), [("day", 1), ("year", 365.25)])
+def test_a_series_opens_on_its_forecast_which_is_drawn(explore, unit, length):
     days, steps = np.arange(100).astype("datetime64[D]"), np.arange(114)
     y = 5 + steps / 10 + np.random.default_rng(0).normal(0, 0.01, 114)
-    window = explore({"day": days, "sales": y[:100]})
+    window = explore({"day": days, "sales": y[:100]}, date_unit=unit)
     tab = window.show_tab("Predict")
     click(tab.modes.buttons[2])
     assert tab.rows.forecast.isVisible()
     observed, ahead = layers(tab.rows.forecast, Lines)
-    assert (observed.x[-1], ahead.x[0]) == (99, 100)
+    assert (observed.x[-1], ahead.x[0]) == pytest.approx((99 / length, 100 / length))
     assert ahead.y[0] == pytest.approx(y[100 : 100 + len(ahead.x)], abs=0.05)
+    assert tab.rows.steps.value() == len(ahead.x)
+    tab.rows.steps.selectAll()
+    QTest.keyClicks(tab.rows.steps, "30\r")
+    settle(window)
+    assert len(layers(tab.rows.forecast, Lines)[1].x) == tab.rows.view.model().rowCount() == 30
     choose(tab.rows.source, "All rows")
     assert not tab.rows.forecast.isVisible()
+    assert not tab.rows.steps.isVisible()
 
 
 def test_a_feature_has_one_colour_in_the_path_and_the_table(explore):

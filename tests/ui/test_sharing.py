@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit
 import lsq_gui
 from lsq_gui.export.formulas.equations import equation_latex, equation_text
 from lsq_gui.ui.plots.card import PlotCard
+from lsq_gui.ui.report_pages import _pages
 from tests.ui.driving import LEFT, message_codes, settle
 
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="poppler is not installed")
@@ -108,6 +109,18 @@ def test_svg_is_a_vector_that_keeps_the_zoom_and_hostile_names(explore, tmp_path
     assert "<image" not in (tmp_path / "fit.svg").read_text(encoding="utf-8")
     fonts = [text.get("font-family") for text in ElementTree.parse(tmp_path / "fit.svg").iter()]
     assert {font.rsplit(", ")[-1] for font in fonts if font} == {"sans-serif"}
+
+
+@needs_poppler
+def test_no_page_of_a_pdf_is_blank_or_ends_in_a_heading(qapp, tmp_path):
+    section = "<p style='margin: 0'>line</p>" * 50 + "<div style='margin-top: {}px'>last</div>"
+    table = "<h2>Heading</h2><table><tr><td>cell</td></tr></table>"
+    page = "<h2 style='page-break-before: always'>Start</h2>" + section + table
+    html = "".join(page.format(gap) for gap in range(0, 330, 11))
+    (path := tmp_path / "pages.pdf").write_bytes(_pages(html, ""))
+    pages = [text.split() for text in poppler("pdftotext", "-layout", path, "-").split("\f")[:-1]]
+    assert 30 < len(pages) < 60
+    assert all(len(words) > 3 and words[-4] != "Heading" for words in pages)
 
 
 @needs_poppler

@@ -158,7 +158,7 @@ def test_the_textbook_numbers_are_the_closed_forms():
     inverse = np.linalg.inv(design.T @ design + 9 * 0.7 * np.eye(3))
     weights = inverse @ design.T @ y
     assert context.fit.coefficients == pytest.approx(weights)
-    assert geometry.normal_equations(context.fit).residual == pytest.approx(
+    assert geometry.orthogonality(context.fit).residual == pytest.approx(
         9 * 0.7 * np.linalg.norm(weights)
     )
     hessian = 2 * (design.T @ design / 9 + 0.7 * np.eye(3))

@@ -59,7 +59,6 @@ class Case:
     def __init__(self, fit: Fit) -> None:
         self.fit, self.spec, self.dataset = fit, fit.spec, fit.dataset
         self.encoding, self.columns = fit.dataset.encoding, fit.dataset.columns
-        self.is_robust = fit.family.is_reweighted and not fit.family.link
 
     @property
     def statistics(self) -> RowStatistics:
@@ -67,7 +66,7 @@ class Case:
 
     def undiscounted(self, rows: Rows) -> Rows:
         """A robust fit is judged on the rows that it follows."""
-        if not self.is_robust:
+        if not self.fit.family.is_robust:
             return rows
         gaps = (rows.target - self.fit.predict(rows.inputs)) * np.sqrt(rows.full_weights)
         return rows.at(np.flatnonzero(np.abs(gaps) <= FAR * self.fit.model.facts["scale"]))

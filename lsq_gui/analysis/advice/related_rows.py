@@ -49,8 +49,8 @@ def _duplicates(case: Case) -> Iterator[Finding]:
         f"{len(places):,} of {counted(len(firsts), 'row')} are copies of others, as {copy} is of "
         f"{first}, so the standard errors are too small."
     )
-    excluded = tuple(sorted({*case.spec.data.excluded, *positions[places].tolist()}))
-    remedy = Remedy("Exclude the copies", case.spec.changed(excluded=excluded), in_standard_error)
+    without = case.spec.excluding(positions[places].tolist())
+    remedy = Remedy("Exclude the copies", without, in_standard_error)
     yield Finding(text, [remedy], rows=positions[places])
 
 
@@ -160,9 +160,8 @@ def _in_units(spec: Spec, block: str, factor: str, order: list[str]) -> Spec:
     """With each combination as a group, and the blocks as a category: a split plot's analysis."""
     name = f"{block} × {factor}"
     parts = (f"CAST({in_quotes(own)} AS TEXT)" for own in (block, factor))
-    computed = {**dict(spec.data.computed), name: f"CONCAT_WS(', ', {', '.join(parts)})"}
     spec = with_role(spec, block, "category", order).with_pair((block, factor), False)
-    return spec.changed(computed=tuple(computed.items()), groups=name)
+    return spec.with_computed(name, f"CONCAT_WS(', ', {', '.join(parts)})").changed(groups=name)
 
 
 def _units(case: Case) -> Iterator[Finding]:

@@ -25,9 +25,8 @@ from lsq_gui.analysis.advice.check import (
 from lsq_gui.analysis.advice.shapes import power_law
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Fit
-from lsq_gui.analysis.prediction.calibration import calibrated_feature, has_unknowns
+from lsq_gui.analysis.prediction.calibration import calibrated_feature, has_unknowns, usual_weights
 from lsq_gui.core.arrays import Floats, squared_norms
-from lsq_gui.data.expressions import in_quotes
 from lsq_gui.messages import counted
 
 _CHANCE, _MIN_RATIO, _MAX_LOSS, _MAX_FEATURES = 0.006, 1.7, 1.2, 6
@@ -94,9 +93,9 @@ def _evening(case: Case) -> Iterator[Remedy]:
     spec, fit = case.spec, case.fit
     x = calibrated_feature(fit)
     if x and has_unknowns(fit) and not spec.weighted_by and case.dataset.range_of(x)[0] > 0:
-        computed = {**dict(spec.data.computed), f"1/{x}²": f"1 / POWER({in_quotes(x)}, 2)"}
-        weighted = spec.changed(computed=tuple(computed.items()), weights=f"1/{x}²")
-        yield Remedy(f"Weight by 1/{x}²", weighted, in_coefficient)
+        name, expression = usual_weights(x)[1]
+        weighted = spec.with_computed(name, expression).changed(weights=name)
+        yield Remedy(f"Weight by {name}", weighted, in_coefficient)
     yield from _logging(case)
     if spec.applies("se"):
         yield Remedy("Use robust errors", spec.changed(se="hc3"), in_standard_error)

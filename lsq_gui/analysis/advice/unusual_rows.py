@@ -27,9 +27,8 @@ _ROUGH_STEPS = 4  # of the robust fit, which only has to show where the far rows
 
 
 def _excluding(case: Case, positions: Ints) -> Remedy:
-    excluded = tuple(sorted({*case.spec.data.excluded, *positions.tolist()}))
     action = "Exclude it" if len(positions) == 1 else "Exclude them"
-    return Remedy(action, case.spec.changed(excluded=excluded), in_coefficient)
+    return Remedy(action, case.spec.excluding(positions.tolist()), in_coefficient)
 
 
 def _influence(case: Case) -> Iterator[Finding]:
@@ -131,7 +130,7 @@ def _outliers(case: Case) -> Iterator[Finding]:
     )
 
 
-_NOT_ROBUST = Need(lambda case: not case.is_robust, "a robust fit discounts them")
+_NOT_ROBUST = Need(lambda case: not case.fit.family.is_robust, "a robust fit discounts them")
 INFLUENCE = Check(
     "influence", "influence", _influence, [spare_rows(3), RESIDUALS, _NOT_ROBUST], kin="outliers"
 )

@@ -25,9 +25,7 @@ def nested_score(fit: Fit) -> Score:
     for fold in range(2 if in_order and count > 2 else int(in_order), count):
         checkpoint("Nested validation", fold / count)
         left_out = rows.positions[labels >= fold if in_order else labels == fold]
-        inner = Pipeline().fit(
-            fit.table, spec.changed(excluded=(*spec.data.excluded, *left_out.tolist()))
-        )
+        inner = Pipeline().fit(fit.table, spec.excluding(left_out.tolist()))
         held = inner.dataset.excluded
         held = held.at(np.flatnonzero(np.isin(held.positions, rows.positions[labels == fold])))
         if len(held):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.analysis.effects.decomposition import decomposition, importance
+from lsq_gui.analysis.effects.spectra import bands_in_words, wavelengths
 from lsq_gui.analysis.effects.telling import Teller
 from lsq_gui.analysis.effects.units import Units, rounded
 from lsq_gui.analysis.equation import number
@@ -14,7 +15,7 @@ from lsq_gui.analysis.inference.tests import coefficient_tests, f_tests
 from lsq_gui.analysis.pipeline.fit import Fit, Score
 from lsq_gui.analysis.spec.curves import kind_of
 from lsq_gui.core.models.curve import CurveModel
-from lsq_gui.messages import counted, listed, shortened
+from lsq_gui.messages import counted, listed, percent, shortened
 
 _MAX_TOLD, _MAX_PARAMETERS = 4, 7
 _SLIGHT = 0.03  # of the target's standard deviation
@@ -31,8 +32,7 @@ def _accuracy(fit: Fit, validated: Score | None) -> str:
         rows = f"a new {fit.spec.data.groups}"
     elif fit.dataset.encoding.dates:
         rows = "other rows within these dates"
-    is_robust = family.is_reweighted and not family.link
-    rows += ", outliers included" * is_robust
+    rows += ", outliers included" * family.is_robust
     if r2 < _MIN_R2:
         return f"For {rows}, the model predicts {fit.target} hardly better than its average does."
     share = "over 99%" if r2 > 0.99 else f"{r2:.0%}"
@@ -114,7 +114,7 @@ def _on_the_parameters(fit: Fit, curve: CurveModel) -> list[str]:
             verb = "is" if first in tangent.moving else "is held at"
             text = f"{subject} {verb} {number(tangent.point[first])}"
             if own and np.isfinite(ends := (own.low[1 + first], own.high[1 + first])).all():
-                text += f" ({fit.level * 100:g}% interval "
+                text += f" ({percent(fit.level)} interval "
                 text += f"{number(ends[0], 3)} to {number(ends[1], 3)})"
         else:
             levels, values = fit.dataset.encoding.levels[str(tangent.by)], tangent.point[places]
@@ -146,6 +146,8 @@ def sentences(fit: Fit, validated: Score | None) -> list[str]:
     least = 1 - fit.level if "scale" in fit.model.facts else _CHANCE  # outliers spoil a robust R²
     if r2 is not None and r2 < _MIN_R2 and not chance < least:
         return [*found, *on_groups, "That is too little to say what any feature does."]
+    if axis := wavelengths(fit.analysis):
+        return [*found, *bands_in_words(fit, axis), *on_groups]
     parts, sizes, judged = decomposition(fit.analysis), importance(fit), verdicts(fit, _MAX_TOLD)
 
     def titles(names: list[str]) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats
-from lsq_gui.core.families.family import Likelihood
 
 _MAX_PERCENT = 200  # a larger rise reads better as a factor
 
@@ -24,7 +23,7 @@ class Units:
     @property
     def ratio(self) -> str:
         """What a change is, under a link. It is then drawn on the fitted scale, as a log axis."""
-        return family.ratio if isinstance(family := self.fit.family, Likelihood) else ""
+        return self.fit.family.ratio
 
     @property
     def label(self) -> str:
@@ -35,6 +34,12 @@ class Units:
         if self.ratio:
             return changes
         return self.fit.transform.change(float(self.fit.analysis.total.mean[-1]), changes)
+
+    def sizes(self, changes: Floats) -> tuple[Floats, str]:
+        """For a column of a table, with the mark that ends its title."""
+        if self.ratio:
+            return np.exp(changes.clip(None, 700)), ", ×"
+        return np.abs(self(changes)), ", %" * self.fit.transform.is_relative
 
     def between(self, start: float, end: float) -> str:
         """The size of the change from one height of an effect to another."""

@@ -14,7 +14,6 @@ from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.bases.linear import Linear
-from lsq_gui.core.families.family import Likelihood
 from lsq_gui.core.uncertainty import studentised_range
 from lsq_gui.core.uncertainty.spread import functions, t_quantile
 from lsq_gui.messages import InputError, listed
@@ -147,9 +146,7 @@ def means(fit: Fit, feature: str, by: str | None = None) -> pl.DataFrame:
 
 def ratio_name(fit: Fit) -> str:
     """What a difference on the fitted scale is the log of, if anything."""
-    if isinstance(fit.family, Likelihood):
-        return fit.family.ratio
-    return "ratio" if fit.transform.is_relative else ""
+    return fit.family.ratio or "ratio" * fit.transform.is_relative
 
 
 def differences(fit: Fit, feature: str, by: str | None = None) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from lsq_gui.analysis.pipeline.curves.fitting import CurveAnalysis
 from lsq_gui.analysis.pipeline.dataset import Rows
 from lsq_gui.analysis.pipeline.remarks import on_replicates, on_the_family, remarks_on
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import Floats, chunks, lazy
+from lsq_gui.core.arrays import Floats, lazy
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.families.family import Measure
 from lsq_gui.core.models.curve import CurveModel
@@ -160,7 +160,7 @@ class Fit:
     def predict(self, inputs: Inputs) -> Floats:
         """On the fitted scale."""
         out = np.empty(inputs.count)
-        for part in chunks(inputs.count, max(256, 400_000 // self.design.width)):
+        for part in self.design.batches(inputs.count):
             checkpoint()
             block = self.design.columns(inputs.at(np.arange(part.start, part.stop)))
             out[part] = self.model.predict(block)

@@ -18,7 +18,7 @@ from lsq_gui.analysis.prediction.calibration import (
 )
 from lsq_gui.core.arrays import Floats, Ints, alike
 from lsq_gui.data.replicates import REPLICATE
-from lsq_gui.messages import InputError
+from lsq_gui.messages import InputError, percent
 
 MAX_STANDARDS = 2000  # rows
 _DILUTION = re.compile(r"(?i)dil(?:ution|\.)?(?:[ _.-]?factor)?(?: ?\(.*\))?|df|fold")
@@ -186,7 +186,7 @@ def calibration_in_words(fit: Fit) -> str:
     times = f", times {found.dilution_column}" if found.dilution_column else ""
     text = (
         f"The mean, SD and %CV are of each reading's {calibrated_feature(fit)}{times}. "
-        f"At {fit.level * 100:g}%, low and high bound it for the mean reading."
+        f"At {percent(fit.level)}, low and high bound it for the mean reading."
     )
     if limits:
         lod, loq = (number(limits[name], 3) for name in ("lod", "loq"))

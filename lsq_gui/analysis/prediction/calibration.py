@@ -23,6 +23,7 @@ from lsq_gui.analysis.prediction.predicting import (
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.data import Table
+from lsq_gui.data.expressions import in_quotes
 from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 
@@ -209,3 +210,9 @@ class _Curve:
         bracket = np.minimum(one, other), np.maximum(one, other)
         root = find_root(excess, bracket, args=(rows,), tolerances={"xatol": 1e-14 * span})
         return np.asarray(np.where(root.success, root.x, np.nan))
+
+
+def usual_weights(feature: str) -> list[tuple[str, str]]:
+    """The names and expressions of 1/x and 1/x², for noise that grows with the feature."""
+    x = in_quotes(feature)
+    return [(f"1/{feature}", f"1 / ABS({x})"), (f"1/{feature}²", f"1 / POWER({x}, 2)")]

@@ -8,12 +8,12 @@ from lsq_gui.analysis.pipeline import Dataset
 from lsq_gui.core.arrays import Floats
 from lsq_gui.data import Table
 
-_MAX_STEPS = 400
+MAX_STEPS = 400
 _DAYS_A_MONTH, _MILLISECONDS_A_DAY = 365.25 / 12, 86_400_000
 
 
-def next_rows(dataset: Dataset) -> Table | None:
-    """A tenth as many as there are. None unless each step has one row, as in a time series."""
+def next_rows(dataset: Dataset, count: int | None = None) -> Table | None:
+    """By default a tenth as many as there are. None unless each step has exactly one row."""
     encoding, rows = dataset.encoding, dataset.training
     if len(encoding.features) != 1 or encoding.levels:
         return None
@@ -24,7 +24,7 @@ def next_rows(dataset: Dataset) -> Table | None:
     if (even := even_gaps(np.sort(x))) is None:
         return None
     series = dataset.columns.series(name).gather(positions[np.argsort(x)[-LATEST:]])
-    count = min(max(len(rows) // 10, MIN_STEPS), _MAX_STEPS)
+    count = count or min(max(len(rows) // 10, MIN_STEPS), MAX_STEPS)
     if name in encoding.dates:
         ahead = _next_dates(series.alias(""), even, count)
     else:

@@ -11,7 +11,7 @@ from lsq_gui.analysis.pipeline.computed import replayed
 from lsq_gui.analysis.pipeline.encoding import inputs_at
 from lsq_gui.analysis.pipeline.target import sizes_of
 from lsq_gui.analysis.pipeline.weighting import given_weights
-from lsq_gui.core.arrays import Bools, Floats, chunks
+from lsq_gui.core.arrays import Bools, Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.design import median
 from lsq_gui.data import NO_HEADER, Table, conform
@@ -89,7 +89,7 @@ def predict_inputs(
             columns |= {f"{prefix}low": low, f"{prefix}high": high}
         return columns
 
-    first, *rest = chunks(inputs.count, max(256, 400_000 // fit.design.width)) or [slice(0, 0)]
+    first, *rest = fit.design.batches(inputs.count) or [slice(0, 0)]
     parts = [batch(first), *each(batch, rest, 1e6)]
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 

@@ -1,7 +1,7 @@
 """Everything that decides a fit, as frozen parts. Each is the cache key of one stage."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
@@ -395,8 +395,8 @@ class Spec:
 
     @property
     def has_robust_errors(self) -> bool:
-        is_own = self.family.is_reweighted and not self.family.link  # as a robust fit's are
-        return self.estimator.has_tests and not (self.random_groups or is_own)
+        """Whether they can be asked for. Mixed and robust fits have their own."""
+        return self.estimator.has_tests and not (self.random_groups or self.family.is_robust)
 
     @property
     def fills_gaps(self) -> bool:
@@ -503,6 +503,12 @@ class Spec:
         """With a parameter held, or let go."""
         others = tuple(pair for pair in self.curve.fixed if pair[0] != name)
         return self.changed(fixed=others if value is None else (*others, (name, value)))
+
+    def with_computed(self, name: str, expression: str) -> "Spec":
+        return self.changed(computed=tuple({**dict(self.data.computed), name: expression}.items()))
+
+    def excluding(self, rows: Iterable[int]) -> "Spec":
+        return self.changed(excluded=tuple(sorted({*self.data.excluded, *rows})))
 
     def without_feature(self, name: str | None) -> "Spec":
         features = self.data.features

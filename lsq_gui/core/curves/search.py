@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from lsq_gui.core.arrays import EPSILON, Floats, chunks
+from lsq_gui.core.arrays import EPSILON, Floats, chunks, random_rows
 from lsq_gui.core.curves.guesses import Guesses
 from lsq_gui.core.curves.problem import CurveProblem, Minima, places_for
 
@@ -19,9 +19,8 @@ _WARY = 0.3  # the first damping, so that a guess is followed and not left at on
 
 
 def sampled(problem: CurveProblem, most: int) -> CurveProblem:
-    if (count := len(problem.target)) <= most:
-        return problem
-    return problem.at(np.sort(np.random.default_rng(0).choice(count, most, False, shuffle=False)))
+    count = len(problem.target)
+    return problem if count <= most else problem.at(random_rows(count, most))
 
 
 def _coarse(problem: CurveProblem, most: int) -> CurveProblem:

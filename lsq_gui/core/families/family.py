@@ -21,7 +21,9 @@ class Family:
     title: ClassVar[str] = "An amount"  # what the target is
     summary: ClassVar[str] = "Any number. Fitted by its squared error."
     link: ClassVar[Link | None] = None
+    ratio: ClassVar[str] = ""  # what exp(coefficient) is
     is_reweighted: ClassVar[bool] = False
+    is_robust: ClassVar[bool] = False
     plain_title: ClassVar[str] = ""  # of its fit without a penalty
     adjective: ClassVar[str] = ""  # before a penalised model's title
     error_name: ClassVar[str] = "RMSE"
@@ -78,7 +80,6 @@ class Likelihood(Family):
     is_reweighted = True
     error_name = "deviance"
     objective = "devianceᵢ"
-    ratio: ClassVar[str] = ""  # what exp(coefficient) is
 
     def shown(self, errors: Floats | float) -> Floats:
         return np.asarray(errors, np.float64)

@@ -24,7 +24,7 @@ class Robust(Family):
     name = "robust"
     title = "An amount with outliers"
     summary = "Any number. Rows far from the fit are discounted."
-    is_reweighted = True
+    is_reweighted = is_robust = True
     plain_title, adjective, error_name = "Robust regression", "Robust", "MAE"
     objective = "ρ(yᵢ − ŷᵢ)"
     code = ("(y - eta) * curvature(eta)", f"1 / maximum(1, abs(y - eta) / ({HUBER} * noise))")

@@ -6,15 +6,13 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import polars as pl
 
+from lsq_gui.data.arrays import Floats
 from lsq_gui.data.formats.frames import as_written
 from lsq_gui.data.notes import ReadingNotes, quoted
 from lsq_gui.messages import InputError, listed
 from lsq_gui.progress import checkpoint
-
-Floats = npt.NDArray[np.float64]
 
 _NINES = re.compile(r"-?(?:9{2,}(?:\.9+)?|9\.9+)")
 _SAMPLED_ROWS, _MAX_SEARCHED = 5000, 1000  # the second in columns

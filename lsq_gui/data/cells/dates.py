@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import polars as pl
 
-from lsq_gui.data.cells.spellings import CALENDAR_DAY, CLOCK, NO_VALUE, WEEKDAY, is_blank, is_date
-from lsq_gui.data.cells.strays import Parsed, is_mostly
+from lsq_gui.data.cells.spellings import CALENDAR_DAY, CLOCK, WEEKDAY, is_blank, is_date
+from lsq_gui.data.cells.strays import Parsed, are_blank, is_mostly
 from lsq_gui.data.notes import ReadingNotes, quoted
 from lsq_gui.messages import listed
 from lsq_gui.progress import checkpoint
@@ -158,8 +158,7 @@ def _parse(cells: pl.Series) -> _Dates:
         by_order[day_first] = without_midnight(day.cast(pl.Datetime("us")) + clock)
     in_utc = parts["zone"].str.contains("[1-9]").any()
     is_short = ~parts["day"].str.contains(r"\d{4}").fill_null(True)
-    blank = text.str.contains(NO_VALUE).fill_null(True)
-    return _Dates(by_order, blank, in_utc, is_short if is_short.any() else None)
+    return _Dates(by_order, are_blank(text), in_utc, is_short if is_short.any() else None)
 
 
 def without_midnight(moments: pl.Series) -> pl.Series:

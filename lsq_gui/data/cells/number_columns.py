@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import numpy.typing as npt
 import polars as pl
 
+from lsq_gui.data.arrays import Floats
 from lsq_gui.data.cells.batches import end_to_end
 from lsq_gui.data.cells.numbers import Numbers, parse_numbers, plain_numbers
 from lsq_gui.data.cells.spellings import is_sign
@@ -137,7 +137,7 @@ def _weigh_marks(numbers: Numbers) -> _Candidate:
     return _Candidate(numbers, None, bool((numbers.point != numbers.comma)[point].any()))
 
 
-def _is_numeric(good: npt.NDArray[np.float64], bad: int, cells: pl.Series) -> bool:
+def _is_numeric(good: Floats, bad: int, cells: pl.Series) -> bool:
     if not bad or not len(good):
         return len(good) > 0
     # 0, 1, 2 and "3+" are the levels of a category.
@@ -149,7 +149,7 @@ def _is_numeric(good: npt.NDArray[np.float64], bad: int, cells: pl.Series) -> bo
     return censored > 0 and is_mostly(len(good) + censored, bad - censored)
 
 
-def _in_usual_unit(numbers: Numbers, mark: str) -> tuple[npt.NDArray[np.float64], str | None]:
+def _in_usual_unit(numbers: Numbers, mark: str) -> tuple[Floats, str | None]:
     """The numbers that have the column's usual unit, and that unit: 5 kg among grams is stray."""
     values = numbers.under(mark)
     if numbers.unit.null_count() == len(values):
@@ -164,7 +164,7 @@ def _in_usual_unit(numbers: Numbers, mark: str) -> tuple[npt.NDArray[np.float64]
     return np.where(fits, values, np.nan), usual
 
 
-def _series(values: npt.NDArray[np.float64]) -> pl.Series:
+def _series(values: Floats) -> pl.Series:
     numbers = pl.Series(values, nan_to_null=True)
     known = values[~np.isnan(values)]
     whole = (np.abs(known) < _EXACT_INTEGERS).all() and (known == np.rint(known)).all()

@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-import numpy.typing as npt
 import polars as pl
 
+from lsq_gui.data.arrays import Floats, Mask
 from lsq_gui.data.cells.spellings import FLAG, NO_VALUE, SIGN, UNIT
+from lsq_gui.data.cells.strays import are_blank
 
 _LONG_COLUMN = 5000  # shorter ones are parsed faster together than one by one
 _FLAG_LETTERS = r"^(?:[a-fijn-ru-z]|[bep][ep]|[EPR])$"  # not units, nor k for thousands
@@ -32,12 +33,12 @@ def _grouped(thousands: str, decimal: str) -> str:
 class Numbers:
     """Each cell's value under either decimal mark; NaN where it is no number under that mark."""
 
-    point: npt.NDArray[np.float64]
-    comma: npt.NDArray[np.float64]
-    blank: npt.NDArray[np.bool_]  # empty, or a way of saying "no value"
+    point: Floats
+    comma: Floats
+    blank: Mask  # empty, or a way of saying "no value"
     unit: pl.Series  # the currency, percent sign or unit beside the number, or null
 
-    def under(self, mark: str) -> npt.NDArray[np.float64]:
+    def under(self, mark: str) -> Floats:
         return self.point if mark == "." else self.comma
 
     def without_flags(self) -> "Numbers":
@@ -76,7 +77,7 @@ def plain_numbers(cells: pl.Series) -> pl.Series | None:
 
 
 def _only_blanks_fail(cells: pl.Series, numbers: pl.Series) -> bool:
-    return cells.filter(numbers.is_null()).unique().str.strip_chars().str.contains(NO_VALUE).all()
+    return are_blank(cells.filter(numbers.is_null()).unique()).all()
 
 
 def parse_numbers(cells: pl.Series) -> Numbers:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from lsq_gui.data.cells.spellings import NO_VALUE
 from lsq_gui.data.notes import MAX_NAMED, ReadingNotes, quoted
 from lsq_gui.messages import counted, listed
 
@@ -15,6 +16,11 @@ _OBVIOUSLY_MISSING = {"", "NA", "NaN", "nan"}
 class Parsed(NamedTuple):
     values: pl.Series
     strays: Sequence[int] = ()
+
+
+def are_blank(cells: pl.Series) -> pl.Series:
+    """Empty, or a way of saying "no value"."""
+    return cells.str.strip_chars().str.contains(NO_VALUE).fill_null(True)
 
 
 def is_mostly(good: int, bad: int) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 
 import polars as pl
 
-from lsq_gui.data.cells.spellings import NO_VALUE, TIME
-from lsq_gui.data.cells.strays import Parsed, is_mostly
+from lsq_gui.data.cells.spellings import TIME
+from lsq_gui.data.cells.strays import Parsed, are_blank, is_mostly
 from lsq_gui.data.notes import ReadingNotes, quoted
 from lsq_gui.data.table import DURATION
 from lsq_gui.messages import listed
@@ -35,8 +35,7 @@ def time_columns(
     for name, cells in texts.items():
         if any(":" in cell for cell in cells.drop_nulls().head(20).to_list()):
             seconds = seconds_in(cells)
-            is_blank = cells.str.strip_chars().str.contains(NO_VALUE).fill_null(True)
-            strays = (seconds.is_null() & ~is_blank).arg_true().to_list()
+            strays = (seconds.is_null() & ~are_blank(cells)).arg_true().to_list()
             if seconds.count() and (name in forced or is_mostly(seconds.count(), len(strays))):
                 parsed[name] = Parsed(seconds, strays)
     if parsed:

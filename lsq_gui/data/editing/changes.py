@@ -87,13 +87,9 @@ def with_cells(table: Table, typed: Mapping[tuple[str, int], str]) -> Edits:
 def _written(table: Table, name: str, position: int) -> str | None:
     """What would leave the cell as it is, so that typing it is no edit."""
     value = table.frame.get_column(name)[position]
-    return (
-        None
-        if value is None
-        else str(value).removesuffix(".0")
-        if isinstance(value, float)
-        else str(value)
-    )
+    if value is None:
+        return None
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def under_names(edits: Edits, names: Mapping[str, str]) -> Edits:

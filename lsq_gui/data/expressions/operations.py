@@ -7,12 +7,11 @@ from functools import reduce
 from typing import Any, get_args
 
 import numpy as np
-import numpy.typing as npt
 import polars as pl
 
+from lsq_gui.data.arrays import Floats, Mask
 from lsq_gui.data.expressions.tree import ValueKind
 
-Floats = npt.NDArray[np.float64]
 Values = Floats | pl.Series  # text is a Series; a constant has one element
 
 MICROSECONDS_A_DAY = 86_400e6
@@ -43,7 +42,7 @@ def _define(
             OPERATIONS.setdefault(name, []).append(operation)
 
 
-def is_missing(values: Values) -> npt.NDArray[np.bool_]:
+def is_missing(values: Values) -> Mask:
     return values.is_null().to_numpy() if isinstance(values, pl.Series) else np.isnan(values)
 
 

@@ -3,13 +3,11 @@
 import re
 
 import numpy as np
-import numpy.typing as npt
 import polars as pl
 
+from lsq_gui.data.arrays import Mask
 from lsq_gui.data.cells.spellings import is_blank, is_value
 from lsq_gui.data.notes import ReadingNotes, numbered, quoted
-
-Mask = npt.NDArray[np.bool_]
 
 _FOOTER_ROWS = 30
 _SUMMARY = re.compile(

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-import numpy.typing as npt
 import polars as pl
 
+from lsq_gui.data.arrays import Mask
 from lsq_gui.data.cells.spellings import is_value
 from lsq_gui.data.layout.data_rows import data_rows, has_content
 from lsq_gui.data.layout.finding import NO_ROWS, Layout, find_table, has_variables_in_rows
@@ -116,5 +116,5 @@ def _last_cell(cells: Sequence[str | None]) -> str:
     return next(cell.strip() for cell in reversed(cells) if cell and cell.strip())
 
 
-def emptied(body: pl.DataFrame, rows: npt.NDArray[np.bool_]) -> pl.DataFrame:
+def emptied(body: pl.DataFrame, rows: Mask) -> pl.DataFrame:
     return body.select(pl.when(pl.Series(~rows)).then(pl.all())) if rows.any() else body

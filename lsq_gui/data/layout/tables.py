@@ -12,13 +12,13 @@ import numpy as np
 import numpy.typing as npt
 import polars as pl
 
+from lsq_gui.data.arrays import Mask
 from lsq_gui.data.cells.spellings import NO_VALUE, VALUE
 from lsq_gui.data.layout.header import has_numbers_as_names
 from lsq_gui.data.layout.records import JUDGED_COLUMNS, Grid
 from lsq_gui.data.layout.row_kinds import RowKinds
 from lsq_gui.progress import checkpoint
 
-Mask = npt.NDArray[np.bool_]
 Rows = npt.NDArray[np.intp]
 
 _EMPTY, _NO_VALUE, _WORD, _VALUE = range(4)

@@ -9,7 +9,7 @@ from lsq_gui.analysis.advice.advising import Remark
 from lsq_gui.messages import shortened
 from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import button, column, holding, label, row, tip
+from lsq_gui.ui.widgets.basics import Growing, button, column, holding, label, row, tip
 from lsq_gui.ui.widgets.message_list import Entry
 from lsq_gui.views.context import State, Unavailable
 from lsq_gui.views.diagnose.remarks import first_remark
@@ -39,11 +39,10 @@ class AdviceCard(QueryView):
         self.text = label(role="remark", wraps=True)
         self.remedy = button("", lambda: _take(shell, self.remark), role="link")
         layout = (
-            row(self.text, self.remedy, margin=6)
+            row(Growing(self.text), self.remedy, margin=6)
             if is_whole
-            else column(self.text, row(self.remedy, None), margin=6, spacing=0)
+            else column(Growing(self.text), row(self.remedy, None), margin=6, spacing=0)
         )
-        layout.setStretch(0, 1)
         self._card = holding(layout, "warning")
         self._card.hide()
         self.setLayout(column(self._card))

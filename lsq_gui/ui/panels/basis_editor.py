@@ -242,8 +242,8 @@ class BasisEditor(Form):
         self.period_slider.show_value(0)
 
     def _find_period(self) -> None:
-        controller, fit = self._controller, self._controller.shown
-        if fit and not controller.stale:
+        controller = self._controller
+        if fit := controller.current:
             controller.run(
                 "Looking for a period",
                 partial(find_period, fit, self.feature),

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QWidget
 
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.target import event_of, outcomes
+from lsq_gui.analysis.prediction.calibration import usual_weights
 from lsq_gui.analysis.spec.roles import ROLES
 from lsq_gui.analysis.spec.settings import DATE_UNITS, Spec
 from lsq_gui.controller.outcome import RUNNERS_UP, ColumnChoices
 from lsq_gui.core.families import FAMILIES
 from lsq_gui.core.families.transforms import TRANSFORMS
-from lsq_gui.data.expressions import in_quotes
 from lsq_gui.messages import InputError, shortened
 from lsq_gui.ui.panels.computed_columns import ComputedColumns
 from lsq_gui.ui.shell import Shell
@@ -229,13 +229,10 @@ class DataPanel(QWidget):
 
 
 def _usual_weights(choices: ColumnChoices, spec: Spec) -> dict[tuple[str, str], str]:
-    """1/x and 1/x², for a calibration whose noise grows with its one feature."""
     kinds, features = choices.columns.kinds, spec.data.features or ()
     if len(features) != 1 or kinds.get(features[0]) != "number":
         return {}
-    x = in_quotes(features[0])
-    columns = {f"1/{features[0]}": f"1 / ABS({x})", f"1/{features[0]}²": f"1 / POWER({x}, 2)"}
-    return {(name, text): name for name, text in columns.items() if name not in kinds}
+    return {column: column[0] for column in usual_weights(features[0]) if column[0] not in kinds}
 
 
 def _details(choices: ColumnChoices, spec: Spec) -> dict[str, str]:

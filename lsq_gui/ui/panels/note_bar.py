@@ -11,6 +11,7 @@ from lsq_gui.controller.controller import Controller
 from lsq_gui.teaching.lessons import at_step, lessons
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import (
+    Growing,
     IconButton,
     ShortLabel,
     button,
@@ -47,9 +48,8 @@ class NoteBar(QFrame):
         )
         self._heading = holding(row(self.title, self.back, self.next))
         hide = IconButton(shell.theme, "close", "Hide this note", self.hide)
-        layout = row(column(self._heading, self._scroll, spacing=2), column(hide, None))
+        layout = row(Growing(column(self._heading, self._scroll, spacing=2)), column(hide, None))
         layout.setContentsMargins(10, 5, 4, 5)
-        layout.setStretch(0, 1)
         self.setLayout(layout)
         shell.controller.document_changed.connect(self._update)
         shell.theme.changed.connect(lambda: QTimer.singleShot(0, self, self._fit_height))

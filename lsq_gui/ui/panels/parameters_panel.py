@@ -5,6 +5,7 @@ from functools import partial
 
 from lsq_gui.analysis.spec.settings import STANDARD_ERRORS, VALIDATIONS, Spec
 from lsq_gui.core.models import RULES
+from lsq_gui.messages import percent
 from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import Collapsible, column, label, row
@@ -66,7 +67,7 @@ class ParametersPanel(QueryView):
         self.validation = form.bind("validation", Choice(VALIDATIONS))
         self._fold_column = form.bind("fold_column", Choice(), self._set_fold_column)
         self._time_column, self._holdout = form.bind("time_column", Choice()), Count(1, 99, " %")
-        self._holdout.picked.connect(lambda percent: controller.change(holdout=percent / 100))
+        self._holdout.picked.connect(lambda held: controller.change(holdout=held / 100))
         self._folds = form.bind("folds", Count(2, 20_000))
         self._seed, self._seed_title = form.bind("seed", Count(0, 999_999)), label("seed", "quiet")
         self._amount_title = label(role="quiet")
@@ -166,7 +167,7 @@ class ParametersPanel(QueryView):
             {None: "Row order"},
         )
         self._level.offer(
-            {level: f"{level * 100:g}%" for level in sorted({*_LEVELS, spec.uncertainty.level})}
+            {level: percent(level) for level in sorted({*_LEVELS, spec.uncertainty.level})}
         )
         self._heading.setText("PENALTY AND CHECKS" if spec.penalised else "CHECKS")
         self.rules.offer(list(spec.estimator.rules))
@@ -182,8 +183,7 @@ class ParametersPanel(QueryView):
         self._form.show_spec(spec)
         self._uncertainty.show_spec(spec)
         in_use = {
-            f"{spec.uncertainty.level * 100:g}%": spec.uncertainty.level
-            != Spec().uncertainty.level,
+            percent(spec.uncertainty.level): spec.uncertainty.level != Spec().uncertainty.level,
             STANDARD_ERRORS[spec.uncertainty.se]: spec.uncertainty.se != "classic"
             and spec.applies("se"),
             "σ fixed": spec.uncertainty.sigma and _has_prior(spec),

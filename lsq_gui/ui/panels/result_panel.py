@@ -14,6 +14,7 @@ from lsq_gui.ui.panels.term_table import TermTable
 from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import (
+    Growing,
     IconButton,
     ShortLabel,
     button,
@@ -100,12 +101,10 @@ class ResultPanel(QueryView):
             row(self.equation, column(self.copy, None), margin=8, spacing=2), "card"
         )
         self.heading = heading("Result")
-        below = self.pages, self.table, self._statistics_card, self.caveat
+        below = self.pages, Growing(self.table), self._statistics_card, self.caveat
         self.advice = AdviceCard(shell)
         above = self.heading, self.title, scores, self.advice, self._offer_card, self._formula
-        layout = column(*above, *below)
-        layout.setStretch(7, 1)
-        self.setLayout(layout)
+        self.setLayout(column(*above, *below))
 
     def _page(self) -> str:
         page = list(_PAGES)[self.pages.currentIndex()]
@@ -118,11 +117,7 @@ class ResultPanel(QueryView):
 
     def _use_auto(self) -> None:
         controller = self.shell.controller
-        if (
-            controller.shown
-            and not controller.stale
-            and (rival := automatic_rival(controller.shown))
-        ):
+        if controller.current and (rival := automatic_rival(controller.current)):
             controller.set_spec(rival)
 
     def _nest(self) -> None:
@@ -134,8 +129,8 @@ class ResultPanel(QueryView):
         from lsq_gui.export.formulas.equations import equation_text
 
         controller = self.shell.controller
-        if controller.shown and not controller.stale:
-            write = partial(equation_text, controller.shown)
+        if fit := controller.current:
+            write = partial(equation_text, fit)
             controller.run("Copying", write, QGuiApplication.clipboard().setText)
 
     def _show(self, data: object) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 from lsq_gui.ui.plots.labelling import Key
 from lsq_gui.ui.plots.live_plot import LivePlot
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, column, holding, row, tip
+from lsq_gui.ui.widgets.basics import Growing, IconButton, ShortLabel, column, holding, row, tip
 from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.views.context import Context, Query, Unavailable
 from lsq_gui.views.figure import Figure
@@ -62,9 +62,10 @@ class PlotCard(QFrame):
         self.enlarge = IconButton(
             shell.theme, "arrow-expand", "Fill the tab, or go back", self._toggle_size
         )
-        layout = column(row(self.header, self.enlarge, spacing=0), self.key, self.plot, spacing=0)
+        layout = column(
+            row(self.header, self.enlarge, spacing=0), self.key, Growing(self.plot), spacing=0
+        )
         layout.setContentsMargins(10, 5, 5, 5)
-        layout.setStretch(2, 1)
         self._parts = layout
         self.body, self._layout = holding(layout, "card"), column()
         self._layout.addWidget(self.body)

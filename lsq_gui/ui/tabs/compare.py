@@ -12,7 +12,7 @@ from lsq_gui.messages import InputError, Message
 from lsq_gui.ui.plots.card import FigureView, PlotCard, QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.compare_table import CompareTable
-from lsq_gui.ui.widgets.basics import ShortLabel, button, column, holding, label, row
+from lsq_gui.ui.widgets.basics import Growing, ShortLabel, button, column, holding, label, row
 from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
 from lsq_gui.ui.widgets.tables import ROW_HEIGHT
@@ -72,11 +72,8 @@ class CompareTab(QueryView):
         self.table.selection_changed.connect(self._show_selection)
         self.empty = label(_EMPTY, "quiet", wraps=True)
         self.messages = MessageList(shell.theme, 56)
-        upper = column(self._build_buttons(), self.table, self.empty, self.messages)
-        upper.setStretch(1, 1)
-        plots = row(self.curves, self.errors, spacing=8)
-        plots.setStretch(0, 1)
-        plots.setStretch(1, 1)
+        upper = column(self._build_buttons(), Growing(self.table), self.empty, self.messages)
+        plots = row(Growing(self.curves), Growing(self.errors), spacing=8)
         self._splitter = QSplitter(
             Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8
         )

@@ -10,7 +10,7 @@ from lsq_gui.messages import Message
 from lsq_gui.ui.panels.advice_card import entry_for
 from lsq_gui.ui.plots.card import FigureView, QueryView, grid_of, option
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import column, holding, label
+from lsq_gui.ui.widgets.basics import Growing, column, holding, label
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
 from lsq_gui.ui.widgets.tables import LEFT, RIGHT
 from lsq_gui.views.context import Context, State, Unavailable
@@ -68,11 +68,13 @@ class DiagnoseTab(QueryView):
         self.views[1].card.body.layout().addWidget(self.errors)  # type: ignore[union-attr]
         shell.controller.work_changed.connect(lambda: setattr(self, "_threshold", 0.5))
         self.remarks = MessageList(shell.theme, 170)
-        layout = column(
-            holding(column(self.remarks, margin=6), "card"), grid_of(*self.views), spacing=8
+        self.setLayout(
+            column(
+                holding(column(self.remarks, margin=6), "card"),
+                Growing(grid_of(*self.views)),
+                spacing=8,
+            )
         )
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
         self._analysis: object = None
 
     def _set_threshold(self, threshold: float) -> None:

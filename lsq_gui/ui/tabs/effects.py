@@ -21,7 +21,7 @@ from lsq_gui.messages import shortened
 from lsq_gui.ui.plots.card import PlotCard, QueryView, grid_of
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.means import MeansPage
-from lsq_gui.ui.widgets.basics import button, column, guarded, holding, label, row, tip
+from lsq_gui.ui.widgets.basics import Growing, button, column, guarded, holding, label, row, tip
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Switch
 from lsq_gui.ui.widgets.tables import LEFT, RIGHT, ROOT, Index, Role, plain_table
 from lsq_gui.views.context import Unavailable
@@ -96,9 +96,7 @@ class EffectsPage(QueryView):
         for card in self.cards:
             card.hide()  # until there is a first result
         words = holding(column(self.sentences, margin=10), "card")
-        layout = column(words, row(side, self._grid, spacing=8), spacing=8)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.setLayout(column(words, Growing(row(side, self._grid, spacing=8)), spacing=8))
         shell.controller.work_changed.connect(lambda: setattr(self, "_chosen", None))
 
     def _build_choices(self) -> Any:

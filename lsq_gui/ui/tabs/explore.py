@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QToolButton
 
+from lsq_gui.analysis.effects.spectra import wavelengths
 from lsq_gui.analysis.pipeline import Analysis
 from lsq_gui.core.bases import parse_bases
 from lsq_gui.ui.plots.card import FigureView, QueryView, grid_of, option
@@ -45,11 +46,8 @@ def _is_plain(analysis: Analysis) -> bool:
     has_basis = any(
         parse_bases(spec.terms.basis_of(n)) for n in analysis.dataset.encoding.numeric[:200]
     )
-    is_spectrum = analysis.memo(
-        basis_figure.wavelengths, lambda: basis_figure.wavelengths(analysis)
-    )
     return spec.applies("basis") and not (
-        spec.penalised or has_basis or is_spectrum or spec.terms.joint_features
+        spec.penalised or has_basis or wavelengths(analysis) or spec.terms.joint_features
     )
 
 

@@ -9,7 +9,7 @@ from lsq_gui.export.tables import as_cells
 from lsq_gui.ui.panels.term_table import TermTable
 from lsq_gui.ui.plots.card import PlotCard, QueryView, option
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, column, holding, label, row
+from lsq_gui.ui.widgets.basics import Growing, IconButton, ShortLabel, column, holding, label, row
 from lsq_gui.views.context import State, Unavailable
 from lsq_gui.views.effects.means import Means, means_of
 from lsq_gui.views.result import Terms
@@ -38,10 +38,9 @@ class MeansPage(QueryView):
             self._parts.append(
                 holding(column(row(self._titles[k], self._notes[k], copy), table, spacing=2))
             )
-        layout = column(self.card, *self._parts, spacing=6)
-        for place, share in enumerate((4, 3, 3)):
-            layout.setStretch(place, share)
-        self.setLayout(layout)
+        self.setLayout(
+            column(Growing(self.card, 4), *(Growing(part, 3) for part in self._parts), spacing=6)
+        )
         shell.controller.work_changed.connect(lambda: self._ask_for(None, None))
 
     def _ask_for(self, feature: str | None, by: str | None) -> None:

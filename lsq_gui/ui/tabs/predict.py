@@ -11,7 +11,16 @@ from lsq_gui.messages import InputError, Message
 from lsq_gui.ui.plots.card import FigureView, PlotCard, QueryView, grid_of, option
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.predicted_rows import PredictedRows
-from lsq_gui.ui.widgets.basics import IconButton, ShortLabel, button, column, holding, label, row
+from lsq_gui.ui.widgets.basics import (
+    Growing,
+    IconButton,
+    ShortLabel,
+    button,
+    column,
+    holding,
+    label,
+    row,
+)
 from lsq_gui.ui.widgets.entries import Number, TextField, parse_number
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice
 from lsq_gui.views.context import Unavailable
@@ -125,7 +134,7 @@ class PredictTab(QWidget):
                 controller.report(found[1])
                 controller.refresh()
 
-        if (fit := controller.shown) and goal is not None and not controller.stale:
+        if (fit := controller.current) and goal is not None:
             work = partial(profiler.best_values, fit, goal, self.values, frozenset(self.held))
             controller.run("Searching", work, show)
 
@@ -191,9 +200,7 @@ class PredictTab(QWidget):
         )
         self.cards = [_ProfileCard(self) for _ in range(profiler.PAGE_SIZE)]
         self._grid, self._arranged = grid_of(), -1
-        layout = column(holding(top, "card"), self._grid, spacing=8)
-        layout.setStretch(1, 1)
-        page.setLayout(layout)
+        page.setLayout(column(holding(top, "card"), Growing(self._grid), spacing=8))
         return page
 
     def _show_profiles(self, data: profiler.Profiles | Unavailable) -> None:

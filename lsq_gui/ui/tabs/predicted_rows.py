@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 
 from lsq_gui.analysis.prediction.calibration import has_unknowns
+from lsq_gui.analysis.prediction.forecast import MAX_STEPS
 from lsq_gui.analysis.spec.settings import options
 from lsq_gui.data import Table, read_pasted, read_table
 from lsq_gui.export.tables import as_cells, save_table
@@ -16,7 +17,8 @@ from lsq_gui.ui.dialogs import TABLE_FILES, ask_to_open, ask_to_save
 from lsq_gui.ui.panels.advice_card import AdviceCard
 from lsq_gui.ui.plots.card import FigureView, QueryView
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import button, column, holding, label, row, tip
+from lsq_gui.ui.widgets.basics import Growing, button, column, holding, label, row, tip
+from lsq_gui.ui.widgets.entries import Count
 from lsq_gui.ui.widgets.frame_view import FrameView
 from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.views.context import Unavailable
@@ -28,13 +30,23 @@ class PredictedRows(QueryView):
     explained = Signal(object)  # the values of the row whose prediction is to be broken down
 
     def __init__(self, shell: Shell) -> None:
-        super().__init__(shell, lambda: partial(predicted_rows, source=self._chosen), self._show)
+        super().__init__(
+            shell,
+            lambda: partial(predicted_rows, source=self._chosen, steps=self._horizon),
+            self._show,
+        )
+        self._horizon: int | None = None
         self._chosen: Table | str | None = None
         self._other: dict[Table, str] = {}
         self.source, self.view = Choice(own_sources(None)), FrameView(shell.theme)
         self.source.setAccessibleName("Rows to predict")
         self.source.setMinimumWidth(210)
         self.source.picked.connect(self.choose)
+        self.steps = Count(1, MAX_STEPS, " ahead")
+        self.steps.setAccessibleName("Steps to forecast")
+        self.steps.setToolTip(tip("How many steps to forecast"))
+        self.steps.picked.connect(self._set_horizon)
+        self.steps.hide()
         self._status = label(role="quiet", wraps=True)
         self.predicted: Predicted | None = None
         self.explain = button(
@@ -53,18 +65,24 @@ class PredictedRows(QueryView):
             choice.picked.connect(lambda name, role=role: shell.controller.change(**{role: name}))
         titles = label("Replicates by", "quiet"), label("Dilution", "quiet")
         self._bench = holding(
-            row(titles[0], self.roles["sample"], titles[1], self.roles["dilution"])
+            row(
+                titles[0], Growing(self.roles["sample"]), titles[1], Growing(self.roles["dilution"])
+            )
         )
-        for place in (1, 3):
-            self._bench.layout().setStretch(place, 1)  # type: ignore[union-attr]
-        top = row(self.source, *inputs, None, *self._outputs)
+        top = row(self.source, self.steps, *inputs, None, *self._outputs)
         self.advice = AdviceCard(shell, is_whole=True)
-        self.forecast = FigureView(shell, "Forecast", forecast_figure)
+        self.forecast = FigureView(shell, "Forecast", forecast_figure, steps=lambda: self._horizon)
         self.forecast.hide()
-        layout = column(top, self._bench, self._status, self.advice, self.forecast, self.view)
-        for place in (4, 5):
-            layout.setStretch(place, 1)
-        self.setLayout(layout)
+        self.setLayout(
+            column(
+                top,
+                self._bench,
+                self._status,
+                self.advice,
+                Growing(self.forecast),
+                Growing(self.view),
+            )
+        )
         shell.controller.work_changed.connect(self._forget)
         shell.controller.status_changed.connect(self._allow_output)
         self._allow_output()
@@ -80,7 +98,11 @@ class PredictedRows(QueryView):
 
     def _forget(self) -> None:
         """What was chosen for other data has no meaning for these."""
-        self._chosen, self._other = None, {}
+        self._chosen, self._other, self._horizon = None, {}, None
+
+    def _set_horizon(self, steps: int) -> None:
+        self._horizon = steps
+        self.shell.controller.refresh()
 
     def choose(self, source: Table | str) -> None:
         self._chosen = source
@@ -104,6 +126,9 @@ class PredictedRows(QueryView):
         self.source.offer({**own_sources(self.shell.controller.shown), **self._other})
         self.source.show_value(self._chosen)
         self.forecast.setVisible(self.source.value == "ahead" and isinstance(data, Predicted))
+        self.steps.setVisible(self.source.value == "ahead")
+        if self.source.value == "ahead" and isinstance(data, Predicted):
+            self.steps.show_value(self._horizon or data.frame.height)
         self._show_roles(data.guesses if isinstance(data, Predicted) else {})
         if isinstance(data, Unavailable):
             self.view.show_columns([])

@@ -4,7 +4,7 @@ import html
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
-from typing import ParamSpec
+from typing import NamedTuple, ParamSpec
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QAction, QFontMetrics, QKeySequence, QPainter, QPaintEvent
@@ -25,8 +25,17 @@ from PySide6.QtWidgets import (
 
 from lsq_gui.ui.theme import Theme
 
-Part = QWidget | QLayout | None  # None is a stretch
 _MAX_TIP_LENGTH = 2000
+
+
+class Growing(NamedTuple):
+    """A part of a row or a column that takes a share of the spare room."""
+
+    part: QWidget | QLayout | None
+    share: int = 1
+
+
+Part = QWidget | QLayout | Growing | None  # None is empty space
 
 
 def tip(text: str) -> str:
@@ -93,15 +102,15 @@ class IconButton(QToolButton):
 def _filled(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int, margin: int) -> QBoxLayout:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(spacing)
-    for part in parts:
+    for own in parts:
+        fills_a_row = isinstance(own, ShortLabel) and isinstance(layout, QHBoxLayout)
+        part, share = own if isinstance(own, Growing) else (own, int(fills_a_row))
         if part is None:
-            layout.addStretch()
+            layout.addStretch(share)
         elif isinstance(part, QLayout):
-            layout.addLayout(part)
+            layout.addLayout(part, share)
         else:
-            layout.addWidget(
-                part, int(isinstance(part, ShortLabel) and isinstance(layout, QHBoxLayout))
-            )
+            layout.addWidget(part, share)
     return layout
 
 

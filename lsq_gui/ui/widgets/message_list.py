@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QLabel, QScrollArea, QSizePolicy
 
 from lsq_gui.messages import Message
 from lsq_gui.ui.theme import Theme
-from lsq_gui.ui.widgets.basics import button, column, holding, label, row
+from lsq_gui.ui.widgets.basics import Growing, button, column, holding, label, row
 
 _SCROLL_BAR = 10  # pixels that are kept free for it
 _SPACING, _MARGIN = 3, 2
@@ -60,8 +60,7 @@ class MessageList(QScrollArea):
             )
             text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             links = [button(n, partial(self._act, place, n), role="link") for n in entry.actions]
-            lines.append(row(icon, text, *links))
-            lines[-1].setStretch(1, 1)
+            lines.append(row(icon, Growing(text), *links))
         if old := self.takeWidget():
             old.deleteLater()  # one of its buttons may be running
             old.setParent(self)

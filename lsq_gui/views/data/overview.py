@@ -11,11 +11,10 @@ from lsq_gui.analysis.pipeline.columns import MISSING_LEVEL
 from lsq_gui.analysis.pipeline.computed import filtered_in, test_rows
 from lsq_gui.analysis.pipeline.target import observed
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import Floats, Ints, chunks
+from lsq_gui.core.arrays import Floats, Ints, chunks, random_rows
 from lsq_gui.data import Table
 from lsq_gui.messages import InputError, counted
 from lsq_gui.progress import checkpoint
-from lsq_gui.views.common import random_rows
 
 MAX_ROWS = 20_000  # for shapes and shares; ranges and gaps are of all the rows
 _BARS, _BATCH_CELLS = 16, 100_000

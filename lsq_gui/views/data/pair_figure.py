@@ -8,7 +8,7 @@ import numpy as np
 from lsq_gui.analysis.pipeline import Columns
 from lsq_gui.analysis.pipeline.encoding import LOG
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import Floats
+from lsq_gui.core.arrays import Floats, random_rows
 from lsq_gui.views import common
 from lsq_gui.views.figure import Axis, Figure, Limits, Points, limits, within
 
@@ -34,7 +34,7 @@ def _span(values: Floats) -> Limits:
 def pair_figure(columns: Columns, spec: Spec, across: str, up: str) -> Figure:
     (x, x_axis), (y, y_axis) = _along(columns, spec, across, 1), _along(columns, spec, up, 2)
     ends = [np.nanargmax(side) for own in (x, y) if not np.isnan(own).all() for side in (own, -own)]
-    drawn = np.union1d(common.random_rows(len(x), common.MAX_STILL_POINTS), ends).astype(np.intp)
+    drawn = np.union1d(random_rows(len(x), common.MAX_STILL_POINTS), ends).astype(np.intp)
     drawn = drawn[~np.isnan(x[drawn] + y[drawn])]
     is_excluded = np.isin(drawn, spec.data.excluded)
     looks = (Points(x[:0], y[:0]), ~is_excluded), (common.EXCLUDED, is_excluded)

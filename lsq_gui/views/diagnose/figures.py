@@ -15,7 +15,7 @@ from lsq_gui.analysis.advice.diagnostics import (
 )
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Rows
-from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.arrays import Floats, Ints, random_rows
 from lsq_gui.messages import InputError
 from lsq_gui.views import common
 from lsq_gui.views.context import QUICK_WIDTH, Context
@@ -63,7 +63,7 @@ def _shown(context: Context) -> _Shown:
             return whole.required("Working out the leverages…")
 
     def sample() -> tuple[Rows, Floats]:
-        rows = training.at(common.random_rows(fit.count, _LIVE_POINTS))
+        rows = training.at(random_rows(fit.count, _LIVE_POINTS))
         return rows, fit.design.columns(rows.inputs)
 
     rows, block = fit.analysis.memo("diagnosed rows", sample)

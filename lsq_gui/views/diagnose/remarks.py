@@ -22,7 +22,7 @@ class Remarks:
 
 def _notes(fit: Fit) -> list[Message]:
     analysis, case, notes = fit.analysis, Case(fit), []
-    if case.is_robust:
+    if case.fit.family.is_robust:
         rows = case.statistics
         if len(far := np.unique(rows.positions[np.abs(rows.standardised) > FAR])):
             text = (

@@ -12,6 +12,7 @@ from lsq_gui.analysis.pipeline.dataset import Rows
 from lsq_gui.analysis.pipeline.fit import Fit
 from lsq_gui.core.arrays import Floats, Ints, lazy
 from lsq_gui.core.bases.block import Inputs
+from lsq_gui.messages import percent
 from lsq_gui.views import common
 from lsq_gui.views.figure import (
     Axis,
@@ -231,7 +232,7 @@ def effect_figure(fit: Fit, name: str) -> Figure:
     ]
     notes += [f"at a typical {name}" for name in features[2:]]
     if not by:
-        notes.append(f"{fit.level * 100:g}% intervals" if has_intervals else "No intervals")
+        notes.append(f"{percent(fit.level)} intervals" if has_intervals else "No intervals")
     return replace(
         figure if is_upright else replace(figure, x=figure.y, y=figure.x),
         layers=[Rule(0.0, not is_upright, "faint"), *clouds, *marks],

@@ -11,7 +11,7 @@ from lsq_gui.analysis.effects.decomposition import importance
 from lsq_gui.analysis.inference import means
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.tables import Measure, ResultTable
-from lsq_gui.messages import InputError, shortened
+from lsq_gui.messages import InputError, percent, shortened
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Colour, Figure, Layer, Points, Segments, limits
 from lsq_gui.views.slices import MAX_CURVES
@@ -35,9 +35,9 @@ def _table(
 ) -> ResultTable:
     if "within" in frame:
         names = [f"{within}: {name}" for within, name in zip(frame["within"], names, strict=True)]
-    percent = f"{fit.level * 100:g}%"
+    level = percent(fit.level)
     titles = {
-        key: title.format(percent)
+        key: title.format(level)
         for key, title in titles.items()
         if frame[key].count() or key == next(iter(titles))
     }
@@ -71,7 +71,7 @@ def _figure(fit: Fit, frame: pl.DataFrame, feature: str, by: str | None) -> Figu
         Axis(feature, (-0.5, len(levels) - 0.5), levels=levels),
         Axis(fit.dataset.outcome, limits(values, low, high), steady=True),
         layers,
-        f"{fit.level * 100:g}% intervals" if np.isfinite(low).any() else "No intervals",
+        f"{percent(fit.level)} intervals" if np.isfinite(low).any() else "No intervals",
     )
 
 

@@ -1,9 +1,8 @@
 """The Basis expansion plot: each scaled basis function of one feature, and their sum."""
 
-import re
-
 import numpy as np
 
+from lsq_gui.analysis.effects.spectra import Wavelengths, wavelengths
 from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.interaction import Interaction
@@ -19,8 +18,6 @@ from lsq_gui.views.slices import Slice, SliceRequest, slice_for
 TITLE = "Basis expansion"
 _MAX_LINES = 60
 _MAX_IN_A_FAN = 20
-_MIN_SPECTRUM = 30
-_NUMBERED = re.compile(r"(\D*)(\d+(?:[.,]\d+)?)(\D*|\D*cm-1)")
 _ZERO = Rule(0.0, colour="faint", still=True)
 
 
@@ -58,36 +55,24 @@ def _single_terms(cut: Slice, functions: Floats) -> Floats:
     return np.asarray(found)
 
 
-def wavelengths(analysis: Analysis) -> tuple[str, Floats] | None:
-    """For many plain features whose names differ in a number that runs one way: its axis."""
-    names = analysis.design.plain_features
-    if len(names) < _MIN_SPECTRUM or len(names) != analysis.design.width:
-        return None
-    parts = [_NUMBERED.fullmatch(name) for name in names]
-    if not all(parts) or len({(own[1], own[3]) for own in parts if own}) > 1:
-        return None
-    values = np.array([float(own[2].replace(",", ".")) for own in parts if own])
-    is_counted = values[0] in (0, 1) and np.ptp(values) == len(values) - 1  # as x1, x2, … are
-    if is_counted or abs(np.sign(np.diff(values)).sum()) < len(values) - 1 or not parts[0]:
-        return None
-    return parts[0][3].strip(" _.") or parts[0][1].strip(" _.") or "wavelength", values
-
-
-def _spectrum(fit: Fit, unit: str, x: Floats) -> Figure:
-    values, used = fit.standardised, np.flatnonzero(fit.standardised)
+def spectrum_figure(fit: Fit, axis: Wavelengths) -> Figure:
+    x, values, used = axis.values, fit.standardised, np.flatnonzero(fit.standardised)
     marks: Layer = line(x, values, "accent", width=1.5)
     if 2 * len(used) < len(x):
         marks = Segments(np.column_stack([x, 0 * x, x, values])[used], "accent", 2.0)
     up = Axis("standardised coefficient", limits(values, 0.0), steady=True)
     return Figure(
-        "Coefficients along the spectrum", Axis(unit, limits(x, margin=0.02)), up, [_ZERO, marks]
+        "Coefficients along the spectrum",
+        Axis(axis.label, limits(x, margin=0.02)),
+        up,
+        [_ZERO, marks],
     )
 
 
 def basis_figure(context: Context, choice: SliceRequest, scaled: bool) -> Figure:
     fit = context.fit
-    if scaled and (spectrum := fit.analysis.memo(wavelengths, lambda: wavelengths(fit.analysis))):
-        return _spectrum(fit, *spectrum)
+    if scaled and (axis := wavelengths(fit.analysis)):
+        return spectrum_figure(fit, axis)
     cut = slice_for(fit.analysis, choice)
     if scaled and len(cut.places) == 1 and cut.feature not in fit.dataset.encoding.levels:
         plain = fit.analysis.memo(("fan", cut.feature), lambda: _plain_columns(fit.analysis, cut))

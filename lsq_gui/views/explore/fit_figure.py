@@ -8,7 +8,8 @@ import numpy as np
 from lsq_gui.analysis.document import FigureStyle
 from lsq_gui.analysis.inference.intervals import band_name, intervals, posterior_draws, predictions
 from lsq_gui.analysis.pipeline import Analysis, Fit, Rows
-from lsq_gui.core.arrays import Floats, Ints, chunks
+from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.messages import percent
 from lsq_gui.progress import checkpoint
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
@@ -99,7 +100,7 @@ def _density(x: Floats, y: Floats, rows: Ints) -> list[Layer]:
 def _all_rows(fit: Fit, cut: Slice) -> list[Layer]:
     """In place of the sample of training rows that moves with λ."""
     rows, heights = fit.dataset.training, []
-    for part in chunks(len(rows), max(256, 400_000 // fit.design.width)):
+    for part in fit.design.batches(len(rows)):
         checkpoint()
         some = rows.at(np.arange(part.start, part.stop))
         heights.append(
@@ -141,7 +142,7 @@ def _bands(context: Context, cut: Slice, style: FigureStyle) -> Iterator[Layer]:
         lows, highs = fit.transform.drawn(band).reshape(2, len(cut.levels), -1)
         if (kind == "new" or style.mean_band) and np.isfinite(np.diff(highs)).any():
             for k, colour in enumerate(_colours(cut)):
-                legend = "" if k else f"{level * 100:g}% {name}"
+                legend = "" if k else f"{percent(level)} {name}"
                 yield Band(cut.x, lows[k], highs[k], colour, opacity=opacity, legend=legend)
 
 
@@ -204,7 +205,7 @@ def fit_figure(context: Context, choice: SliceRequest, style: FigureStyle) -> Fi
     def rows_within(across: Limits, up: Limits) -> Ints:
         found = []
         for rows in (dataset.training, dataset.test, dataset.excluded):
-            for part in chunks(len(rows), max(256, 400_000 // fit.design.width)):
+            for part in fit.design.batches(len(rows)):
                 some = rows.at(np.arange(part.start, part.stop))
                 shift = 0.0 if cut.is_whole_model else fit.model.effect(cut.departures(some))
                 y = some.target - shift

@@ -12,6 +12,7 @@ from lsq_gui.analysis.inference.intervals import noise
 from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.polynomial import Polynomial
+from lsq_gui.messages import percent
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Figure, Handle, Layer, Lines, Points, Rule, Segments, limits
@@ -209,7 +210,7 @@ def _coefficients_figure(fit: Fit) -> Figure:
         Points(values[k : k + 1], places[k : k + 1], c, size=8) for k, c in enumerate(colours)
     ]
     caption = (
-        f"With {fit.level * 100:g}% intervals"
+        f"With {percent(fit.level)} intervals"
         if half_width.any()
         else "No intervals can be estimated"
     )

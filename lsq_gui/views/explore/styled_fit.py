@@ -107,11 +107,15 @@ def styled_fit(context: Context, choice: SliceRequest) -> Figure:
 
 def paper_figure(context: Context, choice: SliceRequest) -> Figure:
     figure, style = styled_fit(context, choice), context.document.figure
+    layers = figure.layers
+    if any(own.legend == "unknowns" for own in layers):
+        rows = [own for own in layers if isinstance(own, Points) and not own.legend]
+        layers = [replace(own, legend="standards") if [own] == rows else own for own in layers]
     return replace(
         figure,
         title=style.title,
         x=replace(figure.x, label=style.x_title or figure.x.label),
         y=replace(figure.y, label=style.y_title or figure.y.label),
-        layers=figure.layers if style.key else [replace(own, legend="") for own in figure.layers],
+        layers=layers if style.key else [replace(own, legend="") for own in layers],
         caption=figure_equation(context.fit) if style.equation else "",
     )

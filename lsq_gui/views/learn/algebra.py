@@ -6,11 +6,10 @@ import numpy as np
 
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Analysis, Fit, Rows
-from lsq_gui.core.arrays import Floats
+from lsq_gui.core.arrays import Floats, random_rows
 from lsq_gui.core.uncertainty import spread as uncertainty
 from lsq_gui.messages import counted
 from lsq_gui.teaching import geometry
-from lsq_gui.views.common import random_rows
 from lsq_gui.views.context import QUICK_WIDTH, Context
 from lsq_gui.views.explore.path_figure import lambda_range
 from lsq_gui.views.figure import Axis, Figure, Heat, Layer, Points, Rule, Segments
@@ -31,7 +30,7 @@ class Fact:
 def facts(context: Context) -> list[Fact]:
     fit, analysis, space = context.fit, context.fit.analysis, column_space(context)
     columns = fit.design.width + analysis.scaling.centred
-    normal, (_, _, height) = geometry.normal_equations(fit), space.target
+    normal, (_, _, height) = geometry.orthogonality(fit), space.target
     is_unique = analysis.rank == columns
     solutions = "none" if not space.is_consistent else "one" if is_unique else "many"
     where = "in" if space.is_consistent else "outside"

@@ -7,7 +7,7 @@ import numpy as np
 
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Analysis, Memo
-from lsq_gui.core.arrays import Floats
+from lsq_gui.core.arrays import Floats, random_rows
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.data.generated import Sandbox
 from lsq_gui.teaching import simulation
@@ -62,7 +62,7 @@ def _stage_for(context: Context, feature: str | None) -> _Stage:
 
 def _bootstrap(analysis: Analysis, curve: Floats, count: int) -> Iterator[Scatter]:
     rows, lambdas = analysis.dataset.training, simulation.lambdas_for(analysis)
-    probes = rows.at(common.random_rows(len(rows), _PROBE_ROWS))
+    probes = rows.at(random_rows(len(rows), _PROBE_ROWS))
     columns = np.hstack([analysis.design.columns(probes.inputs), curve])
     fits = simulation.bootstrap_fits(analysis, lambdas, count)
     return simulation.scatter_of((f.predict(columns) for f in fits), lambdas, len(probes), None)

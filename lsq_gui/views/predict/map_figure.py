@@ -8,7 +8,7 @@ from contourpy import contour_generator
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference.intervals import DesignPoints, predictions
 from lsq_gui.analysis.pipeline import Analysis
-from lsq_gui.core.arrays import Bools, Floats, Ints, chunks
+from lsq_gui.core.arrays import Bools, Floats, Ints, chunks, random_rows
 from lsq_gui.messages import InputError
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
@@ -41,7 +41,7 @@ def map_figure(context: Context, values: Values, across: str | None, up: str | N
         ]
         grids = [np.linspace(*axis.limits, _MAP_CELLS) for axis in axes]
         mesh = dict(zip(names, (grid.ravel() for grid in np.meshgrid(*grids)), strict=True))
-        rows = fit.dataset.training.at(common.random_rows(fit.count, 500))
+        rows = fit.dataset.training.at(random_rows(fit.count, 500))
         seen = [fit.design.filled(rows.inputs)[name] for name in names]
         for k, axis in enumerate(axes):
             if axis.levels:

@@ -28,7 +28,7 @@ from lsq_gui.analysis.prediction.predicting import (
 from lsq_gui.core.arrays import Ints
 from lsq_gui.data import Table
 from lsq_gui.data.formats.frames import beside
-from lsq_gui.messages import counted, shortened
+from lsq_gui.messages import counted, percent, shortened
 from lsq_gui.views.context import Context
 from lsq_gui.views.predict.profiler import Values
 
@@ -65,8 +65,8 @@ def _numbered(
     return frame, np.arange(1, frame.height + 1), [message.text for message in table.messages]
 
 
-def _next_rows(fit: Fit) -> Table | None:
-    return fit.analysis.memo("next rows", lambda: next_rows(fit.dataset))
+def _next_rows(fit: Fit, count: int | None = None) -> Table | None:
+    return fit.analysis.memo(("next rows", count), lambda: next_rows(fit.dataset, count))
 
 
 def is_series(fit: Fit) -> bool:
@@ -76,8 +76,8 @@ def is_series(fit: Fit) -> bool:
     )
 
 
-def _predict(fit: Fit, source: Table | str) -> Predicted:
-    ahead = _next_rows(fit) if source == "ahead" else None
+def _predict(fit: Fit, source: Table | str, steps: int | None) -> Predicted:
+    ahead = _next_rows(fit, steps) if source == "ahead" else None
     rows = rows_to_predict(fit, source if isinstance(source, Table) else ahead or fit.table)
     found, table = predict_rows(fit, rows), rows.table
     if ignores_dependence(fit):  # and so has no intervals for the mean
@@ -99,9 +99,9 @@ def _predict(fit: Fit, source: Table | str) -> Predicted:
     notes.append(f"{counted(frame.height, 'row')}; each prediction is a {what}.")
     if "low" in found.columns:
         both = f", and mean_low and mean_high the {what}" if "mean_low" in found.columns else ""
-        notes.append(f"At {fit.level * 100:g}%, low and high bound a new row{both}.")
+        notes.append(f"At {percent(fit.level)}, low and high bound a new row{both}.")
     elif "mean_low" in found.columns:
-        notes.append(f"At {fit.level * 100:g}%, mean_low and mean_high bound the {what}.")
+        notes.append(f"At {percent(fit.level)}, mean_low and mean_high bound the {what}.")
     if band_name(fit) == "posterior" and not ignores_dependence(fit):
         notes.append("They are posterior intervals, for the prior that this λ stands for.")
 
@@ -141,12 +141,12 @@ def _invert(fit: Fit, source: Table | str) -> Predicted:
     frame, numbers, notes = _numbered(beside(found, others), table, source)
     notes.append(
         f"{counted(frame.height, 'row')}; the estimate is the {feature} at which the curve has the "
-        f"row's {target}. At {fit.level * 100:g}%, low and high bound it for a single reading."
+        f"row's {target}. At {percent(fit.level)}, low and high bound it for a single reading."
     )
     return _predicted([n for n in (*labels[:1], target) if n not in found], frame, numbers, notes)
 
 
-def _by_sample(fit: Fit, source: Table | str) -> Predicted:
+def _by_sample(fit: Fit) -> Predicted:
     frame = (found := calibration(fit)).samples
     frame = pl.concat([frame.filter(pl.col("nominal").is_null()), frame.drop_nulls("nominal")])
     # The column of notes may lie out of sight, so the summary has the first few.
@@ -188,13 +188,19 @@ def own_sources(fit: Fit | None) -> dict[str, str]:
     return sources
 
 
-def predicted_rows(context: Context, source: Table | str | None) -> Predicted:
-    """`source` is another table, or one of `own_sources`; by default the first."""
+def predicted_rows(
+    context: Context, source: Table | str | None, steps: int | None = None
+) -> Predicted:
+    """`source` is another table, or one of `own_sources`. `steps` is the length of a forecast."""
     fit, own = context.fit, own_sources(context.fit)
     chosen = source if isinstance(source, Table) or source in own else None
     chosen = chosen or next(iter(own))
-    work = _invert if _asks_for_the_feature(fit, chosen) else _predict
-    work = _by_sample if chosen == "samples" else work
-    return context.task(fit.memo, ("predicted", chosen), lambda: work(fit, chosen)).required(
-        "Predicting…"
-    )
+
+    def work() -> Predicted:
+        if chosen == "samples":
+            return _by_sample(fit)
+        if _asks_for_the_feature(fit, chosen):
+            return _invert(fit, chosen)
+        return _predict(fit, chosen, steps)
+
+    return context.task(fit.memo, ("predicted", chosen, steps), work).required("Predicting…")

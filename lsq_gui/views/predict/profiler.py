@@ -15,7 +15,7 @@ from lsq_gui.analysis.pipeline.encoding import LOG
 from lsq_gui.analysis.prediction.optimum import Goal, optimum
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.messages import Message, listed
+from lsq_gui.messages import Message, listed, percent
 from lsq_gui.views import common
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Band, Figure, Handle, Layer, Limits, Rule, limits
@@ -203,7 +203,7 @@ def profiles(context: Context, values: Values, page: int) -> Profiles:
         if np.isfinite(band[:, 0]).all()
     ]
     kind = " posterior" if band_name(fit) == "posterior" else ""
-    details = [f"{fit.level * 100:g}%{kind} interval for {'; for '.join(parts)}."] if parts else []
+    details = [f"{percent(fit.level)}{kind} interval for {'; for '.join(parts)}."] if parts else []
     if not determined[0]:
         details.append("The data do not determine it. Use fewer terms, or ridge.")
     elif not parts:

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QWidget
 
 from lsq_gui.ui.plots.card import FigureView, QueryView
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.tabs.learn.page import Page, weighted
+from lsq_gui.ui.tabs.learn.page import Page
 from lsq_gui.ui.tabs.learn.point_plot import PointPlot
-from lsq_gui.ui.widgets.basics import ShortLabel, column, guarded, holding, row
+from lsq_gui.ui.widgets.basics import Growing, ShortLabel, column, guarded, holding, row
 from lsq_gui.views.context import Unavailable
 from lsq_gui.views.learn import needs
 from lsq_gui.views.learn.matrices import MAX_COLUMNS, Matrix, Working, working
@@ -104,11 +104,10 @@ class AlgebraPage(Page):
         self.data, self.steps, self.remark = MatrixLines(shell), MatrixLines(shell), ShortLabel()
         self.remark.setAlignment(_CENTRE)
         below = QueryView(shell, lambda: working, self._show)
-        below.setLayout(
-            column(holding(weighted(column(self.steps, self.remark, margin=6), 1), "card"))
-        )
-        top = weighted(row(self.fit, holding(column(self.data, margin=6), "card"), spacing=8), 3, 2)
-        self.setLayout(weighted(column(self.notice, top, below, spacing=8), 0, 1, 1))
+        below.setLayout(column(holding(column(Growing(self.steps), self.remark, margin=6), "card")))
+        data = holding(column(self.data, margin=6), "card")
+        top = row(Growing(self.fit, 3), Growing(data, 2), spacing=8)
+        self.setLayout(column(self.notice, Growing(top), Growing(below), spacing=8))
 
     def _show(self, found: Working | Unavailable) -> None:
         self.data.show_lines([found.data] if isinstance(found, Working) else [])

@@ -11,9 +11,9 @@ from lsq_gui.messages import InputError
 from lsq_gui.teaching.normal_equations import MAX_TERMS
 from lsq_gui.ui.plots.card import FigureView, QueryView, option
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.tabs.learn.page import Page, weighted
+from lsq_gui.ui.tabs.learn.page import Page
 from lsq_gui.ui.tabs.learn.plots import PointerPlot
-from lsq_gui.ui.widgets.basics import button, column, row
+from lsq_gui.ui.widgets.basics import Growing, button, column, row
 from lsq_gui.views.learn import folds, likelihood, needs, solver
 
 
@@ -38,11 +38,10 @@ class SolverPage(Page):
             None,
         )
         self.setLayout(
-            weighted(
-                column(self.notice, buttons, weighted(row(self.line, self.bowl, spacing=8), 1, 1)),
-                0,
-                0,
-                1,
+            column(
+                self.notice,
+                buttons,
+                Growing(row(Growing(self.line), Growing(self.bowl), spacing=8)),
             )
         )
         shell.controller.work_changed.connect(partial(self._try, None))
@@ -100,9 +99,7 @@ class ConstantPage(Page):
         self.rows.plot.dragged.connect(partial(self._move, "x"))
         self.error.plot.dragged.connect(partial(self._move, "c"))
         self.setLayout(
-            weighted(
-                column(self.notice, weighted(row(self.rows, self.error, spacing=8), 1, 1)), 0, 1
-            )
+            column(self.notice, Growing(row(Growing(self.rows), Growing(self.error), spacing=8)))
         )
         shell.controller.work_changed.connect(self._at.clear)
 
@@ -128,9 +125,9 @@ class LikelihoodPage(Page):
         self.sigma = view("σ", likelihood.sigma_figure)
         self.coefficient.plot.dragged.connect(lambda offset: self._move(offset=offset))
         self.sigma.plot.dragged.connect(lambda sigma: self._move(sigma=sigma))
-        top = weighted(row(self.bells, self.factors, spacing=8), 2, 1)
-        bottom = weighted(row(self.coefficient, self.sigma, spacing=8), 1, 1)
-        self.setLayout(weighted(column(self.notice, top, bottom, spacing=8), 0, 6, 5))
+        top = row(Growing(self.bells, 2), Growing(self.factors), spacing=8)
+        bottom = row(Growing(self.coefficient), Growing(self.sigma), spacing=8)
+        self.setLayout(column(self.notice, Growing(top, 6), Growing(bottom, 5), spacing=8))
         shell.controller.work_changed.connect(lambda: setattr(self, "guess", likelihood.Guess()))
 
     def _offer(self, names: object) -> None:
@@ -156,11 +153,11 @@ class FoldsPage(Page):
         )
         self.errors.plot.dragged.connect(self._show_fold)
         self.setLayout(
-            weighted(
-                column(row(self.earlier, self.later, None), self.rows, self.errors, spacing=8),
-                0,
-                3,
-                2,
+            column(
+                row(self.earlier, self.later, None),
+                Growing(self.rows, 3),
+                Growing(self.errors, 2),
+                spacing=8,
             )
         )
         shell.controller.work_changed.connect(lambda: setattr(self, "fold", 0))

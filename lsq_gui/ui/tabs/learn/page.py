@@ -2,20 +2,11 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QBoxLayout
-
 from lsq_gui.ui.plots.card import QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
 from lsq_gui.views.context import Query
 from lsq_gui.views.learn.needs import Need, Remedy
-
-
-def weighted(layout: QBoxLayout, *shares: int) -> QBoxLayout:
-    """With these shares of the spare room for its parts."""
-    for place, share in enumerate(shares):
-        layout.setStretch(place, share)
-    return layout
 
 
 class Page(QueryView):

@@ -9,7 +9,7 @@ from lsq_gui.ui.plots.card import FigureView, QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.page import Page
 from lsq_gui.ui.tabs.learn.plots import RotatingPlot
-from lsq_gui.ui.widgets.basics import ShortLabel, column, holding, label, row, tip
+from lsq_gui.ui.widgets.basics import Growing, ShortLabel, column, holding, label, row, tip
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice
 from lsq_gui.views.context import Unavailable
 from lsq_gui.views.explore import path_figure
@@ -138,9 +138,7 @@ class SparsityPage(Page):
         )
         self.path.plot.dragged.connect(lambda lam: shell.controller.change(lam=lam))
         grid = _grid([self.plane, self.section, self.plane, self.path], (1, 1), (3, 2))
-        layout = column(self.notice, self._chooser, grid, spacing=8)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self.setLayout(column(self.notice, self._chooser, Growing(grid), spacing=8))
         shell.controller.work_changed.connect(self._follow_document)
         self._follow_document()
 

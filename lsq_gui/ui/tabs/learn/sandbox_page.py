@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from lsq_gui.controller.controller import Controller
 from lsq_gui.data import generated as generator
-from lsq_gui.messages import InputError, Message
+from lsq_gui.messages import InputError
 from lsq_gui.teaching.sandbox import obstacle, redrawn
 from lsq_gui.ui.plots.card import FigureView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.learn.page import Page
 from lsq_gui.ui.tabs.learn.point_plot import PointPlot
-from lsq_gui.ui.widgets.basics import button, column, holding, label, row, tip
+from lsq_gui.ui.widgets.basics import Growing, button, column, holding, label, row, tip
 from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.inputs import Choice, Switch
 from lsq_gui.views import slices
@@ -61,7 +61,7 @@ class GeneratorBar(QFrame):
             control.setMaximumWidth({"function": 112, "shape": 84}.get(name, 66))
             control.picked.connect(partial(self._change, name))
             if isinstance(control, Number):
-                control.refused.connect(self._refuse)
+                control.refused.connect(self._controller.refuse)
             grid.addWidget(self._titles[name], 0, place)
             grid.addWidget(control, 1, place)
         self.resample = button("Resample", self._resample, "Draw new rows from the same truth.")
@@ -83,9 +83,6 @@ class GeneratorBar(QFrame):
     def _resample(self) -> None:
         self._change("seed", (self.controls["seed"].value() + 1) % (_MAX_SEED + 1))
 
-    def _refuse(self, text: str) -> None:
-        self._controller.report(Message("input", text, "error"))
-
     def _change(self, name: str, value: Any) -> None:
         document = self._controller.document
         if document and document.sandbox and getattr(document.sandbox, name) != value:
@@ -95,7 +92,7 @@ class GeneratorBar(QFrame):
                 )
             except InputError as error:
                 self.controls[name].show_value(getattr(document.sandbox, name))
-                self._refuse(str(error))
+                self._controller.refuse(str(error))
 
 
 class SandboxPage(Page):
@@ -120,12 +117,8 @@ class SandboxPage(Page):
         self.errors = FigureView(shell, "Mean squared error", truth.error_figure)
         self.terms = FigureView(shell, "Terms in use", truth.terms_figure)
         self.errors.setFixedHeight(142)
-        plots = row(self.fit, self.terms, spacing=8)
-        for place in range(2):
-            plots.setStretch(place, 1)
-        layout = column(self.notice, self.generator, plots, self.errors, spacing=8)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        plots = row(Growing(self.fit), Growing(self.terms), spacing=8)
+        self.setLayout(column(self.notice, self.generator, Growing(plots), self.errors, spacing=8))
         shell.controller.document_changed.connect(self._sync)
         self._sync()
 
