@@ -5,7 +5,7 @@ import math
 from lsq_gui.analysis.equation import equation, number
 from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.pipeline import Fit
-from lsq_gui.analysis.spec.settings import STANDARD_ERRORS
+from lsq_gui.analysis.spec.parts import STANDARD_ERRORS
 from lsq_gui.core.bases.interaction import Interaction
 from lsq_gui.messages import listed, shortened
 

@@ -8,7 +8,8 @@ import cattrs
 import numpy as np
 from cattrs.gen import make_dict_structure_fn, override
 
-from lsq_gui.analysis.spec.settings import PLACES, ModelSettings, Spec, options
+from lsq_gui.analysis.spec.parts import ModelSettings
+from lsq_gui.analysis.spec.settings import PLACES, Spec, options
 
 T = TypeVar("T")
 

@@ -88,10 +88,8 @@ class Context:
         self, owner: Memo, key: Hashable, steps: Callable[[], Iterator[T]], is_unasked: bool = False
     ) -> TaskResult[T]:
         """The view is asked again each time that `steps` yields in the background."""
-        task, unfinished = (
-            BackgroundTask(owner, key, steps, is_unasked),
-            (State.PENDING, State.CANCELLED),
-        )
+        task = BackgroundTask(owner, key, steps, is_unasked)
+        unfinished = (State.PENDING, State.CANCELLED)
         if self.waits and task.result.state in unfinished:
             list(task.run())
         if (result := task.result).state in unfinished:

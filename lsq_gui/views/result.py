@@ -119,10 +119,8 @@ def _offer(context: Context) -> str:
     score = context.gradually(memo, key, tried, is_unasked=True).value
     if score is None or not is_clearly_better(score, validated):
         return ""
-    gain, r2 = (
-        1 - float(fit.family.shown(score.error) / fit.family.shown(validated.error)),
-        fit.validated_r2(score),
-    )
+    gain = 1 - float(fit.family.shown(score.error) / fit.family.shown(validated.error))
+    r2 = fit.validated_r2(score)
     return f"Auto has {min(gain, 0.99):.0%} less error: validated R² {min(r2 or 0, 0.999):.3f}."
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from lsq_gui.analysis.advice import features, related_rows, shapes, target, unusual_rows
+from lsq_gui.analysis.advice import cycles, features, related_rows, shapes, target, unusual_rows
 from lsq_gui.analysis.advice.case import Case
 from lsq_gui.analysis.advice.check import Check, Finding, Gravity, Remedy, error_ratio
 from lsq_gui.analysis.pipeline import Fit, Pipeline
@@ -24,7 +24,7 @@ CHECKS = {
     for check in (
         *(features.LEAK, related_rows.DUPLICATES, related_rows.GROUPS, features.OVERFIT),
         *(target.COUNTS, shapes.CODES, shapes.LOG, shapes.CURVATURE, shapes.LACK_OF_FIT),
-        *(shapes.PAIR, shapes.CYCLE, unusual_rows.OUTLIERS, unusual_rows.INFLUENCE),
+        *(shapes.PAIR, cycles.CYCLE, unusual_rows.OUTLIERS, unusual_rows.INFLUENCE),
         *(target.SPREAD, related_rows.ORDER, features.DEPENDENCE),
     )
 }

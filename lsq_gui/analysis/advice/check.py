@@ -65,10 +65,8 @@ def _most_moved(
     fit: Fit, mended: Fit, of: Callable[[Fit], Floats]
 ) -> tuple[str, float, float] | None:
     """The term that changes most, beside its standard error or else its size."""
-    names, after = (
-        fit.design.reported.names,
-        dict(zip(mended.design.reported.names, of(mended), strict=True)),
-    )
+    names = fit.design.reported.names
+    after = dict(zip(mended.design.reported.names, of(mended), strict=True))
     old, new = of(fit), np.array([after.get(name, np.nan) for name in names])
     units = coefficient_errors(fit)
     units = units if np.isfinite(units).any() else np.abs(old) + np.abs(new)

@@ -7,7 +7,7 @@ from itertools import permutations
 
 import numpy as np
 
-from lsq_gui.analysis.advice.case import MAX_FEATURES, MAX_ROWS, Case, indicators, powers, ranks
+from lsq_gui.analysis.advice.case import MAX_FEATURES, Case, indicators, powers, ranks
 from lsq_gui.analysis.advice.check import (
     RESIDUALS,
     Check,
@@ -22,7 +22,7 @@ from lsq_gui.analysis.advice.check import (
     spare_rows,
 )
 from lsq_gui.analysis.inference.means import factors
-from lsq_gui.analysis.inference.series import time_columns, time_order
+from lsq_gui.analysis.inference.series import neighbours_likeness, time_columns, time_order
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.pipeline.copies import originals
 from lsq_gui.analysis.pipeline.guessing import is_subject
@@ -221,16 +221,11 @@ def _groups(case: Case) -> Iterator[Finding]:
 def _alike_neighbours(case: Case) -> Iterator[Finding]:
     from scipy import special
 
-    fit, training = case.fit, case.dataset.training
-    rows = case.undiscounted(training.at(np.arange(max(fit.count - MAX_ROWS, 0), fit.count)))
-    clock, order = time_order(fit, rows)
-    rows = rows.at(order)
-    left = fit.residuals(rows) * np.sqrt(rows.full_weights)
-    left = (left - left.mean()).clip(-3 * left.std(), 3 * left.std())
-    likeness = float(left[1:] @ left[:-1] / (left @ left))
-    # Each smooth term in time takes its share of the neighbours' likeness away.
-    smooth = min(fit.design.owners.count(clock or "") + 1, fit.model.df)
-    p = float(special.ndtr(-(likeness + smooth / fit.count) * math.sqrt(len(left))))
+    rows = case.undiscounted(case.latest_rows)
+    clock, order = time_order(case.fit, rows)
+    left = case.tamed_residuals(rows.at(order))
+    likeness, excess = neighbours_likeness(case.fit, left, clock)
+    p = float(special.ndtr(-excess))
     if likeness > (_MIN_LIKENESS if clock else _MIN_LIKENESS_IN_A_TABLE) and p < _CHANCE:
         along = f"in {clock}" if clock else "in the table"
         text = (

@@ -1,4 +1,4 @@
-"""Checks for a shape that the model misses: a bend, a log, levels, a pair or a cycle."""
+"""Checks for a shape that the model misses: a bend, a log, levels or a pair."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from lsq_gui.analysis.advice.case import MAX_ROWS, PLAIN_GAIN, Case, Gain, indicators, powers, ranks
+from lsq_gui.analysis.advice.case import PLAIN_GAIN, Case, Gain, indicators, powers, ranks
 from lsq_gui.analysis.advice.check import (
     GIVEN_TERMS,
     NUMBERS,
@@ -38,10 +38,9 @@ from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, format_bases, parse_bases
 from lsq_gui.core.bases.block import Basis
-from lsq_gui.core.bases.fourier import strongest_period
 from lsq_gui.messages import listed
 
-_CHANCE, _CHANCE_OF_A_PAIR, _CHANCE_OF_LACK, _CHANCE_OF_A_CYCLE = 0.01, 0.003, 0.025, 0.001
+_CHANCE, _CHANCE_OF_A_PAIR, _CHANCE_OF_LACK = 0.01, 0.003, 0.025
 _MAX_CODES, _MAX_NAMED_CODES, _MAX_MENDED, _MAX_PAIRED, _MAX_PRODUCTS = 12, 30, 4, 8, 40
 _AMOUNT = re.compile(r"dose|conc\w*|time|age|days?|weeks?|years?|temp\w*|level|count|n|num\w*|size")
 
@@ -119,7 +118,7 @@ def _bends(case: Case, kind: str) -> dict[str, _Bend]:
     return {name: found[name] for name in names[:_MAX_MENDED]}
 
 
-def _predicts_better(fit: Fit, mended: Fit) -> bool:
+def predicts_better(fit: Fit, mended: Fit) -> bool:
     """Or, with too few rows for validation to tell, fits far better."""
     return error_ratio(fit, mended) < 1 or (
         fit.count < 20 and mended.model.loss < fit.model.loss / 3
@@ -184,10 +183,10 @@ def _log(case: Case) -> Iterator[Finding]:
         f"({chance(p)})."
     )
     action = f"Take the log of {names[0]}" if len(names) == 1 else "Take their logs"
-    yield Finding(text, [Remedy(action, logged, helps=_predicts_better)], p, names)
+    yield Finding(text, [Remedy(action, logged, helps=predicts_better)], p, names)
 
 
-def _with_bases(spec: Spec, bases: dict[str, str]) -> Spec:
+def with_bases(spec: Spec, bases: dict[str, str]) -> Spec:
     for name, basis in bases.items():
         spec = spec.with_basis(name if len(spec.data.features or ()) > 1 else None, basis)
     return spec
@@ -200,7 +199,7 @@ def _bending(case: Case, found: dict[str, _Bend]) -> Iterator[Remedy]:
         yield Remedy("Take the best curve", best_curve)
         return
     if has_unknowns(case.fit) and is_dilution_series(case.inputs[next(iter(found))]):
-        yield Remedy("Fit a standard curve", best_curve, helps=_predicts_better)
+        yield Remedy("Fit a standard curve", best_curve, helps=predicts_better)
     for name, bend in found.items():
         first, *others = parse_bases(spec.terms.basis_of(name)) or [Basis("poly", 1)]
         if first.functions:
@@ -217,18 +216,18 @@ def _bending(case: Case, found: dict[str, _Bend]) -> Iterator[Remedy]:
     )
     few = [name for name, bend in found.items() if bend.values == 3]
     if few == list(found):  # a quadratic would be the same fit, with a curve between the levels
-        yield Remedy("Fit each level", _as_categories(spec, few), helps=_predicts_better)
+        yield Remedy("Fit each level", _as_categories(spec, few), helps=predicts_better)
 
     def leaves_no_bend(fit: Fit, mended: Fit) -> bool:
         left = _bends(Case(mended), "curvature")
-        return _predicts_better(fit, mended) and left.keys().isdisjoint(found)
+        return predicts_better(fit, mended) and left.keys().isdisjoint(found)
 
     supple = dict.fromkeys(
         (name for name in bases if len(parse_bases(bases[name])) == 1), "spline:8"
     )
-    for helps in (leaves_no_bend, _predicts_better) if bases else ():
-        yield Remedy(action, _with_bases(spec, bases), helps=helps)
-        yield Remedy("Fit a spline", _with_bases(spec, supple), helps=helps)
+    for helps in (leaves_no_bend, predicts_better) if bases else ():
+        yield Remedy(action, with_bases(spec, bases), helps=helps)
+        yield Remedy("Fit a spline", with_bases(spec, supple), helps=helps)
 
 
 def _curvature(case: Case) -> Iterator[Finding]:
@@ -260,7 +259,7 @@ def _pair(case: Case) -> Iterator[Finding]:
                 "for all."
             )
             remedy = Remedy(
-                "Add their interaction", case.spec.with_pair((a, b), True), helps=_predicts_better
+                "Add their interaction", case.spec.with_pair((a, b), True), helps=predicts_better
             )
             yield Finding(text, [remedy], gain.p, [f"{a}:{b}"], needs_remedy=True)
 
@@ -282,7 +281,7 @@ def _lack_of_fit(case: Case) -> Iterator[Finding]:
 
     def helps(fit: Fit, mended: Fit) -> bool:
         """Enough terms end any lack of fit, so they must predict better too."""
-        return _plain_lack(mended) is None and _predicts_better(fit, mended)
+        return _plain_lack(mended) is None and predicts_better(fit, mended)
 
     text = (
         "The model misses the means of replicates by more than their scatter allows (lack of "
@@ -297,7 +296,7 @@ def _lack_of_fit(case: Case) -> Iterator[Finding]:
             Remedy("Add the interactions", crossed),
             Remedy(
                 "Fit a full quadratic" if len(case.leading) > 1 else "Fit a quadratic",
-                _with_bases(crossed, dict.fromkeys(plain, "poly:2")),
+                with_bases(crossed, dict.fromkeys(plain, "poly:2")),
             ),
             Remedy(
                 "Fit each level",
@@ -307,60 +306,6 @@ def _lack_of_fit(case: Case) -> Iterator[Finding]:
         if case.encoding.levels and max(values.values(), default=0) <= 4:  # a factorial design
             remedies.insert(1, remedies.pop())
     yield Finding(text, [replace(own, helps=helps) for own in remedies], test.p)
-
-
-def _share_of_a_wave(x: Floats, left: Floats, period: float) -> float:
-    angle = 2 * np.pi * (x - x.min()) / period
-    waves = np.column_stack([np.sin(angle), np.cos(angle)])
-    return float(left @ waves @ np.linalg.lstsq(waves, left)[0] / (left @ left))
-
-
-def _cycles(case: Case) -> Iterator[Finding]:
-    fit, spec, encoding = case.fit, case.spec, case.encoding
-    # The latest rows, since a sample would leave gaps.
-    rows = case.dataset.training.at(np.arange(max(fit.count - MAX_ROWS, 0), fit.count))
-    inputs, left = fit.design.filled(rows.inputs), fit.residuals(rows) * np.sqrt(rows.full_weights)
-    left = (left - left.mean()).clip(-3 * left.std(), 3 * left.std())
-    for name in _clocks(case):
-        x, bases = inputs[name], parse_bases(spec.terms.basis_of(name))
-        # A cycle makes neighbours, or neighbours but one, correlate; that is quick to rule out.
-        ordered = left[np.argsort(x)]
-        if max(abs(ordered[lag:] @ ordered[:-lag]) for lag in (1, 2)) <= 0.1 * (left @ left):
-            continue
-        period, span = strongest_period(x, left), float(np.ptp(x))
-        share = _share_of_a_wave(x, left, period)
-        p = 8 * len(x) * max(1 - share, 0.0) ** (len(x) / 2 - 2)  # Fisher's, for the best period
-        year, size = encoding.year_of(name), sum(basis.size for basis in bases)
-        is_yearly = bool(year and abs(period / year - 1) < 0.02 and span > 1.9 * year)
-        # What a basis leaves of a mere drift looks like a few cycles, and more for a larger one.
-        if (
-            share > (0.1 if is_yearly else 0.3)
-            and p < _CHANCE_OF_A_CYCLE
-            and (is_yearly or span > (4 + size) * period)
-        ):
-            rounded = (float(f"{period:.{digits}g}") for digits in range(1, 18))
-            period = next(own for own in rounded if _share_of_a_wave(x, left, own) >= 0.93 * share)
-            period = year if year and is_yearly else period
-            length = f"{number(period)} {spec.data.date_unit}s" if year else number(period)
-            text = (
-                f"The residuals repeat along {name}, with a period of "
-                f"{'a year' if period == year else length}."
-            )
-            is_new = not any(
-                KINDS[own.kind].periodic and own.parameter in (period, None) for own in bases
-            )
-            waved = _with_bases(spec, {name: format_bases((*bases, Basis("fourier", 2, period)))})
-            may_wave = is_new and spec.applies("basis") and not spec.needs_one_slope(name)
-            # If no remedy ends it, as for a season that grows, one that predicts better will do.
-            remedies = [Remedy("Add the cycle", waved, helps=h) for h in (None, _predicts_better)]
-            yield Finding(text, remedies * may_wave, p, [name])
-
-
-def _clocks(case: Case) -> list[str]:
-    """The numbers that could be a time: many values, with no wide gap between them."""
-    names = case.numeric if len(case.numeric) <= 3 else sorted(case.encoding.dates)[:3]
-    gaps = {name: np.diff(np.unique(case.inputs[name])) for name in names}
-    return [name for name, own in gaps.items() if len(own) >= 23 and own.max() < own.sum() / 5]
 
 
 _SHAPED = spare_rows(3), RESIDUALS, NUMBERS, GIVEN_TERMS
@@ -393,10 +338,4 @@ PAIR = Check(
         TERMS,
         GIVEN_TERMS,
     ],
-)
-CYCLE = Check(
-    "cycle",
-    "cycles",
-    _cycles,
-    [spare_rows(20), RESIDUALS, Need(_clocks, "no feature is like a time")],
 )

@@ -184,10 +184,8 @@ def _counts(case: Case) -> Iterator[Finding]:
         is_skewed = np.mean((y - y.mean()) ** 3) > 0.4 * y.std() ** 3
 
         def is_like_counts(fit: Fit, mended: Fit) -> bool:
-            dispersion, worse = (
-                mended.model.facts["dispersion"],
-                _squared_error(mended, case) / _squared_error(fit, case),
-            )
+            dispersion = mended.model.facts["dispersion"]
+            worse = _squared_error(mended, case) / _squared_error(fit, case)
             return bool(dispersion > 0.5 and worse < 1.1 and (dispersion < 4 or y.min() == 0))
 
         if (is_near_zero and is_skewed) or (grows and p < _CHANCE and ratio > 1.3):

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from lsq_gui.analysis.comparison.scores import on_clustered_rows, with_gaps_as
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.spec.curves import built_in
-from lsq_gui.analysis.spec.settings import ModelSettings, Spec
+from lsq_gui.analysis.spec.parts import ModelSettings
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.bases import LINEAR
 
 # Basis: its terms for each numeric feature.

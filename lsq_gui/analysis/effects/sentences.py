@@ -100,11 +100,9 @@ def _on_the_idle(fit: Fit) -> list[str]:
 
 def _on_the_parameters(fit: Fit, curve: CurveModel) -> list[str]:
     """Each with its meaning; and with groups, whether they differ in it."""
-    tangent, own, meanings = (
-        curve.tangent,
-        coefficient_tests(fit),
-        kind_of(fit.spec.curve.curve).parameters,
-    )
+    tangent = curve.tangent
+    own = coefficient_tests(fit)
+    meanings = kind_of(fit.spec.curve.curve).parameters
     chances, found = {test.name: test.p for test in f_tests(fit)}, []
     for name, places in zip(
         tangent.problem.form.names[:_MAX_PARAMETERS], tangent.problem.places, strict=False

@@ -119,10 +119,8 @@ class Teller:
 
     def _course(self, effect: Effect, x: Floats, heights: Floats) -> str:
         name, low, high = shortened(effect.name), int(heights.argmin()), int(heights.argmax())
-        at, ends = (
-            [self._value(effect.name, x[k]) for k in (low, high, 0, -1)],
-            heights[[low, high]],
-        )
+        at = [self._value(effect.name, x[k]) for k in (low, high, 0, -1)]
+        ends = heights[[low, high]]
         if effect.name in self._encoding.levels:
             return self._contrast(
                 effect, (ends[0], ends[1]), (f"where it is {at[0]}", f"where {name} is {at[1]}")

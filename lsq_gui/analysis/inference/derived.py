@@ -44,16 +44,12 @@ def derived(fit: Fit) -> dict[str, Derived]:
     """A function of one value takes that value's interval; any other, the delta method's."""
     if (curve := fit.curve) is None:
         return {}
-    tangent, own, cover, found = (
-        curve.tangent,
-        tests.coefficient_tests(fit),
-        tests.covariance(fit),
-        {},
-    )
-    levels, to_columns = (
-        fit.dataset.encoding.levels.get(tangent.by or "", ("",)),
-        fit.design.reported.matrix()[1:, 1:],
-    )
+    tangent = curve.tangent
+    own = tests.coefficient_tests(fit)
+    cover = tests.covariance(fit)
+    found = {}
+    levels = fit.dataset.encoding.levels.get(tangent.by or "", ("",))
+    to_columns = fit.design.reported.matrix()[1:, 1:]
     for name, form in _forms(fit.spec.curve.curve).items():
         used = np.array(
             [own in form.calculation.leaves[form.value_step] for own in form.parameters]
@@ -67,10 +63,8 @@ def derived(fit: Fit) -> dict[str, Derived]:
             moving = np.flatnonzero(used & np.isin(places, tangent.moving))
             if own and cover and len(moving) and np.isfinite(slopes).all():
                 of = functions(cover.path, (slopes @ to_columns[places])[:, None], np.zeros(1))
-                error, bounds = (
-                    cover.deviations(of)[0],
-                    np.array([own.low, own.high])[:, 1 + places],
-                )
+                error = cover.deviations(of)[0]
+                bounds = np.array([own.low, own.high])[:, 1 + places]
                 ends = estimate + np.array([-1, 1]) * error * t_quantile(
                     (1 + fit.level) / 2, cover.df(of, True)
                 )

@@ -152,10 +152,8 @@ def _of_events(
     doubt = np.zeros(len(found.centre))
     if (spread := spread_of(fit)) is not None:
         at = points.functions(spread.path)
-        mean, doubt = (
-            spread.half_widths(at, fit.level, 1.0)[0],
-            np.nan_to_num(spread.deviations(at)),
-        )
+        mean = spread.half_widths(at, fit.level, 1.0)[0]
+        doubt = np.nan_to_num(spread.deviations(at))
         found = replace(found, mean=np.full_like(mean, np.nan) if ignores_dependence(fit) else mean)
     counts = (
         None

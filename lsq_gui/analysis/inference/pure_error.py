@@ -25,10 +25,8 @@ class Replicates:
 
 def replicates(analysis: Analysis) -> Replicates:
     def find() -> Replicates:
-        rows, inputs = (
-            analysis.dataset.training,
-            analysis.design.filled(analysis.dataset.training.inputs),
-        )
+        rows = analysis.dataset.training
+        inputs = analysis.design.filled(analysis.dataset.training.inputs)
         sets = alike((inputs[name] for name in analysis.dataset.encoding.features), len(rows))
         weights = rows.full_weights
         means = np.bincount(sets, weights * rows.target) / np.bincount(sets, weights)

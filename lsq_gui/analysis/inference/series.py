@@ -107,9 +107,15 @@ def _series(fit: Fit, clock: str) -> tuple[Ints, bool]:
     return fit.analysis.memo(("series", clock), lambda: _by_series(fit.dataset, clock))
 
 
-def _serial_correlation(fit: Fit, clock: str) -> tuple[float, float]:
-    """Between neighbouring residuals, and by how many standard errors it exceeds chance."""
+def neighbours_likeness(fit: Fit, residuals: Floats, clock: str | None) -> tuple[float, float]:
+    """The correlation of each with the next, and by how many standard errors it exceeds chance."""
+    correlation = float(residuals[1:] @ residuals[:-1] / (residuals @ residuals or 1.0))
+    # Each smooth term in time takes its share of the neighbours' likeness away.
+    smooth = min(fit.design.owners.count(clock or "") + 1, fit.model.df)
+    return correlation, (correlation + smooth / fit.count) * math.sqrt(len(residuals))
 
+
+def _serial_correlation(fit: Fit, clock: str) -> tuple[float, float]:
     def measure() -> tuple[float, float]:
         rows = fit.dataset.training.at(_series(fit, clock)[0])
         if (
@@ -117,13 +123,8 @@ def _serial_correlation(fit: Fit, clock: str) -> tuple[float, float]:
             or fit.training_error <= (1e-12 * fit.analysis.problem.sizes[-1]) ** 2
         ):
             return 0.0, 0.0
-        errors = fit.residuals(rows)
-        errors *= 1.0 if rows.weights is None else np.sqrt(rows.weights)
-        errors -= errors.mean()
-        correlation = float(errors[1:] @ errors[:-1] / (errors @ errors or 1.0))
-        # Each smooth term in time takes its share of the neighbours' likeness away.
-        smooth = min(fit.design.owners.count(clock) + 1, fit.model.df)
-        return correlation, (correlation + smooth / fit.count) * math.sqrt(len(rows))
+        errors = fit.residuals(rows) * np.sqrt(rows.full_weights)
+        return neighbours_likeness(fit, errors - errors.mean(), clock)
 
     return fit.memo(("serial correlation", clock), measure)
 

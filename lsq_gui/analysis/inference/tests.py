@@ -177,10 +177,8 @@ def _between_groups(fit: Fit, curve: CurveModel, cover: Covariance) -> list[FTes
         terms = len(parameters) * (places.shape[1] - 1)
         if not is_own:
             matrix = fit.design.reported.matrix()[1:, 1:]
-            others, firsts = (
-                places[parameters, 1:].ravel(),
-                places[parameters, 0].repeat(places.shape[1] - 1),
-            )
+            others = places[parameters, 1:].ravel()
+            firsts = places[parameters, 0].repeat(places.shape[1] - 1)
             gaps = functions(cover.path, (matrix[others] - matrix[firsts]).T, np.zeros(terms))
             point = curve.tangent.point
             return f_test(name, terms, *cover.joint_test(gaps, point[others] - point[firsts]))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.analysis.pipeline.columns import Columns
-from lsq_gui.analysis.spec.settings import DATE_UNITS, Spec
+from lsq_gui.analysis.spec.parts import DATE_UNITS
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.families.transforms import TRANSFORMS

@@ -110,11 +110,9 @@ class ReweightedAnalysis(Analysis):
     def _folds_of(
         self, team: Team, numbers: list[int], solved: list[tuple[Floats, bool]], skipped: int = 1
     ) -> list[_Fold]:
-        values, is_converged, folds = (
-            np.array([w for w, _ in solved]),
-            all(ok for _, ok in solved),
-            self.splitting.folds,
-        )
+        values = np.array([w for w, _ in solved])
+        is_converged = all(ok for _, ok in solved)
+        folds = self.splitting.folds
         return [
             _Fold(
                 team.source,
@@ -172,12 +170,10 @@ class ReweightedAnalysis(Analysis):
         """Follows the path, and while that lasts gives copies that have as much as is found."""
         if self._on_grid:
             return
-        grid, team, solved, shown = (
-            self.path.grid(),
-            self.path.team,
-            list[tuple[Floats, bool]](),
-            time.monotonic(),
-        )
+        grid = self.path.grid()
+        team = self.path.team
+        solved = list[tuple[Floats, bool]]()
+        shown = time.monotonic()
         numbers = in_bundle_order(self._summaries.count)[: len(team.paths) - 1].tolist()
 
         def found(others: list[_Fold]) -> tuple[Solutions, list[_Fold]]:
@@ -193,11 +189,9 @@ class ReweightedAnalysis(Analysis):
                 and time.monotonic() > shown + _PREVIEW_SECONDS
             ):
                 begun, partial_copy = time.monotonic(), copy.copy(self)
-                partial_copy._on_grid, partial_copy.memo, partial_copy.is_partial = (
-                    found([]),
-                    Memo(),
-                    True,
-                )
+                partial_copy._on_grid = found([])
+                partial_copy.memo = Memo()
+                partial_copy.is_partial = True
                 yield partial_copy
                 shown = time.monotonic() + 3 * (
                     time.monotonic() - begun

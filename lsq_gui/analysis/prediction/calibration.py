@@ -74,10 +74,8 @@ def invert_rows(fit: Fit, rows: NewRows, copies: Floats | None = None) -> pl.Dat
     readings, weights, by = columns.number(target), row_weights(fit, columns), groups_of(fit)
     codes = fit.dataset.encoding.codes(columns, by) if by else np.zeros(columns.count)
     found, crossings = np.full((3, columns.count), np.nan), np.full(columns.count, -1)
-    copies, ends = (
-        np.ones(columns.count) if copies is None else copies,
-        np.full((2, columns.count), np.nan),
-    )
+    copies = np.ones(columns.count) if copies is None else copies
+    ends = np.full((2, columns.count), np.nan)
     with np.errstate(all="ignore"):
         heights = fit.transform.forward(readings)
         for code in np.unique(codes[~np.isnan(codes)]):

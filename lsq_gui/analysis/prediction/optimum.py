@@ -158,10 +158,8 @@ def optimum(fit: Fit, goal: Goal, start: Mapping[str, float], held: Collection[s
 
 def best_settings(fit: Fit, goal: Goal, held: Mapping[str, object]) -> tuple[pl.DataFrame, bool]:
     """One row of the features, in their own units like `held`; and whether the goal is reached."""
-    encoding, at = (
-        fit.dataset.encoding,
-        {n: fit.analysis.typical_value(n) for n in fit.dataset.encoding.features},
-    )
+    encoding = fit.dataset.encoding
+    at = {n: fit.analysis.typical_value(n) for n in fit.dataset.encoding.features}
     if isinstance(goal, str) and goal not in ("max", "min"):
         raise InputError(f"The goal is “max”, “min” or a number, not “{goal}”.")
     if wrong := [name for name in held if name not in encoding.features]:

@@ -182,19 +182,15 @@ class CurveProblem:
                 going &= dampings < _MOST_DAMPING
                 if not len(own := np.flatnonzero(going)):
                     break
-                own_weights, trial = (
-                    weights if len(own) == count else weights[own],
-                    self._moved(points[own], step[own]),
-                )
+                own_weights = weights if len(own) == count else weights[own]
+                trial = self._moved(points[own], step[own])
                 if self.linear and (gain > _NEAR * losses)[own].any():
                     trial = self.solved(trial, own_weights, linear[own])[0]
                 found = self._products(trial, own_weights, everything)
                 # So close to the minimum that rounding hides the gain, a step is taken on trust.
                 is_better = found[:, -1, -1] <= (losses + np.sqrt(losses * noise))[own]
-                points[own[is_better]], products[own[is_better]] = (
-                    trial[is_better],
-                    found[is_better],
-                )
+                points[own[is_better]] = trial[is_better]
+                products[own[is_better]] = found[is_better]
                 has_failed[own] = ~is_better
                 dampings[own] = np.maximum(
                     dampings[own] * np.where(is_better, 0.1, 8), _LEAST_DAMPING

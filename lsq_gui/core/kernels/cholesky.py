@@ -72,10 +72,8 @@ def solve_upper(factor: Floats, order: Ints, count: int, sides: Floats) -> None:
         i = whole - 4 - 4 * panel
         rows = four_of(order, i, whole)
         for m in range(1, len(sides), 2):
-            a, b = (
-                _solve_four(factor, rows, i, sides, m - 1),
-                _solve_four(factor, rows, i, sides, m),
-            )
+            a = _solve_four(factor, rows, i, sides, m - 1)
+            b = _solve_four(factor, rows, i, sides, m)
             for k in range(i):
                 own = entries(factor, rows, k)
                 sides[m - 1, k] -= dot_of_four(a, own)

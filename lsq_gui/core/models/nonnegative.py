@@ -46,10 +46,8 @@ class BoundedPath(ElasticNet):
         # Kept columns are projected out beforehand, which would let them go negative.
         apart = scaling.kept[~is_bounded[scaling.kept]] if any(shares) else scaling.kept[:0]
         if len(apart) < len(scaling.kept):
-            factors, problem = (
-                problem.factors,
-                Problem(problem.summary, replace(scaling, kept=apart)),
-            )
+            factors = problem.factors
+            problem = Problem(problem.summary, replace(scaling, kept=apart))
             problem.factors = factors
         if not shares[0] and problem.width > MAX_DENSE_TERMS:
             raise InputError(

@@ -161,10 +161,8 @@ def script_of(fitted: FittedModel) -> Script:
         own["dispersion"] = model.swamping > 1 and repr(model.dispersion)
         return Script(*_GLM, own, needs=("statsmodels", ""), is_scaled=False, is_any_basis=True)
     lasso, ridge = team.shares_of(team.paths[0])
-    scales, penalised = (
-        np.zeros(width),
-        np.setdiff1d(coordinates.columns, model.path.problem.scaling.kept),
-    )
+    scales = np.zeros(width)
+    penalised = np.setdiff1d(coordinates.columns, model.path.problem.scaling.kept)
     scales[penalised] = 1 / model.path.problem.factors[penalised]
     total = model.lam * float(team.totals[0])
     values = {

@@ -78,10 +78,8 @@ class Team:
         rows = np.flatnonzero(trained)
         rows = rows[:: -(-len(rows) // max(_MAX_SCALE_CELLS // self.coordinates.width, 1000))]
         roots, y = np.sqrt(self.source.weights_at(rows)), self.source.target[rows]
-        x, y = (
-            self.coordinates.at(rows) * roots,
-            (y - np.median(y) * self.coordinates.is_centred) * roots,
-        )
+        x = self.coordinates.at(rows) * roots
+        y = (y - np.median(y) * self.coordinates.is_centred) * roots
         if len(x) < len(rows):
             values, vectors = np.linalg.eigh(x @ x.T)
             directions = vectors.T @ x / np.sqrt(np.maximum(values, 1e-12 * values[-1]))[:, None]

@@ -96,8 +96,6 @@ class Estimate:
                 break
             ratios = estimate.ratios * squares / charged
             ratios[(df < is_choosing * _MIN_DF) & (squares < charged)] = 0
-            estimate, before = (
-                Estimate(self.gram, self.count, own, np.maximum(ratios, own.floors)),
-                df,
-            )
+            estimate = Estimate(self.gram, self.count, own, np.maximum(ratios, own.floors))
+            before = df
         return estimate

@@ -98,10 +98,8 @@ class Screening:
         It is exact as far as needed to tell whether any other column's exceeds 1.
         """
         used, root, per_alpha = values.any(axis=0), self._problem.wide_root, self._per_alpha
-        scaled, lambdas = (
-            self._scaled(np.append(columns[used], -1)),
-            lambdas.clip(self._least_lambda),
-        )
+        scaled = self._scaled(np.append(columns[used], -1))
+        lambdas = lambdas.clip(self._least_lambda)
         duals = (scaled[-1] - values[:, used] @ scaled[:-1]) / np.where(lambdas, lambdas, 1)[
             :, None
         ]

@@ -171,13 +171,11 @@ class ManyRows(RowSummary):
         mean: Floats,
         gram: Floats,
     ) -> None:
-        self.source, self.rows, self.count, self.weight, self.mean = (
-            source,
-            rows,
-            count,
-            weight,
-            mean,
-        )
+        self.source = source
+        self.rows = rows
+        self.count = count
+        self.weight = weight
+        self.mean = mean
         self.__dict__["gram"] = gram
 
     @staticmethod

@@ -62,10 +62,8 @@ def shuffled(rows: int, count: int, seed: int) -> Folds:
 
 def stratified(classes: Floats, count: int, seed: int) -> Folds:
     """Shuffled, with each class dealt evenly over the folds."""
-    order, labels = (
-        permutation(len(classes), seed),
-        np.empty(len(classes), np.min_scalar_type(count)),
-    )
+    order = permutation(len(classes), seed)
+    labels = np.empty(len(classes), np.min_scalar_type(count))
     labels[order[np.argsort(classes[order], kind="stable")]] = np.arange(len(classes)) % count
     return Folds(labels, count)
 

@@ -198,10 +198,8 @@ class StackedKFold(KFold):
             path = self._stack_path_for(training)
             solutions = path.solve(lambdas)
             errors = held_out.squared_error(path.coefficients(solutions))
-            converged, each_fold = (
-                bool(solutions.converged.all()),
-                zip(parts[folds], errors, strict=True),
-            )
+            converged = bool(solutions.converged.all())
+            each_fold = zip(parts[folds], errors, strict=True)
             return [Scores(1, part.weight, error, 0.0, converged) for part, error in each_fold]
 
         cost = self.effort * self.source.solving_cost * self.count

@@ -42,10 +42,8 @@ class CurvePanel(QWidget):
         menu.addAction(holder)
         self.gallery.picked.connect(self._choose)
         self.gallery.picked.connect(menu.close)
-        self.formula, self.verdict = (
-            TextField(f"a*exp(-k*{X}) + c"),
-            label(role="small", wraps=True),
-        )
+        self.formula = TextField(f"a*exp(-k*{X}) + c")
+        self.verdict = label(role="small", wraps=True)
         self.formula.textEdited.connect(self._check)
         self.formula.picked.connect(self._type)
         self.verdict.hide()

@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QWidget
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.target import event_of, outcomes
 from lsq_gui.analysis.prediction.calibration import usual_weights
+from lsq_gui.analysis.spec.parts import DATE_UNITS
 from lsq_gui.analysis.spec.roles import ROLES
-from lsq_gui.analysis.spec.settings import DATE_UNITS, Spec
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.controller.outcome import RUNNERS_UP, ColumnChoices
 from lsq_gui.core.families import FAMILIES
 from lsq_gui.core.families.transforms import TRANSFORMS

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from lsq_gui.analysis.spec.settings import INTERCEPTS, Spec
+from lsq_gui.analysis.spec.parts import INTERCEPTS
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import lazy
 from lsq_gui.core.bases import parse_bases
 from lsq_gui.core.models import MODEL_OPTIONS, MODELS

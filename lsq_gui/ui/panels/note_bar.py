@@ -42,10 +42,8 @@ class NoteBar(QFrame):
         self._scroll = scrolling(self.text)
         self._scroll.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.title, self._theme = ShortLabel(role="title"), shell.theme
-        self.back, self.next = (
-            button("Back", partial(self._turn, -1)),
-            button("", partial(self._turn, 1)),
-        )
+        self.back = button("Back", partial(self._turn, -1))
+        self.next = button("", partial(self._turn, 1))
         self._heading = holding(row(self.title, self.back, self.next))
         hide = IconButton(shell.theme, "close", "Hide this note", self.hide)
         layout = row(Growing(column(self._heading, self._scroll, spacing=2)), column(hide, None))

@@ -24,11 +24,9 @@ class _Row:
         self._controller = controller = shell.controller
         self._own: Parameter | None = None
         self._scale: tuple[object, tuple[float, float], bool] = None, (0.0, 1.0), False
-        self.name, self.slider, self.typed = (
-            ShortLabel(),
-            Slider(controller, 0, _STEPS),
-            Number(is_signed=True),
-        )
+        self.name = ShortLabel()
+        self.slider = Slider(controller, 0, _STEPS)
+        self.typed = Number(is_signed=True)
         self.lock = IconButton(
             shell.theme,
             "lock-open-variant-outline",
@@ -41,11 +39,9 @@ class _Row:
         self.slider.setPageStep(100)
         self.slider.picked.connect(self._slide)
         self.typed.picked.connect(self._hold)
-        self.bounded, self.low, self.high = (
-            ShortLabel(),
-            Number("from", is_signed=True),
-            Number("to", is_signed=True),
-        )
+        self.bounded = ShortLabel()
+        self.low = Number("from", is_signed=True)
+        self.high = Number("to", is_signed=True)
         self.shared = Switch("shared")
         self.low.picked.connect(partial(self._bound, 0))
         self.high.picked.connect(partial(self._bound, 1))

@@ -3,7 +3,8 @@
 import math
 from functools import partial
 
-from lsq_gui.analysis.spec.settings import STANDARD_ERRORS, VALIDATIONS, Spec
+from lsq_gui.analysis.spec.parts import STANDARD_ERRORS, VALIDATIONS
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.models import RULES
 from lsq_gui.messages import percent
 from lsq_gui.ui.plots.card import QueryView

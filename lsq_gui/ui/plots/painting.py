@@ -153,10 +153,8 @@ class Brush:
         crowd = max(count, layer.crowd)
         size, opacity = next(look for most, look in _DOTS.items() if crowd <= most)
         is_plain = layer.size is None and layer.symbol == "dot"
-        size, opacity = (
-            (layer.size or size) * self.colours.scale,
-            layer.opacity * (opacity if is_plain else 1.0),
-        )
+        size = (layer.size or size) * self.colours.scale
+        opacity = layer.opacity * (opacity if is_plain else 1.0)
         colour = self.colours.of(layer.colour, opacity)
         if not self._is_raster or count < 4:
             for across, up in zip(x.tolist(), y.tolist(), strict=True):

@@ -174,10 +174,8 @@ class FrameView(QTableView):
     def copy(self) -> None:
         """Whole rows or columns come with their names."""
         if len(rows := self.selected_positions()) and (columns := self.selected_columns()):
-            chosen, current = (
-                pl.DataFrame([series.gather(rows) for series in columns]),
-                self.currentIndex(),
-            )
+            chosen = pl.DataFrame([series.gather(rows) for series in columns])
+            current = self.currentIndex()
             selection = self.selectionModel()
             is_whole = selection.isRowSelected(current.row()) or selection.isColumnSelected(
                 current.column()

@@ -61,10 +61,8 @@ def _profile(fit: Fit, place: int) -> _Profile:
     problem, width = curve.final, len(curve.tangent.point)
     work = profile.work_for_a_row(4 * _STEPS, width)
     some = sampled(problem, max(int(profile.MAX_WORK / work), 500))
-    losses, least = (
-        profile.along(some, curve.tangent.point, place, values),
-        float(curve.found.losses[0]),
-    )
+    losses = profile.along(some, curve.tangent.point, place, values)
+    least = float(curve.found.losses[0])
     return _Profile(
         values,
         losses * least / (losses.min() or 1.0) if some is not problem else losses,

@@ -194,11 +194,9 @@ def _in_order(fit: Fit) -> Figure:
 def _coefficients_figure(fit: Fit) -> Figure:
     values, half_width = fit.standardised, tests.standardised_half_widths(fit)
     shown = np.sort(np.argsort(-np.abs(values))[:_MAX_INTERVALS])[::-1].tolist()
-    values, half_width, places = (
-        values[shown],
-        np.nan_to_num(half_width[shown]),
-        np.arange(float(len(shown))),
-    )
+    values = values[shown]
+    half_width = np.nan_to_num(half_width[shown])
+    places = np.arange(float(len(shown)))
     names = [fit.design.names[j] for j in shown]
     ends = np.column_stack([values - half_width, values + half_width])
     colours = common.term_colours(fit.analysis)[shown].tolist()

@@ -46,10 +46,8 @@ def has_means(cut: Slice) -> bool:
 def _means(cut: Slice, is_error: bool) -> list[Layer]:
     rows, found = cut.analysis.dataset.training, replicates(cut.analysis)
     firsts = rows.at(np.unique(found.sets, return_index=True)[1])
-    x, y = (
-        cut.analysis.design.filled(firsts.inputs)[cut.feature],
-        np.bincount(found.sets, rows.target) / found.counts,
-    )
+    x = cut.analysis.design.filled(firsts.inputs)[cut.feature]
+    y = np.bincount(found.sets, rows.target) / found.counts
     squares = np.bincount(found.sets, (rows.target - y[found.sets]) ** 2)
     bars = np.sqrt(squares / np.maximum(found.counts - 1, 1) / (found.counts if is_error else 1))
     if sd := cut.analysis.spec.data.sd:  # a row that stands alone has its own

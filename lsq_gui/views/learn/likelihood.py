@@ -36,10 +36,8 @@ class _Likelihood:
             )
         self.usual_sigma = float(np.sqrt(own.squares(self.best) / self.count))
         self.unit = self.usual_sigma / np.sqrt(own.gram[self.place, self.place] or 1.0)
-        self.w, self.sigma = (
-            self.moved(np.array([guess.offset]))[0],
-            guess.sigma or self.usual_sigma,
-        )
+        self.w = self.moved(np.array([guess.offset]))[0]
+        self.sigma = guess.sigma or self.usual_sigma
         self.means, self.deviations = own.phi @ self.w, self.sigma / np.sqrt(own.weights)
         self.factors = _density(own.y - self.means, self.deviations)
 

@@ -10,7 +10,8 @@ import numpy as np
 from lsq_gui.analysis.pipeline.curves.setup import set_up
 from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.spec.curves import built_in, includes
-from lsq_gui.analysis.spec.settings import CurveSettings, Spec
+from lsq_gui.analysis.spec.parts import CurveSettings
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import EPSILON, Floats
 from lsq_gui.core.curves.search import is_settled, sampled
 from lsq_gui.messages import InputError
@@ -38,11 +39,9 @@ def small_sample_penalty(parameters: int, count: int) -> float:
 def _tried(dataset: Dataset, spec: Spec, curve: str) -> Ranked:
     setup = set_up(dataset, spec, CurveSettings(curve, by=spec.curve.by))
     problem = sampled(setup.problem, _MAX_ROWS)
-    found, count, used = (
-        replace(setup, problem=problem).solve(),
-        len(problem.target),
-        len(setup.labels) + 1,
-    )
+    found = replace(setup, problem=problem).solve()
+    count = len(problem.target)
+    used = len(setup.labels) + 1
     loss = max(float(found.losses[0]), (100 * EPSILON) ** 2 * problem.size, 1e-300)
     aicc = count * math.log(loss / count) + 2 * used + small_sample_penalty(used, count)
     x, values = problem.features[0], found.points[0]

@@ -8,7 +8,8 @@ import numpy as np
 
 from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.spec.curves import CurveKind, X, form_of, is_built_in, kind_of, names_in
-from lsq_gui.analysis.spec.settings import CurveSettings, Spec
+from lsq_gui.analysis.spec.parts import CurveSettings
+from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.curves.problem import CurveProblem, Minima, places_for
 from lsq_gui.core.curves.search import EXACT, best_fit

@@ -72,10 +72,8 @@ class Moments:
             w if table is None else len(table) for table, w in zip(tables, widths, strict=True)
         ]
         starts = list(accumulate(sizes, initial=0))
-        lower, kernel = (
-            np.zeros((starts[-1], starts[-1])),
-            compilation.kernel_for(products.add_sparse, len(self.rows)),
-        )
+        lower = np.zeros((starts[-1], starts[-1]))
+        kernel = compilation.kernel_for(products.add_sparse, len(self.rows))
         for batch in chunks(len(self.rows), _BATCH):
             checkpoint()
             own = Moments(self.rows.at(np.r_[batch]), self._origin)

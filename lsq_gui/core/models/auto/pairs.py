@@ -124,10 +124,8 @@ def _candidates(
     found, start, squares = [], 0, weights * residuals**2
     for part in parts:
         span, start = slice(start, start + part.width), start + part.width
-        shape, columns = (
-            part.shapes[0] / max(part.shapes[0] @ variances[span], 1e-300),
-            at.columns(part),
-        )
+        shape = part.shapes[0] / max(part.shapes[0] @ variances[span], 1e-300)
+        columns = at.columns(part)
         reach = weights * (columns @ (weights * residuals) * shape @ columns) ** 2
         unevenness = reach @ squares / max(reach.sum() * squares.mean(), 1e-300)
         found.append(_Candidate(span, np.sqrt(shape), max(unevenness, 1.0)))

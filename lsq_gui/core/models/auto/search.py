@@ -145,10 +145,8 @@ class AutoSearch(Search):
         """Among very many rows, they are sought in a sample, and then fitted to all."""
         if fit.estimate.count <= _MAX_PAIRING_ROWS:
             return with_pairs(fit, rows, self._layout, sides)
-        some, ratios = (
-            Moments(rows.rows.thinned(_MAX_PAIRING_ROWS // 2), self._origin),
-            fit.estimate.ratios,
-        )
+        some = Moments(rows.rows.thinned(_MAX_PAIRING_ROWS // 2), self._origin)
+        ratios = fit.estimate.ratios
         trial = FittedParts.at(fit.parts, some.of(fit.parts), len(some.rows), ratios)
         trial = with_pairs(trial, some, self._layout, sides)
         if len(trial.parts) == len(fit.parts):

@@ -147,10 +147,8 @@ class FoldsPage(Page):
         self.earlier = button("Earlier fold", lambda: self._show_fold(self.fold - 1))
         self.later = button("Next fold", lambda: self._show_fold(self.fold + 1))
         view = partial(FigureView, shell, fold=lambda: self.fold)
-        self.rows, self.errors = (
-            view("Fold", folds.fold_figure),
-            view("Errors", folds.running_figure),
-        )
+        self.rows = view("Fold", folds.fold_figure)
+        self.errors = view("Errors", folds.running_figure)
         self.errors.plot.dragged.connect(self._show_fold)
         self.setLayout(
             column(

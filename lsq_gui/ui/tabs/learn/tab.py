@@ -50,10 +50,8 @@ class LearnTab(QFrame):
         self._shell, controller = shell, shell.controller
         self.page = ""
         self.pages: dict[str, QWidget] = {}  # each is built when it is first shown
-        self.chooser, self._purpose = (
-            Choice({name: name for name in _PAGES}),
-            ShortLabel(role="quiet"),
-        )
+        self.chooser = Choice({name: name for name in _PAGES})
+        self._purpose = ShortLabel(role="quiet")
         self.chooser.setAccessibleName("Page")
         self.chooser.setFixedWidth(170)
         self.chooser.picked.connect(self.show_page)
