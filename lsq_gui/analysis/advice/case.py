@@ -11,7 +11,6 @@ from lsq_gui.analysis.inference.series import time_order
 from lsq_gui.analysis.pipeline import Fit, Rows
 from lsq_gui.core.arrays import Floats, Ints, lazy, squared_norms
 from lsq_gui.core.bases.block import Inputs
-from lsq_gui.core.design import TrainingRows
 from lsq_gui.messages import listed
 from lsq_gui.progress import checkpoint
 
@@ -66,12 +65,12 @@ class Case:
         return all_rows(self.fit)
 
     @property
-    def latest_rows(self) -> TrainingRows:
+    def latest_rows(self) -> Rows:
         """For a pattern in time, in which a sample would leave gaps."""
         count = self.fit.count
         return self.dataset.training.at(np.arange(max(count - MAX_ROWS, 0), count))
 
-    def tamed_residuals(self, rows: TrainingRows) -> Floats:
+    def tamed_residuals(self, rows: Rows) -> Floats:
         """Weighted and centred, with the far ones drawn in."""
         left = self.fit.residuals(rows) * np.sqrt(rows.full_weights)
         return np.asarray((left - left.mean()).clip(-3 * left.std(), 3 * left.std()))
