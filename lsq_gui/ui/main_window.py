@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -38,6 +38,7 @@ from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import Growing, IconButton, Section, column, holding
 from lsq_gui.ui.widgets.stale_overlay import StaleOverlay
 
+_BEFORE_TABS, _BETWEEN_TABS = 1000, 150  # milliseconds
 _SIDE_WIDTH, _RESULT_WIDTH = 292, 316
 _TITLE_BAR = 40
 _SIDE_CONTROLS_HEIGHT = 630  # of the window without the list of features, with a basis and λ
@@ -89,6 +90,9 @@ class MainWindow(QMainWindow):
         self._origins: set[object] = set()
         self._step: tuple[int, int] | None = None
         controller.document_changed.connect(self._show_opening_page)
+        self._tab_builder = QTimer(self, interval=_BETWEEN_TABS)
+        self._tab_builder.timeout.connect(self._build_a_tab)
+        QTimer.singleShot(_BEFORE_TABS, self, self._tab_builder.start)
 
     @property
     def busy(self) -> bool:
@@ -170,6 +174,13 @@ class MainWindow(QMainWindow):
             if title != "Data":  # which shows the data, not a result
                 StaleOverlay(self.shell, page)
         return self._pages[title]
+
+    def _build_a_tab(self) -> None:
+        """While nothing happens, since to build and draw one at a single click would stall."""
+        if not (missing := [title for title in TABS if title not in self._pages]):
+            self._tab_builder.stop()
+        elif not (self.controller.working or QGuiApplication.mouseButtons()):
+            self.tab(missing[0])
 
     def show_tab(self, title: str) -> Any:
         self.tabs.setCurrentIndex(list(TABS).index(title))

@@ -83,6 +83,8 @@ def fit_rows(paths):
 
 def task_times(path):
     window = opened(path, model="ridge")
+    looked = time.perf_counter() + 3  # as a user would, before the first click
+    run_until(lambda: time.perf_counter() > looked)
 
     def export(method, what, file):
         saving = exports.Exports(window, window.controller, window.controller.shown)

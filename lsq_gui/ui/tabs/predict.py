@@ -198,7 +198,7 @@ class PredictTab(QWidget):
             spacing=2,
             margin=10,
         )
-        self.cards = [_ProfileCard(self) for _ in range(profiler.PAGE_SIZE)]
+        self.cards: list[_ProfileCard] = []
         self._grid, self._arranged = grid_of(), -1
         page.setLayout(column(holding(top, "card"), Growing(self._grid), spacing=8))
         return page
@@ -223,6 +223,7 @@ class PredictTab(QWidget):
         if count == self._arranged:
             return
         self._arranged, columns = count, 2 if count == 4 else max(1, min(count, 3))
+        self.cards += [_ProfileCard(self) for _ in range(count - len(self.cards))]
         for place, card in enumerate(self.cards):
             self._grid.addWidget(card, *divmod(place, columns))
             card.setVisible(place < count)

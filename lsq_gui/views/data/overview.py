@@ -17,7 +17,7 @@ from lsq_gui.messages import InputError, counted
 from lsq_gui.progress import checkpoint
 
 MAX_ROWS = 20_000  # for shapes and shares; ranges and gaps are of all the rows
-_BARS, _BATCH_CELLS = 16, 100_000
+_BARS, _BATCH_CELLS = 16, 20_000
 _KNOTS = (0, 1, 3, 7, 15)  # of the broken lines that are tried, each with those of the one before
 _ROWS_A_KNOT, _PLAINLY_CURVED = 4, 0.05
 
@@ -128,11 +128,12 @@ def _explained(x: Floats, y: Floats) -> Floats:
     at = ((count[:, None] - 1) * np.array([0.0, *quantiles[: sizes[-1]]])).astype(np.intp)
     knots = np.take_along_axis(ordered, at, axis=1)
     with np.errstate(all="ignore"):
-        terms = np.concatenate(
-            [(x[:, None] - knots[..., None]).clip(0), np.broadcast_to(y, x.shape)[:, None]], axis=1
-        )
-        terms = np.where(is_known[:, None], terms, 0.0)
-        terms -= is_known[:, None] * (terms.sum(axis=2) / count.clip(1)[:, None])[..., None]
+        terms = np.empty((len(x), knots.shape[1] + 1, x.shape[1]))
+        hinges, terms[:, -1] = terms[:, :-1], y
+        np.maximum(np.subtract(x[:, None], knots[..., None], out=hinges), 0, out=hinges)
+        terms.mT[~is_known] = 0
+        terms -= (terms.sum(axis=2) / count.clip(1)[:, None])[..., None]
+        terms.mT[~is_known] = 0
         gram = np.nan_to_num(terms @ terms.mT, posinf=0, neginf=0)
     # Sweeping out one term after another leaves the target's error in the corner.
     start, used, shares = np.diagonal(gram, axis1=1, axis2=2).copy(), np.ones(len(x)), []
