@@ -166,6 +166,7 @@ def test_a_series_opens_on_its_forecast_which_is_drawn(explore, unit, length):
     observed, ahead = layers(tab.rows.forecast, Lines)
     assert (observed.x[-1], ahead.x[0]) == pytest.approx((99 / length, 100 / length))
     assert ahead.y[0] == pytest.approx(y[100 : 100 + len(ahead.x)], abs=0.05)
+    assert all(column.count() for column in tab.rows.predicted.frame)
     assert tab.rows.steps.value() == len(ahead.x)
     tab.rows.steps.selectAll()
     QTest.keyClicks(tab.rows.steps, "30\r")

@@ -80,7 +80,7 @@ def _predict(fit: Fit, source: Table | str, steps: int | None) -> Predicted:
     ahead = _next_rows(fit, steps) if source == "ahead" else None
     rows = rows_to_predict(fit, source if isinstance(source, Table) else ahead or fit.table)
     found, table = predict_rows(fit, rows), rows.table
-    if ignores_dependence(fit):  # and so has no intervals for the mean
+    if "mean_low" in found and not found["mean_low"].count():  # as in a forecast
         found = found.drop("mean_low", "mean_high", strict=False)
     features = fit.dataset.columns.sources(fit.dataset.encoding.features, table.frame.columns)
     labels = [name for name in features if name not in found]
