@@ -11,6 +11,7 @@ from lsq_gui.data.table import Edits
 from lsq_gui.messages import InputError
 
 SIDES, FONT_SIZES = (40, 400), (5, 24)
+STEPS_AHEAD = 1, 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class Loss:
 
 @dataclass(frozen=True)
 class FigureStyle:
-    """How the Fit plot is drawn: on the screen, and from `title` on for a paper only."""
+    """How Fit and a forecast are drawn: on the screen, and from `title` on for a paper only."""
 
     mean_band: bool = True
     prediction_band: bool = False
@@ -36,6 +37,7 @@ class FigureStyle:
     replicates: Literal["points", "sd", "se", "both"] = "points"
     log_x: bool | None = None  # None for where the feature is a series of doses
     log_y: bool = False
+    steps_ahead: int | None = None  # of the forecast, if not the usual number
     title: str = ""
     x_title: str = ""  # if not the column's name
     y_title: str = ""
@@ -49,6 +51,7 @@ class FigureStyle:
 
     def check(self) -> None:
         sizes = {"width": SIDES, "height": SIDES, "font_size": FONT_SIZES}
+        sizes |= {} if self.steps_ahead is None else {"steps_ahead": STEPS_AHEAD}
         for name, (least, most) in sizes.items():
             if not least <= getattr(self, name) <= most:
                 raise InputError(f"The figure's {name} must be from {least} to {most}.")

@@ -159,7 +159,7 @@ def _unused_columns(fit: Fit) -> list[str]:
 
 
 def _predicted(context: Context) -> Figure:
-    return replace(predicted_figure(context), title="Predicted against actual")
+    return replace(predicted_figure(context), title="Fitted against actual, in the training rows")
 
 
 def _figures(context: Context) -> tuple[list[Figure], list[str]]:
@@ -227,7 +227,9 @@ def make_report(context: Context) -> Report:
         "tests": tests.names and _grid(tests, np.arange(len(tests.names))),
         "statistics": tables.statistics(fit),
         "findings": [*stands_out, *(note.text for note in checked.notes)],
-        "caution": stands_out[:1],
+        "caution": [*(own.text for own in fit.messages if own.code == "saturated"), *stands_out][
+            :1
+        ],
         "means": _means(fit),
         "excuses": excuses,
         "headline": equation(fit) if fit.terms_in_use <= _MAX_HEADLINE_TERMS else None,

@@ -33,6 +33,7 @@ def recent_files() -> list[str]:
 
 def remember_file(path: Path) -> None:
     settings().setValue("recent", list(dict.fromkeys([str(path), *recent_files()]))[:_MAX_RECENT])
+    settings().setValue("folder", str(path.parent))  # where the next dialog starts
 
 
 def list_lessons(menu: QMenu, controller: Controller) -> None:

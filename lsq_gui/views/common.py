@@ -124,7 +124,10 @@ def feature_axis(dataset: Dataset, feature: str, span: tuple[float, float]) -> A
     days = encoding.days_a_unit if feature in encoding.dates else None
     if feature in encoding.logged:
         return Axis(feature, limits(*span, margin=0.03), log=True, decade=math.log(10))
-    return Axis(feature, limits(*span, margin=0.03), days=days)
+    is_whole = (
+        1 <= span[1] - span[0] < 10 and not (dataset.training.inputs[feature][:200] % 1).any()
+    )
+    return Axis(feature, limits(*span, margin=0.03), days=days, whole=is_whole)
 
 
 def feature_grid(

@@ -212,3 +212,32 @@ def test_a_small_summand_counts_and_a_constant_target_has_none():
     assert "and small give the target away: they add up to y" in remark["text"]
     flat = lsq_gui.fit(data | {"y": np.ones(60)}, target="y", family="normal", intercept="none")
     assert "leak" not in [own["code"] for own in flat.advice()]
+
+
+@pytest.mark.parametrize(("grows", "least", "most"), [(True, 14, 20), (False, 0, 3)])
+def test_an_assay_is_told_if_its_noise_grows(grows, least, most):
+    dose, told = np.append(1000 / 2.0 ** np.arange(7), 0).repeat(2), 0
+    mean = 0.05 + 3 * dose / (200 + dose)
+    for seed in range(20):
+        signal = np.random.default_rng(seed).normal(mean, 0.03 * mean if grows else 0.015)
+        data = {"conc": [*dose, np.nan], "od": [*signal, 1.0]}
+        told += "spread" in [own["code"] for own in lsq_gui.fit(data, curve="logistic4").advice()]
+    assert least <= told <= most
+
+
+def test_steps_forward_leave_two_cycles_to_learn_from():
+    t = np.arange(96.0)
+    y = np.sin(t * np.pi / 6) + np.cumsum(np.random.default_rng(0).normal(0, 0.2, 96))
+    fit = lsq_gui.fit({"time": t, "y": y}, basis="fourier:1:12").fit
+    (remedy,) = [own.remedy for own in advice(fit).remarks if "forward" in (own.action or "")]
+    assert remedy.validation.folds == 3
+    for steps, is_warned in ((3, False), (10, True)):
+        messages = (
+            Pipeline().fit(fit.table, remedy.changed(folds=steps, time_column="time")).messages
+        )
+        assert ("short_stretch" in [own.code for own in messages]) == is_warned
+
+
+def test_a_subjects_number_is_not_the_target():
+    data = {"effort": np.random.default_rng(0).normal(size=12), "Subject": np.arange(12) // 3}
+    assert lsq_gui.fit(data).fit.target == "effort"

@@ -13,6 +13,7 @@ from lsq_gui.analysis.effects.decomposition import decomposition, half_widths
 from lsq_gui.analysis.effects.sentences import sentences
 from lsq_gui.analysis.tables import importance_table
 from lsq_gui.core.bases.block import Inputs
+from lsq_gui.views.effects.means import leading_means
 from tests.support import MODELS, correlated, table
 
 RNG = np.random.default_rng(0)
@@ -130,13 +131,14 @@ def test_a_gap_that_no_fitted_row_has_gets_no_effect():
     assert "median" in result.predict({"x": [np.nan, 1.0]})["note"][0]
 
 
-def test_a_spectrum_is_told_by_its_bands():
+@pytest.mark.parametrize("model", ["ridge", "auto"])
+def test_a_spectrum_is_told_by_its_bands(model):
     rng, axis = np.random.default_rng(0), np.arange(400, 700, 5)
     amounts = rng.normal(size=(200, 2))
     peaks = np.exp(-(((axis - np.array([[450], [620]])) / 8) ** 2))
     spectra = amounts @ peaks + rng.normal(0, 0.3, (200, len(axis)))
     data = {f"{nm} nm": own for nm, own in zip(axis, spectra.T, strict=True)}
-    fit = lsq_gui.fit(data | {"fat": amounts @ [2, -1]}, target="fat", model="ridge").fit
+    fit = lsq_gui.fit(data | {"fat": amounts @ [2, -1]}, target="fat", model=model).fit
     told = sentences(fit, fit.validated)[1]
     ends = re.search(r"higher at (\d+) to (\d+) nm and lower at (\d+) to (\d+) nm", told).groups()
     assert 435 < int(ends[0]) < 450 < int(ends[1]) < 465
@@ -156,3 +158,17 @@ def test_importance_is_listed_as_effects_draws_it(options, title, shown):
     (measure,) = importance_table(result.fit).measures.values()
     assert measure.title.endswith(title)
     assert measure.values == pytest.approx([shown(x.std())], rel=0.01)
+
+
+def test_every_feature_is_accounted_for():
+    x = np.random.default_rng(0).normal(size=(8, 500))
+    data = {f"x{k}": own for k, own in enumerate(x[:7])} | {"y": [9, 8, 7, 6, 5, 4, 0, 1] @ x}
+    told = sentences(fit := lsq_gui.fit(data).fit, fit.validated)
+    assert told[5:7] == ["x4 and x5 matter less.", "x6 adds little or nothing."]
+
+
+def test_a_report_has_no_means_over_a_rare_flag():
+    rng = np.random.default_rng(0)
+    data = {"common": rng.random(200) < 0.5, "rare": rng.random(200) < 0.1, "y": rng.random(200)}
+    (means,) = leading_means(lsq_gui.fit(data).fit)
+    assert "rare" in means.tables[0].heading

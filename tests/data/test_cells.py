@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import lsq_gui
 from lsq_gui.data import ReadOptions, read_pasted, reread
 from tests.data.looks import cells, codes, said
 
@@ -256,3 +257,11 @@ def test_a_group_that_is_named_once_holds_until_undone():
 def test_a_remark_does_not_hold_for_the_rows_below(read):
     table = read("Notes,x,y\nstart,1,2\n,2,4\n,3,5\nbubble,4,9\n,5,10\n,6,12\n")
     assert table.frame["Notes"].count() == 2
+
+
+@pytest.mark.parametrize("form", ["{} Q{}", "{}Q{}", "{}-q{}", "Q{1} {0}"])
+def test_quarters_are_their_first_days(tmp_path, form):
+    lines = [f"{form.format(1999 + k // 4, k % 4 + 1)},{k}.5" for k in range(6)]
+    (path := tmp_path / "gas.csv").write_text("\n".join(["when,gas", *lines]))
+    days = [str(day) for day in lsq_gui.read(path)["when"]]
+    assert days[2:5] == ["1999-07-01", "1999-10-01", "2000-01-01"]

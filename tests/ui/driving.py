@@ -15,7 +15,7 @@ def wait_until(condition, seconds=120):
     QApplication.processEvents()
     while not condition():
         assert time.monotonic() < deadline, "the window never got there"
-        time.sleep(0.001)
+        time.sleep(0.003)
         QApplication.processEvents()
     QApplication.processEvents()
 

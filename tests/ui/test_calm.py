@@ -11,7 +11,7 @@ from lsq_gui.project.archive import save_project
 from lsq_gui.ui.menus import remember_file
 from lsq_gui.ui.widgets.basics import Collapsible, cut_apart
 from lsq_gui.views.context import Context
-from lsq_gui.views.figure import Image, Lines, Points, Segments
+from lsq_gui.views.figure import Band, Image, Lines, Points, Segments
 from tests.support import correlated, table
 from tests.ui.driving import click, click_link, layers, message_codes, settle
 
@@ -112,3 +112,13 @@ def test_the_delete_key_of_a_mac_excludes_rows(explore):
     assert QTest.qWaitForWindowActive(window)
     QTest.keyClick(window.windowHandle(), Qt.Key.Key_Backspace)
     assert settle(window).controller.spec.data.excluded == (2,)
+
+
+def test_a_band_is_in_view_and_a_flag_has_whole_ticks(explore):
+    rng = np.random.default_rng(0)
+    view = (
+        explore({"smoke": np.arange(60) % 2, "low": 1 * (rng.random(60) < 0.3)}).tab("Explore").fit
+    )
+    (band,), figure = layers(view, Band), view.plot.figure
+    assert band.high.max() < figure.y.limits[1]
+    assert view.plot.getAxis("bottom").tickValues(*figure.x.limits, 600)[0][1] == [0, 1]

@@ -6,6 +6,8 @@ from PySide6.QtWidgets import QApplication, QLabel
 import lsq_gui
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.samples import FOLDER
+from lsq_gui.export.report import make_report
+from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Image, Lines, Points
 from tests.support import correlated, table
 from tests.ui.driving import (
@@ -172,6 +174,9 @@ def test_a_series_opens_on_its_forecast_which_is_drawn(explore, unit, length):
     QTest.keyClicks(tab.rows.steps, "30\r")
     settle(window)
     assert len(layers(tab.rows.forecast, Lines)[1].x) == tab.rows.view.model().rowCount() == 30
+    own = window.controller
+    report = make_report(Context(own.shown, own.document, own.pipeline, waits=True))
+    assert len(dict(report.values["unknowns"])["Forecast"].cells) == 1 + 30
     choose(tab.rows.source, "All rows")
     assert not tab.rows.forecast.isVisible()
     assert not tab.rows.steps.isVisible()

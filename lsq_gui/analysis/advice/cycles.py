@@ -11,7 +11,7 @@ from lsq_gui.analysis.equation import number
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases import KINDS, format_bases, parse_bases
 from lsq_gui.core.bases.block import Basis
-from lsq_gui.core.bases.fourier import strongest_period
+from lsq_gui.core.bases.fourier import Fourier, strongest_period
 
 _CHANCE = 0.001
 
@@ -36,7 +36,11 @@ def _cycles(case: Case) -> Iterator[Finding]:
         share = _share_of_a_wave(x, left, period)
         p = 8 * len(x) * max(1 - share, 0.0) ** (len(x) / 2 - 2)  # Fisher's, for the best period
         year, size = encoding.year_of(name), sum(basis.size for basis in bases)
-        is_yearly = bool(year and abs(period / year - 1) < 0.02 and span > 1.9 * year)
+        is_yearly = bool(
+            year
+            and abs(period / year - 1) < max(0.02, min(year / span, 0.05))
+            and span > 1.9 * year
+        )
         # What a basis leaves of a mere drift looks like a few cycles, and more for a larger one.
         if (
             share > (0.1 if is_yearly else 0.3)
@@ -50,6 +54,13 @@ def _cycles(case: Case) -> Iterator[Finding]:
             text = (
                 f"The residuals repeat along {name}, with a period of "
                 f"{'a year' if period == year else length}."
+            )
+            is_fitted = any(
+                isinstance(block, Fourier) and (block.features, block.period) == ((name,), period)
+                for block in fit.design.blocks
+            )
+            text += (
+                " The cycle has a shape that the model misses, or changes over time." * is_fitted
             )
             is_new = not any(
                 KINDS[own.kind].periodic and own.parameter in (period, None) for own in bases

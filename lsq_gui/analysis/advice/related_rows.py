@@ -26,6 +26,7 @@ from lsq_gui.analysis.inference.series import neighbours_likeness, time_columns,
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.pipeline.copies import originals
 from lsq_gui.analysis.pipeline.guessing import is_subject
+from lsq_gui.analysis.pipeline.remarks import steps_forward
 from lsq_gui.analysis.spec.roles import with_role
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats, Ints, alike
@@ -218,6 +219,11 @@ def _groups(case: Case) -> Iterator[Finding]:
         yield Finding(text, remedies, p, [name])
 
 
+def _forward(case: Case, clock: str | None) -> Spec:
+    steps = steps_forward(case.fit.analysis, clock)
+    return case.spec.changed(validation="forward", time_column=clock, folds=steps)
+
+
 def _alike_neighbours(case: Case) -> Iterator[Finding]:
     from scipy import special
 
@@ -232,7 +238,7 @@ def _alike_neighbours(case: Case) -> Iterator[Finding]:
             f"Rows that follow each other {along} have similar residuals (correlation "
             f"{likeness:.2f}), so the errors and shuffled folds are too optimistic."
         )
-        forward = case.spec.changed(validation="forward", time_column=clock)
+        forward = _forward(case, clock)
         yield Finding(
             text,
             [Remedy("Validate forward in time" if clock else "Validate in row order", forward)],
@@ -254,7 +260,7 @@ def _order(case: Case) -> Iterator[Finding]:
             f"Shuffled folds only test the trend between known values of {clock}. Beyond them it "
             "does far worse."
         )
-        forward = case.spec.changed(validation="forward", time_column=clock)
+        forward = _forward(case, clock)
         remedy = Remedy("Validate forward in time", forward, helps=is_far_worse)
         yield Finding(text, [remedy], needs_remedy=True)
 

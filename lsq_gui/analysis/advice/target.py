@@ -30,6 +30,7 @@ from lsq_gui.core.arrays import Floats, squared_norms
 from lsq_gui.messages import counted
 
 _CHANCE, _MIN_RATIO, _MAX_LOSS, _MAX_FEATURES = 0.006, 1.7, 1.2, 6
+_CHANCE_IN_AN_ASSAY = 0.2  # 10% for growth alone: it is the rule there, and standards are few
 _TRIALS = re.compile(r"(?i)n|total|trials?|tries|attempts|size|tested|exposed|n_?\w+|\w+_?total")
 
 
@@ -108,7 +109,8 @@ def _spread(case: Case) -> Iterator[Finding]:
         ratio, p, _ = _widening(case, case.inputs[name], name in case.encoding.levels)
         found.append((name, ratio, p * 2 * len(features), False))
     for name, ratio, p, grows in found:
-        if p < _CHANCE and ratio > _MIN_RATIO:
+        is_expected = grows and has_unknowns(case.fit)
+        if p < (_CHANCE_IN_AN_ASSAY if is_expected else _CHANCE) and ratio > _MIN_RATIO:
             text = (
                 f"The residuals' spread {'grows' if grows else 'changes'} {number(ratio, 2)}-fold "
                 f"with {name}, so intervals of one width mislead."

@@ -89,13 +89,18 @@ def verdicts(fit: Fit, most: int) -> Verdicts:
     return found
 
 
-def _on_the_idle(fit: Fit) -> list[str]:
+def _on_the_rest(fit: Fit, told: set[str]) -> list[str]:
     sizes, slight = importance(fit), _slight(fit)
     busy = {n for pair in fit.design.pairs if sizes[pair.owners[0]] > slight for n in pair.features}
     idle = [n for n in fit.spec.data.features or () if sizes.get(n, 0) <= slight and n not in busy]
-    many = f"{counted(len(idle), 'feature')}, such as {listed(idle[:3])},"
-    verb = "adds" if len(idle) == 1 else "add"
-    return [f"{listed(idle) if len(idle) < 5 else many} {verb} little or nothing."] if idle else []
+    features = {*(fit.spec.data.features or ())} - told
+    lesser = [name for name, size in sizes.items() if size > slight and name in features]
+    found = []
+    for names, verb, rest in ((lesser, "matter", "less"), (idle, "add", "little or nothing")):
+        many = f"{counted(len(names), 'feature')}, such as {listed(names[:3])},"
+        subject = listed(names) if len(names) < 5 else many
+        found += [f"{subject} {verb}{'s' * (len(names) == 1)} {rest}."] if names else []
+    return found
 
 
 def _on_the_parameters(fit: Fit, curve: CurveModel) -> list[str]:
@@ -142,7 +147,8 @@ def sentences(fit: Fit, validated: Score | None) -> list[str]:
     r2 = None if validated is None else fit.validated_r2(validated)
     chance = next((test.p for test in f_tests(fit)), math.nan)
     least = 1 - fit.level if "scale" in fit.model.facts else _CHANCE  # outliers spoil a robust R²
-    if r2 is not None and r2 < _MIN_R2 and not chance < least:
+    is_forecast = fit.spec.validation.method == "forward"  # which may fail for a trend alone
+    if r2 is not None and r2 < _MIN_R2 and not (chance < least or is_forecast):
         return [*found, *on_groups, "That is too little to say what any feature does."]
     if axis := wavelengths(fit.analysis):
         return [*found, *bands_in_words(fit, axis), *on_groups]
@@ -162,7 +168,7 @@ def sentences(fit: Fit, validated: Score | None) -> list[str]:
     elif judged.unclear:
         others = ", beyond that of the rest" if len(sizes) > len(judged.unclear) else ""
         found.append(f"The data show no clear effect of {titles(judged.unclear)}{others}.")
-    found += _on_the_idle(fit)
+    found += _on_the_rest(fit, {*judged.clear, *judged.unclear, *judged.fragile})
     if judged.clear and ignores_dependence(fit):
         found.append("Neighbouring rows are alike, so it is not known how sure these effects are.")
     elif judged.clear and len(fit.dataset.encoding.features) > 1:

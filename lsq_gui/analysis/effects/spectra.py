@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsq_gui.analysis.pipeline import Analysis, Fit
-from lsq_gui.core.arrays import Floats
+from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.messages import listed
 
 _MIN_WAVELENGTHS, _MAX_BANDS, _SAMPLED_ROWS = 30, 3, 1000
@@ -23,11 +23,12 @@ class Wavelengths:
 
 
 def wavelengths(analysis: Analysis) -> Wavelengths | None:
-    """For many plain features whose names differ in a number that runs one way."""
+    """For many features whose names differ in a number that runs one way."""
 
     def find() -> Wavelengths | None:
-        names = analysis.design.plain_features
-        if len(names) < _MIN_WAVELENGTHS or len(names) != analysis.design.width:
+        names, design = analysis.dataset.encoding.features, analysis.design
+        is_plain = len(design.plain_features) == len(names) == design.width
+        if len(names) < _MIN_WAVELENGTHS or not (is_plain or analysis.estimator.search):
             return None
         parts = [own for own in map(_NUMBERED.fullmatch, names) if own]
         if len(parts) < len(names) or len({(own[1], own[3]) for own in parts}) > 1:
@@ -42,15 +43,39 @@ def wavelengths(analysis: Analysis) -> Wavelengths | None:
     return analysis.memo("wavelengths", find)
 
 
+def trends(fit: Fit) -> Floats:
+    """Each wavelength's standardised coefficient; for a curve, that of the nearest line."""
+    if not fit.estimator.search:
+        return fit.standardised
+
+    def leanings() -> tuple[Ints, Floats]:
+        """Each column's wavelength, and its covariance with that when standardised."""
+        design, names = fit.design, fit.dataset.encoding.features
+        inputs = design.filled(fit.dataset.training.thinned(_SAMPLED_ROWS).inputs)
+        places = {name: place for place, name in enumerate(names)}
+        owners = np.array([places.get(owner, len(names)) for owner in design.owners], np.intp)
+        x = np.nan_to_num([*(inputs[name] for name in names), np.zeros(inputs.count)])
+        x = (x - x.mean(axis=1)[:, None]) / x.std(axis=1).clip(1e-300)[:, None]
+        return owners, np.vecdot(design.columns(inputs), x[owners]) / inputs.count
+
+    owners, covariances = fit.analysis.memo("leanings", leanings)
+    count = len(fit.dataset.encoding.features)
+    return np.asarray(np.bincount(owners, fit.model.slopes * covariances, count + 1)[:-1], float)
+
+
 def bands_in_words(fit: Fit, axis: Wavelengths) -> list[str]:
     """A band is a run of large coefficients of one sign, ranked by its part of the prediction."""
-    sizes = fit.standardised
+    if not fit.is_unique:
+        return ["Many different coefficients fit these rows as well, so they name no bands."]
+    sizes = trends(fit)
     if not len(used := np.flatnonzero(np.abs(sizes) > _FAINT * np.abs(sizes).max())):
         return []
     is_apart = np.diff(used) > max(_WIDEST_GAP * len(sizes), 1)
     bands = np.split(used, 1 + np.flatnonzero(is_apart | (np.diff(np.sign(sizes[used])) != 0)))
-    columns = fit.design.columns(fit.dataset.training.thinned(_SAMPLED_ROWS).inputs)
-    spreads = np.array([np.std(fit.model.slopes[band] @ columns[band]) for band in bands])
+    inputs = fit.design.filled(fit.dataset.training.thinned(_SAMPLED_ROWS).inputs)
+    names = fit.dataset.encoding.features
+    x = {k: np.nan_to_num(inputs[names[k]]) for k in used}
+    spreads = np.array([np.std(sum(sizes[k] * x[k] / x[k].std() for k in band)) for band in bands])
     leading = [k for k in np.argsort(-spreads)[:_MAX_BANDS] if spreads[k] >= _FAINT * spreads.max()]
     told = []
     for band in (bands[k] for k in leading):

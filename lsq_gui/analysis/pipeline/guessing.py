@@ -190,7 +190,8 @@ def likely_targets(columns: Columns, taken: set[str | None]) -> Iterator[str]:
         return columns.series(name).count() > 0 and not (is_other or is_constant(columns, name))
 
     def is_likely(name: str) -> bool:
-        return may_be_target(name) and not is_running(columns, name)
+        is_label = is_subject(name) and not (columns.number(name)[:_LOOKED_AT] % 1 > 0).any()
+        return may_be_target(name) and not (is_label or is_running(columns, name))
 
     choices = [*_before_a_spectrum(numeric)[::-1], *numeric[::-1]]
     last = next(chain(filter(is_likely, choices), filter(may_be_target, numeric[::-1])), None)

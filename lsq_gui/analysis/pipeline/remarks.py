@@ -39,6 +39,13 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
             )
             found.append(Message("two_values", text))
     found += _on_periods(analysis)
+    asked = spec.validation
+    if asked.method == "forward" and (steps := steps_forward(analysis, asked.column)) < asked.folds:
+        text = (
+            "The first steps forward have less than two cycles to learn from, so the validated "
+            f"error is too large. Use {steps} steps."
+        )
+        found.append(Message("short_stretch", text, "warning"))
     if not (spec.transform.is_identity or spec.family.link):
         text = (
             f"Errors{' and coefficients' * (not spec.applies('curve'))} are those of "
@@ -49,6 +56,16 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
     if unpenalised and not spec.estimator.has_formula:
         found += _on_rank(analysis)
     return found
+
+
+def steps_forward(analysis: Analysis, clock: str | None) -> int:
+    """As asked, or so few that the first stretch has two of any cycle to learn from."""
+    asked, waves = analysis.spec.validation.folds, analysis.design.blocks
+    periods = [own.period for own in waves if isinstance(own, Fourier) and clock in own.features]
+    if not (clock and periods):
+        return asked
+    stretches = int(0.1 + np.ptp(analysis.dataset.range_of(clock)) / (2 * max(periods)))
+    return min(asked, max(stretches - 1, 2))
 
 
 def on_the_family(analysis: Analysis, model: FittedModel) -> list[Message]:

@@ -95,7 +95,8 @@ def invert_rows(fit: Fit, rows: NewRows, copies: Floats | None = None) -> pl.Dat
         "off the curve, or too far beyond the data": ~np.isnan(readings) & (crossings == 0),
         "the curve has this value more than once": crossings > 1,
         f"below the standards: extrapolated in {feature}": estimate < ends[0],
-        "below the lowest standard but the blank": (ends[0] <= estimate) & (estimate < lowest),
+        "above the blank, but below the lowest standard": (ends[0] <= estimate)
+        & (estimate < lowest),
         f"above the standards: extrapolated in {feature}": estimate > ends[1],
         "the data do not bound the interval": ~np.isnan(estimate) & np.isnan(low + high),
         **rows.warned,

@@ -8,7 +8,7 @@ from lsq_gui.analysis.pipeline import Dataset
 from lsq_gui.core.arrays import Floats
 from lsq_gui.data import Table
 
-MAX_STEPS = 400
+_MAX_STEPS = 400
 _DAYS_A_MONTH, _MILLISECONDS_A_DAY = 365.25 / 12, 86_400_000
 
 
@@ -24,7 +24,7 @@ def next_rows(dataset: Dataset, count: int | None = None) -> Table | None:
     if (even := even_gaps(np.sort(x))) is None:
         return None
     series = dataset.columns.series(name).gather(positions[np.argsort(x)[-LATEST:]])
-    count = count or min(max(len(rows) // 10, MIN_STEPS), MAX_STEPS)
+    count = count or min(max(len(rows) // 10, MIN_STEPS), _MAX_STEPS)
     if name in encoding.dates:
         ahead = _next_dates(series.alias(""), even, count)
     else:

@@ -169,11 +169,12 @@ def without_midnight(moments: pl.Series) -> pl.Series:
 def _days(days: pl.Series, day_first: bool) -> pl.Series:
     tidy = (
         days.str.to_lowercase()
+        .str.replace_many(["q1", "q2", "q3", "q4"], ["jan", "apr", "jul", "oct"])
         .str.replace(r"(\d)(?:st|nd|rd|th)", "$1")
         .str.replace(r"([a-z]{3})[a-z]*", "-$1-")
         .str.replace_all(r"[-/., ]+", "-")
         .str.strip_chars("-")
-        # A month alone stands for its first day.
+        # A month or a quarter alone stands for its first day.
         .str.replace(r"^(\d{4}-\w+)$", "$1-1")
         .str.replace(r"^(\w+)-(\d{4})$", "$2-$1-1")
     )

@@ -25,6 +25,7 @@ CALENDAR_DAY = (
     rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d)"
     rf"|(?:{_DAY}{_GAP}*{_MONTH}|{_MONTH}{_GAP}+{_DAY}{_GAP}){_GAP}*(?:\d{{4}}|\d\d)"
     rf"|\d{{4}}{_GAP}{_MONTH}(?:{_GAP}\d\d?)?|{_MONTH}{_GAP}+\d{{4}}|\d{{4}}[-/]\d\d|\d\d?/\d{{4}}"
+    rf"|\d{{4}}{_GAP}?q[1-4]|q[1-4]{_GAP}\d{{4}}"
 )
 WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 

@@ -7,8 +7,8 @@ import polars as pl
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 
+from lsq_gui.analysis.document import STEPS_AHEAD
 from lsq_gui.analysis.prediction.calibration import has_unknowns
-from lsq_gui.analysis.prediction.forecast import MAX_STEPS
 from lsq_gui.analysis.spec.settings import options
 from lsq_gui.data import Table, read_pasted, read_table
 from lsq_gui.export.tables import as_cells, save_table
@@ -30,22 +30,17 @@ class PredictedRows(QueryView):
     explained = Signal(object)  # the values of the row whose prediction is to be broken down
 
     def __init__(self, shell: Shell) -> None:
-        super().__init__(
-            shell,
-            lambda: partial(predicted_rows, source=self._chosen, steps=self._horizon),
-            self._show,
-        )
-        self._horizon: int | None = None
+        super().__init__(shell, lambda: partial(predicted_rows, source=self._chosen), self._show)
         self._chosen: Table | str | None = None
         self._other: dict[Table, str] = {}
         self.source, self.view = Choice(own_sources(None)), FrameView(shell.theme)
         self.source.setAccessibleName("Rows to predict")
         self.source.setMinimumWidth(210)
         self.source.picked.connect(self.choose)
-        self.steps = Count(1, MAX_STEPS, " ahead")
+        self.steps = Count(*STEPS_AHEAD, " ahead")
         self.steps.setAccessibleName("Steps to forecast")
         self.steps.setToolTip(tip("How many steps to forecast"))
-        self.steps.picked.connect(self._set_horizon)
+        self.steps.picked.connect(lambda steps: shell.controller.restyle(steps_ahead=steps))
         self.steps.hide()
         self._status = label(role="quiet", wraps=True)
         self.predicted: Predicted | None = None
@@ -71,7 +66,7 @@ class PredictedRows(QueryView):
         )
         top = row(self.source, self.steps, *inputs, None, *self._outputs)
         self.advice = AdviceCard(shell, is_whole=True)
-        self.forecast = FigureView(shell, "Forecast", forecast_figure, steps=lambda: self._horizon)
+        self.forecast = FigureView(shell, "Forecast", forecast_figure)
         self.forecast.hide()
         self.setLayout(
             column(
@@ -98,11 +93,7 @@ class PredictedRows(QueryView):
 
     def _forget(self) -> None:
         """What was chosen for other data has no meaning for these."""
-        self._chosen, self._other, self._horizon = None, {}, None
-
-    def _set_horizon(self, steps: int) -> None:
-        self._horizon = steps
-        self.shell.controller.refresh()
+        self._chosen, self._other = None, {}
 
     def choose(self, source: Table | str) -> None:
         self._chosen = source
@@ -128,7 +119,8 @@ class PredictedRows(QueryView):
         self.forecast.setVisible(self.source.value == "ahead" and isinstance(data, Predicted))
         self.steps.setVisible(self.source.value == "ahead")
         if self.source.value == "ahead" and isinstance(data, Predicted):
-            self.steps.show_value(self._horizon or data.frame.height)
+            document = self.shell.controller.document
+            self.steps.show_value((document and document.figure.steps_ahead) or data.frame.height)
         self._show_roles(data.guesses if isinstance(data, Predicted) else {})
         if isinstance(data, Unavailable):
             self.view.show_columns([])

@@ -17,6 +17,9 @@ from lsq_gui.views.figure import Axis, Colour, Figure, Layer, Points, Segments, 
 from lsq_gui.views.slices import MAX_CURVES
 
 _STYLES: dict[str, Literal["p", "short", "number"]] = {"p": "p", "se": "short"}
+_WEIGHING = (
+    "As if the levels of every other grouping were equally common. Numbers are at their mean."
+)
 _MAX_REPORTED, _MAX_REPORTED_LEVELS = 4, 12
 
 
@@ -82,11 +85,7 @@ def _means(fit: Fit, feature: str, by: str | None) -> Means:
     tables = [
         _table(fit, f"{_title(fit, feature)}{within}", found["level"].to_list(), found, titles)
     ]
-    notes = (
-        ["Other levels, 0 and 1 too, weigh equally however rare. Numbers are at their mean."]
-        if len(fit.dataset.encoding.features) > 1 + bool(by)
-        else [""]
-    )
+    notes = [_WEIGHING] if len(fit.dataset.encoding.features) > 1 + bool(by) else [""]
     with suppress(InputError):
         gaps, ratio = means.differences(fit, feature, by), means.ratio_name(fit)
         names = [f"{a} {'/' if ratio else '−'} {b}" for a, b in gaps["first", "second"].iter_rows()]
@@ -145,14 +144,21 @@ def means_of(context: Context, feature: str | None, by: str | None) -> Means:
     ).required()
 
 
+def _has_a_rare_level(fit: Fit, name: str) -> bool:
+    x = fit.dataset.training.inputs[name]
+    counts = np.unique(x[~np.isnan(x)], return_counts=True)[1]
+    return bool(counts.min() < counts.mean() / 2)
+
+
 def leading_means(fit: Fit) -> list[Means]:
-    """For a report: the most important groupings that have few levels."""
+    """For a report: the most important groupings that have few levels.
+
+    Where another has a rare level, equal weights would give means unlike those of any real rows.
+    """
     known = means.factors(fit.analysis)
-    names = [
-        n
-        for n in _ranked(fit)
-        if means.is_grouping(fit.analysis, n) and len(known[n]) <= _MAX_REPORTED_LEVELS
-    ]
+    groupings = [name for name in _ranked(fit) if means.is_grouping(fit.analysis, name)]
+    uneven = {name for name in groupings if _has_a_rare_level(fit, name)}
+    names = [n for n in groupings if len(known[n]) <= _MAX_REPORTED_LEVELS and uneven <= {n}]
     partners = {name: _usual_partner(fit, name) for name in names[:_MAX_REPORTED]}
     return [
         _means(fit, name, by if len(known.get(by or "", ())) <= _MAX_REPORTED_LEVELS else None)

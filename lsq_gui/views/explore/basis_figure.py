@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsq_gui.analysis.effects.spectra import Wavelengths, wavelengths
+from lsq_gui.analysis.effects.spectra import Wavelengths, trends, wavelengths
 from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.interaction import Interaction
@@ -56,7 +56,8 @@ def _single_terms(cut: Slice, functions: Floats) -> Floats:
 
 
 def spectrum_figure(fit: Fit, axis: Wavelengths) -> Figure:
-    x, values, used = axis.values, fit.standardised, np.flatnonzero(fit.standardised)
+    x, values = axis.values, trends(fit)
+    used = np.flatnonzero(values)
     marks: Layer = line(x, values, "accent", width=1.5)
     if 2 * len(used) < len(x):
         marks = Segments(np.column_stack([x, 0 * x, x, values])[used], "accent", 2.0)

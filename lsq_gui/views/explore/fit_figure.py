@@ -146,6 +146,12 @@ def _bands(context: Context, cut: Slice, style: FigureStyle) -> Iterator[Layer]:
                 yield Band(cut.x, lows[k], highs[k], colour, opacity=opacity, legend=legend)
 
 
+def _band_heights(bands: list[Layer], heights: list[Floats]) -> list[Floats]:
+    """As far as they leave the rest its room."""
+    room = limits(*heights, margin=0.5)
+    return [y.clip(*room) for own in bands if isinstance(own, Band) for y in (own.low, own.high)]
+
+
 def _colours(cut: Slice) -> list[Colour]:
     return ["accent"] if cut.by is None else list(range(len(cut.levels)))
 
@@ -170,12 +176,14 @@ def _of_events(context: Context, cut: Slice, style: FigureStyle) -> Figure:
         curves,
         *(layer.y for layer in (*seen, *rows) if isinstance(layer, Points)),
     ]
+    bands = [*_bands(context, cut, style)]
+    heights += [] if fit.spec.penalised else _band_heights(bands, heights)
     label = f"{fit.transform.average} of {fit.dataset.outcome}"
     return Figure(
         TITLE,
         common.feature_axis(fit.dataset, cut.feature, cut.span),
         Axis(label, limits(*heights, margin=0.06), steady=True),
-        [*rows, *_bands(context, cut, style), *seen, *lines],
+        [*rows, *bands, *seen, *lines],
         "" if cut.is_whole_model else "Other features at their average",
     )
 
@@ -215,11 +223,11 @@ def fit_figure(context: Context, choice: SliceRequest, style: FigureStyle) -> Fi
     x_axis = common.feature_axis(dataset, cut.feature, cut.span)
     if x_axis.levels is None:
         x_axis = replace(x_axis, limits=limits(*cut.span, *(p.x for p in points), margin=0.03))
-    heights = [p.y for p in points]
-    if not (
-        fit.spec.penalised or fit.curve
-    ):  # room for the swings of an overfit, which no drag will change
-        heights.append(curves[determined].clip(*limits(*heights, margin=0.5)))
+    heights, bands = [p.y for p in points], [*_bands(context, cut, style)]
+    if not (fit.spec.penalised or fit.curve):
+        # Room for the swings of an overfit, which no drag will change.
+        swings = curves[determined].clip(*limits(*heights, margin=0.5))
+        heights += [swings, *_band_heights(bands if fit.is_unique else [], heights)]
     marks, count = list[Layer](points), _drawn(points)
     is_bent = cut.log_scale or style.log_y or x_axis.levels  # which a density could not follow
     is_quick = cut.is_whole_model or fit.count * fit.design.width <= _MAX_RESTING_CELLS
@@ -238,7 +246,7 @@ def fit_figure(context: Context, choice: SliceRequest, style: FigureStyle) -> Fi
         TITLE,
         x_axis,
         Axis(label, limits(*heights, margin=0.1), steady=not cut.is_whole_model),
-        [*_bands(context, cut, style), *marks, *lines],
+        [*bands, *marks, *lines],
         _caption(
             fit,
             count,

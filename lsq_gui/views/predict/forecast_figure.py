@@ -14,8 +14,8 @@ from lsq_gui.views.predict.predicted_rows import predicted_rows
 _PAST_FOR_EACH_STEP = 6
 
 
-def forecast_figure(context: Context, steps: int | None = None) -> Figure:
-    fit, frame = context.fit, predicted_rows(context, "ahead", steps).frame
+def forecast_figure(context: Context) -> Figure:
+    fit, frame = context.fit, predicted_rows(context, "ahead").frame
     dataset, encoding = fit.dataset, fit.dataset.encoding
     name, times = encoding.features[0], dataset.training.inputs[encoding.features[0]]
     order = np.argsort(times)[: np.isfinite(times).sum()]

@@ -188,13 +188,11 @@ def own_sources(fit: Fit | None) -> dict[str, str]:
     return sources
 
 
-def predicted_rows(
-    context: Context, source: Table | str | None, steps: int | None = None
-) -> Predicted:
-    """`source` is another table, or one of `own_sources`. `steps` is the length of a forecast."""
+def predicted_rows(context: Context, source: Table | str | None) -> Predicted:
+    """`source` is another table, or one of `own_sources`; by default the first."""
     fit, own = context.fit, own_sources(context.fit)
     chosen = source if isinstance(source, Table) or source in own else None
-    chosen = chosen or next(iter(own))
+    chosen, steps = chosen or next(iter(own)), context.document.figure.steps_ahead
 
     def work() -> Predicted:
         if chosen == "samples":

@@ -105,11 +105,12 @@ class AlgebraPage(Page):
         self.remark.setAlignment(_CENTRE)
         below = QueryView(shell, lambda: working, self._show)
         below.setLayout(column(holding(column(Growing(self.steps), self.remark, margin=6), "card")))
-        data = holding(column(self.data, margin=6), "card")
-        top = row(Growing(self.fit, 3), Growing(data, 2), spacing=8)
+        self._data_card = holding(column(self.data, margin=6), "card")
+        top = row(Growing(self.fit, 3), Growing(self._data_card, 2), spacing=8)
         self.setLayout(column(self.notice, Growing(top), Growing(below), spacing=8))
 
     def _show(self, found: Working | Unavailable) -> None:
+        self._data_card.setVisible(isinstance(found, Working))
         self.data.show_lines([found.data] if isinstance(found, Working) else [])
         self.steps.show_lines(found.lines if isinstance(found, Working) else [])
         self.remark.setText(found.remark if isinstance(found, Working) else found.reason)
