@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -18,3 +19,7 @@ def reference_data():
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("thorough", deadline=None, max_examples=1500, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # so that the collections between tests pass over the libraries

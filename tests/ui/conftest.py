@@ -5,13 +5,16 @@ from PySide6.QtCore import QEvent, QSettings
 from shiboken6 import isValid
 
 import lsq_gui
+from lsq_gui.views import result
 from tests.ui.driving import settle, wait_until
 
 
 @pytest.fixture
-def explore(qtbot, qapp, tmp_path, monkeypatch):
+def explore(qtbot, qapp, tmp_path, monkeypatch, request):
     """Opens windows that keep their settings in a scratch folder, and waits until they are idle."""
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "user"))
+    if not request.node.get_closest_marker("offers_auto"):  # whose search takes a fifth of the time
+        monkeypatch.setattr(result, "automatic_rival", lambda fit: None)
     windows = []
 
     def open_window(data=None, **options):

@@ -29,6 +29,8 @@ from tests.ui.driving import (
     wait_until,
 )
 
+pytestmark = pytest.mark.offers_auto
+
 
 def effects_of(window):
     tab = window.show_tab("Effects").features

@@ -16,6 +16,8 @@ from lsq_gui.views.diagnose import figures
 from tests.support import correlated, table
 from tests.ui.driving import click, headlines, message_codes, settle, wait_until
 
+pytestmark = pytest.mark.offers_auto
+
 DIABETES = FOLDER / "diabetes.csv"
 
 

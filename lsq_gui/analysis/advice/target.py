@@ -115,7 +115,9 @@ def _spread(case: Case) -> Iterator[Finding]:
                 f"The residuals' spread {'grows' if grows else 'changes'} {number(ratio, 2)}-fold "
                 f"with {name}, so intervals of one width mislead."
             )
-            yield Finding(text, [*_evening(case)], min(p, math.exp(-2 * gain)))
+            # In an assay it is likelier than a stray top standard, which it looks like.
+            p = 0.0 if is_expected else min(p, math.exp(-2 * gain))
+            yield Finding(text, [*_evening(case)], p)
             return
     if gain > PLAIN_GAIN:
         text = f"{case.fit.target} varies by factors and not by steps: its log fits far better."
