@@ -96,8 +96,10 @@ class Context:
             self.tasks.append(task)
         return result
 
-    def task(self, owner: Memo, key: Hashable, compute: Callable[[], T]) -> TaskResult[T]:
-        return self.gradually(owner, key, lambda: (step() for step in [compute]))
+    def task(
+        self, owner: Memo, key: Hashable, compute: Callable[[], T], is_unasked: bool = False
+    ) -> TaskResult[T]:
+        return self.gradually(owner, key, lambda: (step() for step in [compute]), is_unasked)
 
     def later(self, owner: Memo, key: Hashable, compute: Callable[[], T]) -> T | None:
         return self.task(owner, key, compute).optional()

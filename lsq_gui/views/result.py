@@ -1,6 +1,5 @@
 """What the Result panel shows."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -113,10 +112,10 @@ def _offer(context: Context) -> str:
     key = (rival.data, rival.terms.interactions, rival.model, rival.validation)
     memo = pipeline.cached((fit.table, "rivals"), Memo)
 
-    def tried() -> Iterator[Score | None]:
-        yield pipeline.fit(fit.table, rival).validated
+    def tried() -> Score | None:
+        return pipeline.fit(fit.table, rival).validated
 
-    score = context.gradually(memo, key, tried, is_unasked=True).value
+    score = context.task(memo, key, tried, is_unasked=True).value
     if score is None or not is_clearly_better(score, validated):
         return ""
     gain = 1 - float(fit.family.shown(score.error) / fit.family.shown(validated.error))

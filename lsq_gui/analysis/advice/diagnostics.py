@@ -45,8 +45,7 @@ def row_statistics(fit: Fit, rows: Rows, block: Floats | None = None) -> RowStat
         fitted, leverage = np.hstack(list(parts))
     else:
         fitted, leverage = measure(block, slice(None))
-    eigenvalues = path.spectrum.eigenvalues
-    df = path.problem.free_rank + float((eigenvalues / (eigenvalues + lam)).sum())
+    df = path.problem.free_rank + float(path.spectrum.df(lam))
     if isinstance(fit.family, Likelihood):
         return _of_events(fit, fit.family, rows, fitted, leverage, df)
     sigma = fit.model.facts.get("scale") or np.sqrt(fit.model.loss / max(fit.count - df, 1))

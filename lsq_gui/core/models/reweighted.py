@@ -165,9 +165,7 @@ class ReweightedModel(FittedModel):
         if self.path.shares[0] and (self._near or not self.path.shares[1]):
             return float(self.in_use.sum() + self.team.coordinates.is_centred)
         path, lam = self.smoother
-        return path.problem.free_rank + float(
-            (path.spectrum.eigenvalues / (path.spectrum.eigenvalues + lam)).sum()
-        )
+        return path.problem.free_rank + float(path.spectrum.df(lam))
 
     @lazy
     def swamping(self) -> float:

@@ -32,9 +32,7 @@ class Ridge(Path):
         return np.geomspace(1000 * eigenvalues[0], eigenvalues[-1] / 1000, GRID_SIZE)
 
     def df(self, solutions: Solutions) -> Floats:
-        eigenvalues = self.spectrum.eigenvalues
-        shares: Floats = (eigenvalues / (eigenvalues + solutions.lambdas[:, None])).sum(axis=1)
-        return shares
+        return self.spectrum.df(solutions.lambdas)
 
     def training_errors(self, solutions: Solutions) -> Floats:
         summary = self.problem.summary

@@ -38,6 +38,10 @@ class Spectrum:
         """The condition number of Z, within its column space."""
         return float(np.sqrt(self.eigenvalues[0] / self.eigenvalues[-1])) if self.rank else 1.0
 
+    def df(self, lambdas: Floats | float) -> Floats:
+        """Ridge's degrees of freedom at each λ."""
+        return np.asarray((self.eigenvalues / np.add.outer(lambdas, self.eigenvalues)).sum(axis=-1))
+
     def ridge(self, lambdas: Floats) -> Floats:
         """w = (G + λI)⁻¹c, a row for each λ."""
         return (self.correlations / (self.eigenvalues + lambdas[:, None])) @ self.vectors

@@ -65,10 +65,7 @@ def first_remark(context: Context) -> list[Remark]:
         or (cost > _MAX_UNASKED_CELLS and not is_asked)
     ):
         return []
-    task = context.gradually(
-        fit.memo,
-        "first remark",
-        lambda: (advice(fit, own).remarks[:1] for own in [context.pipeline]),
-        is_unasked=True,
+    task = context.task(
+        fit.memo, "first remark", lambda: advice(fit, context.pipeline).remarks[:1], is_unasked=True
     )
     return task.required("")

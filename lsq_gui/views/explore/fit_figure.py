@@ -233,13 +233,8 @@ def fit_figure(context: Context, choice: SliceRequest, style: FigureStyle) -> Fi
     is_quick = cut.is_whole_model or fit.count * fit.design.width <= _MAX_RESTING_CELLS
     if count < fit.count and is_quick and not (is_bent and fit.count > _MAX_RESTING_POINTS):
         owner = fit.analysis.memo if cut.is_whole_model else fit.memo
-        whole = context.gradually(
-            owner,
-            (cut, "all rows"),
-            lambda: (_all_rows(fit, own) for own in [cut]),
-            is_unasked=True,
-        ).optional()
-        if whole:
+        task = context.task(owner, (cut, "all rows"), lambda: _all_rows(fit, cut), is_unasked=True)
+        if whole := task.optional():
             marks, count = [*whole, *(own for own in points if own.legend)], fit.count
     label = dataset.target_name if cut.is_whole_model else f"{dataset.target_name}, adjusted"
     return Figure(
