@@ -10,6 +10,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
     QHeaderView,
     QStackedWidget,
+    QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QWidget,
@@ -44,12 +45,9 @@ class _Ranking(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         title, text = shortened(self.shown.titles[index.row()]), self.shown.texts[index.row()]
-        by_role = {
-            Role.DisplayRole: text if index.column() else title,
-            Role.ToolTipRole: tip(title),
-            Role.TextAlignmentRole: RIGHT if index.column() else LEFT,
-        }
-        return by_role.get(Role(role)) if role < Role.UserRole else None
+        if role == Role.DisplayRole:
+            return text if index.column() else title
+        return tip(title) if role == Role.ToolTipRole else None
 
     def headerData(self, section: int, _: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
         if role == Role.TextAlignmentRole:
@@ -61,18 +59,29 @@ class _Ranking(QAbstractTableModel):
         )
 
 
-class _Bar(QStyledItemDelegate):
+class _Cell(QStyledItemDelegate):
     def __init__(self, shell: Shell, ranking: _Ranking) -> None:
         super().__init__(ranking)
         self._theme, self._ranking = shell.theme, ranking
 
     @guarded
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        super().paint(painter, option, index)
-        sizes, area = self._ranking.shown.sizes, option.rect
-        length = sizes[index.row()] / (sizes.max() or 1.0) * (area.width() - 6)
+        """Itself, since Qt's own way asks the model seven times for each cell of each frame."""
+        shown, colours, place = self._ranking.shown, self._theme.colours, index.row()
+        area, inner = option.rect, option.rect.adjusted(4, 0, -4, 0)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(area, colours.of("tint"))
+        painter.setPen(colours.of("ink"))
+        if not index.column():
+            title, middle = shortened(shown.titles[place]), Qt.TextElideMode.ElideMiddle
+            painter.drawText(
+                inner, LEFT, option.fontMetrics.elidedText(title, middle, inner.width())
+            )
+            return
+        length = shown.sizes[place] / (shown.sizes.max() or 1.0) * (area.width() - 6)
         bar = QRectF(area.right() - 2 - length, area.y() + 3, length, area.height() - 6)
-        painter.fillRect(bar, self._theme.colours.of("accent", 0.22))
+        painter.fillRect(bar, colours.of("accent", 0.22))
+        painter.drawText(inner, RIGHT, shown.texts[place])
 
 
 class EffectsPage(QueryView):
@@ -84,8 +93,7 @@ class EffectsPage(QueryView):
         self.ranking, self.table = _Ranking(self), plain_table()
         self.table.setAccessibleName("Features by importance")
         self.table.setModel(self.ranking)
-        self.table.setItemDelegateForColumn(1, _Bar(shell, self.ranking))
-        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.table.setItemDelegate(_Cell(shell, self.ranking))
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().resizeSection(1, 84)
         self.table.selectionModel().currentRowChanged.connect(self._choose)
