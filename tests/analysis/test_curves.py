@@ -264,3 +264,15 @@ def test_very_many_groups_get_symmetric_intervals():
     data["y"] += rng.normal(0, 0.01, len(t))
     curve = lsq_gui.fit(data, target="y", curve="a*exp(-k*t)", by="g").fit.curve
     assert curve.ends(0.95).mean(axis=0) == pytest.approx(curve.tangent.point, rel=1e-12)
+
+
+def test_a_text_target_is_refused_for_a_curve():
+    data = {"a": [1, 2, 3, 4.0], "b": [2, 1, 5, 4.0], "vote": ["x", "y", "x", "y"]}
+    with pytest.raises(lsq_gui.InputError, match="vote"):
+        lsq_gui.fit(data, target="vote", family="robust", curve="power")
+
+
+def test_letting_a_parameter_go_needs_a_row_for_it():
+    fit = lsq_gui.fit({"t": [2.0], "y": [3.0]}, target="y", curve="a*t+b", fixed={"b": 1}).fit
+    with pytest.raises(lsq_gui.InputError, match="2 parameters for only 1 row"):
+        fit.analysis.near(fit.spec.with_fixed("b", None))

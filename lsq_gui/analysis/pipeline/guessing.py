@@ -207,6 +207,8 @@ def likely_targets(columns: Columns, taken: set[str | None]) -> Iterator[str]:
 
 def closeness(columns: Columns, one: str, other: str) -> float:
     """The size of the rank correlation of two columns, in the first rows that have both."""
+    if "text" in (columns.kinds[one], columns.kinds[other]):
+        return 0.0
     pairs = np.array([columns.number(name)[:_LOOKED_AT] for name in (one, other)])
     if (whole := pairs[:, ~np.isnan(pairs).any(axis=0)]).shape[1] < 3:
         return 0.0

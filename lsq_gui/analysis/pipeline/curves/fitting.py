@@ -39,6 +39,7 @@ class CurveAnalysis(Analysis):
         self.setup = setup = set_up(dataset, spec)
         final, scale, rows = setup.problem, None, dataset.training
         if near:
+            setup.check_rows()
             final, scale = replace(final, weights=near.final.weights), near.scale
             found = final.descend(near.found.points, 1e-7, 30)
         if not near or np.isinf(found.losses[0]):

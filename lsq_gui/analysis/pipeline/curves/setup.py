@@ -34,13 +34,16 @@ class CurveSetup:
     start: Floats
     untransformed: CurveProblem | None = None  # nearly the same, but with linear parameters
 
-    def solve(self) -> Minima:
-        problem, effort = self.problem, 1 if is_built_in(self.kind.name) else _TYPED_EFFORT
-        if (needed := int(problem.free.sum())) > len(problem.target):
+    def check_rows(self) -> None:
+        if (needed := int(self.problem.free.sum())) > (rows := len(self.problem.target)):
             raise InputError(
-                f"The curve has {counted(needed, 'parameter')}, and there are only "
-                f"{counted(len(problem.target), 'row')}. Hold some, or choose a simpler curve."
+                f"The curve has {counted(needed, 'parameter')} for only {counted(rows, 'row')}. "
+                "Hold some, or choose a simpler curve."
             )
+
+    def solve(self) -> Minima:
+        self.check_rows()
+        problem, effort = self.problem, 1 if is_built_in(self.kind.name) else _TYPED_EFFORT
         if self.untransformed:
             found = problem.descend(best_fit(self.untransformed, self.start).points, EXACT)
             if np.isfinite(found.losses[0]):
