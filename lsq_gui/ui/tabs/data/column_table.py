@@ -227,6 +227,8 @@ class ColumnTable(QWidget):
 
     def _give(self, name: str, role: str) -> None:
         controller = self.shell.controller
+        if name not in self.roles:  # a menu may outlast its table
+            return
         if role == "target":
             controller.set_target(name)
         elif role != self.roles[name]:

@@ -194,7 +194,8 @@ class DataTab(QWidget):
 
     def _sort(self) -> None:
         header, columns = self.rows.horizontalHeader(), self._columns
-        among = self._shell.focus.rows if self.only_selected.isChecked() else None
+        selected = self._shell.focus.rows  # which may yet be those of a longer table
+        among = selected[selected < columns.count] if self.only_selected.isChecked() else None
 
         def show(order: Ints | None) -> None:
             if columns.table is self._columns.table:
