@@ -122,3 +122,9 @@ def test_a_band_is_in_view_and_a_flag_has_whole_ticks(explore):
     (band,), figure = layers(view, Band), view.plot.figure
     assert band.high.max() < figure.y.limits[1]
     assert view.plot.getAxis("bottom").tickValues(*figure.x.limits, 600)[0][1] == [0, 1]
+
+
+def test_a_late_entry_does_not_spoil_another_basis(explore):
+    window = explore({"x": np.arange(30.0), "y": np.sin(np.arange(30.0))}, basis="spline:5")
+    window.model.bases.period_slider.setValue(10)
+    assert settle(window).controller.spec.terms.basis == "spline:5"

@@ -230,8 +230,15 @@ class BasisEditor(Form):
             self._set_bases((*self._bases()[:-1], *typed))
 
     def _edit(self, **changes: object) -> None:
+        """A field may finish its entry after the basis has become one that it does not suit."""
         if bases := self._bases():
-            self._set_bases((*bases[:-1], replace(bases[-1], **changes)))  # type: ignore[arg-type]
+            edited = replace(bases[-1], **changes)  # type: ignore[arg-type]
+            try:
+                parse_bases(str(edited))
+            except InputError as error:
+                self._controller.refuse(str(error))
+            else:
+                self._set_bases((*bases[:-1], edited))
 
     def _stretch_period(self, step: int) -> None:
         period = self._period_at_press * 2 ** math.copysign((step / 100) ** 2, step)
