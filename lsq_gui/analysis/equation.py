@@ -72,8 +72,9 @@ def _of_a_curve(fit: Fit, with_values: bool, is_short: bool = False) -> str:
             '"\0"', name if name.isidentifier() else f"“{name}”"
         )
     text = shortened(text.replace("**", "^").replace("*", "·").replace("-", "−"), 600)
+    equals = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}" if is_short else " = "
     values = [
-        f"{name} = {number(value)}"
+        f"{name}{equals}{number(value)}"
         for name, value in zip(tangent.labels, tangent.point, strict=True)
     ]
     subject = fit.target if is_built_in(spec.curve.curve) else fit.dataset.target_name

@@ -53,6 +53,7 @@ class Grid:
 
     cells: Sequence[Sequence[str]]  # the header first
     footnote: str = ""
+    has_notes: bool = False  # in its last column, each of which is set below its row
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def _coefficients(context: Context) -> Grid:
 
 
 def _cell(value: object) -> str:
-    return number(value) if isinstance(value, int | float) else shortened(str(value or ""))
+    return number(value) if isinstance(value, int | float) else shortened(str(value or ""), 300)
 
 
 def _listing(context: Context, source: str, titles: list[str], footnote: str) -> Grid:
@@ -112,7 +113,7 @@ def _listing(context: Context, source: str, titles: list[str], footnote: str) ->
     cells = zip(found.row_numbers.tolist(), frame.iter_rows(), strict=True)
     rows = [[str(row), *map(_cell, values)] for row, values in islice(cells, _MAX_UNKNOWNS)]
     more = f" Only the first {len(rows)} are listed." if len(rows) < frame.height else ""
-    return Grid([["row", *map(shortened, frame.columns)], *rows], footnote + more)
+    return Grid([["row", *map(shortened, frame.columns)], *rows], footnote + more, True)
 
 
 def _unknowns(context: Context) -> list[tuple[str, Grid]]:
@@ -122,11 +123,11 @@ def _unknowns(context: Context) -> list[tuple[str, Grid]]:
     if has_unknowns(fit):
         frame = calibration(fit).samples
         rows = [[_cell(value) for value in row] for row in frame.tail(_MAX_TABLE_ROWS).iter_rows()]
-        grid = Grid([frame.columns, *rows], calibration_in_words(fit))
+        grid = Grid([frame.columns, *rows], calibration_in_words(fit), True)
         found.append((f"{calibrated_feature(fit)} estimated from the curve", grid))
     if is_series(fit):
         grid = _listing(context, "ahead", ["prediction", "low", "high"], f"{level}.")
-        found.append(("Forecast", Grid([row[1:] for row in grid.cells], grid.footnote)))
+        found.append(("Forecast", replace(grid, cells=[row[1:] for row in grid.cells])))
     if np.isnan(fit.dataset.observed).any():
         grid = _listing(context, "empty", ["prediction", "low", "high"], f"{level}.")
         found.append(("Predictions for rows with no target", grid))
@@ -159,7 +160,10 @@ def _unused_columns(fit: Fit) -> list[str]:
 
 
 def _predicted(context: Context) -> Figure:
-    return replace(predicted_figure(context), title="Fitted against actual, in the training rows")
+    figure = predicted_figure(context)
+    if context.fit.family.link:  # a calibration plot, which has its own title
+        return figure
+    return replace(figure, title="Fitted against actual, in the training rows")
 
 
 def _figures(context: Context) -> tuple[list[Figure], list[str]]:
@@ -203,6 +207,7 @@ def make_report(context: Context) -> Report:
     fit, checked = context.fit, remarks(context)
     (figures, excuses), tests = _figures(context), tables.f_test_table(fit)
     exact, stands_out = equation_text(fit), [remark.text for remark in checked.remarks]
+    saturation = [own.text for own in fit.messages if own.code == "saturated"]
     values = {
         "title": shortened(f"{fit.estimator.title} for {fit.dataset.target_name}"),
         "source": fit.table.name,
@@ -227,9 +232,7 @@ def make_report(context: Context) -> Report:
         "tests": tests.names and _grid(tests, np.arange(len(tests.names))),
         "statistics": tables.statistics(fit),
         "findings": [*stands_out, *(note.text for note in checked.notes)],
-        "caution": [*(own.text for own in fit.messages if own.code == "saturated"), *stands_out][
-            :1
-        ],
+        "caution": next(iter(saturation + stands_out), None),
         "means": _means(fit),
         "excuses": excuses,
         "headline": equation(fit) if fit.terms_in_use <= _MAX_HEADLINE_TERMS else None,

@@ -70,7 +70,7 @@ def resolution(analysis: Analysis, feature: str) -> int:
         common.feature_range(analysis, feature),
     )
     waves = [
-        (high - low) / b.period * len(b.names) / 2 for b in part.blocks if isinstance(b, Fourier)
+        (high - low) / b.period * b.harmonics[-1] for b in part.blocks if isinstance(b, Fourier)
     ]
     waves += [min(analysis.total.count / 10, 100)] if analysis.estimator.has_formula else []
     return int(min(max(_POINTS_ON_A_CURVE, 4 * part.width, 10 * max(waves, default=0)), 3000))

@@ -199,6 +199,7 @@ def test_unknowns_by_sample_with_their_dilution_and_the_standards_recovery():
     assert 10 * single["low"] < row["low"] < 950 < row["high"] < 10 * single["high"]
     assert "above the standards" in table["P05"]["note"]
     assert table[125]["% recovery"] == pytest.approx(100 * read("Std 5").mean() / 125)
+    assert table[125]["sample"] == "Std 5"
 
 
 def test_unknowns_are_not_pooled_for_being_called_unknown_and_a_line_has_its_limits():

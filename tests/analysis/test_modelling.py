@@ -55,6 +55,29 @@ def test_bases_are_the_documented_functions(basis):
     )
 
 
+@pytest.mark.parametrize(
+    ("every", "places", "first"), [("3mo", 4, 1), ("3mo", 4, 2), ("1mo", 12, 1)]
+)
+def test_a_season_has_no_more_waves_than_its_rows_can_show(every, places, first):
+    when = pl.date_range(
+        datetime.date(2001, first, 1), datetime.date(2010, 12, 1), every, eager=True
+    )
+    season = np.eye(places)[np.arange(len(when)) % places]
+    y = (
+        season @ np.sin(np.arange(places) ** 2)
+        + np.random.default_rng(0).normal(size=len(when)) / 5
+    )
+    result = lsq_gui.fit({"when": when, "y": y}, basis="fourier:7")
+    assert len(result.to_dict()["coefficients"]) == places
+    dummies = np.column_stack([when.cast(pl.Int32), season])
+    expected = LinearRegression().fit(dummies, y).predict(dummies)
+    assert result.predict({"when": when})["prediction"].to_numpy() == pytest.approx(
+        expected, abs=0.1
+    )
+    days = pl.date_range(when[0], when[-1], eager=True)
+    assert result.predict({"when": days})["high"].max() < 2 * y.max()
+
+
 def test_two_periods_have_terms_of_their_own():
     x, _ = wavy()
     found = fitted(

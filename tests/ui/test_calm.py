@@ -94,6 +94,11 @@ def test_a_spectrum_shows_its_coefficients_and_a_whole_minimum(explore, referenc
     report = make_report(Context(own.shown, own.document, own.pipeline, waits=True))
     titles = [other.title for other in report.figures]
     assert (titles[0], titles.count(figure.title)) == (figure.title, 1)
+    window.tabs.setCurrentIndex(1)
+    page = settle(window).tab("Effects").features
+    assert [card.plot.figure.title for card in page.cards if card.isVisible()] == [figure.title]
+    assert "nm" in page.sentences.text()
+    assert not page.table.isVisible()
 
 
 def test_the_last_project_is_offered_at_launch(explore, tmp_path):

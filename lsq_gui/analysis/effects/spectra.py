@@ -7,6 +7,7 @@ import numpy as np
 
 from lsq_gui.analysis.pipeline import Analysis, Fit
 from lsq_gui.core.arrays import Floats, Ints
+from lsq_gui.core.bases.block import Inputs
 from lsq_gui.messages import listed
 
 _MIN_WAVELENGTHS, _MAX_BANDS, _SAMPLED_ROWS = 30, 3, 1000
@@ -43,6 +44,14 @@ def wavelengths(analysis: Analysis) -> Wavelengths | None:
     return analysis.memo("wavelengths", find)
 
 
+def _standardised(analysis: Analysis) -> tuple[Inputs, Floats]:
+    """A sample of the rows, and each wavelength in it; 0 for one that does not vary there."""
+    inputs = analysis.design.filled(analysis.dataset.training.thinned(_SAMPLED_ROWS).inputs)
+    x = np.nan_to_num([inputs[name] for name in analysis.dataset.encoding.features])
+    spreads = np.where(np.ptp(x, axis=1) > 0, x.std(axis=1), np.inf)
+    return inputs, (x - x.mean(axis=1)[:, None]) / spreads[:, None]
+
+
 def trends(fit: Fit) -> Floats:
     """Each wavelength's standardised coefficient; for a curve, that of the nearest line."""
     if not fit.estimator.search:
@@ -51,11 +60,10 @@ def trends(fit: Fit) -> Floats:
     def leanings() -> tuple[Ints, Floats]:
         """Each column's wavelength, and its covariance with that when standardised."""
         design, names = fit.design, fit.dataset.encoding.features
-        inputs = design.filled(fit.dataset.training.thinned(_SAMPLED_ROWS).inputs)
+        inputs, x = _standardised(fit.analysis)
         places = {name: place for place, name in enumerate(names)}
         owners = np.array([places.get(owner, len(names)) for owner in design.owners], np.intp)
-        x = np.nan_to_num([*(inputs[name] for name in names), np.zeros(inputs.count)])
-        x = (x - x.mean(axis=1)[:, None]) / x.std(axis=1).clip(1e-300)[:, None]
+        x = np.vstack([x, np.zeros(inputs.count)])
         return owners, np.vecdot(design.columns(inputs), x[owners]) / inputs.count
 
     owners, covariances = fit.analysis.memo("leanings", leanings)
@@ -72,10 +80,8 @@ def bands_in_words(fit: Fit, axis: Wavelengths) -> list[str]:
         return []
     is_apart = np.diff(used) > max(_WIDEST_GAP * len(sizes), 1)
     bands = np.split(used, 1 + np.flatnonzero(is_apart | (np.diff(np.sign(sizes[used])) != 0)))
-    inputs = fit.design.filled(fit.dataset.training.thinned(_SAMPLED_ROWS).inputs)
-    names = fit.dataset.encoding.features
-    x = {k: np.nan_to_num(inputs[names[k]]) for k in used}
-    spreads = np.array([np.std(sum(sizes[k] * x[k] / x[k].std() for k in band)) for band in bands])
+    x = _standardised(fit.analysis)[1]
+    spreads = np.array([np.std(sizes[band] @ x[band]) for band in bands])
     leading = [k for k in np.argsort(-spreads)[:_MAX_BANDS] if spreads[k] >= _FAINT * spreads.max()]
     told = []
     for band in (bands[k] for k in leading):

@@ -116,6 +116,12 @@ def _calibration(fit: Fit) -> Calibration:
         recovery = np.where(nominal[firsts] != 0, 100 * means / nominal[firsts], np.nan)
         variation = np.where(nominal[firsts] == 0, np.nan, 100 * deviations / np.abs(means))
     labels = [columns.levels(sample)[0][n] if sample else f"row {n}" for n in names[firsts]]
+    # A standard keeps a name that all its rows have, and no others.
+    is_named = is_unknown[firsts] | (
+        np.array([bool(sample) and not _NO_NAME.fullmatch(label) for label in labels])
+        & (np.bincount(sets, names == names[firsts][sets]) == counts)
+        & (np.bincount(names)[names[firsts]] == counts)
+    )
     notes = [
         "; ".join(
             filter(
@@ -135,8 +141,7 @@ def _calibration(fit: Fit) -> Calibration:
     ]
     found = {
         "sample": [
-            label if is_own else "standard"
-            for label, is_own in zip(labels, is_unknown[firsts], strict=True)
+            label if is_own else "standard" for label, is_own in zip(labels, is_named, strict=True)
         ],
         **({"group": columns.series(by).gather(rows[firsts])} if by else {}),
         **({"dilution": np.where(is_unknown, factors, np.nan)[firsts]} if dilution else {}),
@@ -148,8 +153,8 @@ def _calibration(fit: Fit) -> Calibration:
         "low": low,
         "high": high,
         "% recovery": recovery,
-        "note": pl.Series(notes, dtype=pl.String),
         "reading": np.bincount(sets, readings) / counts,
+        "note": pl.Series(notes, dtype=pl.String),
     }
     samples = pl.DataFrame(found).fill_nan(None)
     own = {f"{name} {feature}": each[name] * factors for name in ("estimate", "low", "high")}

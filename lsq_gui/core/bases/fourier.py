@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats
+from lsq_gui.core.arrays import Floats, random_rows
 from lsq_gui.core.bases.block import Basis, BasisKind, Block, Inputs, Training
 from lsq_gui.core.bases.formulas import (
     MAX_CANCELLATION,
@@ -17,6 +17,8 @@ from lsq_gui.core.bases.formulas import (
 from lsq_gui.messages import counted
 from lsq_gui.progress import checkpoint
 
+_SAMPLED_ROWS, _FEWEST_ROWS = 1000, 8
+_ALIGNED = 0.95  # the length of a mean phase: enough slack for months of unequal length
 _USUAL_CYCLES = np.array([1, 2 * np.pi, 7, 12, 24, 52, 60, 100, 180, 360, 365, 1440])
 
 
@@ -26,28 +28,49 @@ class Fourier(Block):
     def __init__(self, training: Training, basis: Basis) -> None:
         self.period = basis.parameter or training.cycle()
         self.features = (training.feature,)
-        self.names = [
-            f"{wave}{k + 1}({training.label})" for k in range(basis.size) for wave in ("sin", "cos")
-        ]
+        self._waves = [(k + 1, wave) for k in range(basis.size) for wave in ("sin", "cos")]
+        self._leave_out_aliases(training.x[random_rows(len(training.x), _SAMPLED_ROWS)])
+        self.names = [f"{wave}{k}({training.label})" for k, wave in self._waves]
+
+    def _phase(self, x: Floats) -> Floats:
+        # The remainder is exact, so a large x costs no digits of the phase.
+        return np.fmod(x, self.period) * (2 * np.pi / self.period)
+
+    def _leave_out_aliases(self, x: Floats) -> None:
+        """Rows that keep returning to m even places of the cycle, as quarters do, show m − 1 waves.
+
+        Any more would be fitted to the calendar's wobble, and swing wildly between the rows.
+        """
+        turn = np.exp(1j * self._phase(x))
+        places = np.arange(1, min(len(self._waves), len(x) // 2) + 1)
+        is_aligned = np.abs((turn ** places[:, None]).mean(axis=1)) > _ALIGNED
+        if len(x) < _FEWEST_ROWS or is_aligned[0] or not is_aligned.any():
+            return
+        count = int(places[is_aligned.argmax()])
+        self._waves = self._waves[: count - 1]
+        if count % 2 == 0 and (turn**count).real.mean() > 0:  # the last wave's sine is the fainter
+            self._waves[-1] = count // 2, "cos"
+
+    @property
+    def harmonics(self) -> list[int]:
+        """Of each column."""
+        return [k for k, _ in self._waves]
 
     def write(self, inputs: Inputs, out: Floats) -> None:
-        # The remainder is exact, so a large x costs no digits of the phase.
-        phase = np.fmod(inputs[self.features[0]], self.period) * (2 * np.pi / self.period)
-        angles = np.arange(1, len(out) // 2 + 1)[:, None] * phase
-        np.sin(angles, out=out[0::2])
-        np.cos(angles, out=out[1::2])
+        phase = self._phase(inputs[self.features[0]])
+        for (k, wave), column in zip(self._waves, out, strict=True):
+            (np.sin if wave == "sin" else np.cos)(k * phase, out=column)
 
     @property
     def in_words(self) -> str:
-        return f"{counted(len(self.names) // 2, 'harmonic')} of period {self.period:.6g}"
+        return f"{counted(self.harmonics[-1], 'harmonic')} of period {self.period:.6g}"
 
     def formulas(self, symbols: Symbols) -> list[Formula]:
         x = symbols.value(self.features[0])
         if symbols.extent(self.features[0]) > MAX_CANCELLATION * self.period:
             x = call("mod", x, self.period)
         phase = Named("a", shifted(Product((2.0, call("pi"), x)), 0, self.period))
-        harmonics = range(1, len(self.names) // 2 + 1)
-        return [call(wave, sum_of([(k, phase)])) for k in harmonics for wave in ("sin", "cos")]
+        return [call(wave, sum_of([(k, phase)])) for k, wave in self._waves]
 
 
 def default_period(x: Floats) -> float:

@@ -97,14 +97,14 @@ class EffectsPage(QueryView):
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().resizeSection(1, 84)
         self.table.selectionModel().currentRowChanged.connect(self._choose)
-        side = holding(column(self.table, self._build_choices()))
-        side.setFixedWidth(236)
+        self._side = holding(column(self.table, self._build_choices()))
+        self._side.setFixedWidth(236)
         self.cards = [PlotCard(shell, "") for _ in range(PAGE_SIZE)]
         self._grid = grid_of(*self.cards)
         for card in self.cards:
             card.hide()  # until there is a first result
         words = holding(column(self.sentences, margin=10), "card")
-        self.setLayout(column(words, Growing(row(side, self._grid, spacing=8)), spacing=8))
+        self.setLayout(column(words, Growing(row(self._side, self._grid, spacing=8)), spacing=8))
         shell.controller.work_changed.connect(lambda: setattr(self, "_chosen", None))
 
     def _build_choices(self) -> Any:
@@ -146,6 +146,7 @@ class EffectsPage(QueryView):
                 self.ranking.endResetModel()
             if shown.features:
                 self.table.selectRow(list(shown.features).index(shown.chosen))
+        self._side.setVisible(bool(shown.titles) or not shown.figures)
         self.table.viewport().update()
         for place, card in enumerate(self.cards):
             card.setVisible(place < len(shown.figures))

@@ -6,6 +6,7 @@ import numpy as np
 
 from lsq_gui.analysis.effects.decomposition import decomposition, importance
 from lsq_gui.analysis.effects.sentences import sentences, verdicts
+from lsq_gui.analysis.effects.spectra import wavelengths
 from lsq_gui.analysis.effects.units import Units
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline.fit import Fit
@@ -13,6 +14,7 @@ from lsq_gui.core.arrays import Floats
 from lsq_gui.messages import counted
 from lsq_gui.views.context import Context
 from lsq_gui.views.effects.figures import change_axis, effect_figure
+from lsq_gui.views.explore.basis_figure import spectrum_figure
 from lsq_gui.views.figure import Axis, Colour, Figure, Layer, Lines, Rule, Text, limits
 from lsq_gui.views.predict.profiler import Values, design_at, point
 
@@ -34,13 +36,18 @@ class Effects:
 
 def effects(context: Context, chosen: str | None) -> Effects:
     fit = context.fit
+    words = context.later(fit.memo, "sentences", lambda: sentences(fit, fit.validated))
+    if axis := wavelengths(
+        fit.analysis
+    ):  # one wavelength's rank says nothing: its neighbour would do
+        return Effects(words, {}, [], np.empty(0), [], "", {"": spectrum_figure(fit, axis)})
     parts, sizes, units = decomposition(fit.analysis), importance(fit), Units(fit)
     names = list(sizes)[:_MAX_LISTED]
     place = names.index(chosen) if chosen in names else 0
     page = names[place - place % PAGE_SIZE :][:PAGE_SIZE]
     listed = [parts[name] for name in names]
     return Effects(
-        context.later(fit.memo, "sentences", lambda: sentences(fit, fit.validated)),
+        words,
         {effect.name: effect.features for effect in listed},
         [effect.title for effect in listed],
         np.array([sizes[name] for name in names]),

@@ -146,10 +146,14 @@ def _bands(context: Context, cut: Slice, style: FigureStyle) -> Iterator[Layer]:
                 yield Band(cut.x, lows[k], highs[k], colour, opacity=opacity, legend=legend)
 
 
-def _band_heights(bands: list[Layer], heights: list[Floats]) -> list[Floats]:
-    """As far as they leave the rest its room."""
+def _within_reach(extras: list[Floats], heights: list[Floats]) -> list[Floats]:
+    """The heights of bands and swings, as far as they leave the rest its room."""
     room = limits(*heights, margin=0.5)
-    return [y.clip(*room) for own in bands if isinstance(own, Band) for y in (own.low, own.high)]
+    return [y.clip(*room) for y in extras]
+
+
+def _edges(bands: list[Layer]) -> list[Floats]:
+    return [y for own in bands if isinstance(own, Band) for y in (own.low, own.high)]
 
 
 def _colours(cut: Slice) -> list[Colour]:
@@ -177,7 +181,7 @@ def _of_events(context: Context, cut: Slice, style: FigureStyle) -> Figure:
         *(layer.y for layer in (*seen, *rows) if isinstance(layer, Points)),
     ]
     bands = [*_bands(context, cut, style)]
-    heights += [] if fit.spec.penalised else _band_heights(bands, heights)
+    heights += [] if fit.spec.penalised else _within_reach(_edges(bands), heights)
     label = f"{fit.transform.average} of {fit.dataset.outcome}"
     return Figure(
         TITLE,
@@ -226,8 +230,7 @@ def fit_figure(context: Context, choice: SliceRequest, style: FigureStyle) -> Fi
     heights, bands = [p.y for p in points], [*_bands(context, cut, style)]
     if not (fit.spec.penalised or fit.curve):
         # Room for the swings of an overfit, which no drag will change.
-        swings = curves[determined].clip(*limits(*heights, margin=0.5))
-        heights += [swings, *_band_heights(bands if fit.is_unique else [], heights)]
+        heights += _within_reach([curves[determined], *_edges(bands) * fit.is_unique], heights)
     marks, count = list[Layer](points), _drawn(points)
     is_bent = cut.log_scale or style.log_y or x_axis.levels  # which a density could not follow
     is_quick = cut.is_whole_model or fit.count * fit.design.width <= _MAX_RESTING_CELLS

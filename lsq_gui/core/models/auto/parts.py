@@ -137,7 +137,7 @@ class Layout:
             if harmonics and span >= 1.5 * period:
                 block = Fourier(training, Basis("fourier", harmonics, period * day))
                 block.names = [f"{wave[:-1]}, {season})" for wave in block.names]
-                frequencies = np.arange(1.0, harmonics + 1).repeat(2)
+                frequencies = np.array(block.harmonics, np.float64)
                 shapes = frequencies ** -np.array(_POWERS)[:, None]
                 parts.append(replace(Part.plain(block), shapes=shapes))
         return parts
