@@ -53,7 +53,6 @@ class Grid:
 
     cells: Sequence[Sequence[str]]  # the header first
     footnote: str = ""
-    has_notes: bool = False  # in its last column, each of which is set below its row
 
 
 @dataclass(frozen=True)
@@ -107,13 +106,25 @@ def _cell(value: object) -> str:
     return number(value) if isinstance(value, int | float) else shortened(str(value or ""), 300)
 
 
+def _with_notes_below(titles: list[str], rows: list[list[str]], footnote: str) -> Grid:
+    """The last column holds the rows' notes, which are too long for a cell."""
+    notes = list(dict.fromkeys(row[-1] for row in rows))
+    if len(notes) < 2:
+        told = [f"Every row: {note}." for note in notes if note]
+        return Grid([row[:-1] for row in (titles, *rows)], "\n".join([*told, footnote]))
+    marks = {note: f"({k})" for k, note in enumerate(filter(None, notes), 1)}
+    cells = [titles, *([*row[:-1], marks.get(row[-1], "")] for row in rows)]
+    told = [f"{mark} {note}." for note, mark in marks.items()]
+    return Grid(cells, "\n".join([*told, footnote]))
+
+
 def _listing(context: Context, source: str, titles: list[str], footnote: str) -> Grid:
     found = predicted_rows(context, source)
     frame = found.frame[[*found.labels, *(name for name in titles if name in found.frame), "note"]]
     cells = zip(found.row_numbers.tolist(), frame.iter_rows(), strict=True)
     rows = [[str(row), *map(_cell, values)] for row, values in islice(cells, _MAX_UNKNOWNS)]
     more = f" Only the first {len(rows)} are listed." if len(rows) < frame.height else ""
-    return Grid([["row", *map(shortened, frame.columns)], *rows], footnote + more, True)
+    return _with_notes_below(["row", *map(shortened, frame.columns)], rows, footnote + more)
 
 
 def _unknowns(context: Context) -> list[tuple[str, Grid]]:
@@ -123,7 +134,7 @@ def _unknowns(context: Context) -> list[tuple[str, Grid]]:
     if has_unknowns(fit):
         frame = calibration(fit).samples
         rows = [[_cell(value) for value in row] for row in frame.tail(_MAX_TABLE_ROWS).iter_rows()]
-        grid = Grid([frame.columns, *rows], calibration_in_words(fit), True)
+        grid = _with_notes_below(frame.columns, rows, calibration_in_words(fit))
         found.append((f"{calibrated_feature(fit)} estimated from the curve", grid))
     if is_series(fit):
         grid = _listing(context, "ahead", ["prediction", "low", "high"], f"{level}.")

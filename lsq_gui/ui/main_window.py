@@ -35,7 +35,7 @@ from lsq_gui.ui.project_actions import OPENABLE, ProjectActions
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs import TABS
 from lsq_gui.ui.theme import Theme
-from lsq_gui.ui.widgets.basics import Growing, IconButton, Section, column, holding
+from lsq_gui.ui.widgets.basics import Growing, IconButton, Section, column, guarded, holding
 from lsq_gui.ui.widgets.stale_overlay import StaleOverlay
 
 _BEFORE_TABS, _BETWEEN_TABS = 1000, 150  # milliseconds
@@ -232,14 +232,17 @@ class MainWindow(QMainWindow):
                 [_SIDE_WIDTH, self.width() - _SIDE_WIDTH - _RESULT_WIDTH, _RESULT_WIDTH]
             )
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         # The list's height does not depend on the other controls, so they stay under the pointer.
         self.data.features.set_room(self.height() - _SIDE_CONTROLS_HEIGHT)
 
+    @guarded
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
 
+    @guarded
     def dropEvent(self, event: QDropEvent) -> None:
         files = (url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())
         self.open_file(Path(next(files)))
@@ -250,6 +253,7 @@ class MainWindow(QMainWindow):
         self._is_told_to_close = True
         return super().close()
 
+    @guarded
     def closeEvent(self, event: QCloseEvent) -> None:
         if not (self._is_told_to_close or self.project_actions.may_close()):
             event.ignore()

@@ -212,6 +212,34 @@ def test_typing_down_the_selected_rows_touches_no_others(window):
     assert window.controller.document.table.frame["y"].to_list() == [2, 4, 6, 8, 11, 6]
 
 
+def test_rows_that_came_while_the_tab_was_hidden_can_be_selected(window):
+    paste(window, LINE)
+    tab, history = window.show_tab("Data"), window.controller.history
+    click_cell(tab.rows, 5, 0)
+    type_in(window, "6\n")
+    history.undo()
+    settle(window).shell.focus.select(np.array([2]))
+    tab.only_selected.click()
+    window.show_tab("Explore")
+    history.redo()
+    settle(window).shell.focus.select(np.array([0, 5]))
+    settle(window).show_tab("Data")
+    assert len(grid(settle(window))) == 6
+    tab.only_selected.click()
+    assert grid(settle(window)) == [["1", "2"], ["6", ""]]
+
+
+def test_a_menu_that_outlasts_its_column_does_nothing(window):
+    paste(window, LINE.replace("x", "old"))
+    menu = click_column(window, "old", "Role").menu
+    action = next(own for own in menu.actions() if own.text() == "Target")
+    window.open_file(PENGUINS)
+    spec = settle(window).controller.spec
+    action.trigger()
+    menu.close()
+    assert settle(window).controller.spec == spec
+
+
 @pytest.mark.parametrize("place", [0, 1])
 def test_the_sort_arrow_stands_clear_of_the_name(window, place):
     paste(window, "treatment\tconcentration\ty\n" + "a\t1\t2\nb\t2\t5\na\t3\t6\nb\t4\t9\n")

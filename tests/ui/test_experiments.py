@@ -87,6 +87,6 @@ def test_the_remark_stands_beside_the_estimates_and_opens_the_report(explore, re
     rows, controller = window.tab("Predict").rows, window.controller
     assert "from 0.542 to 0.44" in rows.advice.text.text()
     report = make_report(Context(controller.shown, controller.document, controller.pipeline, True))
-    assert report.values["caution"] == [rows.advice.text.text()]
+    assert report.values["caution"] == rows.advice.text.text()
     click(rows.advice.remedy)
     assert rows.predicted.frame["mean"][0] == pytest.approx(0.440, abs=5e-4)

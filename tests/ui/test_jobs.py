@@ -1,7 +1,9 @@
 """Races between the user and the worker, held open with locks."""
 
+import ast
 import threading
 import traceback
+from pathlib import Path
 
 import pytest
 
@@ -150,3 +152,10 @@ def test_a_report_does_not_depend_on_what_was_clicked(explore, held_rows):
     cancel_diagnosis(settle(clicked))
     held_rows.set()
     assert report(clicked) == report(fresh)
+
+
+def test_no_fault_in_an_event_handler_can_crash_the_program():
+    for path in Path(lsq_gui.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.FunctionDef) and node.name.endswith("Event"):
+                assert "guarded" in map(ast.unparse, node.decorator_list), (path, node.name)

@@ -16,6 +16,7 @@ from lsq_gui.ui.widgets.basics import (
     ShortLabel,
     button,
     column,
+    guarded,
     holding,
     label,
     row,
@@ -91,6 +92,7 @@ class NoteBar(QFrame):
             else:
                 controller.load("Opening", lessons()[number + 1].load)
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_height()
 

@@ -203,6 +203,7 @@ class TermTable(QWidget):
             ROW_HEIGHT + is_tight * (metrics.height() + 1)
         )
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_rows()
 
@@ -210,5 +211,6 @@ class TermTable(QWidget):
         if index.isValid():
             self._shell.focus.highlight(self.model.terms.names[self.model.order[index.row()]])
 
+    @guarded
     def leaveEvent(self, event: QEvent) -> None:
         self._shell.focus.highlight(None)

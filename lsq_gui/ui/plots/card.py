@@ -11,7 +11,16 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 from lsq_gui.ui.plots.labelling import Key
 from lsq_gui.ui.plots.live_plot import LivePlot
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.widgets.basics import Growing, IconButton, ShortLabel, column, holding, row, tip
+from lsq_gui.ui.widgets.basics import (
+    Growing,
+    IconButton,
+    ShortLabel,
+    column,
+    guarded,
+    holding,
+    row,
+    tip,
+)
 from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.views.context import Context, Query, Unavailable
 from lsq_gui.views.figure import Figure
@@ -44,6 +53,7 @@ class QueryView(QFrame):
     def present(self, data: Any) -> None:
         self._present(data)
 
+    @guarded
     def showEvent(self, event: QShowEvent) -> None:
         self.shell.controller.refresh()
 
@@ -100,6 +110,7 @@ class PlotCard(QFrame):
             self.body.setGeometry(watched.rect())
         return False
 
+    @guarded
     def hideEvent(self, event: QHideEvent) -> None:
         if self.body.parentWidget() is not self and not event.spontaneous():
             self._toggle_size()

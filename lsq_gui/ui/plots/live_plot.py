@@ -166,6 +166,7 @@ class LivePlot(Plot):
         else:
             self.mousePressEvent(event)
 
+    @guarded
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
         self._focus.highlight(None)

@@ -158,6 +158,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             canvas.cover(self.box.rect())
         self._fit_range()
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if self._is_ready:

@@ -12,7 +12,16 @@ from lsq_gui.messages import InputError, Message
 from lsq_gui.ui.plots.card import FigureView, PlotCard, QueryView
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.compare_table import CompareTable
-from lsq_gui.ui.widgets.basics import Growing, ShortLabel, button, column, holding, label, row
+from lsq_gui.ui.widgets.basics import (
+    Growing,
+    ShortLabel,
+    button,
+    column,
+    guarded,
+    holding,
+    label,
+    row,
+)
 from lsq_gui.ui.widgets.inputs import Choice
 from lsq_gui.ui.widgets.message_list import Entry, MessageList
 from lsq_gui.ui.widgets.tables import ROW_HEIGHT
@@ -109,6 +118,7 @@ class CompareTab(QueryView):
             hidden.hide()
         return row(self.pin, self.search, self.clear, self.progress, *links)
 
+    @guarded
     def showEvent(self, event: QShowEvent) -> None:
         self.comparing.resume()
         super().showEvent(event)

@@ -26,6 +26,20 @@ from PySide6.QtWidgets import (
 from lsq_gui.ui.theme import Theme
 
 _MAX_TIP_LENGTH = 2000
+P = ParamSpec("P")
+
+
+def guarded(method: Callable[P, None]) -> Callable[P, None]:
+    """PySide 6.12 can crash when an exception leaves an override that is nested in another."""
+
+    @wraps(method)
+    def call(*arguments: P.args, **keywords: P.kwargs) -> None:
+        try:
+            method(*arguments, **keywords)
+        except Exception as error:
+            sys.excepthook(type(error), error, error.__traceback__)
+
+    return call
 
 
 class Growing(NamedTuple):
@@ -59,6 +73,7 @@ class ShortLabel(QLabel):
         self.setProperty("role", role)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
@@ -229,19 +244,3 @@ def add_action(
     item.triggered.connect(lambda: action())
     item.setShortcut(QKeySequence(keys))
     return item
-
-
-P = ParamSpec("P")
-
-
-def guarded(method: Callable[P, None]) -> Callable[P, None]:
-    """PySide 6.12 can crash when an exception leaves an override that is nested in another."""
-
-    @wraps(method)
-    def call(*arguments: P.args, **keywords: P.kwargs) -> None:
-        try:
-            method(*arguments, **keywords)
-        except Exception as error:
-            sys.excepthook(type(error), error, error.__traceback__)
-
-    return call

@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import QLineEdit, QSpinBox
 
 from lsq_gui.messages import InputError
+from lsq_gui.ui.widgets.basics import guarded
 
 
 def leaves_undo_to_the_window(event: QEvent, field: QLineEdit | None) -> bool:
@@ -33,6 +34,7 @@ class Count(QSpinBox):
             with QSignalBlocker(self):
                 self.setValue(value)
 
+    @guarded
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 

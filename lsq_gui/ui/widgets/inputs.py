@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 
 from lsq_gui.controller.controller import Controller
 from lsq_gui.messages import all_shortened
-from lsq_gui.ui.widgets.basics import row, tip
+from lsq_gui.ui.widgets.basics import guarded, row, tip
 
 _SEARCHABLE_FROM, _MAX_LISTED = 25, 16
 _ARROWS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
@@ -93,6 +93,7 @@ class Choice(QComboBox):
             completer.complete()
         return False
 
+    @guarded
     def focusInEvent(self, event: QFocusEvent) -> None:
         if completer := self.completer():  # no sooner, since a list of 20,000 takes a while
             adopt_popup(completer, self)
@@ -126,6 +127,7 @@ class Choice(QComboBox):
             self.setCurrentIndex(self._values.index(value) if value in self._values else 0)
         self._fit_text()
 
+    @guarded
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling the panel must not change the model
 
@@ -216,6 +218,7 @@ class Slider(QSlider):
             with QSignalBlocker(self):
                 self.setValue(value)
 
+    @guarded
     def mousePressEvent(self, event: Any) -> None:
         # A press on the groove moves the handle there and starts the drag.
         if event.button() == Qt.MouseButton.LeftButton:
@@ -229,6 +232,7 @@ class Slider(QSlider):
                 self.sliderChange(QAbstractSlider.SliderChange.SliderValueChange)
         super().mousePressEvent(event)
 
+    @guarded
     def mouseReleaseEvent(self, event: Any) -> None:
         super().mouseReleaseEvent(event)
         self.setSliderDown(False)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QLabel, QScrollArea, QSizePolicy
 
 from lsq_gui.messages import Message
 from lsq_gui.ui.theme import Theme
-from lsq_gui.ui.widgets.basics import Growing, button, column, holding, label, row
+from lsq_gui.ui.widgets.basics import Growing, button, column, guarded, holding, label, row
 
 _SCROLL_BAR = 10  # pixels that are kept free for it
 _SPACING, _MARGIN = 3, 2
@@ -71,6 +71,7 @@ class MessageList(QScrollArea):
     def _act(self, place: int, name: str) -> None:
         self.entries[place].actions[name]()
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit_height()

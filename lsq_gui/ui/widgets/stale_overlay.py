@@ -5,6 +5,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from lsq_gui.ui.shell import Shell
+from lsq_gui.ui.widgets.basics import guarded
 
 _DELAY_MS = 120  # a quicker refit would only flicker
 
@@ -41,6 +42,7 @@ class StaleOverlay(QWidget):
             self.resize(watched.size())
         return False
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self._shell.theme.colours.of("window", 0.72))

@@ -141,6 +141,7 @@ class ColumnTable(QWidget):
             shortcut.activated.connect(lambda: self._act(self.view.currentIndex(), by_key=True))
         self.setLayout(column(self.view))
 
+    @guarded
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_width()
 

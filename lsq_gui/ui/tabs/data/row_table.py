@@ -303,6 +303,7 @@ class RowTable(FrameView):
         elif self.state() != QTableView.State.EditingState:
             self._move(down=True)
 
+    @guarded
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._first_column = None
         super().mousePressEvent(event)

@@ -24,7 +24,7 @@ from lsq_gui.ui.plots.card import PlotCard
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs.data.column_table import ColumnTable
 from lsq_gui.ui.tabs.data.row_table import RowTable
-from lsq_gui.ui.widgets.basics import ShortLabel, column, holding, label, row
+from lsq_gui.ui.widgets.basics import ShortLabel, column, guarded, holding, label, row
 from lsq_gui.ui.widgets.inputs import Choice, Switch
 from lsq_gui.views.data.overview import ColumnSummary, overview
 from lsq_gui.views.data.pair_figure import pair_figure
@@ -106,6 +106,7 @@ class DataTab(QWidget):
     def paste(self) -> bool:
         return self.rows.paste()
 
+    @guarded
     def showEvent(self, event: QShowEvent) -> None:
         self._update()
 
@@ -140,9 +141,13 @@ class DataTab(QWidget):
 
     def _update(self) -> None:
         controller = self._shell.controller
-        if not self.isVisible() or controller.document is None:
+        if controller.document is None:
             return
         table, choices, spec = controller.document.table, controller.choices, controller.spec
+        if not self.isVisible():
+            if table is not self.rows.table and self.only_selected.isChecked():
+                self._unsort()  # rows that are selected from now on are not of the listed table
+            return
         if choices and choices.columns.table is table:
             self._columns = choices.columns
         elif self._columns.table is not table:
@@ -194,8 +199,7 @@ class DataTab(QWidget):
 
     def _sort(self) -> None:
         header, columns = self.rows.horizontalHeader(), self._columns
-        selected = self._shell.focus.rows  # which may yet be those of a longer table
-        among = selected[selected < columns.count] if self.only_selected.isChecked() else None
+        among = self._shell.focus.rows if self.only_selected.isChecked() else None
 
         def show(order: Ints | None) -> None:
             if columns.table is self._columns.table:

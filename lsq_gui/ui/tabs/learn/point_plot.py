@@ -79,6 +79,7 @@ class PointPlot(LivePlot):
             return True
         return bool(super().event(event))
 
+    @guarded
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         """A right click that deleted a point does not open the plot's menu as well."""
         event.setAccepted(self._has_deleted and event.reason() == event.Reason.Mouse)
