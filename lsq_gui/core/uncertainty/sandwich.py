@@ -120,7 +120,10 @@ class Sandwich(Covariance):
         if not values[0] > 1e-12 * values[-1]:
             return np.nan
         loads = loads @ (vectors / np.sqrt(values))  # so that the estimate's mean is I
-        if self._is_affordable(terms):
+        if self._is_affordable(terms) and len(loads) == len(sizes):  # Ω's blocks have rank 1
+            residual_maker = np.eye(len(loads)) - units.rows @ units.rows.T
+            variance = 2 * ((loads @ loads.T * residual_maker) ** 2).sum()
+        elif self._is_affordable(terms):
             pulls = units.total(loads[:, :, None] * units.rows[:, None]).reshape(
                 -1, len(directions)
             )
