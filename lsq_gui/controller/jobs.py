@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -47,8 +48,9 @@ class Jobs(QObject):
         job = Job(label)
 
         def post(callback: Callable[[Any], None], value: object) -> None:
-            if not job.cancelled:
-                self._posted.emit((job, partial(callback, value)))
+            with suppress(RuntimeError):  # the window may be deleted at any moment
+                if not job.cancelled:
+                    self._posted.emit((job, partial(callback, value)))
 
         def work() -> None:
             try:

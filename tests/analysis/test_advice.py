@@ -241,3 +241,11 @@ def test_steps_forward_leave_two_cycles_to_learn_from():
 def test_a_subjects_number_is_not_the_target():
     data = {"effort": np.random.default_rng(0).normal(size=12), "Subject": np.arange(12) // 3}
     assert lsq_gui.fit(data).fit.target == "effort"
+
+
+def test_a_feature_of_a_joint_basis_is_not_taken_for_a_slope():
+    rng = np.random.default_rng(0)
+    x, z = np.exp(rng.normal(size=(2, 300)))
+    data = {"x": x, "z": z, "y": np.log(x) + rng.normal(size=300) / 20}
+    found = lsq_gui.fit(data, joint_features=["x", "z"], joint_basis="gaussian:4").advice()
+    assert "curvature" in [own["code"] for own in found]

@@ -33,6 +33,18 @@ STEPS, SEED = int(os.environ.get("LSQ_WALK_STEPS", 200)), int(os.environ.get("LS
 IS_PATIENT = not any(name.startswith("LSQ_WALK") for name in os.environ)
 
 
+def has_open_coefficients(fit):
+    """Whether many fit the rows as well, so that rounding decides where an iteration ends."""
+    is_net = fit.spec.model.name == "elastic-net"
+    return (
+        (is_net and fit.lam < fit.analysis.grid[0] * GRID_FLOOR)
+        or (fit.family.link and 0 < fit.lam < 1e-8)
+        or (fit.estimator.selects and not fit.analysis.is_full_rank)
+        or (fit.family.is_reweighted and not fit.is_unique)
+        or any(own.code in ("undetermined", "not_converged") for own in fit.messages if fit.curve)
+    )
+
+
 def assert_shows_a_fresh_fit(window):
     controller = window.controller
     if controller.error:
@@ -41,26 +53,16 @@ def assert_shows_a_fresh_fit(window):
     assert not controller.stale
     fresh = Pipeline().fit(controller.document.table, controller.spec)
     shown, rows = controller.shown, fresh.dataset.training.inputs
-    is_net = shown.spec.model.name == "elastic-net"
-    if (is_net and shown.lam < shown.analysis.grid[0] * GRID_FLOOR) or (
-        shown.family.link and 0 < shown.lam < 1e-8
-    ):
-        # Rounding over λ leaves the weights of dependent or separating terms to the solver's start.
-        assert shown.lam == fresh.lam
+    assert shown.lam == pytest.approx(fresh.lam, rel=1e-6), str(shown.spec)
+    if not shown.model.is_approximate and has_open_coefficients(shown):
         own, other = (
             fit.transform.inverse(fit.predict(rows)) if fit.family.link else fit.predict(rows)
             for fit in (shown, fresh)
         )
         assert own == pytest.approx(other, rel=1e-6, abs=1e-6), str(shown.spec)
-    elif shown.estimator.selects and not shown.analysis.is_full_rank:
-        # The lasso has many solutions then, which all give the same fit.
-        assert shown.model.is_approximate or shown.predict(rows) == pytest.approx(
-            fresh.predict(rows), rel=1e-6, abs=1e-6
-        ), str(shown.spec)
     elif not shown.model.is_approximate:
-        assert shown.coefficients == pytest.approx(fresh.coefficients, rel=1e-6, abs=1e-9), str(
-            shown.spec
-        )
+        expected = pytest.approx(fresh.coefficients, rel=1e-6, abs=1e-9)
+        assert shown.coefficients == expected, str(shown.spec)
     if not shown.family.is_reweighted:
         assert headlines(window)["Training RMSE"] == number(shown.training_error**0.5)
     assert (

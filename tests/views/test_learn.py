@@ -275,3 +275,10 @@ def test_the_features_follow_the_sandbox():
 def test_a_sandbox_out_of_range_is_refused(wrong):
     with pytest.raises(InputError, match="The sandbox"):
         Sandbox(**wrong).table()
+
+
+def test_bounded_coefficients_are_refused_before_a_pair_is_offered():
+    data = {"a": [1.0, 2, 4, 3, 6], "b": [2.0, 1, 5, 7, 3], "y": [1.0, 3, 4, 8, 9]}
+    context = on_data(data, model="ridge", keep=("a",), nonnegative="all")
+    with pytest.raises(InputError, match="no bounds"):
+        two_coefficients.offer(context, (None, None))

@@ -85,7 +85,9 @@ def _bend(case: Case, name: str) -> _Bend:
     )
     tests, best = len(case.numeric) * (1 + (degree > 2)), min(parabola, free, key=lambda own: own.p)
     is_plain = not case.fit.curve and name not in case.encoding.logged | case.encoding.dates
-    is_plain &= name in case.fit.design.plain_features or not parse_bases(spec.terms.basis_of(name))
+    is_plain &= name in case.fit.design.plain_features or (
+        name in case.fit.design.owners and not parse_bases(spec.terms.basis_of(name))
+    )
 
     def is_clear(gain: Gain) -> bool:
         return gain.p * tests < _CHANCE and gain.share > case.least_share

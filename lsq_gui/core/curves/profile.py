@@ -76,11 +76,10 @@ def crossings(
             is_done = is_open | (np.abs(heights - 1) < 1e-6) | (high - low < 1e-5 * now)
             if not len(going := going[~is_done]):
                 break
-    found[going[np.isinf(outer[going])]] = np.nan  # a profile too flat to follow
-    # Where another value has run away, it is overflow that ends the profile and not the data.
-    found[(np.abs(points) > _RUNAWAY * (np.abs(point) + np.nan_to_num(guesses) + 1e-30)).any(1)] = (
-        np.nan
-    )
+        found[going[np.isinf(outer[going])]] = np.nan  # a profile too flat to follow
+        # Where another value has run away, it is overflow that ends the profile and not the data.
+        reach = _RUNAWAY * (np.abs(point) + np.nan_to_num(guesses) + 1e-30)
+        found[(np.abs(points) > reach).any(1)] = np.nan
     ends = np.full((2, len(point)), np.nan)
     ends[:, own] = found.reshape(2, -1)
     return ends

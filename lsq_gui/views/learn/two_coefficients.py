@@ -30,6 +30,8 @@ class Offer:
 
 def offer(context: Context, pair: Pair) -> Offer:
     analysis = context.fit.analysis
+    if not analysis.estimator.is_separable:
+        raise InputError("This picture needs a penalty on each coefficient alone, and no bounds.")
     names = analysis.memo(
         "penalised names", lambda: [analysis.design.names[j] for j in analysis.problem.columns]
     )
@@ -76,8 +78,6 @@ class _View:
 
 def _view(context: Context, pair: Pair) -> tuple[_View, Plane]:
     fit, offered = context.fit, offer(context, pair)
-    if not fit.estimator.is_separable:
-        raise InputError("This picture needs a penalty on each coefficient alone, and no bounds.")
     view = fit.analysis.memo(
         ("two coefficients", offered.chosen),
         lambda: _View(fit.analysis, offered.names, offered.chosen),
