@@ -7,14 +7,16 @@ from lsq_gui.analysis.pipeline import Columns
 from lsq_gui.data import Table
 from lsq_gui.messages import percent
 from lsq_gui.views import common
-from lsq_gui.views.context import Context
+from lsq_gui.views.context import Context, Unavailable
 from lsq_gui.views.figure import Axis, Band, Figure, Layer, limits, line
-from lsq_gui.views.predict.predicted_rows import predicted_rows
+from lsq_gui.views.predict.predicted_rows import own_sources, predicted_rows
 
 _PAST_FOR_EACH_STEP = 6
 
 
 def forecast_figure(context: Context) -> Figure:
+    if "ahead" not in own_sources(context.fit):
+        raise Unavailable("These rows are no series, so they have no next steps.")
     fit, frame = context.fit, predicted_rows(context, "ahead").frame
     dataset, encoding = fit.dataset, fit.dataset.encoding
     name, times = encoding.features[0], dataset.training.inputs[encoding.features[0]]
