@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 
 import lsq_gui
 from lsq_gui.controller import outcome
+from lsq_gui.ui.plots.card import PlotCard
 from lsq_gui.views.figure import Band, Image, Lines, Points
 from tests.core.models.test_auto import made_up
 from tests.core.models.test_mixed import subjects
@@ -186,3 +187,12 @@ def test_a_column_becomes_groups_by_its_role(explore):
         settle(window)
         cards = getattr(tab, "views", None) or getattr(tab, "features", tab).cards
         assert all(card.plot.figure for card in cards if card.isVisible()), title
+
+
+def test_a_feature_that_no_fitted_row_has_can_be_profiled(explore):
+    x = np.arange(30.0)
+    data = {"z": np.where(x, np.nan, 1), "x": x, "y": np.where(x, x + np.sin(x), np.nan)}
+    window = explore(data, model="auto", features=["z", "x"])
+    window.show_tab("Predict")
+    cards = [own for own in settle(window).findChildren(PlotCard) if own.isVisible()]
+    assert sum(own.plot.figure is not None for own in cards) == 2

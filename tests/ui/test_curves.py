@@ -25,6 +25,7 @@ from tests.ui.driving import (
     drag,
     enter,
     layers,
+    message_codes,
     settle,
     table_text,
 )
@@ -167,3 +168,11 @@ def test_an_assay_goes_to_a_figure_a_workbook_a_report_and_a_project(
     assert all(
         text in page for text in ("EC90", "% recovery", "above the standards", "lack of fit")
     )
+
+
+def test_a_target_of_zeros_has_a_curve_and_its_plots(explore):
+    data = {"x": np.arange(9.0), "y": np.zeros(9)}
+    window = explore(data, target="y", model="curve", transform="sqrt")
+    assert "constant_target" in message_codes(window)
+    assert "constant" not in message_codes(window)
+    assert window.tab("Explore").basis.plot.figure is not None

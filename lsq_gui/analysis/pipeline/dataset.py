@@ -176,10 +176,11 @@ class Dataset:
         return cache(lambda level: 1.0 if weights is None else covering_weight(weights, level))
 
     def range_of(self, feature: str) -> tuple[float, float]:
-        """Of a numeric feature, over the training rows."""
+        """Of a numeric feature, over the training rows. If they all lack it, it is 0."""
         if feature not in self._ranges:
             x = self.training.inputs[feature]
-            self._ranges[feature] = float(np.fmin.reduce(x)), float(np.fmax.reduce(x))
+            low, high = np.nan_to_num([np.fmin.reduce(x), np.fmax.reduce(x)]).tolist()
+            self._ranges[feature] = low, high
         return self._ranges[feature]
 
     def extent(self, feature: str, origin: float = 0.0) -> float:

@@ -21,7 +21,8 @@ def remarks_on(analysis: Analysis, unpenalised: bool) -> list[Message]:
     if not analysis.null_loss:
         text = f"{spec.data.target} is the same in every row, so there is nothing to explain."
         found.append(Message("constant_target", text, "warning"))
-    varying = {design.owners[j] for j in np.flatnonzero(varies[:-1])} if not varies.all() else None
+    has_flat = not (varies.all() or spec.estimator.has_formula)
+    varying = {design.owners[j] for j in np.flatnonzero(varies[:-1])} if has_flat else None
     if varying is not None and (
         flat := [o for o in dict.fromkeys(design.owners) if o not in varying]
     ):

@@ -26,7 +26,7 @@ def components_figure(context: Context, choice: SliceRequest) -> Figure:
     assert fit.curve is not None
     cut = slice_for(fit.analysis, styled_choice(fit, context.document.figure, choice))
     parts, curves = fit.curve.tangent.components(cut.grid), cut.curves(fit)
-    heights = np.reshape([*parts.values()], (len(parts), len(cut.levels), -1))
+    heights = np.reshape([*parts.values()], (len(parts), len(cut.levels), len(cut.x)))
     layers: list[Layer] = [Rule(0.0, colour="faint")]
     layers.append(Lines(cut.x, curves, ["ink"] * len(curves), width=2.0, legend="sum"))
     for level in range(len(cut.levels)):

@@ -116,7 +116,7 @@ def set_up(dataset: Dataset, spec: Spec, settings: CurveSettings | None = None) 
     start, plain = by_value(asked.start, np.nan), None
     if is_built_in(asked.curve) and not spec.transform.is_identity:
         y = spec.transform.inverse(rows.target)
-        weights = problem.weights * spec.transform.slope(y.clip(1e-9 * y.max())) ** 2
+        weights = problem.weights * spec.transform.slope(y.clip(1e-9 * y.max() or 1.0)) ** 2
         own = form_of(asked.curve, tuple(features.items()))
         plain = replace(problem, form=own, target=y, weights=weights / weights.mean())
     return CurveSetup(dataset, kind_of(asked.curve), problem, labels, levels, start, plain)
