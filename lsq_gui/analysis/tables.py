@@ -65,6 +65,8 @@ class Measure:
             return f"{value:,.0f}"
         if self.style == "p" and not is_roomy:
             return "<0.001" if value < 0.001 else f"{value:.3f}"
+        if self.style == "p" and value < 1e-300:
+            return "<1e−300"
         return number(value, {"number": (4, 6), "short": (3, 4), "p": (3, 3)}[self.style][is_roomy])
 
 

@@ -249,3 +249,74 @@ def test_a_feature_of_a_joint_basis_is_not_taken_for_a_slope():
     data = {"x": x, "z": z, "y": np.log(x) + rng.normal(size=300) / 20}
     found = lsq_gui.fit(data, joint_features=["x", "z"], joint_basis="gaussian:4").advice()
     assert "curvature" in [own["code"] for own in found]
+
+
+def followed(data, **options):
+    """The actions that a user takes who always takes the first, and the fit that they end with."""
+    fit, actions = lsq_gui.fit(data, **options).fit, []
+    while first := next((own for own in advice(fit).remarks if own.remedy), None):
+        fit, actions = Pipeline().fit(fit.table, first.remedy), [*actions, first.action]
+        assert len(actions) < 8
+    return actions, fit
+
+
+def in_r(expression, folder):
+    run_r(f'write.csv({expression}, "data.csv", row.names = FALSE)', folder)
+    return folder / "data.csv"
+
+
+def test_the_names_of_standards_are_no_subjects():
+    x = np.append(np.repeat([0, *(15.6 * 2.0 ** np.arange(8))], 2), [np.nan] * 4)
+    y = 0.05 + 3 / (1 + 500 / np.nan_to_num(x, nan=100).clip(1e-9))
+    y *= np.exp(np.random.default_rng(0).normal(size=22) / 30)
+    actions, fit = followed({"Sample": [f"S{k // 2}" for k in range(22)], "Conc": x, "OD": y})
+    assert (actions[0], fit.spec.curve.curve) == ("Fit a standard curve", "logistic4")
+
+
+@needs_r
+def test_the_cakes_become_a_split_plot_and_their_angles_are_no_counts(tmp_path):
+    actions, fit = followed(in_r("lme4::cake[1:4]", tmp_path))
+    assert actions[:2] == ["Use replicate as groups", "Use the sets as groups"]
+    assert fit.family.link is None
+
+
+@needs_r
+def test_coarse_scores_are_no_copies_and_near_certainty_makes_no_patterns(tmp_path):
+    # By R's likelihood ratios, the best of the 36 pairs has p = 0.009, which is chance.
+    actions, fit = followed(in_r("MASS::biopsy", tmp_path))
+    assert (fit.target, actions, advice(fit).remarks) == ("class", [], [])
+
+
+@needs_r
+def test_a_curved_feature_interacts_as_a_curve(tmp_path):
+    _, fit = followed(in_r("CO2", tmp_path))
+    pairs = {frozenset(own) for own in fit.spec.terms.interactions}
+    assert pairs == {frozenset(["conc", other]) for other in ("Type", "Treatment")}
+    at_95 = pl.DataFrame({"Type": ["Quebec", "Mississippi"]}).with_columns(
+        conc=95, Treatment=pl.lit("chilled"), Plant=pl.lit("new")
+    )
+    assert np.diff(Result(fit).predict(at_95)["prediction"]) == pytest.approx([-3.62], abs=0.3)
+
+
+@needs_r
+def test_a_short_series_is_validated_forward_from_enough_rows(tmp_path):
+    quarters = 'paste0(rep(1960:1980, each = 4), " Q", 1:4)'
+    _, fit = followed(in_r(f"data.frame(q = {quarters}, eps = c(JohnsonJohnson))", tmp_path))
+    assert fit.spec.validation.method == "forward"
+    assert fit.validated_r2(fit.validated) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("last", "target"),
+    [
+        ({"ill": ["no", "yes"] * 6}, "ill"),
+        ({"class": ["a", "b"] * 6}, "class"),
+        ({"sex": ["f", "m"] * 6}, "v"),
+        ({"price": np.arange(12.0) ** 2, "sold": ["no", "yes"] * 6}, "price"),
+        ({"age": [8, 10, 12] * 4}, "v"),
+        ({"Zip": 10_000 + np.arange(12) ** 3 % 7}, "v"),
+    ],
+)
+def test_the_default_target_is_an_outcome(last, target):
+    u, v = np.random.default_rng(0).normal(size=(2, 12))
+    assert lsq_gui.fit({"u": u, "v": v, **last}).fit.target == target

@@ -170,5 +170,14 @@ def test_every_feature_is_accounted_for():
 def test_a_report_has_no_means_over_a_rare_flag():
     rng = np.random.default_rng(0)
     data = {"common": rng.random(200) < 0.5, "rare": rng.random(200) < 0.1, "y": rng.random(200)}
-    (means,) = leading_means(lsq_gui.fit(data).fit)
+    assert len(leading_means(lsq_gui.fit(data).fit)) == 2  # while it has no effect
+    (means,) = leading_means(lsq_gui.fit(data | {"y": data["y"] + data["rare"]}).fit)
     assert "rare" in means.tables[0].heading
+
+
+def test_a_lesser_feature_that_may_be_noise_is_not_said_to_matter():
+    rng = np.random.default_rng(0)
+    x, junk = rng.normal(size=(5, 200)), rng.choice(list("abcdefghijklmnop"), 200)
+    data = {f"x{k}": own for k, own in enumerate(x[:4])} | {"junk": junk, "y": x.sum(axis=0)}
+    told = sentences(fit := lsq_gui.fit(data).fit, fit.validated)
+    assert "The data show no clear effect of junk, beyond that of the rest." in told

@@ -190,3 +190,12 @@ def test_a_feature_has_one_colour_in_the_path_and_the_table(explore):
     assert sorted(owners.values()) == [0, 1, 2] == sorted({*drawn.values()})
     terms = window.result.table.model.terms
     assert dict(zip(terms.names[1:], terms.colours[1:], strict=True)) == drawn
+
+
+def test_predictions_begin_with_the_rows_names(explore):
+    x = np.random.default_rng(0).normal(size=(4, 12))
+    y = np.append(x.sum(axis=0)[:-1], np.nan)
+    window = explore({"Sample": [*"abcdefghijkl"], "u": x[0], "v": x[1], "w": x[2], "y": y})
+    (tab := window.show_tab("Predict")).show_unknowns()
+    settle(window)
+    assert tab.rows.predicted.frame.row(0)[0] == "l"

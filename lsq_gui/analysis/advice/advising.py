@@ -18,6 +18,7 @@ from lsq_gui.messages import InputError, Message
 from lsq_gui.progress import checkpoint
 
 _MAX_TRIED = 2  # findings of one check
+_FAR_WORSE = 4  # times the squared error; new terms that predict so badly are no remedy
 _MOSTLY_MISFIT = 0.25  # a remedy leaves less than this share of the squared error
 CHECKS = {
     check.code: check
@@ -100,6 +101,8 @@ def _tried(case: Case, check: Check, finding: Finding, pipeline: Pipeline) -> _T
             is_rescaling = mended.fit.transform is not old and not mended.fit.family.link
             found = _Tried(check, finding, remedy, mended, ratio, is_rescaling)
             is_usable = mended.fit.is_unique or not case.fit.is_unique
+            is_reshaped = mended.spec.terms != case.spec.terms
+            is_usable &= not (is_reshaped and ratio > _FAR_WORSE)
             if is_usable and (
                 remedy.helps(case.fit, mended.fit)
                 if remedy.helps

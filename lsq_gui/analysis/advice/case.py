@@ -189,6 +189,8 @@ class Case:
         along = (added.T @ scores)[self.in_time]
         likeness *= max(float(along[1:] @ along[:-1]) / (squares or 1.0), 0)
         discount = (1 - likeness) / (1 + likeness)
+        if self.fit.family.link:
+            discount *= self._realised(added.T @ scores) / (squares or 1.0)
         p = float(special.fdtrc(terms, spare, discount * squares / terms / noise))
         if spare >= _ENOUGH_FOR_A_SANDWICH and self.fit.family.sizes != "trials":
             # Its own residuals would hide a large pattern, and the others a single wild row.
@@ -196,6 +198,16 @@ class Case:
             wald = scores @ np.linalg.lstsq(pulls @ pulls.T, scores)[0]
             p = max(p, float(special.chdtrc(terms, 1.5 * discount * wald)))
         return Gain((squares - terms * noise) / total, p, squares, terms)
+
+    def _realised(self, step: Floats) -> float:
+        """How far the deviance falls along a weighted step, up to what its curvature promises.
+
+        Near certainty, a few surprising rows promise far more than they can give.
+        """
+        rows, lengths = self.rows, np.array([0, 0.25, 0.5, 1, 2])[:, None]
+        eta = self.fitted + lengths * step / self.roots.clip(1e-150)
+        losses = self.fit.family.error(eta, rows.target) @ rows.full_weights
+        return float(min(losses[0] - np.nanmin(losses), step @ step))
 
     def gain_of_logs(self, features: Collection[str] = ()) -> float:
         """In log-likelihood, as Box and Cox reckon it, if the target and these had their logs."""

@@ -115,7 +115,9 @@ def _overfit(case: Case) -> Iterator[Finding]:
     fit, spec, score = case.fit, case.spec, case.fit.validated
     assert score is not None
     validated, df, count = fit.validated_r2(score), fit.model.df, fit.count
-    if fit.r2 is None or validated is None or df < 6 or fit.r2 - validated < 0.1:
+    if fit.r2 is None or validated is None or df < 6:
+        return
+    if fit.r2 - validated < 0.1 and df < count:
         return
     if fit.design.groups and fit.design.width - len(fit.design.random) < count / 5:
         return  # a new group lacks its own intercept, which is no fault of the model
@@ -126,12 +128,13 @@ def _overfit(case: Case) -> Iterator[Finding]:
         return error_ratio(fit, mended) < (0.8 if count > 40 else 0.6)
 
     def tells(fit: Fit, mended: Fit) -> str:
-        return in_r2(fit, mended) if validated > -1 else in_error(fit, mended)
+        return in_r2(fit, mended) if -1 < validated < 0.95 else in_error(fit, mended)
 
     text = (
         f"The model is overfitted: R² is {fit.r2:.2f} on its own rows, but {number(validated, 2)} "
         "on rows that it has not seen."
     )
+    text = text if df < count else "The model is overfitted: it passes through every row."
     usual = spec.changed(lam=fit.estimator.usual_rule)
     specs = {"Let the data choose λ": usual} if spec.penalised else {}
     if spec.applies("basis"):

@@ -25,8 +25,10 @@ from lsq_gui.analysis.inference.means import factors
 from lsq_gui.analysis.inference.series import neighbours_likeness, time_columns, time_order
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.pipeline.copies import originals
+from lsq_gui.analysis.pipeline.curves.ranking import is_dilution_series
 from lsq_gui.analysis.pipeline.guessing import is_subject
 from lsq_gui.analysis.pipeline.remarks import steps_forward
+from lsq_gui.analysis.prediction.calibration import has_unknowns
 from lsq_gui.analysis.spec.roles import with_role
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats, Ints, alike
@@ -36,7 +38,7 @@ from lsq_gui.messages import counted
 
 _CHANCE = 0.005
 _MIN_SUBJECTS, _MIN_SUBJECTS_IN_A_SLOPE, _MAX_RANDOM_INTERCEPTS = 5, 13, 1500
-_MAX_UNITS = 300
+_MAX_UNITS, _ROWS_A_TERM = 300, 4
 _MIN_LIKENESS, _MIN_LIKENESS_IN_A_TABLE = 0.25, 0.4  # whose order may be that of its sources
 
 
@@ -62,8 +64,10 @@ def _determines(codes: Floats | Ints, other: Floats | Ints) -> bool:
 
 
 def _is_a_treatment(case: Case, name: str, codes: Ints) -> bool:
-    """Whether it only names combinations of the model's other factors."""
-    others = [case.inputs[n] for n in factors(case.fit.analysis) if n != name]
+    """Whether it only names combinations of the model's other factors, or the standards."""
+    doses = [n for n in case.numeric[:3] if is_dilution_series(case.inputs[n])]
+    settings = case.leading if has_unknowns(case.fit) else {*factors(case.fit.analysis), *doses}
+    others = [case.inputs[n] for n in settings if n != name]
     cells = alike(others, len(codes)) if others else np.zeros(len(codes), np.intp)
     return 2 * cells.max() < len(codes) and _determines(cells, codes)
 
@@ -212,7 +216,9 @@ def _groups(case: Case) -> Iterator[Finding]:
         grouped = with_role(spec, name, "groups", [*case.columns.kinds])
         clustered = spec.without_feature(name).changed(se="cluster", cluster_column=name)
         is_few = case.columns.series(name).n_unique() <= _MAX_RANDOM_INTERCEPTS
-        remedies = [Remedy(f"Use {name} as groups", grouped, in_standard_error)]
+        # It helps even if a split plot then comes to light.
+        helps = (lambda *_: True) if grouped.random_groups else None
+        remedies = [Remedy(f"Use {name} as groups", grouped, in_standard_error, helps)]
         if spec.has_robust_errors and not (is_few and grouped.random_groups):
             folded = clustered if grouped.random_groups else clustered.changed(groups=name)
             remedies = [Remedy(f"Cluster by {name}", folded, in_standard_error)]
@@ -220,7 +226,10 @@ def _groups(case: Case) -> Iterator[Finding]:
 
 
 def _forward(case: Case, clock: str | None) -> Spec:
-    steps = steps_forward(case.fit.analysis, clock)
+    """In so few steps that the first has some rows for each term, lest its error swamp the rest."""
+    terms = 1 if case.spec.penalised else max(case.fit.model.df, 1)
+    stretches = int(case.fit.count / (_ROWS_A_TERM * terms))
+    steps = min(steps_forward(case.fit.analysis, clock), max(stretches - 1, 2))
     return case.spec.changed(validation="forward", time_column=clock, folds=steps)
 
 
@@ -316,7 +325,7 @@ ORDER = Check(
         _ONCE_EACH,
         spare_rows(12),
         RESIDUALS,
-        Need(_has_an_order, "rows seem sorted by the target"),
+        Need(_has_an_order, "like targets come in runs"),
     ],
     is_about_noise=True,
 )

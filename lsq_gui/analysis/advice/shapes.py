@@ -159,6 +159,7 @@ def power_law(case: Case) -> tuple[list[str], float, list[Remedy]]:
     names = [name for name in names if len(np.unique(case.inputs[name])) > 4][:_MAX_MENDED]
     if not names or (gain := case.gain_of_logs(names)) < max(PLAIN_GAIN, case.gain_of_logs() + 3):
         return [], 0.0, []
+    names = [n for n in names if gain - case.gain_of_logs({*names} - {n}) > 2] or names
 
     def is_straight(fit: Fit, mended: Fit) -> bool:
         return not _is_bent(Case(mended), names)
@@ -242,9 +243,14 @@ def _curvature(case: Case) -> Iterator[Finding]:
 
 
 def _pair(case: Case) -> Iterator[Finding]:
+    spec = case.spec
+    bases = {name: parse_bases(spec.terms.basis_of(name)) for name in case.numeric}
+    bent = {n for n, own in bases.items() if own and own[0].size > 1 and len(own) == 1}
+
     def columns(name: str) -> Floats:
         x = case.inputs[name]
         own = indicators(x) if name in case.encoding.levels else x[None]
+        own = powers(ranks(x), 2) if name in bent else own
         return np.asarray(own - own.mean(axis=1, keepdims=True))
 
     names = [n for n in case.leading if len(case.encoding.levels.get(n, ())) <= _MAX_CODES]
@@ -260,10 +266,11 @@ def _pair(case: Case) -> Iterator[Finding]:
                 f"The effect of {a} depends on {b} ({chance(gain.p)}), and the model gives it one "
                 "for all."
             )
-            remedy = Remedy(
-                "Add their interaction", case.spec.with_pair((a, b), True), helps=predicts_better
-            )
-            yield Finding(text, [remedy], gain.p, [f"{a}:{b}"], needs_remedy=True)
+            paired = spec.with_pair((a, b), True)
+            # Beside a curve, a straight interaction would misstate the differences at its ends.
+            specs = [paired.changed(basis_interactions=True)] * bool(bent & {a, b}) + [paired]
+            remedies = [Remedy("Add their interaction", s, helps=predicts_better) for s in specs]
+            yield Finding(text, remedies, gain.p, [f"{a}:{b}"], needs_remedy=True)
 
 
 def _plain_lack(fit: Fit) -> FTest | None:

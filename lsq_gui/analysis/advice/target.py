@@ -25,12 +25,14 @@ from lsq_gui.analysis.advice.check import (
 from lsq_gui.analysis.advice.shapes import power_law
 from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.pipeline import Fit
+from lsq_gui.analysis.pipeline.guessing import words
 from lsq_gui.analysis.prediction.calibration import calibrated_feature, has_unknowns, usual_weights
 from lsq_gui.core.arrays import Floats, squared_norms
 from lsq_gui.messages import counted
 
 _CHANCE, _MIN_RATIO, _MAX_LOSS, _MAX_FEATURES = 0.006, 1.7, 1.2, 6
 _CHANCE_IN_AN_ASSAY = 0.2  # 10% for growth alone: it is the rule there, and standards are few
+_FEW, _COUNTED = 5, re.compile(r"n|no|num\w*|count|freq\w*|total|\w{2,}[^su]s")  # or a plural
 _TRIALS = re.compile(r"(?i)n|total|trials?|tries|attempts|size|tested|exposed|n_?\w+|\w+_?total")
 
 
@@ -192,7 +194,9 @@ def _counts(case: Case) -> Iterator[Finding]:
             worse = _squared_error(mended, case) / _squared_error(fit, case)
             return bool(dispersion > 0.5 and worse < 1.1 and (dispersion < 4 or y.min() == 0))
 
-        if (is_near_zero and is_skewed) or (grows and p < _CHANCE and ratio > 1.3):
+        # Far from 0, whole numbers are as often ages or angles.
+        may_count = y.min() <= _FEW or any(map(_COUNTED.fullmatch, words(name)))
+        if (is_near_zero and is_skewed) or (may_count and grows and p < _CHANCE and ratio > 1.3):
             text = f"{name} holds counts but is fitted as a plain number, {harm}"
             remedy = Remedy("Fit as counts", spec.with_family("poisson"), tells, is_like_counts)
             yield Finding(text, [remedy], needs_remedy=True)

@@ -73,19 +73,17 @@ def _slight(fit: Fit) -> float:
 
 
 def verdicts(fit: Fit, most: int) -> Verdicts:
-    """Until `most` clear ones are found."""
+    """With no more than `most` clear ones."""
     parts, teller, found = decomposition(fit.analysis), Teller(fit), Verdicts({}, [], [])
     slight, groups = _slight(fit), fit.design.groups
     names = [name for name, size in importance(fit).items() if size > slight and name != groups]
     for name in names[: 3 * most]:
-        if len(found.clear) == most:
-            break
         if teller.rests_on_few_rows(parts[name]):
             found.fragile.append(name)
-        elif text := teller.tell(parts[name]):
-            found.clear[name] = text
-        else:
+        elif not (text := teller.tell(parts[name])):
             found.unclear.append(name)
+        elif len(found.clear) < most:
+            found.clear[name] = text
     return found
 
 
@@ -173,4 +171,8 @@ def sentences(fit: Fit, validated: Score | None) -> list[str]:
         found.append("Neighbouring rows are alike, so it is not known how sure these effects are.")
     elif judged.clear and len(fit.dataset.encoding.features) > 1:
         found.append("Each effect is for the other features held equal, and need not be a cause.")
+        if fit.family.sizes == "trials":
+            found[-1] += (
+                " Percentages are averages over all the rows; odds ratios hold for each row."
+            )
     return found

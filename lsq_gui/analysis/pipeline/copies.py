@@ -59,6 +59,12 @@ def originals(dataset: Dataset, spec: Spec) -> Ints | None:
         step = max(np.diff(np.unique(y)).min() / 3.5, _tie_chance(y[firsts]) * y.std())
         expected = _pairs(sets) * min(step / scatter, 1)
     if not spare or _pairs(whole) > 0.9 * _pairs(sets):  # or as independent columns would
-        shares = map(_tie_chance, (y, *cells, *(rows.inputs[n] for n in features[:_MAX_COLUMNS])))
+        compared = [y, *cells, *(rows.inputs[name] for name in features[:_MAX_COLUMNS])]
+        shares = [*map(_tie_chance, compared)]
         expected = count**2 / 2 * math.prod(shares) * 20
+        # Coarse scores that go together agree more often, but then as often in all but one column.
+        share = min(shares)
+        del compared[shares.index(share)]
+        near = _pairs(alike(compared, count)) - _pairs(whole)
+        expected = max(expected, near * share / max(1 - share, 1e-9))
     return firsts[whole] if _pairs(whole) > 5 * expected + 1 else None

@@ -10,7 +10,7 @@ from lsq_gui.analysis.pipeline import guessing
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.computed import rests_on
 from lsq_gui.analysis.pipeline.curves.defaults import with_curve_defaults
-from lsq_gui.analysis.pipeline.target import usual_family
+from lsq_gui.analysis.pipeline.target import is_yes_or_no, may_be_target, outcomes, usual_family
 from lsq_gui.analysis.spec.curves import is_built_in, names_in
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.data.replicates import REPLICATE, summaries_of
@@ -50,7 +50,24 @@ def likely_targets(columns: Columns, spec: Spec, most: int = 1) -> list[str]:
     taken.update(dict(spec.data.computed), [columns.table.row_names, spec.curve.by])
     if spec.applies("curve") and spec.curve.curve and not is_built_in(spec.curve.curve):
         taken.update(names_in(spec.curve.curve, columns.kinds)[0])
-    return list(islice(guessing.likely_targets(columns, taken), most))
+    found, last = list(islice(guessing.likely_targets(columns, taken), most)), [*columns.kinds][-1]
+    is_open = last not in taken and spec.data.family in (None, "binomial") and not spec.sizes
+    if (
+        is_open
+        and not any(map(guessing.is_named_as_a_target, found[:1]))
+        and _is_an_answer(columns, spec, last)
+    ):
+        found.insert(0, last)
+    return found[:most]
+
+
+def _is_an_answer(columns: Columns, spec: Spec, name: str) -> bool:
+    """Text with two levels that are yes and no, or that is named for an outcome."""
+    needs_an_amount = spec.estimator.has_formula or spec.data.transform != "none" or spec.data.sd
+    if needs_an_amount or columns.kinds[name] != "text" or not may_be_target(columns.series(name)):
+        return False
+    is_named = guessing.is_named_as_an_answer(name) and len(outcomes(columns, name)) == 2
+    return is_named or is_yes_or_no(columns, name)
 
 
 def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:

@@ -134,7 +134,8 @@ class Fit:
             return None
         path, lam = self.model.smoother
         scale = path.problem.factors[self.design.random].max()
-        return float(scale / math.sqrt(lam * path.problem.summary.weight)) if lam else None
+        relative = float(scale / math.sqrt(lam * path.problem.summary.weight)) if lam else None
+        return relative and relative * (relative > 1e-5)  # a very large λ stands for no spread
 
     def between(self, on_grid: Floats) -> float:
         """Interpolate, in log λ, something that is known on the grid."""

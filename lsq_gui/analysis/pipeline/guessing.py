@@ -18,9 +18,11 @@ _VARIABLE = re.compile(
     r"(?i)(?:[xy]\d*|t|time|day|week|month|year|age|dose|conc\w*|step|period|trial)\.?"
     r"|.+[(\[].+[)\]]"  # or any name with a unit
 )
-_MAYBE_ID = re.compile(r"(?i)id|no|nr|num|ind|row|obs|key|serial|#|unnamed")  # a quick first test
+# A quick first test.
+_MAYBE_ID = re.compile(r"(?i)id|no|nr|num|ind|row|obs|key|serial|#|unnamed|zip|post")
 _ID_WORDS = {"id", "uid", "uuid", "guid", "rowid", "identifier"}
 _NUMBER_WORDS = {"no", "nr", "num", "number", "index", "idx", "row", "obs", "key", "serial", "#"}
+_POSTAL_WORDS = {"zip", "zipcode", "postcode", "postal"}
 _CODE_WORDS = {
     *("code", "category", "type", "kind", "group", "grp", "treatment", "trt", "condition", "arm"),
     *("diet", "drug", "variety", "species", "strain", "genotype", "method", "brand", "supplier"),
@@ -33,6 +35,7 @@ _SUBJECT_WORDS = {
     *("block", "batch", "lot", "plot", "plate", "site", "lab", "school", "clinic", "hospital"),
     *("cage", "litter", "tank", "farm", "firm", "store", "centre", "center", "cluster", "country"),
     *("experiment", "expt", "tree", "worker", "judge", "rater", "panelist", "volunteer", "donor"),
+    *("replicate", "replication", "rep", *_POSTAL_WORDS),
 }
 _ENDS_IN_ID = re.compile(r"^(?!.*(?:ac|pa|qu|lu|vo|ro|to|lip|hum|sol|val|rap|hybr)id$)\w{3,}id$")
 _MAYBE_ERROR = re.compile(r"(?im)s[dt]|se|err|dev|sigma|unc|[σ±+]|cv|ci|var|^d\w$")
@@ -41,6 +44,8 @@ _DEVIATIONS |= {"σ", "err", "error", "unc", "uncertainty", "±", "+-", "+/-"}
 _ALSO_MEASURES = {"sigma", "σ", "err", "error", "dev", "deviation"}  # a stress, or a miss
 _OTHER_ERRORS = {"cv", "rsd", "ci", "variance"}
 _FILLERS = {"mean", "avg", "average", "standard", "st", "s", "of", "the", "value", "bar"}
+_SETTING_WORDS = {"age", "time", "day", "days", "week", "dose", "conc", "temp", "temperature"}
+_ANSWER_WORDS = {"y", "class", "outcome", "target", "response", "result", "diagnosis"}
 _TARGET_WORDS = {
     *("y", "target", "response", "outcome", "dependent", "result", "signal", "yield", "score"),
     *("price", "sales", "salary", "wage", "revenue", "profit", "cost", "charges", "demand"),
@@ -87,6 +92,7 @@ def is_identifier(columns: Columns, name: str) -> bool:
     values = _some(columns, name)
     if not len(values) or (values != np.rint(values)).any():
         return False
+    is_named |= not _POSTAL_WORDS.isdisjoint(own)
     if is_named or len(values) < 5 or len(np.unique(values)) < len(values):
         return is_named
     is_like_codes = (
@@ -181,6 +187,22 @@ def _before_a_spectrum(names: list[str]) -> list[str]:
     return [name for name in names[:_SPECTRUM] if re.sub(r"[\d.,]+", "0", name) not in stems]
 
 
+def _is_set_by_design(columns: Columns, name: str) -> bool:
+    """A time or a dose whose few values all repeat equally often."""
+    if _SETTING_WORDS.isdisjoint(words(name)):
+        return False
+    counts = np.unique(_some(columns, name), return_counts=True)[1]
+    return len(counts) > 1 and counts.min() == counts.max() > 2
+
+
+def is_named_as_a_target(name: str) -> bool:
+    return not _TARGET_WORDS.isdisjoint(words(name))
+
+
+def is_named_as_an_answer(name: str) -> bool:
+    return _last_word(name) in _ANSWER_WORDS
+
+
 def likely_targets(columns: Columns, taken: set[str | None]) -> Iterator[str]:
     """The last numeric column that can be a target, and then the runners-up."""
     numeric = [n for n, kind in columns.kinds.items() if kind == "number" and n not in taken]
@@ -191,7 +213,8 @@ def likely_targets(columns: Columns, taken: set[str | None]) -> Iterator[str]:
 
     def is_likely(name: str) -> bool:
         is_label = is_subject(name) and not (columns.number(name)[:_LOOKED_AT] % 1 > 0).any()
-        return may_be_target(name) and not (is_label or is_running(columns, name))
+        is_label = is_label or is_running(columns, name) or _is_set_by_design(columns, name)
+        return may_be_target(name) and not is_label
 
     choices = [*_before_a_spectrum(numeric)[::-1], *numeric[::-1]]
     last = next(chain(filter(is_likely, choices), filter(may_be_target, numeric[::-1])), None)
@@ -199,7 +222,7 @@ def likely_targets(columns: Columns, taken: set[str | None]) -> Iterator[str]:
         return
     yield last
     near = [name for name in dict.fromkeys(numeric[:100] + numeric[-100:]) if name != last]
-    named = [name for name in near[::-1] if not _TARGET_WORDS.isdisjoint(words(name))]
+    named = [name for name in near[::-1] if is_named_as_a_target(name)]
     first = next(filter(is_likely, near), None)
     ranked = dict.fromkeys([*named[:2], *filter(None, [first]), *near[::-1]])
     yield from filter(is_likely, ranked)

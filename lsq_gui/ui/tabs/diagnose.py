@@ -56,10 +56,8 @@ class DiagnoseTab(QueryView):
         )
         self.views = [
             FigureView(shell, "Residuals", diagnose.residual_figure, against=self.against),
-            FigureView(
-                shell, "Normal Q-Q", diagnose.second_figure, threshold=lambda: self._threshold
-            ),
-            FigureView(shell, "Scale-location", diagnose.third_figure),
+            FigureView(shell, "", diagnose.second_figure, threshold=lambda: self._threshold),
+            FigureView(shell, "", diagnose.third_figure),
             FigureView(shell, "Leverage", lambda context, draw: draw(context), draw=self.fourth),
         ]
         self._threshold = 0.5

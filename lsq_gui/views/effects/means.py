@@ -7,10 +7,11 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from lsq_gui.analysis.effects.decomposition import importance
+from lsq_gui.analysis.effects.decomposition import decomposition, importance
 from lsq_gui.analysis.inference import means
 from lsq_gui.analysis.pipeline import Fit
 from lsq_gui.analysis.tables import Measure, ResultTable
+from lsq_gui.core.bases.block import Inputs
 from lsq_gui.messages import InputError, percent, shortened
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Axis, Colour, Figure, Layer, Points, Segments, limits
@@ -20,6 +21,7 @@ _STYLES: dict[str, Literal["p", "short", "number"]] = {"p": "p", "se": "short"}
 _WEIGHING = (
     "As if the levels of every other grouping were equally common. Numbers are at their mean."
 )
+_SKEWED = 0.05  # of the target's standard deviation
 _MAX_REPORTED, _MAX_REPORTED_LEVELS = 4, 12
 
 
@@ -144,10 +146,22 @@ def means_of(context: Context, feature: str | None, by: str | None) -> Means:
     ).required()
 
 
-def _has_a_rare_level(fit: Fit, name: str) -> bool:
-    x = fit.dataset.training.inputs[name]
-    counts = np.unique(x[~np.isnan(x)], return_counts=True)[1]
-    return bool(counts.min() < counts.mean() / 2)
+def _skews_the_means(fit: Fit, name: str) -> bool:
+    """Whether it has a rare level, which moves the others' means when it counts as a common one."""
+    x, parts, total = (
+        fit.dataset.training.inputs[name],
+        decomposition(fit.analysis),
+        fit.analysis.total,
+    )
+    levels, counts = np.unique(x[~np.isnan(x)], return_counts=True)
+    if counts.min() >= counts.mean() / 2 or name not in parts.names:
+        return False
+    effect = parts[name]
+    heights = fit.model.slopes[effect.sources] @ parts.at(
+        effect, Inputs({name: levels}, len(levels))
+    )
+    spread = 1.0 if fit.family.link else np.sqrt(total.squares[-1] / total.weight)
+    return bool(abs(heights.mean()) > _SKEWED * spread)
 
 
 def leading_means(fit: Fit) -> list[Means]:
@@ -157,7 +171,7 @@ def leading_means(fit: Fit) -> list[Means]:
     """
     known = means.factors(fit.analysis)
     groupings = [name for name in _ranked(fit) if means.is_grouping(fit.analysis, name)]
-    uneven = {name for name in groupings if _has_a_rare_level(fit, name)}
+    uneven = {name for name in groupings if _skews_the_means(fit, name)}
     names = [n for n in groupings if len(known[n]) <= _MAX_REPORTED_LEVELS and uneven <= {n}]
     partners = {name: _usual_partner(fit, name) for name in names[:_MAX_REPORTED]}
     return [

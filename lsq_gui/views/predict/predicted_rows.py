@@ -109,7 +109,8 @@ def _predict(fit: Fit, source: Table | str, steps: int | None) -> Predicted:
         own = np.flatnonzero(table.row_numbers() == numbers[place])[:1]
         return _values(fit, rows.columns, int(own[0])) if len(own) else ()
 
-    listing = _predicted(labels if len(features) <= 2 else [], frame, numbers, notes)
+    named = [name for name in fit.spec.data.labels if name in table.frame and name not in found]
+    listing = _predicted([*named[:1], *labels * (len(features) <= 2)], frame, numbers, notes)
     return replace(listing, values_of=values_of)
 
 

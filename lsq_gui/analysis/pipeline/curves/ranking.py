@@ -18,7 +18,7 @@ from lsq_gui.messages import InputError
 from lsq_gui.progress import checkpoint
 
 _MAX_ROWS, _MAX_PEAKS = 3000, 5
-_PLAINLY = 10  # a difference in AICc
+_PLAINLY, _FAIRLY = 10, 6  # differences in AICc
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def simplest_of_the_best(
     if has_doses and usual and usual[0].aicc <= ranking[0].aicc + _PLAINLY:
         ranking = usual
     best = ranking[0]
-    near = [
-        own for own in ranking if own.is_settled == best.is_settled and own.aicc <= best.aicc + 2
-    ]
+    # An assay's noise grows with its signal, which flatters a curve with more parameters.
+    tied = best.aicc + (_FAIRLY if is_assay else 2)
+    near = [own for own in ranking if own.is_settled == best.is_settled and own.aicc <= tied]
     return min(near, key=lambda own: own.parameters)
