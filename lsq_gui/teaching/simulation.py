@@ -60,7 +60,8 @@ class Refit:
         return self.predict(self.design.columns(inputs))
 
     def errors(self, rows: Summary) -> Floats:
-        return np.concatenate([rows.squared_error(part) for part in self.parts]) / rows.weight
+        with np.errstate(over="ignore"):  # a fit to a few rows can be off by any amount
+            return np.concatenate([rows.squared_error(part) for part in self.parts]) / rows.weight
 
 
 def fresh_fits(sandbox: Sandbox, spec: Spec, lambdas: Floats, count: int) -> Iterator[Refit]:

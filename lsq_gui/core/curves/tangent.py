@@ -47,6 +47,7 @@ class Tangent(Block):
         with np.errstate(all="ignore"):
             for rows in chunks(inputs.count, _BLOCK_ROWS):
                 out[:, rows] = there.tangents(self.point[None], parameters, rows)[0, order]
+        out[np.isinf(out)] = np.nan  # at a pole the curve has no value
 
     def components(self, inputs: Inputs) -> dict[str, Floats]:
         """The summands of the curve: one for each linear parameter, and any rest."""

@@ -90,7 +90,9 @@ class BoundedPath(ElasticNet):
 
     def optimal(self, working: WorkingSet, lambdas: Floats, values: Floats) -> Bools:
         gram, lengths = working.gram, np.sqrt(working.gram.diagonal())
-        rising, falling, ridge = self.costs[:, None, working.columns] * lambdas[:, None]
+        rising, falling, ridge = self.costs[:, None, working.columns] * lambdas[:, None].clip(
+            1e-300
+        )
         gradient = gram[-1, :-1] - values @ gram[:-1, :-1] - ridge * values
         above, below = gradient - rising, -gradient - falling
         inside = np.abs(np.where(values > 0, above, below))

@@ -80,6 +80,8 @@ class Team:
         roots, y = np.sqrt(self.source.weights_at(rows)), self.source.target[rows]
         x = self.coordinates.at(rows) * roots
         y = (y - np.median(y) * self.coordinates.is_centred) * roots
+        if not x.any():  # no feature varies in these rows
+            x = np.ones((1, len(rows)))
         if len(x) < len(rows):
             values, vectors = np.linalg.eigh(x @ x.T)
             directions = vectors.T @ x / np.sqrt(np.maximum(values, 1e-12 * values[-1]))[:, None]

@@ -96,7 +96,9 @@ def bowl_figure(context: Context, trial: Trial) -> Figure:
     fit, found = context.fit, bowl(context.fit)
     w, least = found.placed(trial), found.error(found.lowest)
     top = 1.3 * max(found.error(found.placed(None)) - least, 1e-12 * least, 1e-300)
-    ring = np.linalg.solve(np.linalg.cholesky(found.curvature).T, _CIRCLE)
+    rows = found.equations  # whose root keeps the digits that the curvature loses far from x = 0
+    root = np.linalg.qr(rows.phi * np.sqrt(rows.weights / rows.weights.sum())[:, None], "r")
+    ring = np.linalg.solve(root, _CIRCLE)
     rings = found.lowest[:, None] + np.sqrt(top) * np.linspace(0.2, 1, 5)[:, None, None] * ring
     own = found.lowest[:, None] + np.sqrt(max(found.error(w) - least, 0)) * ring
     slope, spans = found.gradient(w), [limits(rings[-1, k], margin=0.08) for k in range(2)]
