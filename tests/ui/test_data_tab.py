@@ -282,3 +282,10 @@ def test_a_corrected_table_is_stacked_as_the_first_was(window):
     assert window.controller.spec.data.features == ("dose",)
     paste(window, LINE)
     assert window.controller.document.table.frame.columns == ["x", "y"]
+
+
+def test_a_new_table_starts_with_no_selection(window):
+    paste(window, LINE)
+    window.show_tab("Data")
+    settle(window).shell.sources.new()
+    assert not len(settle(window).shell.focus.rows)

@@ -70,7 +70,8 @@ def _most_moved(
     old, new = of(fit), np.array([after.get(name, np.nan) for name in names])
     units = coefficient_errors(fit)
     units = units if np.isfinite(units).any() else np.abs(old) + np.abs(new)
-    moves = np.abs(new - old) / units.clip(1e-300)
+    with np.errstate(over="ignore"):
+        moves = np.abs(new - old) / units.clip(1e-300)
     # The terms of a basis mean nothing one by one.
     idle = {"", fit.design.groups}
     idle.update(

@@ -78,6 +78,9 @@ class BoundedPath(ElasticNet):
     def extended(self, grid: Floats) -> Floats:
         return super().extended(grid) if self.shares[0] else np.empty(0)
 
+    def trace(self, grid: Floats) -> Solutions:
+        return super().trace(grid) if any(self.shares) else self.solve(grid)
+
     def solve(self, lambdas: Floats) -> Solutions:
         if any(self.shares):
             return super().solve(lambdas)
@@ -90,9 +93,7 @@ class BoundedPath(ElasticNet):
 
     def optimal(self, working: WorkingSet, lambdas: Floats, values: Floats) -> Bools:
         gram, lengths = working.gram, np.sqrt(working.gram.diagonal())
-        rising, falling, ridge = self.costs[:, None, working.columns] * lambdas[:, None].clip(
-            1e-300
-        )
+        rising, falling, ridge = self.costs[:, None, working.columns] * lambdas[:, None]
         gradient = gram[-1, :-1] - values @ gram[:-1, :-1] - ridge * values
         above, below = gradient - rising, -gradient - falling
         inside = np.abs(np.where(values > 0, above, below))

@@ -117,7 +117,8 @@ class ReweightedModel(FittedModel):
 
     @lazy
     def loss(self) -> float:
-        return float(self.team.family.error(self.eta, self._rows.target) @ self._rows.full_weights)
+        total = self.team.family.error(self.eta, self._rows.target) @ self._rows.full_weights
+        return max(float(total), 0.0)  # rounding can take an exact fit's below 0
 
     @lazy
     def _working(self) -> tuple[DesignRows, Problem]:

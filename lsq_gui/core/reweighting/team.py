@@ -76,7 +76,7 @@ class Team:
     def _noise(self, trained: Bools) -> float:
         """A robust scale of the residuals of ridge, with the far rows drawn in step by step."""
         rows = np.flatnonzero(trained)
-        rows = rows[:: -(-len(rows) // max(_MAX_SCALE_CELLS // self.coordinates.width, 1000))]
+        rows = rows[:: -(-len(rows) // max(_MAX_SCALE_CELLS // (self.coordinates.width + 1), 1000))]
         roots, y = np.sqrt(self.source.weights_at(rows)), self.source.target[rows]
         x = self.coordinates.at(rows) * roots
         y = (y - np.median(y) * self.coordinates.is_centred) * roots

@@ -136,7 +136,7 @@ def s_estimate(x: Floats, y: Floats, steps: int = _MAX_STEPS) -> tuple[Floats, f
     """The fit whose residuals have the least robust scale, from exact fits to random rows."""
     rng, width = np.random.default_rng(0), len(x)
     some = rng.permutation(len(y))[: max(_MAX_SEARCHED_ROWS, 5 * width)]
-    count = int(np.clip(2e9 / (len(some) * width**2 + 20 * width**3), 10, _STARTS))
+    count = int(np.clip(2e9 / (len(some) * width**2 + 20 * width**3 + 1), 10, _STARTS))
     rows = some[rng.random((count, len(some))).argsort(axis=1)[:, :width]]
     plain = np.linalg.lstsq(x[:, some].T, y[some])[0]
     # Rows that miss a rare level leave it where least squares has it.

@@ -23,7 +23,10 @@ def _take(shell: Shell, remark: Remark | None) -> None:
 def entry_for(shell: Shell, remark: Remark) -> Entry:
     entry, rows = Entry(replace(remark.finding, text=remark.text)), np.asarray(remark.finding.rows)
     if len(rows):
-        entry.actions["Select"] = partial(shell.focus.select, rows)
+        shown = shell.controller.shown
+        entry.actions["Select"] = partial(
+            shell.focus.select, rows, of=shown.table if shown else None
+        )
     if remark.remedy:
         entry.actions[shortened(remark.action, 32)] = partial(_take, shell, remark)
     return entry

@@ -30,7 +30,7 @@ class _Likelihood:
         self.equations = own = normal_equations(context.fit.analysis)
         self.place = own.names.index(guess.term) if guess.term in own.names else len(own.names) - 1
         self.count, self.best = len(own.y), own.least_squares
-        if not context.fit.analysis.unconstrained.loss:
+        if not (context.fit.analysis.unconstrained.loss and own.squares(self.best)):
             raise InputError(
                 "Least squares passes through every row, so the likelihood has no peak."
             )

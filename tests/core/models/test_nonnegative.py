@@ -141,3 +141,10 @@ def test_features_that_all_leaves_free_are_named():
         "messages"
     ]
     assert any(t.startswith("Never negative: x3.") and t.endswith("x1 and x2.") for t in told)
+
+
+def test_the_one_step_of_least_squares_path_is_its_fit():
+    x, y = correlated(60, 9)
+    fit, peer = lsq_gui.fit(table(x, y), nonnegative="all").fit, LinearRegression(positive=True)
+    error = np.mean((peer.fit(x, y).predict(x) - y) ** 2)
+    assert fit.analysis.training_errors == pytest.approx([error])

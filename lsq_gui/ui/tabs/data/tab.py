@@ -250,7 +250,7 @@ class DataTab(QWidget):
     def _select(self) -> None:
         if self.rows.selectionModel().hasSelection():
             self._is_mine = self.rows.is_selecting = True
-            self._shell.focus.select(self.rows.selected_positions())
+            self._shell.focus.select(self.rows.selected_positions(), of=self.rows.table)
             self._is_mine = False
 
     def _follow_selection(self) -> None:
