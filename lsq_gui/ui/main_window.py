@@ -1,6 +1,5 @@
 """The main window: panels on both sides, tabs in the middle."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -33,12 +32,12 @@ from lsq_gui.ui.panels.status_bar import StatusBar
 from lsq_gui.ui.plots.card import TAB_HOLDER
 from lsq_gui.ui.project_actions import OPENABLE, ProjectActions
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.tabs import TABS
+from lsq_gui.ui.tabs import TABS, tab_class
 from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import Growing, IconButton, Section, column, guarded, holding
 from lsq_gui.ui.widgets.stale_overlay import StaleOverlay
 
-_BEFORE_TABS, _BETWEEN_TABS = 1000, 150  # milliseconds
+_BEFORE_TABS, _BETWEEN_TABS = 600, 80  # milliseconds
 _SIDE_WIDTH, _RESULT_WIDTH = 292, 316
 _TITLE_BAR = 40
 _SIDE_CONTROLS_HEIGHT = 630  # of the window without the list of features, with a basis and λ
@@ -90,9 +89,11 @@ class MainWindow(QMainWindow):
         self._origins: set[object] = set()
         self._step: tuple[int, int] | None = None
         controller.document_changed.connect(self._show_opening_page)
-        self._tab_builder = QTimer(self, interval=_BETWEEN_TABS)
+        self._unloaded = reversed(TABS)
+        self._tab_builder = QTimer(self)
         self._tab_builder.timeout.connect(self._build_a_tab)
-        QTimer.singleShot(_BEFORE_TABS, self, self._tab_builder.start)
+        self._tab_builder.start(_BEFORE_TABS)
+        self.tabs.currentChanged.connect(lambda _: self._tab_builder.start(_BEFORE_TABS))
 
     @property
     def busy(self) -> bool:
@@ -167,9 +168,7 @@ class MainWindow(QMainWindow):
 
     def tab(self, title: str) -> Any:
         if title not in self._pages:
-            module, name = TABS[title]
-            kind = getattr(import_module(f"lsq_gui.ui.tabs.{module}"), name)
-            self._pages[title] = page = kind(self.shell)
+            self._pages[title] = page = tab_class(title)(self.shell)
             self._holders[title].addWidget(page)
             if title != "Data":  # which shows the data, not a result
                 StaleOverlay(self.shell, page)
@@ -177,7 +176,10 @@ class MainWindow(QMainWindow):
 
     def _build_a_tab(self) -> None:
         """While nothing happens, since to build and draw one at a single click would stall."""
-        if not (missing := [title for title in TABS if title not in self._pages]):
+        self._tab_builder.setInterval(_BETWEEN_TABS)
+        if unloaded := next(self._unloaded, None):  # which need not wait for any work
+            tab_class(unloaded)
+        elif not (missing := [title for title in TABS if title not in self._pages]):
             self._tab_builder.stop()
         elif not (self.controller.working or QGuiApplication.mouseButtons()):
             self.tab(missing[0])

@@ -1,5 +1,6 @@
 """How quickly the window answers. Runs on the display that it is given: Xvfb at 1600 × 1000."""
 
+import gc
 import sys
 import tempfile
 import time
@@ -185,7 +186,8 @@ def size_rows(folder):
         *settled(lambda: rows.put([["1"]], rows.model().index(5, 0)))[1:],
     )
     window.close()
-    window = opened(frame(*correlated(1_000_000, 49)))
+    window, rows = opened(frame(*correlated(1_000_000, 49))), None
+    gc.collect()  # the large table, whose release is no part of the next task
     yield "the overview of 1,000,000 × 50", *settled(lambda: window.show_tab("Data"))[1:]
     window.close()
 

@@ -1,6 +1,9 @@
 """The pages in the middle of the window. A new one is a file, and its entry in TABS."""
 
-# Title: (module, class). A tab is imported and built when it is first shown.
+from importlib import import_module
+from typing import Any
+
+# Title: (module, class). A tab is imported and built after the launch, or when it is first shown.
 TABS = {
     "Explore": ("explore", "ExploreTab"),
     "Effects": ("effects", "EffectsTab"),
@@ -10,3 +13,8 @@ TABS = {
     "Learn": ("learn", "LearnTab"),
     "Data": ("data", "DataTab"),
 }
+
+
+def tab_class(title: str) -> Any:
+    module, name = TABS[title]
+    return getattr(import_module(f"{__name__}.{module}"), name)
