@@ -289,3 +289,13 @@ def test_a_new_table_starts_with_no_selection(window):
     window.show_tab("Data")
     settle(window).shell.sources.new()
     assert not len(settle(window).shell.focus.rows)
+
+
+def test_an_edit_of_the_listed_table_never_reaches_another(window):
+    paste(window, LINE)
+    rows = window.show_tab("Data").rows
+    window.show_tab("Explore")
+    window.open_file(PENGUINS)
+    table = settle(window).controller.document.table
+    rows.put([["7"]], rows.model().index(0, 0))
+    assert settle(window).controller.document.table is table

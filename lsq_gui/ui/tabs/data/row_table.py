@@ -147,9 +147,9 @@ class RowTable(FrameView):
         self.setCurrentIndex(self.frame_model.index(0, 0))
 
     def _edit(self, change: Callable[[Table], Edits]) -> None:
-        self.shell.sources.edit(
-            lambda document: editing.with_edits(document, change(document.table))
-        )
+        """Unless other data have opened, and hidden this view, since the gesture began."""
+        if (shown := self.shell.controller.document) and shown.table is self.table:
+            self.shell.sources.edit(lambda own: editing.with_edits(own, change(own.table)))
 
     def _computed(self) -> list[str]:
         return [name for name, _ in self.shell.controller.spec.data.computed]
