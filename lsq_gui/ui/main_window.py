@@ -260,6 +260,7 @@ class MainWindow(QMainWindow):
         if not (self._is_told_to_close or self.project_actions.may_close()):
             event.ignore()
             return
+        self._tab_builder.stop()
         self.project_actions.close()
         stored = settings()
         stored.setValue("geometry", self.saveGeometry())

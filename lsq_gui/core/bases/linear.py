@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats
+from lsq_gui.core.arrays import Floats, chunks
 from lsq_gui.core.bases.block import Block, Expansion, Inputs
 from lsq_gui.core.bases.formulas import Formula, Symbols
 from lsq_gui.core.double_double import DoubleDouble
 
 INTERCEPT = "(intercept)"
+
+_AT_ONCE = 1000  # features; copying more would hold the GIL, and stall the window
 
 
 class Linear(Block):
@@ -24,7 +26,9 @@ class Linear(Block):
 
     def write(self, inputs: Inputs, out: Floats) -> None:
         if isinstance(rows := inputs.rows, slice) and not inputs.fills and out.flags.c_contiguous:
-            np.concatenate([inputs.values[name][rows] for name in self.features], out=out.ravel())
+            for some in chunks(len(out), _AT_ONCE):
+                own = [inputs.values[name][rows] for name in self.features[some]]
+                np.concatenate(own, out=out[some].ravel())
             return
         for feature, row in zip(self.features, out, strict=True):
             inputs.write(feature, row)
