@@ -12,7 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-OLDEST_PYTHON = (3, 11)
+OLDEST_PYTHON = (3, 15)
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv-run"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
@@ -21,10 +21,10 @@ RECEIPT = ENVIRONMENT / "receipt.json"
 
 
 # Python 2 stops at the next line and prints it, hence its comment.
-def require_recent_python() -> None:  # lsq-gui needs Python 3.11 or later: try python3 run.py
+def require_recent_python() -> None:  # lsq-gui needs Python 3.15 or later: try python3 run.py
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(
-            f"lsq-gui needs Python 3.11 or later, and this is {sys.version.split()[0]}. "
+            f"lsq-gui needs Python 3.15 or later, and this is {sys.version.split()[0]}. "
             "Get a newer one from https://www.python.org/downloads/ and start run.py with it."
         )
 

@@ -155,6 +155,6 @@ def test_a_missing_ensurepip_gets_the_remedy(checkout, monkeypatch):
 
 def test_an_old_python_is_told_which_it_needs(checkout, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(sys, "version_info", (3, 10, 0))
-        with pytest.raises(SystemExit, match=r"needs Python 3\.11 or later"):
+        patch.setattr(sys, "version_info", (3, 14, 0))
+        with pytest.raises(SystemExit, match=r"needs Python 3\.15 or later"):
             checkout.run()

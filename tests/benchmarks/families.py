@@ -12,7 +12,7 @@ from tests.benchmarks.workloads import correlated, duration, frame, print_table,
 
 SHAPES = [(442, 10), (10_000, 100), (200_000, 50)]
 PEERS = {
-    "binomial": LogisticRegression(C=np.inf, solver="newton-cholesky"),
+    "binomial": LogisticRegression(alpha=0, solver="newton-cholesky"),
     "poisson": PoissonRegressor(alpha=0, solver="newton-cholesky"),
 }
 

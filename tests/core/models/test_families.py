@@ -149,9 +149,9 @@ def test_validation_is_that_of_refitting_each_stratified_fold(model, lam, folds)
     assert np.ptp(np.bincount(labels, y)) <= 1
     for held in (labels == fold for fold in range(folds)):
         z, count = (x - x[~held].mean(axis=0)) / x[~held].std(axis=0), np.sum(~held)
-        strength = {"ols": 1e12, "ridge": 1 / (count * 0.02), "lasso": 2 / (count * 0.03)}[model]
+        alpha = {"ols": 1e-12, "ridge": count * 0.02, "lasso": count * 0.03 / 2}[model]
         peer = LogisticRegression(
-            C=strength, l1_ratio=model == "lasso", solver="saga", tol=1e-10, max_iter=10**5
+            alpha=alpha, l1_ratio=model == "lasso", solver="saga", tol=1e-10, max_iter=10**5
         )
         predicted[held] = peer.fit(z[~held], y[~held]).predict_proba(z[held])[:, 1]
     found = result.to_dict()
