@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import polars as pl
 
@@ -15,9 +15,9 @@ from lsq_gui.data.options import READING_OPTIONS
 from lsq_gui.messages import InputError, listed
 from lsq_gui.project.opening import document_from, overridden, split_reading
 from lsq_gui.result import Result
-
-if TYPE_CHECKING:
-    from lsq_gui.ui.main_window import MainWindow
+lazy from lsq_gui.ui.application import open_window
+lazy from lsq_gui.ui.main_window import MainWindow
+lazy from lsq_gui.ui.system_libraries import startup_problem
 
 Names = str | Sequence[str]
 
@@ -142,12 +142,8 @@ def fit(
     return Result(fitted)
 
 
-def explore(data: object = None, **options: Any) -> "MainWindow":
+def explore(data: object = None, **options: Any) -> MainWindow:
     """Show the window without blocking, on the existing QApplication if there is one."""
-    from lsq_gui.ui.system_libraries import startup_problem
-
     if "PySide6.QtWidgets" not in sys.modules and (problem := startup_problem()):
         raise RuntimeError(problem)  # where Qt would end the whole process
-    from lsq_gui.ui.application import open_window
-
     return open_window(data, options)

@@ -13,11 +13,17 @@ from lsq_gui.analysis.spec.keywords import public_options
 from lsq_gui.data.options import READING_OPTIONS
 from lsq_gui.messages import InputError
 from lsq_gui.options import SHARE, Option
+lazy from lsq_gui import api
+lazy from lsq_gui.core.kernels.compilation import interpret_small_problems
+lazy from lsq_gui.export.tables import as_cells
+lazy from lsq_gui.ui.application import run
+lazy from lsq_gui.ui.desktop import add_launcher
+lazy from lsq_gui.ui.system_libraries import startup_problem
 
 _FIRST = ("target", "features", "model", "lam", "basis")
 
 
-def _add_flag(parser: "argparse._ActionsContainer", own: Option) -> None:
+def _add_flag(parser: argparse._ActionsContainer, own: Option) -> None:
     details: dict[str, Any] = {"metavar": own.kind.takes}
     text = own.help + (f" One of {', '.join(own.choices)}." if own.choices else "")
     if own.kind.takes is None and own.default is None:  # detected, unless one or the other is given
@@ -75,10 +81,6 @@ def _options(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _fit(file: str, given: dict[str, Any]) -> None:
-    from lsq_gui import api
-    from lsq_gui.core.kernels.compilation import interpret_small_problems
-    from lsq_gui.export.tables import as_cells
-
     interpret_small_problems(calls=40)
     as_json, new_file, readings = map(given.pop, ("json", "predict", "invert"))
     result = api.fit(file, **_options(given))
@@ -115,17 +117,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _fit(file, given)
             return 0
         if given.pop("add_launcher"):
-            from lsq_gui.ui.desktop import add_launcher
-
             print(add_launcher())
             return 0
-        from lsq_gui.ui.system_libraries import startup_problem
-
         if problem := startup_problem():
             print(problem, file=sys.stderr)
             return 1
-        from lsq_gui.ui.application import run
-
         return run(file, _options(given))
     except InputError as error:
         print(f"lsq-gui: {error}", file=sys.stderr)

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    import numpy.typing as npt
+lazy import numpy.typing as npt
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MAX_MESSAGE_LENGTH = 2000
@@ -24,7 +23,7 @@ class Message:
     text: str
     level: Literal["info", "warning", "error"] = "info"
     # Positions in the table of the rows that it is about.
-    rows: "Sequence[int] | npt.NDArray[Any]" = field(default=(), compare=False)
+    rows: Sequence[int] | npt.NDArray[Any] = field(default=(), compare=False)
     features: tuple[str, ...] = ()  # unticking one of these would mend it
 
     def __post_init__(self) -> None:

@@ -41,7 +41,7 @@ class Option:
     def converted(self, value: Any) -> Any:
         try:
             return self.kind.convert(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             is_plain = isinstance(value, str | int | float)
             shown = f"“{value}”" if is_plain else f"this {type(value).__name__}"
             name = "λ" if self.keyword == "lam" else self.keyword

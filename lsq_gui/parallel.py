@@ -7,15 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np  # noqa: F401  (loads the BLAS that threadpoolctl looks for)
 from threadpoolctl import ThreadpoolController
 
 from lsq_gui.progress import checkpoint
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 WORKERS = min(_CORES or 1, 8)
@@ -58,14 +55,14 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(8 * WORKERS)
 
 
-def _as_task(work: Callable[[], R]) -> Callable[[], R]:
+def _as_task[R](work: Callable[[], R]) -> Callable[[], R]:
     """With the caller's progress, and marked so that it starts no threads of its own."""
     context = contextvars.copy_context()
     context.run(_inside_task.set, True)
     return partial(context.run, work)
 
 
-def _start(work: Callable[[], R]) -> Future[R]:
+def _start[R](work: Callable[[], R]) -> Future[R]:
     return _pool(os.getpid()).submit(_as_task(work))
 
 
@@ -92,7 +89,7 @@ def alongside(work: Callable[[], object], cost: float) -> Iterator[None]:
         future.result()
 
 
-def each(function: Callable[[T], R], items: Iterable[T], cost: float) -> Iterator[R]:
+def each[T, R](function: Callable[[T], R], items: Iterable[T], cost: float) -> Iterator[R]:
     """`map`, in order, on several threads if one item takes about `cost` multiplications.
 
     Items are drawn only as threads come free, so a generator of large things stays small.

@@ -70,7 +70,8 @@ def _aligned(table: tables.ResultTable, spelled: Callable[[str], str]) -> list[s
     rows = [list(map(spelled, row)) for row in table.cells()]
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     return [
-        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:], strict=True)])
+        for row in rows
     ]
 
 

@@ -18,7 +18,7 @@ STEPS_AHEAD = 1, 400
 class Loss:
     """Settings of one model that had no place in its file when that was read again."""
 
-    before: "Document"
+    before: Document
     pin: str | None  # the pinned model's name, or None for the current model
     spec: Spec  # as it was
     columns: tuple[str, ...]  # that the model used, and that are gone or of no use

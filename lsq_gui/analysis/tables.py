@@ -76,15 +76,15 @@ class ResultTable:
     names: list[str]
     measures: dict[str, Measure]
 
-    def only(self, *keys: str) -> "ResultTable":
+    def only(self, *keys: str) -> ResultTable:
         """With those of these columns that it has."""
         return replace(self, measures={k: self.measures[k] for k in keys if k in self.measures})
 
-    def at(self, rows: Ints) -> "ResultTable":
+    def at(self, rows: Ints) -> ResultTable:
         measures = {key: replace(m, values=m.values[rows]) for key, m in self.measures.items()}
         return ResultTable(self.heading, [self.names[row] for row in rows], measures)
 
-    def followed_by(self, names: list[str], values: Mapping[str, list[float]]) -> "ResultTable":
+    def followed_by(self, names: list[str], values: Mapping[str, list[float]]) -> ResultTable:
         """With further rows, which are empty in the columns that have no `values`."""
         none = [math.nan] * len(names)
         measures = {

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from PySide6.QtCore import QObject, Signal
 
@@ -18,8 +18,6 @@ from lsq_gui.controller.jobs import Job, Jobs
 from lsq_gui.controller.outcome import ColumnChoices, FitOutcome, answers, describe, outcomes_of
 from lsq_gui.messages import Message
 from lsq_gui.views.context import Query, Unavailable
-
-T = TypeVar("T")
 
 _WORTH_FINISHING = 0.25  # seconds; in a drag, a job younger than this is a frame worth showing
 
@@ -165,7 +163,7 @@ class Controller(QObject):
     def open_sample(self, sample: Sample) -> None:
         self.load("Opening", sample.load)
 
-    def load(
+    def load[T](
         self, label: str, work: Callable[[], T], then: Callable[[T], None] | None = None
     ) -> None:
         """Make a document on a worker, in place of any other; commit it, unless `then` will."""
@@ -179,7 +177,7 @@ class Controller(QObject):
         self._loading = self._jobs.once(label, work, ended)
         self.report(None)
 
-    def run(self, label: str, work: Callable[[], T], then: Callable[[T], None]) -> Job:
+    def run[T](self, label: str, work: Callable[[], T], then: Callable[[T], None]) -> Job:
         """Do something on a worker that leaves the document alone, such as an export."""
 
         def ended(result: T, error: Exception | None) -> None:

@@ -22,7 +22,7 @@ class ProjectFile:
     stamp: object
 
     @staticmethod
-    def as_it_is(path: Path) -> "ProjectFile":
+    def as_it_is(path: Path) -> ProjectFile:
         return ProjectFile(path, stamp_of(path))
 
     @property

@@ -16,6 +16,7 @@ from lsq_gui.controller.recovery import AutosaveFolder
 from lsq_gui.controller.sources import Sources
 from lsq_gui.controller.writer import Writer
 from lsq_gui.messages import Message
+lazy from lsq_gui.project.archive import save_project
 
 _REST_MS = 1500  # autosave waits until the changes pause,
 _PATIENCE_MS = 20_000  # but no longer than this
@@ -80,8 +81,6 @@ class Projects(QObject):
 
     def save(self, work: OpenWork, path: Path, page: str | None = None) -> None:
         """`page` is where the project will open."""
-        from lsq_gui.project.archive import save_project
-
         document = self._controller.document if work is self.current else work.unsaved
         if document is None:
             return

@@ -8,25 +8,24 @@ from PySide6.QtCore import QLockFile
 
 from lsq_gui.analysis.document import Document
 from lsq_gui.messages import InputError
+lazy from lsq_gui.project.snapshots import Snapshots
 
 
 class AutosaveFolder:
     """One piece of work. Used by one thread at a time."""
 
     def __init__(self, folder: Path) -> None:
-        from lsq_gui.project.snapshots import Snapshots  # most launches never need it
-
         self._snapshots = Snapshots(folder)
         self._folder, self._lock = folder, QLockFile(f"{folder}.lock")
         self._lock.setStaleLockTime(0)  # stale when its process is gone, never by age
         self.name, self.time = "", 0.0
 
     @staticmethod
-    def new(root: Path) -> "AutosaveFolder":
+    def new(root: Path) -> AutosaveFolder:
         return AutosaveFolder(root / f"work-{secrets.token_hex(8)}")
 
     @staticmethod
-    def abandoned(root: Path) -> list["AutosaveFolder"]:
+    def abandoned(root: Path) -> list[AutosaveFolder]:
         """Newest first, and now locked, so that no other window offers them too."""
         found = []
         for path in root.glob("work-*/"):

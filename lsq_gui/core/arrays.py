@@ -1,7 +1,7 @@
-"""Names for the arrays that the core passes around, and values computed on first use."""
+"""Names for the arrays that the core passes around, and small routines on them."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, Generic, TypeVar
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -11,26 +11,6 @@ Ints = npt.NDArray[np.integer[Any]]
 Bools = npt.NDArray[np.bool_]
 
 EPSILON = float(np.finfo(np.float64).eps)
-
-T = TypeVar("T")
-
-
-class lazy(Generic[T]):
-    """A cached property without a lock.
-
-    Python 3.11's `cached_property` shares one lock between all instances, which would make
-    folds wait for each other and the window wait for a cancelled job.
-    """
-
-    def __init__(self, compute: Callable[[Any], T]) -> None:
-        self._compute = compute
-        self.__doc__ = compute.__doc__
-
-    def __get__(self, instance: object, owner: type | None = None) -> T:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
-        return value
 
 
 def squared_norms(rows: Floats) -> Floats:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate, compress, pairwise
 from typing import Self
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, chunks, lazy, random_rows
+from lsq_gui.core.arrays import Floats, Ints, chunks, random_rows
 from lsq_gui.core.bases.block import Block, Inputs
 from lsq_gui.core.bases.linear import INTERCEPT, Linear
 from lsq_gui.core.double_double import DoubleDouble
@@ -88,15 +89,15 @@ class Design:
         self.spans = [slice(start, stop) for start, stop in pairwise(ends)]
         self.width = ends[-1]
 
-    @lazy
+    @cached_property
     def names(self) -> list[str]:
         return made_unique([name for block in self.blocks for name in block.names])
 
-    @lazy
+    @cached_property
     def owners(self) -> list[str]:
         return [owner for block in self.blocks for owner in block.owners]
 
-    @lazy
+    @cached_property
     def random(self) -> Ints:
         """The columns of the random intercepts."""
         own = [np.r_[span] for block, span in self.placed() if block.features == (self.groups,)]
@@ -107,7 +108,7 @@ class Design:
         """The blocks that combine features."""
         return [b for b in self.blocks if len(b.features) > 1 and not isinstance(b, Linear)]
 
-    @lazy
+    @cached_property
     def rounding(self) -> Floats | None:
         """A root of the covariance of the error that coarse storage puts in the columns."""
         if self._coarse is None:
@@ -132,13 +133,13 @@ class Design:
     def placed(self) -> list[tuple[Block, slice]]:
         return list(zip(self.blocks, self.spans, strict=True))
 
-    @lazy
+    @cached_property
     def plain_features(self) -> list[str]:
         """The features that enter as themselves, each with one slope."""
         bent = {name for b in self.blocks if not isinstance(b, Linear) for name in b.features}
         return [name for block in self.blocks for name in block.features if name not in bent]
 
-    def part(self, features: Collection[str], alone: bool = False) -> tuple["Design", Ints]:
+    def part(self, features: Collection[str], alone: bool = False) -> tuple[Design, Ints]:
         """The columns that depend on any of these features, and their places in this design.
 
         With `alone`, only those that depend on no other.
@@ -175,12 +176,12 @@ class Design:
         inputs = self.filled(inputs)
         return DoubleDouble.stacked([block.exact_columns(inputs) for block in self.blocks])
 
-    @lazy
-    def reported(self) -> "ReportedTerms":
+    @cached_property
+    def reported(self) -> ReportedTerms:
         return ReportedTerms(self)
 
-    @lazy
-    def readable(self) -> "Readable":
+    @cached_property
+    def readable(self) -> Readable:
         return Readable(self)
 
 

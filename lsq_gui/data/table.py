@@ -53,11 +53,11 @@ class Table:
     units: Mapping[str, str] = field(default_factory=dict)  # written beside a column's numbers
     blank_rows_below: int = 0  # rows of empty cells after the last row, in a file to predict for
     edits: Edits = field(default_factory=Edits)
-    unedited: "Table | None" = None  # what the edits were made to
+    unedited: Table | None = None  # what the edits were made to
     row_ids: npt.NDArray[np.int64] | None = None  # set once rows were added or deleted
 
     @property
-    def source(self) -> "Table":
+    def source(self) -> Table:
         """The table as it was read."""
         return self.unedited or self
 

@@ -7,12 +7,13 @@ counts a 29 February 1900 that never was, and keeps earlier dates as text.
 import re
 from collections import Counter
 from datetime import date, datetime, timedelta
+from functools import cached_property
 
 import polars as pl
 
 from lsq_gui.analysis.pipeline import Columns
 from lsq_gui.analysis.pipeline.columns import MISSING_LEVEL
-from lsq_gui.core.arrays import Ints, lazy
+from lsq_gui.core.arrays import Ints
 from lsq_gui.data import names_in_file
 from lsq_gui.data.cells.spellings import MISSING
 from lsq_gui.data.table import DIGITS, DURATION, YEARS
@@ -57,7 +58,7 @@ class SourceCells:
         self._codes += tuple(code for column, code in own if column == names_in_file(table)[name])
         self._counts_as_excel = self._form == "workbook" and not table.name.lower().endswith(".ods")
 
-    @lazy
+    @cached_property
     def _is_early(self) -> bool:
         first = (
             self._columns.series(self._name).cast(pl.Date).min() if self._kind == "date" else None
@@ -99,7 +100,7 @@ class SourceCells:
         tests = [f'{cell}<>""', f"ISNUMBER({value})", *(f"{value}<>{code}" for code in codes)]
         return f"IFERROR(AND({','.join(tests)}),FALSE())"
 
-    @lazy
+    @cached_property
     def _numerals(self) -> Counter[float]:
         levels = self._columns.levels(self._name)[0]
         return Counter(float(level) for level in levels if _NUMERAL.fullmatch(level))

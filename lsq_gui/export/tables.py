@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+lazy from xlsxwriter import Workbook
 
 from lsq_gui.data import kind_of
 from lsq_gui.data.formats.frames import columns_by_name, frame_of
@@ -54,8 +55,6 @@ def save_table(frame: pl.DataFrame, path: Path) -> None:
 
 @contextmanager
 def workbook(path: Path) -> Iterator[Any]:
-    from xlsxwriter import Workbook
-
     options = {
         "constant_memory": True,
         "strings_to_formulas": False,

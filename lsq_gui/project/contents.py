@@ -42,7 +42,7 @@ class StoredTable:
     units: Mapping[str, str] | None = None  # None before format 3
 
     @staticmethod
-    def of(table: Table) -> "StoredTable":
+    def of(table: Table) -> StoredTable:
         return StoredTable(
             table.name,
             *table.frame.shape,
@@ -101,7 +101,7 @@ class Work:
     figure: FigureStyle = field(default_factory=FigureStyle)
 
     @staticmethod
-    def of(document: Document) -> "Work":
+    def of(document: Document) -> Work:
         settings = document.spec, document.note, document.pinned, document.sandbox
         return Work(*settings, document.page, document.table.edits, document.figure)
 
@@ -127,7 +127,7 @@ class SetAside:
     target: str | None = None
 
     @staticmethod
-    def of(loss: Loss) -> "SetAside":
+    def of(loss: Loss) -> SetAside:
         return SetAside(StoredTable.of(loss.before.table.source), loss.edits, loss.spec.data.target)
 
     def check(self) -> None:

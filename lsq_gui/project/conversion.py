@@ -2,7 +2,7 @@
 
 import json
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 import cattrs
 import numpy as np
@@ -10,8 +10,6 @@ from cattrs.gen import make_dict_structure_fn, override
 
 from lsq_gui.analysis.spec.parts import ModelSettings
 from lsq_gui.analysis.spec.settings import PLACES, Spec, options
-
-T = TypeVar("T")
 
 _MAX_WHOLE = 2**128  # holds any seed, and still converts to a float
 
@@ -65,7 +63,7 @@ _spec = make_dict_structure_fn(Spec, _converter)
 _converter.register_structure_hook(Spec, lambda stored, kind: _spec(_nested(stored), kind))
 
 
-def from_plain(kind: type[T], value: object) -> T:
+def from_plain[T](kind: type[T], value: object) -> T:
     """A field that is absent takes its default; one that is unknown is refused."""
     try:
         return _converter.structure(value, kind)

@@ -13,6 +13,7 @@ from lsq_gui.data import ReadOptions, read_table, table_from
 from lsq_gui.data.options import READING_OPTIONS
 from lsq_gui.data.reader import DETECT
 from lsq_gui.messages import InputError
+lazy from lsq_gui.project.archive import load_project
 
 PROJECT_SUFFIX = ".lsq"
 _DEFAULTS = Spec()
@@ -54,8 +55,6 @@ def document_from(data: object, untyped: bool = False, reading: ReadOptions = DE
         return Document(read_table(data, reading, untyped), _DEFAULTS)
     if path is None:
         return Document(table_from(data, untyped), _DEFAULTS)
-    from lsq_gui.project.archive import load_project
-
     return load_project(path)
 
 

@@ -5,11 +5,12 @@ why, in this plane, the error's contour through it touches the penalty's.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from lsq_gui.analysis.pipeline import Analysis, Fit
-from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.arrays import Floats
 from lsq_gui.core.solvers.path import Solutions
 from lsq_gui.teaching.geometry import penalty_root
 
@@ -26,7 +27,7 @@ class Plane:
     lam: float
     shares: tuple[float, float]
 
-    @lazy
+    @cached_property
     def lowest(self) -> Floats:
         """Where the error is least; along a flat valley, the nearest such point."""
         point: Floats = self.solution + self.pull @ _inverse(self.gram)

@@ -1,9 +1,11 @@
 """A small fit as a textbook writes it: the matrix Φ of its reported terms, y, and the penalty."""
 
+from functools import cached_property
+
 import numpy as np
 
 from lsq_gui.analysis.pipeline import Analysis
-from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.messages import InputError
 
@@ -32,15 +34,15 @@ class NormalEquations:
         columns = np.vstack([np.ones(inputs.count), self._analysis.design.columns(inputs)])
         return np.asarray(columns[self._is_fitted].T @ self._to_own)
 
-    @lazy
+    @cached_property
     def gram(self) -> Floats:
         return np.asarray(self.phi.T * self.weights @ self.phi)
 
-    @lazy
+    @cached_property
     def moments(self) -> Floats:
         return np.asarray(self.phi.T * self.weights @ self.y)
 
-    @lazy
+    @cached_property
     def penalty(self) -> Floats:
         """D, for which ridge's penalty is λ·wᵀDw."""
         problem = self._analysis.problem
@@ -49,7 +51,7 @@ class NormalEquations:
         squares[1 + problem.scaling.kept] = 0
         return np.asarray(self._to_own.T * squares[self._is_fitted] @ self._to_own)
 
-    @lazy
+    @cached_property
     def least_squares(self) -> Floats:
         reported = self._analysis.design.reported(self._analysis.unconstrained.parameters)
         return np.asarray(reported[self._is_listed])

@@ -8,6 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+lazy from PySide6.QtCore import QSettings, QSize
+lazy from PySide6.QtGui import QImageReader
+
 from lsq_gui.files import RESOURCES, save_bytes
 from lsq_gui.messages import InputError
 
@@ -16,9 +19,6 @@ _ABOUT, _PROJECT = "Explore a regression", "lsq-gui project"
 
 
 def _save_icon(path: Path) -> None:
-    from PySide6.QtCore import QSize
-    from PySide6.QtGui import QImageReader
-
     reader = QImageReader(str(RESOURCES / "icons" / "app.svg"))
     reader.setScaledSize(QSize(256, 256))
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -93,8 +93,6 @@ def _on_macos() -> Path:
 
 def _on_windows() -> Path:
     """With pythonw, which opens no console."""
-    from PySide6.QtCore import QSettings
-
     python, data = Path(sys.executable).with_name("pythonw.exe"), Path(os.environ["APPDATA"])
     _save_icon(icon := data / NAME / "app.ico")
     classes = QSettings(r"HKEY_CURRENT_USER\Software\Classes", QSettings.Format.NativeFormat)

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from operator import methodcaller
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent
@@ -14,11 +13,9 @@ from lsq_gui.messages import Message
 from lsq_gui.ui.plots.card import PlotCard
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.widgets.basics import add_action as add
+lazy from lsq_gui.ui.exports import Exports
 
-if TYPE_CHECKING:
-    from lsq_gui.ui.exports import Exports
-
-Export = Callable[["Exports"], None]
+type Export = Callable[[Exports], None]
 _PATIENCE = 15  # milliseconds
 _NOT_READY = "Nothing can be exported until the fit matches the settings."
 
@@ -35,8 +32,6 @@ class ExportMenu(QObject):
         window.installEventFilter(self)
 
     def _start(self, export: Export) -> None:
-        from lsq_gui.ui.exports import Exports
-
         controller = self._shell.controller
         if (fit := controller.current) is None or (
             fit.model.is_approximate and not controller.working

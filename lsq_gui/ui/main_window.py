@@ -32,7 +32,7 @@ from lsq_gui.ui.panels.status_bar import StatusBar
 from lsq_gui.ui.plots.card import TAB_HOLDER
 from lsq_gui.ui.project_actions import OPENABLE, ProjectActions
 from lsq_gui.ui.shell import Shell
-from lsq_gui.ui.tabs import TABS, tab_class
+from lsq_gui.ui.tabs import TABS
 from lsq_gui.ui.theme import Theme
 from lsq_gui.ui.widgets.basics import Growing, IconButton, Section, column, guarded, holding
 from lsq_gui.ui.widgets.stale_overlay import StaleOverlay
@@ -168,7 +168,7 @@ class MainWindow(QMainWindow):
 
     def tab(self, title: str) -> Any:
         if title not in self._pages:
-            self._pages[title] = page = tab_class(title)(self.shell)
+            self._pages[title] = page = TABS[title]()(self.shell)
             self._holders[title].addWidget(page)
             if title != "Data":  # which shows the data, not a result
                 StaleOverlay(self.shell, page)
@@ -178,7 +178,7 @@ class MainWindow(QMainWindow):
         """While nothing happens, since to build and draw one at a single click would stall."""
         self._tab_builder.setInterval(_BETWEEN_TABS)
         if unloaded := next(self._unloaded, None):  # which need not wait for any work
-            tab_class(unloaded)
+            TABS[unloaded]()
         elif not (missing := [title for title in TABS if title not in self._pages]):
             self._tab_builder.stop()
         elif not (self.controller.working or QGuiApplication.mouseButtons()):

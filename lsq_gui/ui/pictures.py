@@ -43,7 +43,7 @@ class Picture:
     has_grid: bool = True
 
     @staticmethod
-    def styled(figure: Figure, style: FigureStyle) -> "Picture":
+    def styled(figure: Figure, style: FigureStyle) -> Picture:
         units = round(72 * _TEXT_HEIGHT / style.font_size)
         size = QSize(*(round(side / 25.4 * units) for side in (style.width, style.height)))
         return Picture(figure, None, size, units, style.font, style.grid)

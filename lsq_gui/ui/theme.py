@@ -5,6 +5,7 @@ from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+lazy import qtawesome
 
 from lsq_gui.files import RESOURCES
 from lsq_gui.views.figure import Colour
@@ -123,7 +124,5 @@ class Theme(QObject):
 
     def icon(self, name: str, colour: str = "muted") -> QIcon:
         """One of the Material Design icons."""
-        import qtawesome
-
         icon: QIcon = qtawesome.icon(f"mdi6.{name}", color=self.colours.of(colour))
         return icon

@@ -3,13 +3,11 @@
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from lsq_gui.analysis.document import Document
 from lsq_gui.analysis.pipeline import Analysis, Fit, Memo, Pipeline, Score
 from lsq_gui.messages import InputError
-
-T = TypeVar("T")
 
 QUICK_WIDTH, _QUICK_CELLS = 150, 2_000_000  # of a design that one frame can go through
 
@@ -27,7 +25,7 @@ class Unavailable(Exception):
 
 
 @dataclass(frozen=True)
-class TaskResult(Generic[T]):
+class TaskResult[T]:
     state: State = State.PENDING
     value: T | None = None  # before it is ready, the best so far
     problem: str = ""
@@ -48,7 +46,7 @@ class TaskResult(Generic[T]):
 
 
 @dataclass(frozen=True)
-class BackgroundTask(Generic[T]):
+class BackgroundTask[T]:
     """Its result is kept with its owner, and so goes when the owner does."""
 
     owner: Memo
@@ -84,7 +82,7 @@ class Context:
     waits: bool = False  # do slow work at once, even if it was cancelled, as a report must
     tasks: list[BackgroundTask[Any]] = field(default_factory=list)  # asked for, and not done
 
-    def gradually(
+    def gradually[T](
         self, owner: Memo, key: Hashable, steps: Callable[[], Iterator[T]], is_unasked: bool = False
     ) -> TaskResult[T]:
         """The view is asked again each time that `steps` yields in the background."""
@@ -96,15 +94,15 @@ class Context:
             self.tasks.append(task)
         return result
 
-    def task(
+    def task[T](
         self, owner: Memo, key: Hashable, compute: Callable[[], T], is_unasked: bool = False
     ) -> TaskResult[T]:
         return self.gradually(owner, key, lambda: (step() for step in [compute]), is_unasked)
 
-    def later(self, owner: Memo, key: Hashable, compute: Callable[[], T]) -> T | None:
+    def later[T](self, owner: Memo, key: Hashable, compute: Callable[[], T]) -> T | None:
         return self.task(owner, key, compute).optional()
 
-    def once(self, key: str, compute: Callable[[Analysis], T]) -> T:
+    def once[T](self, key: str, compute: Callable[[Analysis], T]) -> T:
         """Something that does not move with λ: at once for a small design, else when ready."""
         analysis, width = self.fit.analysis, self.fit.design.width
         if width <= QUICK_WIDTH and self.fit.count * width <= _QUICK_CELLS:

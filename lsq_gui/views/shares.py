@@ -32,7 +32,7 @@ class Bins:
     weights: Floats  # each row's
 
     @staticmethod
-    def along(x: Floats, weights: Floats, is_by_value: bool = False) -> "Bins":
+    def along(x: Floats, weights: Floats, is_by_value: bool = False) -> Bins:
         values, members = np.unique(x, return_inverse=True)
         count = int(np.clip(np.sqrt(len(x)) / 1.5, 3, _MAX_BINS))
         if len(values) > 1.5 * count and not is_by_value:

@@ -1,12 +1,13 @@
 """The model along one feature, with the other features' share held at its average."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from lsq_gui.analysis.inference.intervals import DesignPoints
 from lsq_gui.analysis.pipeline import Analysis, Fit, Rows
-from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.bases.fourier import Fourier, roundest, strongest_period
 from lsq_gui.core.bases.linear import Linear
@@ -47,7 +48,7 @@ def grouping_features(analysis: Analysis, feature: str) -> list[str]:
     return [name for name, own in levels.items() if name != feature and 1 < len(own) <= most]
 
 
-def slice_for(analysis: Analysis, choice: SliceRequest) -> "Slice":
+def slice_for(analysis: Analysis, choice: SliceRequest) -> Slice:
     def build() -> Slice:
         features = analysis.dataset.encoding.features
         feature = choice.feature if choice.feature in features else leading_feature(analysis)
@@ -110,7 +111,7 @@ class Slice:
         values = fit.model.predict_varying(self._others, self.places, self._columns)
         return np.reshape(values, (len(self.levels), -1))
 
-    @lazy
+    @cached_property
     def points(self) -> DesignPoints:
         """The whole design at each point of the curves."""
         return DesignPoints(common.whole_design(self._others, self.places, self._columns))

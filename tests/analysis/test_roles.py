@@ -178,3 +178,18 @@ def test_the_target_of_spectra_is_the_column_before_them():
     spectra = {f"{900 + 2 * k} nm": own for k, own in enumerate(values[1:])}
     assert lsq_gui.fit({"fat": values[0], **spectra}).fit.target == "fat"
     assert lsq_gui.fit(spectra).fit.target == "1018 nm"
+
+
+@pytest.mark.parametrize(
+    ("name", "levels", "is_target"),
+    [
+        ("Churned", ["Yes", "No"], True),
+        ("diagnosis", ["B", "M"], True),
+        ("axis", ["x", "y"], False),
+        ("train", ["T", "F"], False),
+        ("isTest", [True, False], False),
+    ],
+)
+def test_a_last_column_of_two_levels_is_the_target_only_if_it_is_an_answer(name, levels, is_target):
+    found = lsq_gui.fit({"a": X, "b": Y, name: levels * 20}).to_dict()
+    assert found["target"] == (name if is_target else "b")

@@ -67,7 +67,7 @@ class _Tried:
             self.finding.overlaps(own) for code in codes for own in CHECKS[code].findings(case)
         )
 
-    def mends(self, other: "_Tried") -> bool:
+    def mends(self, other: _Tried) -> bool:
         """Whether its remedy ends the other finding, or takes out rows that swamp it."""
         if self is other or self.mended is None:
             return False

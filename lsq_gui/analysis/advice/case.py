@@ -2,14 +2,16 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+lazy from scipy import special
 
 from lsq_gui.analysis.advice.diagnostics import RowStatistics, all_rows
 from lsq_gui.analysis.effects.decomposition import importance
 from lsq_gui.analysis.inference.series import time_order
 from lsq_gui.analysis.pipeline import Fit, Rows
-from lsq_gui.core.arrays import Floats, Ints, lazy, squared_norms
+from lsq_gui.core.arrays import Floats, Ints, squared_norms
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.messages import listed
 from lsq_gui.progress import checkpoint
@@ -82,20 +84,20 @@ class Case:
         gaps = (rows.target - self.fit.predict(rows.inputs)) * np.sqrt(rows.full_weights)
         return rows.at(np.flatnonzero(np.abs(gaps) <= FAR * self.fit.model.facts["scale"]))
 
-    @lazy
+    @cached_property
     def rows(self) -> Rows:
         most = np.clip(_MAX_CELLS // self.fit.design.width, _MIN_SAMPLE, MAX_ROWS)
         return self.undiscounted(self.dataset.training.thinned(int(most)))
 
-    @lazy
+    @cached_property
     def inputs(self) -> Inputs:
         return self.fit.design.filled(self.rows.inputs)
 
-    @lazy
+    @cached_property
     def fitted(self) -> Floats:
         return self.fit.predict(self.rows.inputs)
 
-    @lazy
+    @cached_property
     def roots(self) -> Floats:
         """Of the rows' weights, with those of a link."""
         family, rows = self.fit.family, self.rows
@@ -108,7 +110,7 @@ class Case:
         fit = self.fit
         return fit.design.width <= _MAX_WIDTH and (not fit.lam or 2 * fit.design.width < fit.count)
 
-    @lazy
+    @cached_property
     def span(self) -> Floats:
         """Of the weighted design, so that what a penalty holds back is not taken for a pattern."""
         own = self.fit.design.columns(self.inputs) if self.is_narrow else self.fitted[None]
@@ -116,12 +118,12 @@ class Case:
             own = np.vstack([np.ones(len(self.rows)), own - own.mean(axis=1, keepdims=True)])
         return orthonormal(own * self.roots)
 
-    @lazy
+    @cached_property
     def spare(self) -> float:
         used = self.fit.model.df * len(self.rows) / self.fit.count
         return len(self.rows) - (len(self.span) if self.is_narrow else used)
 
-    @lazy
+    @cached_property
     def residuals(self) -> Floats:
         """Weighted, and orthogonal to `span`."""
         fit, rows = self.fit, self.rows
@@ -136,24 +138,24 @@ class Case:
     def noise(self) -> float:
         return float(np.sqrt(self.residuals @ self.residuals / max(self.spare, 1)))
 
-    @lazy
+    @cached_property
     def is_exact(self) -> bool:
         """Whether the residuals are only rounding."""
         size = np.abs(self.rows.target * self.roots).max(initial=0)
         return not self.fit.model.loss or bool(np.abs(self.residuals).max() <= 1e-11 * size)
 
-    @lazy
+    @cached_property
     def leading(self) -> list[str]:
         """The features that are looked at, the most important first."""
         features = [name for name in self.encoding.features if name != self.encoding.groups]
         sizes = {} if self.fit.curve else importance(self.fit)
         return sorted(features, key=lambda name: -sizes.get(name, 0))[:MAX_FEATURES]
 
-    @lazy
+    @cached_property
     def numeric(self) -> list[str]:
         return [name for name in self.leading if name not in self.encoding.levels]
 
-    @lazy
+    @cached_property
     def in_time(self) -> Ints:
         """The sample's rows by their time, or else as the table has them."""
         return time_order(self.fit, self.rows)[1]
@@ -163,8 +165,6 @@ class Case:
 
         Both are discounted where what is left follows from row to row.
         """
-        from scipy import special
-
         checkpoint()
         span, left = self.span, self.residuals
 

@@ -133,7 +133,7 @@ class Finding:
     rows: Ints = field(default_factory=lambda: np.empty(0, np.intp))  # positions in the table
     needs_remedy: bool = False  # whether only a remedy that helps would prove it
 
-    def overlaps(self, other: "Finding") -> bool:
+    def overlaps(self, other: Finding) -> bool:
         if self.features and other.features:
             return not {*self.features}.isdisjoint(other.features)
         return not (len(self.rows) and len(other.rows)) or bool(

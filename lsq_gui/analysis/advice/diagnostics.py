@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy import special
 
 from lsq_gui.analysis.pipeline import Analysis, Fit, Rows
 from lsq_gui.analysis.pipeline.remarks import dependent_terms
@@ -64,8 +65,6 @@ def _of_events(
     fit: Fit, family: Likelihood, rows: Rows, eta: Floats, leverage: Floats, df: float
 ) -> RowStatistics:
     """With Dunn and Smyth's quantile residuals, which are normal if the model is right."""
-    from scipy import special
-
     is_sized = fit.spec.sizes is not None
     sizes = (
         fit.dataset.columns.number(str(fit.spec.sizes))[rows.positions]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import compress
 
 import numpy as np
+lazy from scipy import special
 
 from lsq_gui.analysis.advice.case import Case, orthonormal, ranks
 from lsq_gui.analysis.advice.check import (
@@ -145,8 +146,6 @@ def _overfit(case: Case) -> Iterator[Finding]:
 
 
 def _dependence(case: Case) -> Iterator[Finding]:
-    from scipy import special
-
     fit, spec, factors = case.fit, case.spec, variance_inflation(case.fit.analysis)
     names = [name for name in spec.data.features or () if factors.get(name, 0) > _MAX_INFLATION]
     if not names:

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import permutations
 
 import numpy as np
+lazy from scipy import special
 
 from lsq_gui.analysis.advice.case import MAX_FEATURES, Case, indicators, powers, ranks
 from lsq_gui.analysis.advice.check import (
@@ -69,7 +70,7 @@ def _is_a_treatment(case: Case, name: str, codes: Ints) -> bool:
     settings = case.leading if has_unknowns(case.fit) else {*factors(case.fit.analysis), *doses}
     others = [case.inputs[n] for n in settings if n != name]
     cells = alike(others, len(codes)) if others else np.zeros(len(codes), np.intp)
-    return 2 * cells.max() < len(codes) and _determines(cells, codes)
+    return 2 * int(cells.max()) < len(codes) and _determines(cells, codes)
 
 
 def _nesting(case: Case) -> Iterator[Finding]:
@@ -134,8 +135,6 @@ def _subjects(case: Case) -> dict[str, Ints]:
 
 def _within(left: Floats, codes: Ints) -> tuple[float, float, Floats]:
     """The correlation of residuals within a level, its p-value, and each row's level's mean."""
-    from scipy import special
-
     sizes, count = np.bincount(codes), len(codes)
     means, levels = (np.bincount(codes, left) / sizes)[codes], len(sizes)
     between = ((means - left.mean()) ** 2).sum() / (levels - 1)
@@ -234,8 +233,6 @@ def _forward(case: Case, clock: str | None) -> Spec:
 
 
 def _alike_neighbours(case: Case) -> Iterator[Finding]:
-    from scipy import special
-
     rows = case.undiscounted(case.latest_rows)
     clock, order = time_order(case.fit, rows)
     left = case.tamed_residuals(rows.at(order))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+lazy from scipy import special
 
 from lsq_gui.analysis.advice.case import PLAIN_GAIN, Case, orthonormal, powers, ranks
 from lsq_gui.analysis.advice.check import (
@@ -38,8 +39,6 @@ _TRIALS = re.compile(r"(?i)n|total|trials?|tries|attempts|size|tested|exposed|n_
 
 def _widening(case: Case, x: Floats, is_category: bool) -> tuple[float, float, bool]:
     """Along x: the widest spread over the narrowest, its p-value, and whether it grows."""
-    from scipy import special
-
     slack = 1 - squared_norms(case.span.T)
     own = slack > 1e-6
     sizes, x = np.abs(case.residuals[own]) / np.sqrt(slack[own]), x[own]
@@ -58,7 +57,9 @@ def _widening(case: Case, x: Floats, is_category: bool) -> tuple[float, float, b
     roots, spare = np.sqrt(sizes) - np.sqrt(sizes).mean(), min(case.spare, len(x)) - len(trend)
     explained = float(((trend @ roots) ** 2).sum())
     p = special.fdtrc(
-        len(trend), spare, explained / len(trend) / max((roots @ roots - explained) / spare, 1e-300)
+        len(trend),
+        spare,
+        explained / len(trend) / max(float((roots @ roots - explained) / spare), 1e-300),
     )
     means = (np.bincount(places, sizes) / np.bincount(places))[
         np.bincount(places) >= min(8, len(x) // 5)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+lazy from scipy import special
 
 from lsq_gui.analysis.advice.case import FAR, Case, powers
 from lsq_gui.analysis.advice.check import (
@@ -32,8 +33,6 @@ def _excluding(case: Case, positions: Ints) -> Remedy:
 
 
 def _influence(case: Case) -> Iterator[Finding]:
-    from scipy import special
-
     rows, count = case.statistics, case.fit.count
     spare = max(count - rows.df, 2)
     for k in dict.fromkeys([int(rows.cooks.argmax()), int(np.abs(rows.standardised).argmax())]):
@@ -84,8 +83,6 @@ def _agreeing(case: Case, is_far: Bools) -> Bools:
 
 
 def _outliers(case: Case) -> Iterator[Finding]:
-    from scipy import special
-
     x, y = case.span, case.residuals
     count, some = len(y), np.random.default_rng(0).permutation(len(y))[:_MAX_SEARCHED_ROWS]
     w, scale = s_estimate(x[:, some] * math.sqrt(count), y[some], _ROUGH_STEPS)

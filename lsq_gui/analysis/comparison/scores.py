@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
+lazy from scipy import special
 
 from lsq_gui.analysis.inference import tests
 from lsq_gui.analysis.pipeline import Analysis, Fit, Score
@@ -208,8 +209,6 @@ def paired_difference(one: Score, other: Score) -> tuple[float, float]:
 
 def is_clearly_better(one: Score, other: Score) -> bool:
     """By enough to matter and nearly in every fold, or by much and beyond a standard error."""
-    from scipy import special
-
     own, others = one.by_bundle, other.by_bundle
     if own is None or others is None or own.shape != others.shape or own.shape[1] < 3:
         return False

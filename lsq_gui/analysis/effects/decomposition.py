@@ -6,13 +6,14 @@ standard deviation over the rows.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from lsq_gui.analysis.inference.intervals import ignores_dependence, spread_of
 from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.analysis.pipeline.fit import Fit
-from lsq_gui.core.arrays import Floats, Ints, lazy
+from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.uncertainty.spread import functions
 
@@ -47,7 +48,7 @@ class Decomposition:
         self.names = [owner for owner in dict.fromkeys(design.owners) if owner]
         self._is_plain = len(self.names) == design.width and not self._pairs
 
-    @lazy
+    @cached_property
     def _owned(self) -> dict[str, list[int]]:
         owned: dict[str, list[int]] = {name: [] for name in self.names}
         for column, owner in enumerate(self._analysis.design.owners):
@@ -73,7 +74,7 @@ class Decomposition:
         found = np.linalg.lstsq(inner * scales * scales.T, scales * shared, rcond=1e-11)[0]
         return np.asarray(scales * found)
 
-    @lazy
+    @cached_property
     def _combined(self) -> dict[str, Effect]:
         """The effects that are more than one column times its coefficient."""
         found, gains = {}, dict[str, list[tuple[Ints, Floats]]]()
@@ -99,7 +100,7 @@ class Decomposition:
         own = np.array(self._owned[name])
         return self._combined.get(name) or Effect(name, (name,), own, own, np.ones((1, 1)))
 
-    @lazy
+    @cached_property
     def firsts(self) -> Ints:
         """For each effect, its first column in the design."""
         if self._is_plain:

@@ -1,6 +1,7 @@
 """One effect in one sentence, if it is more than chance."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from lsq_gui.analysis.equation import number
 from lsq_gui.analysis.inference.intervals import noise
 from lsq_gui.analysis.inference.tests import f_tests
 from lsq_gui.analysis.pipeline.fit import Fit
-from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.bases.fourier import Fourier
 from lsq_gui.messages import listed, shortened
@@ -63,7 +64,7 @@ class Teller:
         squares = np.sort(self._at_rows(effect) ** 2)
         return len(squares) >= _MANY_ROWS and bool(squares[-_FEW_ROWS:].sum() > squares.sum() / 2)
 
-    @lazy
+    @cached_property
     def _eta(self) -> Floats:
         return self._fit.predict(self._rows.inputs)
 

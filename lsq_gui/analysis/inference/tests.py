@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+lazy from scipy import special
 
 from lsq_gui.analysis.inference.intervals import (
     band_name,
@@ -88,8 +89,6 @@ def coefficient_tests(fit: Fit) -> CoefficientTests | None:
 
 
 def _coefficient_tests(fit: Fit) -> CoefficientTests | None:
-    from scipy import special
-
     if (cover := covariance(fit)) is None:
         return None
     errors, values = coefficient_errors(fit), fit.coefficients
@@ -190,8 +189,6 @@ def _between_groups(fit: Fit, curve: CurveModel, cover: Covariance) -> list[FTes
 
 
 def f_test(name: str, terms: int, statistic: float, df: float) -> FTest:
-    from scipy import special
-
     return FTest(
         name, statistic, terms, df, float(special.fdtrc(terms, min(df, _ENDLESS), statistic))
     )

@@ -3,8 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator
-from functools import partial
-from typing import Any, TypeVar
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.pipeline.splitting import Splitting, check_fold_count
 from lsq_gui.analysis.pipeline.terms import place, scaling_of
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import Bools, Floats, Ints, lazy, squared_norms
+from lsq_gui.core.arrays import Bools, Floats, Ints, squared_norms
 from lsq_gui.core.design import Coefficients, Design, DesignRows
 from lsq_gui.core.families.family import Measure
 from lsq_gui.core.models.estimator import Estimator, FittedModel
@@ -36,8 +36,6 @@ from lsq_gui.core.validation.validators import (
 from lsq_gui.messages import InputError
 from lsq_gui.parallel import alongside
 
-T = TypeVar("T")
-
 _MAX_MEMOS = 48
 
 
@@ -49,7 +47,7 @@ class Memo:
         self._latest: dict[str, Any] = {}
         self.background: dict[Hashable, Any] = {}  # too slow to forget; see views.context
 
-    def __call__(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def __call__[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         known = self.known  # replaced, never changed, so that threads need no lock
         if key not in known:
             value = compute()
@@ -57,7 +55,7 @@ class Memo:
         result: T = known[key]
         return result
 
-    def latest(self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
+    def latest[T](self, slot: str, key: Hashable, compute: Callable[[], T]) -> T:
         """For keys that change with every step of a drag, and would crowd out the rest."""
         entry: tuple[Hashable, T] | None = self._latest.get(slot)
         if entry is None or entry[0] != key:
@@ -77,11 +75,6 @@ def path_for(estimator: Estimator, scaling: Scaling, summary: Summary) -> Path:
 class Analysis(ABC):
     """A subclass says how the model is solved and validated."""
 
-    cv: ValidationCurve | None  # the validated error along the grid; None if there are too few rows
-    grid: Floats
-    trace: Solutions  # enough of them to draw the path
-    training_errors: Floats  # along the trace
-    null_loss: float  # what R² compares the loss with: about the mean, or zero with no intercept
     is_partial = False  # whether its path is only as far as it has been followed yet
 
     def __init__(
@@ -95,10 +88,35 @@ class Analysis(ABC):
         self.path = self.estimator.path(self.problem)
         self.memo = Memo()
 
+    @property
+    @abstractmethod
+    def cv(self) -> ValidationCurve | None:
+        """The validated error along the grid; None if there are too few rows."""
+
+    @property
+    @abstractmethod
+    def grid(self) -> Floats:
+        """The values of λ that are validated."""
+
+    @property
+    @abstractmethod
+    def trace(self) -> Solutions:
+        """Enough solutions to draw the path."""
+
+    @property
+    @abstractmethod
+    def training_errors(self) -> Floats:
+        """The mean loss of each solution of the trace."""
+
+    @property
+    @abstractmethod
+    def null_loss(self) -> float:
+        """What R² compares the loss with: about the mean, or about zero with no intercept."""
+
     @abstractmethod
     def model_at(self, lam: float) -> FittedModel: ...
 
-    def near(self, spec: Spec) -> "Analysis":
+    def near(self, spec: Spec) -> Analysis:
         """For a spec of the `same_analysis`, in the time of one frame."""
         return self
 
@@ -131,7 +149,7 @@ class Analysis(ABC):
         """Whether `previews` has nothing left to do."""
         return True
 
-    def previews(self) -> Iterator["Analysis"]:
+    def previews(self) -> Iterator[Analysis]:
         """Does any slow solving, and meanwhile gives what there is so far."""
         return iter(())
 
@@ -162,12 +180,12 @@ class Analysis(ABC):
         rule = self.estimator.rules[lam]
         return self.memo((lam, sigma), lambda: rule.choose(self.path, curve, sigma))
 
-    @lazy
+    @cached_property
     def unconstrained(self) -> FittedModel:
         """Plain least squares, whatever the model is."""
         return FittedModel(self.least_squares, self.source, 0.0)
 
-    @lazy
+    @cached_property
     def least_squares(self) -> LeastSquares:
         """The design's own decomposition, which gives its rank and condition for any model."""
         if len(self.design.random):  # which are never unique without their prior
@@ -176,12 +194,12 @@ class Analysis(ABC):
             )
         return self.path if isinstance(self.path, LeastSquares) else LeastSquares(self.problem)
 
-    @lazy
+    @cached_property
     def is_fixed(self) -> Bools:
         """For each column, whether it is anything but a random intercept."""
         return ~np.isin(np.arange(self.design.width), self.design.random)
 
-    @lazy
+    @cached_property
     def rank(self) -> int:
         """The rank of the design with its intercept."""
         is_whole = self.spec.penalised and not (len(self.scaling.kept) or len(self.design.random))
@@ -194,7 +212,7 @@ class Analysis(ABC):
     def is_full_rank(self) -> bool:
         return self.least_squares.spectrum.rank == self.design.width - len(self.design.random)
 
-    @lazy
+    @cached_property
     def readable_spreads(self) -> Floats:
         """What turns the coefficients of the readable columns into standardised ones."""
         readable = self.design.readable
@@ -211,7 +229,7 @@ class Analysis(ABC):
 class SummaryAnalysis(Analysis):
     """Under squared error, where summaries do the rows' work. A subclass makes the folds."""
 
-    @lazy
+    @cached_property
     def cv(self) -> ValidationCurve | None:
         validator, grid = self.validator(), self.path.grid()
         # With its breakpoints known, the lasso at any λ is an interpolation.
@@ -219,11 +237,11 @@ class SummaryAnalysis(Analysis):
         with alongside(self.path.breakpoints, cost):
             return validate(validator, self.path, grid) if validator else None
 
-    @lazy
+    @cached_property
     def grid(self) -> Floats:
         return self.path.grid() if self.cv is None else self.cv.lambdas
 
-    @lazy
+    @cached_property
     def trace(self) -> Solutions:
         return self.path.trace(self.grid)
 
@@ -254,7 +272,7 @@ class SummaryAnalysis(Analysis):
     def model_at(self, lam: float) -> FittedModel:
         return FittedModel(self.path, self.source, lam) if lam else self.unpenalised
 
-    @lazy
+    @cached_property
     def unpenalised(self) -> FittedModel:
         """The model at λ = 0. It may read the rows, so it is kept."""
         estimator = self.estimator.at(0)
@@ -272,7 +290,7 @@ class SummaryAnalysis(Analysis):
         validator = self.validator(lambdas[0])
         return validator.residual_sizes(lambdas) if validator else None
 
-    @lazy
+    @cached_property
     def training_errors(self) -> Floats:
         return self.total.squared_error(self.path.coefficients(self.trace)) / self.total.weight
 
@@ -280,7 +298,7 @@ class SummaryAnalysis(Analysis):
         test = self.test_summary
         return test.squared_error(fits) / test.weight if test else None
 
-    @lazy
+    @cached_property
     def null_loss(self) -> float:
         total = self.total
         if self.spec.terms.intercept == "none":
@@ -288,7 +306,7 @@ class SummaryAnalysis(Analysis):
         is_constant = total.squares[-1] <= total.weight * (1e-13 * total.mean[-1]) ** 2
         return 0.0 if is_constant else float(total.squares[-1])
 
-    @lazy
+    @cached_property
     def test_summary(self) -> Summary | None:
         test = self.dataset.test
         return summarise(test.source(self.design), np.arange(len(test))) if len(test) else None

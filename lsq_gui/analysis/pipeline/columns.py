@@ -3,12 +3,13 @@
 import difflib
 import math
 from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import compress, filterfalse
 
 import numpy as np
 import polars as pl
 
-from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
+from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.data.cells.columns import as_text
 from lsq_gui.data.expressions import Node, columns_in
 from lsq_gui.data.formats.frames import SHORT_FLOATS, as_written, columns_by_name
@@ -43,11 +44,11 @@ class Columns:
     def series(self, name: str) -> pl.Series:
         return self.frame.get_column(name).alias("")  # as in `columns_by_name`
 
-    @lazy
+    @cached_property
     def cells(self) -> dict[str, pl.Series]:
         return columns_by_name(self.frame)
 
-    @lazy
+    @cached_property
     def replicates(self) -> tuple[str, ...]:
         """The columns that look like readings of the same thing, side by side."""
         return replicates_in(self.table.frame)
@@ -61,7 +62,7 @@ class Columns:
                 wanted |= dict.fromkeys(columns_in(tree))
         return list(wanted)
 
-    @lazy
+    @cached_property
     def precisions(self) -> dict[str, float]:
         """For the columns that rest on short floats: their rounding, as a share of a value."""
         if SHORT_FLOATS.keys().isdisjoint(self._types):

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.pipeline.columns import Columns
+from lsq_gui.analysis.pipeline.guessing import NO, YES
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Bools
 from lsq_gui.data import Table, expressions
@@ -21,9 +22,6 @@ from lsq_gui.data.formats.frames import columns_by_name
 from lsq_gui.data.notes import quoted
 from lsq_gui.messages import InputError, listed
 from lsq_gui.options import Pairs
-
-_YES = {"1", "t", "true", "y", "yes"}
-_NO = {"0", "f", "false", "n", "no"}
 
 
 def _learns(spec: Spec) -> bool:
@@ -122,7 +120,7 @@ def test_rows(columns: Columns, spec: Spec) -> tuple[Bools, str | None]:
 
 def likely_test_value(columns: Columns, name: str) -> str:
     levels, codes = columns.levels(name)
-    for words in ({"test", "testing"}, _NO if "train" in name.lower() else _YES):
+    for words in ({"test", "testing"}, NO if "train" in name.lower() else YES):
         for level in levels:
             if level.lower() in words:
                 return level

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from lsq_gui.analysis.pipeline.encoding import Encoding, categories_among, input
 from lsq_gui.analysis.pipeline.target import event_of, observed, outcomes, sizes_of
 from lsq_gui.analysis.pipeline.weighting import PowerLaw, covering_weight, given_weights, power_law
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
+from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.design import TrainingRows
 from lsq_gui.messages import InputError, Message, counted, listed
@@ -22,7 +22,7 @@ from lsq_gui.messages import InputError, Message, counted, listed
 class Rows(TrainingRows):
     positions: Ints  # in the table
 
-    def at(self, rows: Ints) -> "Rows":
+    def at(self, rows: Ints) -> Rows:
         return replace(super().at(rows), positions=self.positions[rows])
 
 
@@ -152,13 +152,13 @@ class Dataset:
             text = f"Measured in {spec.data.date_unit}s since 1 January 1970: {listed(dates)}."
             self.messages.append(Message("dates", text))
 
-    @lazy
+    @cached_property
     def log_weights(self) -> float:
         """Σ ln vᵢ, which likelihoods gain half of."""
         weights = self.training.weights
         return 0.0 if weights is None else float(np.log(weights).sum())
 
-    @lazy
+    @cached_property
     def weight_law(self) -> PowerLaw | None:
         rows = self.training
         if rows.weights is None or self._has_link:
@@ -169,7 +169,7 @@ class Dataset:
         """For rows that bring none: by the training weights' law, or else like a training row."""
         return self.weight_law.at(values) if self.weight_law else self.typical_weight(level)
 
-    @lazy
+    @cached_property
     def typical_weight(self) -> Callable[[float], float]:
         """For an interval of some level."""
         weights = None if self._has_link else self.training.weights

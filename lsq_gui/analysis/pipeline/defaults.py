@@ -67,7 +67,7 @@ def _is_an_answer(columns: Columns, spec: Spec, name: str) -> bool:
     if needs_an_amount or columns.kinds[name] != "text" or not may_be_target(columns.series(name)):
         return False
     is_named = guessing.is_named_as_an_answer(name) and len(outcomes(columns, name)) == 2
-    return is_named or is_yes_or_no(columns, name)
+    return is_named or (is_yes_or_no(columns, name) and not guessing.is_named_as_a_split(name))
 
 
 def with_defaults(columns: Columns, spec: Spec) -> tuple[Spec, dict[str, str]]:

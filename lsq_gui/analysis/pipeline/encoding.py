@@ -25,7 +25,7 @@ class Encoding:
     groups: str | None = None  # the last of the features, if its levels are random intercepts
 
     @staticmethod
-    def learn(columns: Columns, spec: Spec, training: Ints | slice) -> "Encoding":
+    def learn(columns: Columns, spec: Spec, training: Ints | slice) -> Encoding:
         groups = [spec.random_groups] if spec.random_groups else []
         features, levels = (*(spec.data.features or ()), *groups), {}
         for name in categories_among(columns, spec) + groups:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from lsq_gui.analysis.pipeline.curves.fitting import CurveAnalysis
 from lsq_gui.analysis.pipeline.dataset import Rows
 from lsq_gui.analysis.pipeline.remarks import on_replicates, on_the_family, remarks_on
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.core.families.family import Measure
 from lsq_gui.core.models.curve import CurveModel
@@ -65,18 +66,18 @@ class Fit:
         is_mixed = self.design.groups and self.estimator.has_tests
         return self.estimator.at(self.lam).has_tests and not (is_mixed or self.family.is_reweighted)
 
-    @lazy
+    @cached_property
     def coefficients(self) -> Floats:
         """In the data's own units, for `design.reported.names`; the intercept is first."""
         reported, model = self.design.reported, self.model
         with np.errstate(all="ignore"):
             return reported.exactly(model.exact) if model.exact else reported(model.parameters)
 
-    @lazy
+    @cached_property
     def readable_coefficients(self) -> Floats:
         return self.design.readable.coefficients(self.model.slopes)
 
-    @lazy
+    @cached_property
     def standardised(self) -> Floats:
         """The change in the target for one standard deviation of each readable column."""
         return self.readable_coefficients * self.analysis.readable_spreads
@@ -85,16 +86,16 @@ class Fit:
     def terms_in_use(self) -> int:
         return int(np.count_nonzero(self.model.in_use))
 
-    @lazy
+    @cached_property
     def is_unique(self) -> bool:
         """Whether the data, with the penalty if there is one, settle the prediction for any row."""
         return bool(self.lam) or self.analysis.is_full_rank
 
-    @lazy
+    @cached_property
     def grid_place(self) -> int | None:
         return self.analysis.place_on_grid(self.lam)
 
-    @lazy
+    @cached_property
     def validated(self) -> Score | None:
         """Off the grid this refits every fold, and may read the rows."""
         curve, place = self.analysis.cv, self.grid_place
@@ -109,7 +110,7 @@ class Fit:
             curve.by_bundle(place),
         )
 
-    @lazy
+    @cached_property
     def measures(self) -> list[Measure]:
         """What the family tells of the held-out rows, beside their error. It reads them."""
         return self.analysis.measures(self.lam) if self.analysis.cv else []
@@ -174,7 +175,7 @@ class Fit:
             return self.model.family_for(rows.weights).pull(eta, rows.target)
         return self.family.pull(eta, rows.target) / np.sqrt(self.family.curvature(eta, rows.target))
 
-    @lazy
+    @cached_property
     def messages(self) -> list[Message]:
         analysis = self.analysis
         found = [*self.notes, *self.dataset.messages]

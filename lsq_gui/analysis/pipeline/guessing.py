@@ -9,6 +9,7 @@ import numpy as np
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.core.arrays import Floats
 
+YES, NO = {"1", "t", "true", "y", "yes"}, {"0", "f", "false", "n", "no"}
 _LOOKED_AT = 5000  # rows
 _SPECTRUM = 50  # columns
 _DIGITS_ALIKE = str.maketrans("123456789", "0" * 9)
@@ -46,6 +47,7 @@ _OTHER_ERRORS = {"cv", "rsd", "ci", "variance"}
 _FILLERS = {"mean", "avg", "average", "standard", "st", "s", "of", "the", "value", "bar"}
 _SETTING_WORDS = {"age", "time", "day", "days", "week", "dose", "conc", "temp", "temperature"}
 _ANSWER_WORDS = {"y", "class", "outcome", "target", "response", "result", "diagnosis"}
+_SPLIT = re.compile(r"(?:(?:is|in) )?(?:train(?:ing)?|hold ?out)(?: set)?|(?:is|in) test|test set")
 _TARGET_WORDS = {
     *("y", "target", "response", "outcome", "dependent", "result", "signal", "yield", "score"),
     *("price", "sales", "salary", "wage", "revenue", "profit", "cost", "charges", "demand"),
@@ -105,6 +107,11 @@ def is_identifier(columns: Columns, name: str) -> bool:
 def _last_word(name: str) -> str:
     own = [word for word in words(name) if not word.isdecimal() and word not in _NUMBER_WORDS]
     return own[-1] if own else ""
+
+
+def is_named_as_a_split(name: str) -> bool:
+    """Whether the name says which rows are for training and which for testing."""
+    return bool(_SPLIT.fullmatch(" ".join(words(name))))
 
 
 def is_subject(name: str) -> bool:
@@ -192,7 +199,7 @@ def _is_set_by_design(columns: Columns, name: str) -> bool:
     if _SETTING_WORDS.isdisjoint(words(name)):
         return False
     counts = np.unique(_some(columns, name), return_counts=True)[1]
-    return len(counts) > 1 and counts.min() == counts.max() > 2
+    return len(counts) > 1 and bool(counts.min() == counts.max() > 2)
 
 
 def is_named_as_a_target(name: str) -> bool:

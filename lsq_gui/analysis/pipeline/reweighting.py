@@ -4,7 +4,7 @@ import copy
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, islice
 
 import numpy as np
@@ -15,7 +15,7 @@ from lsq_gui.analysis.pipeline.searching import features_of
 from lsq_gui.analysis.pipeline.splitting import Splitting
 from lsq_gui.analysis.pipeline.terms import place, scaling_of
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
+from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.core.design import Coefficients, Design, DesignRows
 from lsq_gui.core.families.binomial import area_within
 from lsq_gui.core.families.family import Measure
@@ -205,15 +205,15 @@ class ReweightedAnalysis(Analysis):
         assert self._on_grid is not None
         return self._on_grid
 
-    @lazy
+    @cached_property
     def trace(self) -> Solutions:
         return self._solved[0]
 
-    @lazy
+    @cached_property
     def grid(self) -> Floats:
         return self.trace.lambdas
 
-    @lazy
+    @cached_property
     def cv(self) -> ValidationCurve | None:
         return self._curve(self.grid, self._solved[1]) if self.splitting.folds else None
 
@@ -296,7 +296,7 @@ class ReweightedAnalysis(Analysis):
             found.append(np.abs(rows.target[places] - eta) * np.sqrt(rows.full_weights[places]))
         return np.sort(found, axis=1)
 
-    @lazy
+    @cached_property
     def unpenalised(self) -> ReweightedModel:
         estimator = self.estimator.at(0)
         path = (
@@ -335,7 +335,7 @@ class ReweightedAnalysis(Analysis):
         model.loss = float(self._between(lam, self.training_errors)) * self.total.weight
         return model
 
-    @lazy
+    @cached_property
     def training_errors(self) -> Floats:
         rows, values = self.dataset.training, self.trace.values
         weights = rows.full_weights
@@ -357,7 +357,7 @@ class ReweightedAnalysis(Analysis):
         )
         return np.asarray(sum(errors) / source.weights_at(np.arange(len(test))).sum())
 
-    @lazy
+    @cached_property
     def null_loss(self) -> float:
         rows = self.dataset.training
         if not np.ptp(rows.target):
@@ -365,7 +365,7 @@ class ReweightedAnalysis(Analysis):
         eta = self.family.start(rows.target, rows.full_weights)
         return float(self.family.error(np.full(len(rows), eta), rows.target) @ rows.full_weights)
 
-    @lazy
+    @cached_property
     def rank(self) -> int:
         if self.estimator.search:
             return int(np.count_nonzero(self.path.problem.factors[:-1])) + 1

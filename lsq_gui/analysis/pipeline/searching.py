@@ -1,14 +1,14 @@
 """The analysis of a model that finds its own terms, and so has another design in every fold."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 
 from lsq_gui.analysis.pipeline.analysis import SummaryAnalysis, path_for
 from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.pipeline.splitting import Splitting
 from lsq_gui.analysis.pipeline.terms import asked_interactions, check_size, scaling_of
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import Ints, lazy
+from lsq_gui.core.arrays import Ints
 from lsq_gui.core.design import Design, DesignRows
 from lsq_gui.core.models.estimator import Estimator, Features
 from lsq_gui.core.validation.folds import Folds, in_bundle_order
@@ -84,7 +84,7 @@ class SearchedAnalysis(SummaryAnalysis):
             ).design
         return self._designs[len(training)]
 
-    @lazy
+    @cached_property
     def rank(self) -> int:
         """Of the terms in use, which spares a pass over the rows."""
         return self.model_at(1.0).smoother[0].spectrum.rank + 1

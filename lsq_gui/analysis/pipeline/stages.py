@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import nullcontext
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
@@ -31,8 +31,6 @@ from lsq_gui.messages import Message
 from lsq_gui.parallel import single_threaded_blas
 from lsq_gui.progress import checkpoint
 
-T = TypeVar("T")
-
 _CACHE_BYTES = 1_500_000_000
 _SEARCH_BYTES = 100_000_000  # for a search and the fits of its folds
 _QUICK_CELLS = 5_000
@@ -44,7 +42,7 @@ class Pipeline:
         self._cache: LRUCache[Hashable, tuple[Any, int]] = LRUCache(cache_bytes, lambda e: e[1])
         self._lock = threading.Lock()
 
-    def cached(self, key: Hashable, compute: Callable[[], T], size: float = 0) -> T:
+    def cached[T](self, key: Hashable, compute: Callable[[], T], size: float = 0) -> T:
         with self._lock:
             entry = self._cache.get(key)
         if entry is None:

@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 
 from lsq_gui.analysis.pipeline.columns import MISSING_LEVEL, Columns
+from lsq_gui.analysis.pipeline.guessing import NO, YES
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.messages import InputError, listed
 
-_YES = ("yes", "true", "1", "y", "t")
 _MAX_LEVELS = 20
 _FIRST_LOOK = 50  # rows, which rule out most columns
 
@@ -24,8 +24,8 @@ def outcomes(columns: Columns, name: str) -> list[str]:
 
 def is_yes_or_no(columns: Columns, name: str) -> bool:
     """Whether a column of text says just that."""
-    levels = [level.lower() for level in outcomes(columns, name)]
-    return len(levels) == 2 and not set(levels).isdisjoint(_YES)
+    levels = {level.lower() for level in outcomes(columns, name)}
+    return len(levels) == 2 and bool(levels & YES and levels & NO)
 
 
 def usual_family(columns: Columns, spec: Spec) -> str:
@@ -55,7 +55,7 @@ def event_of(columns: Columns, spec: Spec) -> str | None:
     levels = outcomes(columns, name)
     if asked is None:
         return next(
-            (level for level in levels if level.lower() in _YES), levels[-1] if levels else None
+            (level for level in levels if level.lower() in YES), levels[-1] if levels else None
         )
     if asked not in levels:
         raise InputError(f"{name} has no level “{asked}”. It has {listed(levels)}.")

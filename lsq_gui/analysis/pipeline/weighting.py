@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+lazy from scipy import optimize, special
 
 from lsq_gui.analysis.pipeline.columns import Columns
 from lsq_gui.analysis.pipeline.encoding import Encoding
@@ -80,8 +81,6 @@ def _fitted(feature: str, is_logged: bool, inputs: Inputs, logs: Floats) -> Powe
 
 def covering_weight(weights: Floats, level: float) -> float:
     """The weight whose interval holds `level` of the rows, if theirs vary as these do."""
-    from scipy import optimize, special
-
     some = np.quantile(weights, (np.arange(_QUANTILES) + 0.5) / _QUANTILES, method="inverted_cdf")
     if some[0] == some[-1]:
         return float(some[0])

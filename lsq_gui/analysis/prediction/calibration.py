@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
+lazy from scipy.optimize.elementwise import find_root
 
 from lsq_gui.analysis.inference.intervals import spread_of
 from lsq_gui.analysis.pipeline import Fit
@@ -198,7 +199,6 @@ class _Curve:
 
     def _crossing(self, edge: str, rows: Ints, one: Floats, other: Floats) -> Floats:
         """Between these places, where an edge of the band has each row's height; or NaN."""
-        from scipy.optimize.elementwise import find_root  # slow to import
 
         def excess(x: Floats, rows: Floats) -> Floats:
             checkpoint()

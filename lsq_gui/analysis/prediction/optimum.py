@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
+lazy from scipy.optimize import minimize
 
 from lsq_gui.analysis.inference.intervals import DesignPoints, predictions
 from lsq_gui.analysis.inference.means import factors, is_grouping
@@ -93,8 +94,6 @@ class _Search:
         return point
 
     def polished(self, point: Floats) -> Floats:
-        from scipy.optimize import minimize
-
         moving = self.is_number & (self.ends[1] > self.ends[0])
         (low, high), count = self.ends[:, moving], int(moving.sum())
 

@@ -33,7 +33,7 @@ class CurveKind:
     each: str = ""  # a summand that may be repeated
     is_dose: bool = False  # whether its feature is best drawn on a log axis
 
-    def repeated(self, count: int) -> "CurveKind":
+    def repeated(self, count: int) -> CurveKind:
         """With `each` so many times, and its parameters numbered if that is more than once."""
         own = [name for name in columns_in(parse(self.each)) if name in self.parameters]
         marks = [str(k) for k in range(1, count + 1)] if count > 1 else [""]

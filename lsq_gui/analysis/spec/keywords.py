@@ -62,7 +62,7 @@ def unused(spec: Spec, keywords: Mapping[str, Any]) -> tuple[Message, ...]:
     return (Message("unused_options", f"{text}{listed(idle, 12)}.", "warning"),) if idle else ()
 
 
-def check_names(fit: "Fit", keywords: Mapping[str, Any]) -> None:
+def check_names(fit: Fit, keywords: Mapping[str, Any]) -> None:
     """Refuse an option that names something the model lacks.
 
     A spec may hold such settings, since the window keeps them for when a feature is ticked again.

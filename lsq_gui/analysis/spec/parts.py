@@ -3,10 +3,10 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from lsq_gui import options as kinds
-from lsq_gui.core.arrays import lazy
 from lsq_gui.core.bases import LINEAR, parse_bases
 from lsq_gui.core.families import FAMILIES
 from lsq_gui.core.families.family import Family
@@ -107,13 +107,13 @@ class DataSettings:
     date_unit: str = option("day", NAME, "The unit of dates and their periods.", choices=DATE_UNITS)
 
 
-def _crosses_a_basis(spec: "Spec") -> bool:
+def _crosses_a_basis(spec: Spec) -> bool:
     terms, crossed = spec.terms, [name for own in spec.terms.interactions for name in own]
     crossed += spec.data.features or () if terms.all_interactions else ()
     return spec.has_given_terms and any(parse_bases(terms.basis_of(name)) for name in crossed)
 
 
-def _has_joint_basis(spec: "Spec") -> bool:
+def _has_joint_basis(spec: Spec) -> bool:
     return len(spec.terms.joint_features) > 1 and spec.has_given_terms
 
 
@@ -187,7 +187,7 @@ class ModelSettings:
         naming = {own.keyword for own in MODEL_OPTIONS if own.kind is kinds.FEATURES_OR_ALL}
         return {keyword: value for keyword, value in self.options if keyword in naming}
 
-    @lazy
+    @cached_property
     def _configured(self) -> dict[Hashable, tuple[Estimator, frozenset[str]]]:
         return {}
 

@@ -5,6 +5,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from lsq_gui import options as kinds
@@ -18,7 +19,6 @@ from lsq_gui.analysis.spec.parts import (
     UncertaintySettings,
     ValidationSettings,
 )
-from lsq_gui.core.arrays import lazy
 from lsq_gui.core.bases import parse_bases
 from lsq_gui.core.families import FAMILIES
 from lsq_gui.core.families.family import Family
@@ -64,7 +64,7 @@ class Spec:
         part, name = PLACES[keyword]
         return getattr(getattr(self, part) if part else self, name)
 
-    def changed(self, **settings: Any) -> "Spec":
+    def changed(self, **settings: Any) -> Spec:
         by_part: dict[str, dict[str, Any]] = {"": {}}
         for keyword in settings.keys() & PLACES.keys():
             part, name = PLACES[keyword]
@@ -84,7 +84,7 @@ class Spec:
         test = _OPTIONS[keyword].applies
         return test is None or bool(test(self))
 
-    @lazy
+    @cached_property
     def estimator(self) -> Estimator:
         return self.model.configured(self.family, bool(self.data.groups))[0]
 
@@ -100,7 +100,7 @@ class Spec:
             return self.estimator.title
         return title_of(self.curve.curve) + ", robust" * self.family.is_reweighted
 
-    @lazy
+    @cached_property
     def family(self) -> Family:
         return FAMILIES[self.data.family or "normal"]
 
@@ -145,7 +145,7 @@ class Spec:
         """The column that the rows' weights come from, if they have any."""
         return self.data.weights or self.data.sd
 
-    def with_target(self, name: str | None) -> "Spec":
+    def with_target(self, name: str | None) -> Spec:
         """Without what only had a meaning for the earlier target."""
         spec = self.without_column(name) if name else self
         return spec.rescaled(
@@ -166,17 +166,17 @@ class Spec:
         named = self.model.feature_options.values()
         return any(names == kinds.ALL or feature in names for names in named)
 
-    def with_basis(self, feature: str | None, basis: str) -> "Spec":
+    def with_basis(self, feature: str | None, basis: str) -> Spec:
         """For one feature, or with None for all of them at once."""
         if feature is None:
             return self.changed(basis=basis, bases=())
         return self.changed(bases=tuple({**dict(self.terms.bases), feature: basis}.items()))
 
-    def with_family(self, name: str) -> "Spec":
+    def with_family(self, name: str) -> Spec:
         sd = None if FAMILIES[name].link else self.data.sd
         return self.rescaled(family=name, sd=sd).with_a_usable_rule()
 
-    def with_pair(self, pair: tuple[str, ...], is_wanted: bool) -> "Spec":
+    def with_pair(self, pair: tuple[str, ...], is_wanted: bool) -> Spec:
         """A model that finds its own pairs is also kept from finding one that is not wanted."""
         asked, barred = (
             tuple(own for own in self.get(keyword) if {*own} != {*pair})
@@ -187,7 +187,7 @@ class Spec:
         barred += (pair,) if self.applies("without_pairs") else ()
         return self.changed(interactions=asked, without_pairs=barred)
 
-    def rescaled(self, **changes: Any) -> "Spec":
+    def rescaled(self, **changes: Any) -> Spec:
         """With another target or transform, on whose scale a typed λ or σ has no meaning."""
         lam = self.lam if isinstance(self.lam, str) else self.estimator.usual_rule
         return self.changed(lam=lam, sigma=None, **changes)
@@ -196,11 +196,11 @@ class Spec:
     def _lacks_its_rule(self) -> bool:
         return self.penalised and isinstance(self.lam, str) and self.lam not in self.estimator.rules
 
-    def with_a_usable_rule(self) -> "Spec":
+    def with_a_usable_rule(self) -> Spec:
         """After a change of model, which may not have the earlier one's rule for λ."""
         return self.changed(lam="cv") if self._lacks_its_rule else self
 
-    def with_model(self, name: str) -> "Spec":
+    def with_model(self, name: str) -> Spec:
         """To or from a model that finds its own terms, λ has another meaning and starts afresh."""
         spec = self.changed(
             model=name, complete_rows=self.data.complete_rows and name == self.model.name
@@ -213,7 +213,7 @@ class Spec:
             spec = spec.changed(logged=())  # a curve takes its feature as it is
         return spec.with_a_usable_rule()
 
-    def with_curve(self, curve: str) -> "Spec":
+    def with_curve(self, curve: str) -> Spec:
         """What was said of the parameters of a built-in curve does not hold for another."""
         is_kept = curve == self.curve.curve or not is_built_in(curve)
         own = (
@@ -221,33 +221,33 @@ class Spec:
         )
         return replace(self.with_model("curve"), curve=own)
 
-    def with_fixed(self, name: str, value: float | None) -> "Spec":
+    def with_fixed(self, name: str, value: float | None) -> Spec:
         """With a parameter held, or let go."""
         others = tuple(pair for pair in self.curve.fixed if pair[0] != name)
         return self.changed(fixed=others if value is None else (*others, (name, value)))
 
-    def with_computed(self, name: str, expression: str) -> "Spec":
+    def with_computed(self, name: str, expression: str) -> Spec:
         return self.changed(computed=tuple({**dict(self.data.computed), name: expression}.items()))
 
-    def excluding(self, rows: Iterable[int]) -> "Spec":
+    def excluding(self, rows: Iterable[int]) -> Spec:
         return self.changed(excluded=tuple(sorted({*self.data.excluded, *rows})))
 
-    def without_feature(self, name: str | None) -> "Spec":
+    def without_feature(self, name: str | None) -> Spec:
         features = self.data.features
         return self.changed(features=features and tuple(f for f in features if f != name))
 
-    def without_column(self, name: str) -> "Spec":
+    def without_column(self, name: str) -> Spec:
         """With nothing that needs this column."""
         roles = {role: None for role in COLUMN_ROLES if self.get(role) == name}
         lists = {own: tuple(n for n in self.get(own) if n != name) for own in COLUMN_LISTS}
         return self.without_feature(name).changed(**roles, **lists)
 
-    def renamed(self, names: Mapping[str, str]) -> "Spec":
+    def renamed(self, names: Mapping[str, str]) -> Spec:
         """The same settings, for columns that now go by other names."""
         moved = {word: own.kind.renamed(self.get(word), names) for word, own in options().items()}
         return self.changed(**moved)
 
-    def same_analysis(self, other: "Spec") -> bool:
+    def same_analysis(self, other: Spec) -> bool:
         """Whether they differ at most in what is dragged, or in what follows from a fit."""
         curve = replace(other.curve, fixed=self.curve.fixed)
         alike = replace(

@@ -56,7 +56,7 @@ def _parse(text: str) -> Basis:
         size, parameters = int(fields[0]), [float(field) for field in fields[1:]]
         if len(parameters) > takes_parameter:
             raise ValueError
-    except (IndexError, ValueError):
+    except IndexError, ValueError:
         example = f"{name}:{kind.default_size}"
         raise InputError(f"“{text}” is not a basis. Write it like {example}.") from None
     if not 1 <= size <= kind.largest_size:

@@ -33,7 +33,7 @@ class Inputs:
     rows: Ints | slice = field(default_factory=lambda: slice(0, None))
     fills: Mapping[str, float] = field(default_factory=dict)  # stand-ins for missing numbers
 
-    def at(self, rows: Ints) -> "Inputs":
+    def at(self, rows: Ints) -> Inputs:
         chosen = rows + self.rows.start if isinstance(self.rows, slice) else self.rows[rows]
         if (
             len(chosen)
@@ -118,7 +118,7 @@ class Block(ABC):
         """The columns in the terms that are reported; None if those are the same."""
         return None
 
-    def readable(self) -> tuple["Block", Floats] | None:
+    def readable(self) -> tuple[Block, Floats] | None:
         """The block that people think in, if these columns were chosen for stability.
 
         With it comes the matrix that turns this block's coefficients into that one's.

@@ -1,10 +1,8 @@
 """Formulas as trees, which the exports write out in each notation."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 MAX_CANCELLATION = 1e4  # a simpler form is taken if it loses no more than four digits
 
@@ -68,9 +66,7 @@ class Named:
     name: str = ""  # the user's own, for a computed column
 
 
-Formula: TypeAlias = (
-    float | Feature | Variable | Level | Sum | Product | Ratio | Power | Call | Named
-)
+type Formula = float | Feature | Variable | Level | Sum | Product | Ratio | Power | Call | Named
 Terms = list[tuple[float, Formula | None]]
 
 

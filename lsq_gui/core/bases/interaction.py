@@ -26,7 +26,7 @@ class Factor:
         return self.block.columns(inputs) - self.means[:, None]
 
     def formulas(self, symbols: Symbols) -> list[Formula]:
-        return list(map(shifted, self.block.formulas(symbols), self.means))
+        return list(map(shifted, self.block.formulas(symbols), self.means, strict=True))
 
     def expansion(self) -> Floats:
         size, own = len(self.block.names), self.block.expansion()
@@ -34,7 +34,7 @@ class Factor:
         matrix[0] -= self.means
         return matrix
 
-    def readable(self) -> tuple["Factor", Floats]:
+    def readable(self) -> tuple[Factor, Floats]:
         readable = self.block.readable()
         if readable is None:
             return self, np.eye(len(self.means))

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
+lazy from scipy.cluster.vq import kmeans2
 
 from lsq_gui.core.arrays import Floats, squared_norms
 from lsq_gui.core.bases.block import Basis, Block, Inputs
@@ -22,8 +23,6 @@ class JointGaussian(Block):
     shares_scale = True
 
     def __init__(self, features: Sequence[str], basis: Basis, training: Inputs) -> None:
-        from scipy.cluster.vq import kmeans2
-
         self.features, self.owner = tuple(features), ", ".join(features)
         points = self._points(training)
         self.origin: Floats = points.mean(axis=0)
@@ -60,6 +59,8 @@ class JointGaussian(Block):
         places = zip(self.features, self.origin, self.unit, strict=True)
         axes = [Named("z", shifted(symbols.value(name), *at)) for name, *at in places]
         return [
-            bump_formula(sum_of((1, Power(z, 2)) for z in map(shifted, axes, at)), self.width)
+            bump_formula(
+                sum_of((1, Power(z, 2)) for z in map(shifted, axes, at, strict=True)), self.width
+            )
             for at in self.centres
         ]

@@ -24,7 +24,7 @@ class Polynomial(Block):
         feature: str,
         nodes: Floats,
         scales: Floats,
-        powers: "Polynomial | None" = None,
+        powers: Polynomial | None = None,
         label: str = "",
     ) -> None:
         self.features, label = (feature,), label or feature

@@ -6,11 +6,12 @@ can bend most where there are most rows. Every curve is flat beyond its outer kn
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, lazy
+from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.block import Block, Inputs
 from lsq_gui.core.bases.formulas import (
     Formula,
@@ -206,7 +207,7 @@ class Side:
             plain = self.basis.wave_formulas(symbols, len(self.names))
         else:
             plain = [symbols.levels(self.feature)[code] for code in self._codes]
-        return list(map(shifted, plain, self.means))
+        return list(map(shifted, plain, self.means, strict=True))
 
 
 class Surface(Tabled):
@@ -217,8 +218,8 @@ class Surface(Tabled):
         self.features = (left.feature, right.feature)
         self.names = [f"{left.names[i]}:{right.names[j]}" for i, j in places.T.tolist()]
 
-    @lazy
-    def table(self) -> Floats:
+    @cached_property
+    def table(self) -> Floats:  # type: ignore[override]
         both = self.left.table[:, None, self.places[0]] * self.right.table[:, self.places[1]]
         return both.reshape(-1, len(self.names))
 

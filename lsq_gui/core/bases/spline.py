@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+lazy from scipy.interpolate import BSpline
 
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Basis, BasisKind, Block, Inputs, Training
@@ -24,8 +25,6 @@ class Spline(Block):
     shares_scale = True
 
     def __init__(self, training: Training, basis: Basis) -> None:
-        from scipy.interpolate import BSpline  # slow to import, and only splines need it
-
         # Tied quantiles would stack knots and break the curve, so each counts once.
         self.knots: Floats = np.unique(np.quantile(training.x, np.linspace(0, 1, basis.size + 1)))
         if len(self.knots) == 1:

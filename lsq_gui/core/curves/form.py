@@ -1,9 +1,9 @@
 """A curve's formula, and which of its parameters enter linearly."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
 from typing import Any
 
-from lsq_gui.core.arrays import lazy
 from lsq_gui.core.bases.formulas import Feature, Formula, Sum, Variable, parts_of
 from lsq_gui.core.calculus import Calculation, Values
 
@@ -40,11 +40,11 @@ class CurveForm:
                 found.append(place)
         return tuple(found)
 
-    @lazy
+    @cached_property
     def linear(self) -> tuple[int, ...]:
         return self.linear_among(range(len(self.names)))
 
-    @lazy
+    @cached_property
     def components(self) -> list[tuple[int, ...]]:
         """The other parameters, grouped by the summands that they shape."""
         terms = self.formula.terms if isinstance(self.formula, Sum) else ((1.0, self.formula),)

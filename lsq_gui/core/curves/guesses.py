@@ -5,11 +5,11 @@ unit as powers of the features' and the target's, and so which sizes are worth t
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.formulas import Call, Formula, Power, Product, Ratio, Sum, parts_of
 from lsq_gui.core.calculus import Calculation, Values
 from lsq_gui.core.curves.form import CurveForm
@@ -95,7 +95,7 @@ class Guesses:
     def has_waves(self) -> bool:
         return bool(self._units.angles)
 
-    @lazy
+    @cached_property
     def _distinct(self) -> list[Floats]:
         return [np.unique(x) for x in self._problem.features]
 

@@ -7,10 +7,11 @@ that is fitted.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from lsq_gui.core.arrays import EPSILON, Bools, Floats, Ints, chunks, lazy
+from lsq_gui.core.arrays import EPSILON, Bools, Floats, Ints, chunks
 from lsq_gui.core.calculus import Leaf
 from lsq_gui.core.curves.form import CurveForm
 from lsq_gui.parallel import each
@@ -43,30 +44,30 @@ class CurveProblem:
     places: Ints  # parameters × groups: the value that each has; shared ones have the same
     limits: Floats  # the lowest and the highest of each value; they are equal for a fixed one
 
-    @lazy
+    @cached_property
     def owners(self) -> Ints:
         """The parameter of each value."""
         owners = np.empty(self.limits.shape[1], np.intp)
         owners[self.places] = np.arange(len(self.places))[:, None]
         return owners
 
-    @lazy
+    @cached_property
     def free(self) -> Bools:
         return np.asarray(self.limits[0] < self.limits[1])
 
-    @lazy
+    @cached_property
     def is_positive(self) -> Bools:
         return np.array([name in self.form.positive for name in self.form.names])[self.owners]
 
-    @lazy
+    @cached_property
     def linear(self) -> tuple[int, ...]:
         return self.form.linear_among(sorted({*self.owners[self.free].tolist()}))
 
-    @lazy
+    @cached_property
     def is_linear(self) -> Bools:
         return np.isin(self.owners, self.linear) & self.free
 
-    def at(self, rows: Ints | slice) -> "CurveProblem":
+    def at(self, rows: Ints | slice) -> CurveProblem:
         parts = self.features[:, rows], self.target[rows], self.weights[rows], self.codes[rows]
         return CurveProblem(self.form, *parts, self.places, self.limits)
 
@@ -205,17 +206,17 @@ class CurveProblem:
             points = self._moved(found.points, step)
         return replace(found, points=points, losses=np.maximum(found.losses - gain, 0))
 
-    @lazy
+    @cached_property
     def size(self) -> float:
         return float(np.einsum("i,i,i", self.weights, self.target, self.target))
 
-    def pooled(self) -> "CurveProblem":
+    def pooled(self) -> CurveProblem:
         """One curve for all the groups, within the widest of their limits."""
         limits = np.array([self.limits[0, self.places].min(1), self.limits[1, self.places].max(1)])
         places = np.arange(len(self.places))[:, None]
         return replace(self, codes=np.zeros_like(self.codes), places=places, limits=limits)
 
-    def group(self, code: int) -> "CurveProblem":
+    def group(self, code: int) -> CurveProblem:
         own = self.at(np.flatnonzero(self.codes == code)).pooled()
         return replace(own, limits=self.limits[:, self.places[:, code]])
 

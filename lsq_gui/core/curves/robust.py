@@ -36,7 +36,7 @@ def mm_estimate(problem: CurveProblem, starts: Floats) -> tuple[CurveProblem, Mi
     """The problem with the final weights, its minimum, and the scale of the noise."""
     some, random = sampled(problem, _MAX_SEARCHED_ROWS), np.random.default_rng(0)
     count, points = len(some.target), np.resize(starts, (_STARTS, starts.shape[1]))
-    sizes = np.geomspace(min(problem.free.sum() + 1, count), count, _STARTS)[:, None]
+    sizes = np.geomspace(min(int(problem.free.sum()) + 1, count), count, _STARTS)[:, None]
     is_taken = random.random((_STARTS, count)).argsort(axis=1) < sizes
     points = some.descend(points, 1e-3, 15, some.weights * is_taken).points
     points, scales = _improved(some, points, 2)

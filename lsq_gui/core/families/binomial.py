@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy import special
 
 from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.core.bases.formulas import call
@@ -97,8 +98,6 @@ class Binomial(Likelihood):
 
     def dispersion(self, pearson: float, spare: float, y: Floats) -> float:
         """Only shares of several trials can vary too much, and they must do so plainly."""
-        from scipy import special
-
         is_plain = pearson > 1.5 and special.chdtrc(max(spare, 1), pearson * spare) < 0.01
         return pearson if is_plain and (y[:10_000] % 1).any() else 1.0
 
@@ -107,14 +106,10 @@ class Binomial(Likelihood):
         return (sizes * y + leverages / 2) / np.maximum(more, 1e-300), more
 
     def share_below(self, counts: Floats, eta: Floats, sizes: Floats, dispersion: float) -> Floats:
-        from scipy import special
-
         failures = np.maximum(sizes - counts, 1e-300)
         shares = special.betainc(failures, np.maximum(counts + 1, 1e-300), probability(-eta))
         return np.where(counts >= sizes, 1.0, np.where(counts <= -1, 0.0, shares))
 
     def log_likelihood(self, eta: Floats, y: Floats, sizes: Floats) -> Floats:
-        from scipy import special
-
         ways = -np.log1p(sizes) - special.betaln(sizes * y + 1, sizes * (1 - y) + 1)
         return np.asarray(ways + sizes * (y * eta - np.logaddexp(0, eta)))

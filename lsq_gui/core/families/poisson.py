@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy import special
 
 from lsq_gui.core.arrays import Bools, Floats
 from lsq_gui.core.bases.formulas import call
@@ -23,8 +24,6 @@ def _rate_or_zero(eta: Floats) -> Floats:
 
 def _share_below(counts: Floats, means: Floats, variances: Floats) -> Floats:
     """Under the negative binomial with these moments; Poisson's is its limit."""
-    from scipy import special
-
     excess = np.maximum(variances / means - 1, 1e-8)
     shares = special.betaincc(np.maximum(counts + 1, 1e-300), means / excess, excess / (1 + excess))
     return np.where(counts <= -1, 0.0, shares)
@@ -76,8 +75,6 @@ class Poisson(Likelihood):
         self, eta: Floats, doubt: Floats, sizes: Floats, dispersion: float, level: float
     ) -> Floats:
         """`doubt` is the standard error of η."""
-        from scipy import special
-
         means = self.curvature(eta, eta) * sizes
         excess = np.maximum(dispersion - 1 + means * doubt**2, 1e-6)
         tails = np.array([[1 - level], [1 + level]]) / 2
@@ -86,8 +83,6 @@ class Poisson(Likelihood):
         )
 
     def log_likelihood(self, eta: Floats, y: Floats, sizes: Floats) -> Floats:
-        from scipy import special
-
         return np.asarray(
             sizes * (y * (eta + np.log(sizes)) - rate(eta)) - special.gammaln(sizes * y + 1)
         )

@@ -62,7 +62,7 @@ class Transform:
         """From the fitted scale to the one that the rows are drawn on."""
         return values
 
-    def converted(self, values: Floats, other: "Transform") -> Floats:
+    def converted(self, values: Floats, other: Transform) -> Floats:
         """From another transform's fitted scale to the one that this one draws on."""
         return self.drawn(values) if other is self else self.forward(other.inverse(values))
 
@@ -81,7 +81,7 @@ class Link(Transform):
         of_mean: Callable[[Floats], Floats],
         inverse_formula: Callable[[Formula], Formula],
         mean_name: str,
-    ) -> "Link":
+    ) -> Link:
         return Link(
             name,
             name,

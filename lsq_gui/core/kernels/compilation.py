@@ -12,6 +12,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+lazy import numba
+lazy from numba.extending import register_jitable
+
 from lsq_gui.core.kernels import active_set, cholesky, homotopy, products, vectors
 from lsq_gui.processes import run_elsewhere
 from lsq_gui.progress import checkpoint
@@ -69,8 +72,6 @@ def load() -> None:
     with _lock:
         if _compiled:
             return
-        from numba.extending import register_jitable
-
         for helper in {
             own for m in _MODULES for _, own in inspect.getmembers(m, inspect.isfunction)
         }:
@@ -81,15 +82,13 @@ def load() -> None:
 @cache
 def compiled(kernel: Callable[..., Any], signature: str) -> Any:
     """A kernel in machine code. One that a single model uses can be compiled when it is needed."""
-    import numba
-
     # Numba's cache notices a change only in a kernel's own file, or in its name.
     sources = "".join(map(inspect.getsource, _MODULES))
     kernel.__qualname__ = f"{kernel.__name__}_{zlib.crc32(sources.encode()):x}"
     try:
         dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(kernel)
         _compile(dispatcher, signature)
-    except (RuntimeError, OSError):  # nowhere to write a cache
+    except RuntimeError, OSError:  # nowhere to write a cache
         dispatcher = numba.njit(signature, nogil=True, **_OPTIONS)(kernel)
     dispatcher.disable_compile()
     return dispatcher

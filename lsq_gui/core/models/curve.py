@@ -5,10 +5,11 @@ Its design is the `Tangent` at the fitted parameters, so this model has nothing 
 
 import math
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from lsq_gui.core.arrays import Bools, Floats, lazy
+from lsq_gui.core.arrays import Bools, Floats
 from lsq_gui.core.curves import profile, robust
 from lsq_gui.core.curves.problem import CurveProblem, Minima
 from lsq_gui.core.curves.tangent import Tangent
@@ -67,11 +68,11 @@ class CurveModel(FittedModel):
     def in_use(self) -> Bools:
         return np.arange(self.source.width) > 0
 
-    @lazy
+    @cached_property
     def smoother(self) -> tuple[LeastSquares, float]:
         return self.path, 0.0
 
-    @lazy
+    @cached_property
     def classic(self) -> Covariance | None:
         """For independent and equally noisy rows, if there are any to spare."""
         if (spare := self.source.count - round(self.df)) <= 0:
@@ -81,7 +82,7 @@ class CurveModel(FittedModel):
         sigma = robust.deviation(self.tangent.problem, self.tangent.point, self.scale)
         return Covariance(self.path, sigma, max(_ROBUST_DF_SHARE * spare, 1.0))
 
-    @lazy
+    @cached_property
     def errors(self) -> Floats:
         """The classic standard error of each value: 0 if it is held, and NaN if it is open."""
         if self.classic is None:

@@ -7,11 +7,12 @@ is that path at one λ. Other code asks these two for a capability, and never wh
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lsq_gui.core.arrays import EPSILON, Bools, Floats, Ints, lazy
+from lsq_gui.core.arrays import EPSILON, Bools, Floats, Ints
 from lsq_gui.core.design import Coefficients, Design, DesignRows, TrainingRows
 from lsq_gui.core.families.family import NORMAL, Family
 from lsq_gui.core.solvers.path import Path
@@ -77,12 +78,12 @@ class FittedModel:
     def in_use(self) -> Bools:
         return np.asarray(self.slopes != 0)
 
-    @lazy
+    @cached_property
     def df(self) -> float:
         """The effective number of parameters, the intercept included."""
         return float(self.path.df(self.solution)[0]) + self.path.problem.free_rank
 
-    @lazy
+    @cached_property
     def smoother(self) -> tuple[Ridge, float]:
         """A ridge fit, and its λ, that has this fit's hat matrix, perhaps on fewer terms."""
         path, problem = self.path, self.path.problem
@@ -155,7 +156,7 @@ class Script:
     is_any_basis: bool = False  # whether any columns of the same span give the same fit
     kept: Ints | None = None  # the columns that are fitted apart, if not all the kept ones
 
-    def between(self, before: tuple[str, str], after: tuple[str, str], **values: Any) -> "Script":
+    def between(self, before: tuple[str, str], after: tuple[str, str], **values: Any) -> Script:
         python, r = map("".join, zip(before, (self.python, self.r), after, strict=True))
         return replace(self, python=python, r=r, values={**self.values, **values})
 
@@ -210,7 +211,7 @@ class Estimator:
     script: Callable[[Problem, float], Script] | None = None
     penalty: str = ""  # as a report writes it; without one, the model has no λ
     rules: Mapping[str, LambdaRule] = field(default_factory=lambda: VALIDATED_RULES)
-    at_zero: "Estimator | None" = None  # what to fit at λ = 0, if not this very path
+    at_zero: Estimator | None = None  # what to fit at λ = 0, if not this very path
     # How unsure a fit is. Without this, a new row's interval comes from held-out residuals.
     spread: Callable[[FittedModel, SpreadRequest], Spread | None] | None = None
     has_tests: bool = False  # whether that spread is a `Covariance`
@@ -219,7 +220,7 @@ class Estimator:
     # The log evidence at some λ values, given Σ ln vᵢ and perhaps σ.
     evidence: Callable[[Path, Floats, float, float | None], Floats] | None = None
     selects: bool = False  # whether it leaves terms out
-    selects_as: "Estimator | None" = None  # what to resample for that, if not this very model
+    selects_as: Estimator | None = None  # what to resample for that, if not this very model
     is_linear: bool = False  # in y, so that leverages give the leave-one-out errors
     is_separable: bool = False  # whether `Path.shares` tell the whole of its penalty and bounds
     effort: float = 1.0  # of one fold beside a decomposition, to judge when threads pay
@@ -233,16 +234,16 @@ class Estimator:
     search: Callable[[Features, TrainingRows, Folds | None], Search] | None = None
     has_formula: bool = False  # whether it fits the parameters of a formula, in place of any bases
     first_look: Mapping[str, Any] = field(default_factory=dict)  # options for a quick stand-in
-    with_groups: "Callable[[Estimator], Estimator] | None" = None  # adds random intercepts
+    with_groups: Callable[[Estimator], Estimator] | None = None  # adds random intercepts
 
     @property
     def usual_rule(self) -> str:
         return next(iter(self.rules))
 
-    def at(self, lam: float) -> "Estimator":
+    def at(self, lam: float) -> Estimator:
         return self.at_zero if lam == 0 and self.at_zero else self
 
-    def varied(self, word: str, detail: str, **changes: Any) -> "Estimator":
+    def varied(self, word: str, detail: str, **changes: Any) -> Estimator:
         """A variant: with a word before its title, and a line for the report under that word."""
         return replace(
             self,

@@ -8,12 +8,12 @@ use, and ‖g_g‖ ≤ α for the others. Descent by blocks gets there, with New
 # ruff: noqa: E501  (the scripts' lines are templates)
 import math
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
+from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.core.kernels.active_set import ROUNDING
 from lsq_gui.core.kernels.compilation import compiled
 from lsq_gui.core.models.estimator import Estimator, ModelOption, Script
@@ -66,11 +66,11 @@ class _Groups:
     costs: Floats  # α at λ = 1
     bounded: Bools
 
-    @lazy
+    @cached_property
     def starts(self) -> Ints:
         return np.append(0, np.cumsum(self.ranks)).astype(np.int64)
 
-    def only(self, chosen: Bools) -> "_Groups":
+    def only(self, chosen: Bools) -> _Groups:
         return _Groups(self.ranks[chosen], self.costs[chosen], self.bounded[chosen])
 
     def each(self, values: Any) -> Any:
@@ -175,14 +175,14 @@ class GroupedPath(SparsePath):
         rising, falling, _ = lasso.costs[:, [places[0] for places in self.members]]
         self.groups = _Groups(ranks, rising * np.sqrt(ranks), np.isinf(falling))
 
-    @lazy
+    @cached_property
     def _root(self) -> Floats:
         """A root of the cross-products of the orthonormal columns and the target."""
         root = self.problem.root()
         parts = (root[:, places] @ b for places, b in zip(self.members, self._bases, strict=True))
         return np.hstack([*parts, root[:, -1:]])
 
-    @lazy
+    @cached_property
     def _whole_gram(self) -> Floats:
         return np.asarray(self._root.T @ self._root)
 
@@ -204,7 +204,7 @@ class GroupedPath(SparsePath):
         pairs = zip(self.members, self._inverses, strict=True)
         return np.hstack([values[:, places] @ inverse for places, inverse in pairs])
 
-    @lazy
+    @cached_property
     def lambda_max(self) -> float:
         theta = np.zeros((1, self.groups.ranks.sum()))
         if not self.groups.costs.all():  # kept features that are bounded, and so not projected out

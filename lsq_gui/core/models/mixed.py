@@ -5,10 +5,11 @@ That is ridge on the groups' indicators alone, at the λ with the most evidence.
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, lazy, squared_norms
+from lsq_gui.core.arrays import Floats, squared_norms
 from lsq_gui.core.models import ridge
 from lsq_gui.core.models.estimator import Estimator, FittedModel, Script, SpreadRequest
 from lsq_gui.core.solvers.path import Solutions
@@ -29,11 +30,11 @@ class _MixedPath(Ridge):
         fixed = np.delete(np.arange(scaling.design.width), scaling.design.random)
         super().__init__(Problem(problem.summary, replace(scaling, kept=fixed)))
 
-    @lazy
+    @cached_property
     def _in_the_data(self) -> Ridge:
         return Ridge(self.problem)
 
-    @lazy
+    @cached_property
     def spectrum(self) -> Spectrum:
         """With the directions that the fixed terms take up too, where only the prior speaks."""
         own = self._in_the_data.spectrum
@@ -44,7 +45,7 @@ class _MixedPath(Ridge):
             np.append(own.eigenvalues, zeros), vectors, np.append(own.correlations, zeros)
         )
 
-    @lazy
+    @cached_property
     def _lam(self) -> float:
         lam, top = bayes.most_evident_lambda(self._in_the_data, None), self._in_the_data.grid()[0]
         return lam if lam < top / 1.001 else top * _NO_SPREAD
@@ -75,7 +76,7 @@ class MixedCovariance(Covariance):
     def _judged(self, of: Functions) -> Functions:
         return replace(of, estimable=np.full(len(of.estimable), self.is_full_rank))
 
-    @lazy
+    @cached_property
     def _of_variances(self) -> Floats:
         """The covariance of ln σ² and ln λ, from the curvature of the restricted likelihood."""
         spectrum, lam = self.path.spectrum, self.lam

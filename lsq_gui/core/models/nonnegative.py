@@ -1,11 +1,11 @@
 """Any model with the coefficients of some plain features held at zero or above."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
+from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.core.design import Design
 from lsq_gui.core.kernels.active_set import ROUNDING, active_set
 from lsq_gui.core.models.estimator import Estimator, ModelOption, Script
@@ -60,7 +60,7 @@ class BoundedPath(ElasticNet):
         self.costs[:] *= self.penalised
         self.costs[1, self.bounded] = np.inf
 
-    @lazy
+    @cached_property
     def lambda_max(self) -> float:
         gradient = self.problem.correlations
         if len(free := np.flatnonzero(~self.penalised)):

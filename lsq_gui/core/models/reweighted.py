@@ -7,11 +7,11 @@ At its solution such a fit is the same model's least-squares fit to the working 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.arrays import Floats
 from lsq_gui.core.design import Coefficients, Design, DesignRows, FoundPrior, TrainingRows
 from lsq_gui.core.families.family import Family, Likelihood
 from lsq_gui.core.families.robust import BISQUARE, Bisquare, nearness
@@ -93,7 +93,7 @@ class ReweightedModel(FittedModel):
         rows: TrainingRows,
         lam: float,
         estimate: Estimate,
-        near: "ReweightedModel | None" = None,
+        near: ReweightedModel | None = None,
     ) -> None:
         self.path, self.team, self.source, self.lam = path, path.team, path.team.source, lam
         self.estimate, self._rows, self._near, self.exact = estimate, rows, near, None
@@ -110,17 +110,17 @@ class ReweightedModel(FittedModel):
         own = self.team.family if self.team.is_penalised else Bisquare()
         return own.at_scale(scale if weights is None else scale / np.sqrt(weights))
 
-    @lazy
+    @cached_property
     def eta(self) -> Floats:
         """Of the training rows."""
         return self._near.eta if self._near else self.team.coordinates.predictions(self.estimate.w)
 
-    @lazy
-    def loss(self) -> float:
+    @cached_property
+    def loss(self) -> float:  # type: ignore[override]
         total = self.team.family.error(self.eta, self._rows.target) @ self._rows.full_weights
         return max(float(total), 0.0)  # rounding can take an exact fit's below 0
 
-    @lazy
+    @cached_property
     def _working(self) -> tuple[DesignRows, Problem]:
         if self._near:
             return self._near._working
@@ -136,7 +136,7 @@ class ReweightedModel(FittedModel):
         ]  # the penalty stays on the scale of the rows' own weights
         return source, own.rescaled(plain.factors[own.columns] / np.where(factors, factors, np.inf))
 
-    @lazy
+    @cached_property
     def _working_path(self) -> Ridge:
         plain = self.team.paths[0]
         assert isinstance(plain, Ridge)
@@ -146,12 +146,12 @@ class ReweightedModel(FittedModel):
     def _working_lambda(self) -> float:
         return self.lam * self.path.problem.summary.weight / self._working[1].summary.weight
 
-    @lazy
+    @cached_property
     def working(self) -> FittedModel:
         """For least squares and ridge."""
         return FittedModel(self._working_path, self._working[0], self._working_lambda)
 
-    @lazy
+    @cached_property
     def smoother(self) -> tuple[Ridge, float]:
         if not self.path.shares[0]:
             return self._working_path, self._working_lambda
@@ -159,7 +159,7 @@ class ReweightedModel(FittedModel):
         in_use = self.in_use[problem.columns].astype(np.float64)
         return Ridge(problem.rescaled(in_use)), self._working_lambda * float(ridges.max(initial=0))
 
-    @lazy
+    @cached_property
     def df(self) -> float:
         if not self.team.is_penalised:
             return float(self.team.coordinates.width)
@@ -168,8 +168,8 @@ class ReweightedModel(FittedModel):
         path, lam = self.smoother
         return path.problem.free_rank + float(path.spectrum.df(lam))
 
-    @lazy
-    def swamping(self) -> float:
+    @cached_property
+    def swamping(self) -> float:  # type: ignore[override]
         """What Fletcher (2012) divides Pearson's χ² by, where that more than halves it; else 1.
 
         One count where the model expects next to none can be nearly all of χ².
@@ -183,7 +183,7 @@ class ReweightedModel(FittedModel):
         )
         return factor if factor > 2 else 1.0
 
-    @lazy
+    @cached_property
     def pearson(self) -> float:
         """χ² for each spare row."""
         if self._near:
@@ -216,7 +216,7 @@ class ReweightedModel(FittedModel):
             return 1.0
         return family.dispersion(self.pearson, self.source.count - self.df, self._rows.target)
 
-    @lazy
+    @cached_property
     def sigma(self) -> float:
         """The noise of a working row of weight 1."""
         if isinstance(self.team.family, Likelihood):

@@ -93,7 +93,7 @@ class Objective:
     weights: Floats  # fits × rows
     scales: Floats | None = None  # of each fit's noise, for a family that needs it
 
-    def only(self, fit: int) -> "Objective":
+    def only(self, fit: int) -> Objective:
         scales = None if self.scales is None else self.scales[fit : fit + 1]
         return Objective(
             self.family, self.coordinates, self.target, self.weights[fit : fit + 1], scales

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from lsq_gui.core.arrays import Bools, Floats, lazy
+from lsq_gui.core.arrays import Bools, Floats
 from lsq_gui.core.design import DesignRows
 from lsq_gui.core.families.family import Family, Likelihood
 from lsq_gui.core.reweighting import newton, unpenalised
@@ -43,7 +44,7 @@ class Team:
         self._own = source.weights_at(np.arange(source.count)) * trained
         self.unit, self.totals = unit, self._own.sum(axis=1) * unit
 
-    @lazy
+    @cached_property
     def _mixing(self) -> Floats | None:
         """Without a penalty any basis will do; ridge allows a rotation, which wide data need."""
         path, problem = self.paths[0], self.paths[0].problem
@@ -57,11 +58,11 @@ class Team:
             return None
         return (path.spectrum if isinstance(path, Ridge) else decompose(problem)).vectors[:, used]
 
-    @lazy
+    @cached_property
     def coordinates(self) -> Coordinates:
         return Coordinates(self.source, self.paths[0].problem, self._mixing)
 
-    @lazy
+    @cached_property
     def objective(self) -> Objective:
         weights = (
             self._own
@@ -107,7 +108,7 @@ class Team:
         (lasso, ridge), has_unit = path.shares, not isinstance(self.family, Likelihood)
         return lasso, ridge if has_unit or not lasso else ridge * path.problem.target_scale
 
-    @lazy
+    @cached_property
     def penalties(self) -> list[Penalty]:
         """On the first fit's coordinates. Each fit has standardised the columns by its own rows."""
         coordinates, found = self.coordinates, []
@@ -128,7 +129,7 @@ class Team:
             found.append(Penalty(lasso / 2 * ratios, ridge * ratios**2))
         return found
 
-    @lazy
+    @cached_property
     def emptied(self) -> Floats:
         """Every fit with only the coordinates that are not penalised."""
         w, first = self.objective.start(), self.penalties[0]
@@ -140,7 +141,7 @@ class Team:
             [newton.solve(self.objective.only(k), barred, 0.0, w[k])[0] for k in range(len(w))]
         )
 
-    @lazy
+    @cached_property
     def top(self) -> float:
         """The least λ that leaves the first fit empty; for ridge, one that nearly does."""
         objective, first, w = self.objective.only(0), self.penalties[0], self.emptied[:1]
@@ -151,7 +152,7 @@ class Team:
             )
         return float(self.paths[0].grid()[0]) * self.mean_curvature
 
-    @lazy
+    @cached_property
     def mean_curvature(self) -> float:
         objective = self.objective.only(0)
         eta = self.coordinates.predictions(self.emptied[:1])
@@ -183,7 +184,7 @@ class Team:
             w, is_converged, scale=None if objective.scales is None else float(objective.scales[0])
         )
 
-    @lazy
+    @cached_property
     def first_estimate(self) -> Estimate:
         """Of the first fit, where there is no penalty."""
         objective = self.objective.only(0)
@@ -191,7 +192,7 @@ class Team:
             return unpenalised.mm_estimate(objective)
         return unpenalised.most_likely(objective, objective.start()[0], float(self.totals[0]))
 
-    @lazy
+    @cached_property
     def estimates(self) -> list[Estimate]:
         first = self.first_estimate
 

@@ -82,7 +82,7 @@ class Estimate:
         ]
         return np.asarray(sums * self.ratios)
 
-    def improved(self, steps: int, is_choosing: bool = True) -> "Estimate":
+    def improved(self, steps: int, is_choosing: bool = True) -> Estimate:
         """After at most so many steps. With `is_choosing`, weak components dwindle and drop out."""
         estimate, own, before = self, self.components, np.inf
         for _ in range(steps):

@@ -2,10 +2,11 @@
 
 import threading
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from lsq_gui.core.arrays import Bools, Floats, Ints, lazy
+from lsq_gui.core.arrays import Bools, Floats, Ints
 from lsq_gui.core.kernels.homotopy import homotopy, interpolate
 from lsq_gui.core.kernels.vectors import aligned
 from lsq_gui.core.solvers.path import Path, Solutions
@@ -58,7 +59,7 @@ class Lasso(SparsePath):
         is_huge = self.problem.is_wide and self.problem.summary.count > _MAX_ROWS_FOR_ALL
         return float(self.grid()[-1]) if is_huge else 0.0
 
-    @lazy
+    @cached_property
     def _whole(self) -> _Breakpoints:
         """The breakpoints down to least squares, or to the last that can be certified."""
 

@@ -1,10 +1,11 @@
 """Least squares: the shortest w, on the penalty's scale, among those with the least error."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, lazy, squared_norms
+from lsq_gui.core.arrays import Floats, squared_norms
 from lsq_gui.core.design import Coefficients, DesignRows
 from lsq_gui.core.solvers.path import Solutions
 from lsq_gui.core.solvers.problem import Problem
@@ -39,7 +40,7 @@ class LeastSquares(Ridge):
         with np.errstate(all="ignore"):
             return refine(source, self.problem, self.spectrum, fit.dense(source.width)[0])
 
-    @lazy
+    @cached_property
     def _shortest(self) -> Floats | None:
         """The best fit that is shortest on the user's scale; None if that is the solver's."""
         problem, spectrum = self.problem, self.spectrum

@@ -22,7 +22,7 @@ class Solutions:
     values: Floats
     converged: Bools
 
-    def thinned(self, count: int) -> "Solutions":
+    def thinned(self, count: int) -> Solutions:
         """At most `count` of them, spread evenly in log λ."""
         logs = -np.log(self.lambdas)
         rows = np.unique(np.searchsorted(logs, np.linspace(logs[0], logs[-1], count)))
@@ -58,7 +58,7 @@ class Path(ABC):
         """Enough solutions to draw the whole path."""
         return self.solve(grid)
 
-    def guided_by(self, other: "Path") -> "Path":
+    def guided_by(self, other: Path) -> Path:
         """The same solutions, perhaps found sooner from a path of the same kind on similar rows."""
         return self
 
@@ -79,6 +79,6 @@ class Path(ABC):
         return None
 
     @property
-    def unrelaxed(self) -> "Path":
+    def unrelaxed(self) -> Path:
         """The path whose solutions minimise the penalised error, if this one's are refits."""
         return self

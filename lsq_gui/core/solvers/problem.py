@@ -3,10 +3,11 @@
 import copy
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from lsq_gui.core.arrays import Bools, Floats, Ints, lazy, squared_norms
+from lsq_gui.core.arrays import Bools, Floats, Ints, squared_norms
 from lsq_gui.core.design import Coefficients, Design
 from lsq_gui.core.summaries.summary import Summary
 from lsq_gui.core.summaries.wide_root import WideRoot
@@ -25,11 +26,11 @@ class Scaling:
     standardised: bool
     kept: Ints  # columns that are never penalised
 
-    @lazy
+    @cached_property
     def shared(self) -> list[slice]:
         return [span for block, span in self.design.placed() if block.shares_scale]
 
-    @lazy
+    @cached_property
     def penalised(self) -> Ints:
         columns = np.arange(self.design.width)
         return np.delete(columns, self.kept) if len(self.kept) else columns
@@ -74,7 +75,7 @@ class Problem:
     def target_scale(self) -> float:
         return float(self.spreads[-1] or 1.0) if self.scaling.standardised else 1.0
 
-    @lazy
+    @cached_property
     def sizes(self) -> Floats:
         """The root mean square of each column of [Φ y]."""
         return np.sqrt(self._mean_squares)
@@ -114,7 +115,7 @@ class Problem:
                 groups.setdefault(owner, []).append(column)
         return groups
 
-    def rescaled(self, multipliers: Floats) -> "Problem":
+    def rescaled(self, multipliers: Floats) -> Problem:
         """The same problem with each column of Z multiplied, which divides its penalty."""
         other = copy.copy(self)
         for name in ("gram", "correlations", "root_factors"):
@@ -123,14 +124,14 @@ class Problem:
         other.factors[self.columns] *= multipliers
         return other
 
-    @lazy
+    @cached_property
     def uncentred_root(self) -> Floats:
         summary = self.summary
         if self.scaling.centred:
             return summary.root
         return np.vstack([summary.root, np.sqrt(summary.weight) * summary.mean])
 
-    @lazy
+    @cached_property
     def root_factors(self) -> Floats:
         factors: Floats = self.factors / math.sqrt(self.summary.weight)
         return factors[self._profile.others] if self._profile else factors
@@ -148,12 +149,12 @@ class Problem:
         """Whether Z and t are the summary's own columns, apart from their scale."""
         return self.scaling.centred and not self._profile
 
-    @lazy
+    @cached_property
     def wide_root(self) -> WideRoot:
         """`unscaled_root`, in the form that screening reads quickly."""
         return self.summary.wide_root if self._is_summary_itself else WideRoot(self.unscaled_root)
 
-    @lazy
+    @cached_property
     def gram(self) -> Floats:
         """The cross-products of Z and t over n, as the matrix [[G, c], [cᵀ, tᵀVt/n]]."""
         if self._profile:
@@ -166,7 +167,7 @@ class Problem:
         gram *= self.factors[..., None]
         return gram
 
-    @lazy
+    @cached_property
     def correlations(self) -> Floats:
         """c = ZᵀVt/n: each penalised column's mean product with the target."""
         if not self.is_wide:

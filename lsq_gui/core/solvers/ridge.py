@@ -1,8 +1,10 @@
 """Ridge: (1/n) Σ vᵢ (yᵢ − b − φᵢᵀw)² + λ‖w‖₂², at any λ from one decomposition."""
 
+from functools import cached_property
+
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.arrays import Floats
 from lsq_gui.core.solvers.path import GRID_SIZE, Path, Solutions
 from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.solvers.spectrum import Spectrum, decompose
@@ -11,11 +13,11 @@ from lsq_gui.core.solvers.spectrum import Spectrum, decompose
 class Ridge(Path):
     shares = 0.0, 1.0
 
-    @lazy
+    @cached_property
     def spectrum(self) -> Spectrum:
         return decompose(self.problem)
 
-    def on(self, problem: Problem) -> "Ridge":
+    def on(self, problem: Problem) -> Ridge:
         """The same kind of path for another problem, which has its penalty's scale already."""
         return type(self)(problem)
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, lazy, squared_norms
+from lsq_gui.core.arrays import Floats, Ints, squared_norms
 from lsq_gui.core.solvers.problem import Problem
 from lsq_gui.core.summaries.wide_root import extremes_of
 from lsq_gui.messages import InputError
@@ -76,16 +77,16 @@ class Screening:
                 staying, prunings = staying[values.any(axis=0) | (inside > _CLOSE)], prunings + 1
             working = self.working_set(np.union1d(staying, _largest(pull, wanted)))
 
-    @lazy
+    @cached_property
     def _least_lambda(self) -> float:
         return _FLOOR * float(np.abs(self._problem.correlations).max() / self._alphas[0].max())
 
-    @lazy
+    @cached_property
     def _per_alpha(self) -> Floats:
         """What turns a product with a column of the unscaled root into gⱼ/α, for each sign."""
         return np.asarray(self._problem.root_factors[:-1] / self._alphas.clip(1e-100))
 
-    @lazy
+    @cached_property
     def _lengths(self) -> Floats:
         """The most that a dual of length 1 can pull on each column."""
         problem = self._problem

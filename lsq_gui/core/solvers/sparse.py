@@ -6,11 +6,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lsq_gui.core.arrays import Bools, Floats, Ints, along_path, lazy
+from lsq_gui.core.arrays import Bools, Floats, Ints, along_path
 from lsq_gui.core.kernels import active_set
 from lsq_gui.core.kernels.compilation import kernel_for
 from lsq_gui.core.solvers.path import GRID_SIZE, Path, Solutions
@@ -40,7 +41,7 @@ class SparsePath(Path):
         self.l1_ratio = l1_ratio
         self.shares = l1_ratio, (1 - l1_ratio) / problem.target_scale if l1_ratio < 1 else 0.0
 
-    @lazy
+    @cached_property
     def lambda_max(self) -> float:
         """The least λ that leaves the model empty."""
         return 2 * float(np.abs(self.problem.correlations).max(initial=0)) / self.l1_ratio
@@ -80,7 +81,7 @@ class SparsePath(Path):
             optimal |= is_rounding & (lambdas < largest * GRID_FLOOR)
         return optimal
 
-    @lazy
+    @cached_property
     def costs(self) -> Floats:
         """For each column of Z at λ = 1: α for a positive and for a negative coefficient, and μ."""
         alpha, ridge = self.shares[0] / 2, self.shares[1]
@@ -93,7 +94,7 @@ class SparsePath(Path):
         run(active_set.active_set, working.gram, lambdas, own, values, stop_flag())
         return values
 
-    @lazy
+    @cached_property
     def screen(self) -> Screening:
         return Screening(self.problem, self.costs[:2])
 

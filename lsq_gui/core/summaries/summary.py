@@ -8,11 +8,12 @@ Summaries are only ever added up: "total minus fold" would lose everything to on
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import pairwise, starmap
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, along_path, chunks, lazy, squared_norms, triangle
+from lsq_gui.core.arrays import Floats, Ints, along_path, chunks, squared_norms, triangle
 from lsq_gui.core.design import Coefficients, DesignRows
 from lsq_gui.core.kernels import compilation, products
 from lsq_gui.core.summaries.wide_root import WideRoot
@@ -31,27 +32,27 @@ class Summary(ABC):
     weight: float
     mean: Floats
 
-    @lazy
+    @cached_property
     def gram(self) -> Floats:
         return self.root.T @ self.root
 
-    @lazy
+    @cached_property
     def root(self) -> Floats:
         return self._make_root()
 
     @abstractmethod
     def _make_root(self) -> Floats: ...
 
-    @lazy
+    @cached_property
     def squares(self) -> Floats:
         """Each column's weighted sum of squares about its mean: the diagonal of `gram`."""
         return self.gram.diagonal(0, -2, -1)
 
-    @lazy
+    @cached_property
     def wide_root(self) -> WideRoot:
         return WideRoot(self.root)
 
-    @lazy
+    @cached_property
     def with_target(self) -> Floats:
         """Each centred column's weighted product with the target: the last row of `gram`."""
         row: Floats = self.gram[-1]
@@ -125,11 +126,11 @@ class FewRows(RowSummary):
     def _make_root(self) -> Floats:
         return self._block.T
 
-    @lazy
+    @cached_property
     def squares(self) -> Floats:
         return squared_norms(self._block)
 
-    @lazy
+    @cached_property
     def with_target(self) -> Floats:
         return np.asarray(self._block @ self._block[-1], np.float64)
 
@@ -179,7 +180,7 @@ class ManyRows(RowSummary):
         self.__dict__["gram"] = gram
 
     @staticmethod
-    def tallied(source: DesignRows, rows: Callable[[], Ints], tallies: list[_Tally]) -> "ManyRows":
+    def tallied(source: DesignRows, rows: Callable[[], Ints], tallies: list[_Tally]) -> ManyRows:
         weights = [weight for tally in tallies for weight in tally.weights]
         means = [mean for tally in tallies for mean in tally.means]
         gram, *others = [tally.gram for tally in tallies if tally.gram is not None]
@@ -206,7 +207,7 @@ class Merged(Summary):
         self.count, self.weight = sum(part.count for part in parts), sum(p.weight for p in parts)
         self.mean, self._between = pooled(weights, np.array([part.mean for part in parts]))
 
-    @lazy
+    @cached_property
     def gram(self) -> Floats:
         # With a copy, NumPy does not mirror a triangle, which takes longer than this product.
         gram = np.asarray(self._between.T.dot(self._between.copy()), np.float64)

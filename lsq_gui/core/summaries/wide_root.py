@@ -1,9 +1,11 @@
 """How screening reads a root with very many columns: a few exactly, and all of them roughly."""
 
+from functools import cached_property
+
 import numpy as np
 import numpy.typing as npt
 
-from lsq_gui.core.arrays import Floats, Ints, lazy, squared_norms
+from lsq_gui.core.arrays import Floats, Ints, squared_norms
 
 _SINGLE_EPSILON = float(np.finfo(np.float32).eps)
 
@@ -21,7 +23,7 @@ class WideRoot:
         """These columns of the root, each as a row."""
         return self._root.T[chosen]
 
-    @lazy
+    @cached_property
     def _rough(self) -> tuple[npt.NDArray[np.float32], Floats]:
         """Columns of length 1 in single precision, which halves the work; and the true lengths."""
         lengths = np.sqrt(squared_norms(self._root.T))

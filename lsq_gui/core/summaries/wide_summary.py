@@ -1,10 +1,11 @@
 """Training summaries of a table with more columns than rows, which share one copy of it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, lazy, squared_norms
+from lsq_gui.core.arrays import Floats, Ints, squared_norms
 from lsq_gui.core.summaries.summary import FewRows, Merged, RowSummary, Summary, by_label, centre
 from lsq_gui.core.summaries.wide_root import WideRoot
 from lsq_gui.parallel import each
@@ -13,11 +14,11 @@ from lsq_gui.parallel import each
 class WideMerged(Merged):
     """Several summaries of a wide design as one, which never makes the whole of `gram`."""
 
-    @lazy
+    @cached_property
     def squares(self) -> Floats:
         return sum((part.squares for part in self._parts), squared_norms(self._between.T))
 
-    @lazy
+    @cached_property
     def with_target(self) -> Floats:
         between: Floats = self._between[:, -1] @ self._between
         return sum((part.with_target for part in self._parts), between)
@@ -32,7 +33,7 @@ class _SomeRows(RowSummary):
     def _make_root(self) -> Floats:
         return FewRows(self.source, self.rows()).root
 
-    @lazy
+    @cached_property
     def wide_root(self) -> WideRoot:
         return _RootOfRows(self._total, self.rows())
 
@@ -65,7 +66,7 @@ class RowsLeft(_SomeRows, WideMerged):
         super().__init__(parts)
         self._choose(total, np.delete(total.rows(), held_out.rows()))
 
-    @lazy
+    @cached_property
     def gram(self) -> Floats:
         return self.root.T @ self.root
 

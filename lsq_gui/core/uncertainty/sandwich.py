@@ -13,10 +13,11 @@ Hotelling's T². Where Ω is too large to make, ‖Ω‖² ≤ Σ ‖a‖² Ω�
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, chunks, lazy, squared_norms, triangle
+from lsq_gui.core.arrays import Floats, Ints, chunks, squared_norms, triangle
 from lsq_gui.core.design import Coefficients, DesignRows
 from lsq_gui.core.uncertainty.spread import Covariance, Functions, functions, whitened
 from lsq_gui.parallel import each
@@ -50,11 +51,11 @@ class Sandwich(Covariance):
     power: float  # of 1 − s, which divides a residual
     units: _Units
 
-    @lazy
+    @cached_property
     def _slack(self) -> Floats:
         return 1 - squared_norms(self.units.rows)
 
-    @lazy
+    @cached_property
     def _pinned(self) -> Floats:
         """The directions whose noise leaves no residual, as that of a level with one row."""
         return self.units.rows[self._slack <= _PINNED]

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+lazy from scipy import special
 
 from lsq_gui.core.arrays import Bools, Floats, squared_norms
 from lsq_gui.core.solvers.ridge import Ridge
@@ -72,8 +73,6 @@ def leverages(path: Ridge, of: Functions, weights: Floats, lam: float = 0.0) -> 
 
 def t_quantile(share: float, df: Floats | float) -> Floats:
     """A quantile of Student's t; NaN where there are no degrees of freedom."""
-    from scipy import special
-
     return np.asarray(special.stdtrit(df, share))
 
 
@@ -88,7 +87,7 @@ class Spread(ABC):
     name: ClassVar[str] = "confidence"  # of its intervals for the mean
 
     @property
-    def posterior(self) -> "Posterior | None":
+    def posterior(self) -> Posterior | None:
         """The posterior at the fit's own λ, if the model has one."""
         return None
 
@@ -145,7 +144,7 @@ class Posterior(Spread):
     name: ClassVar[str] = "posterior"
 
     @property
-    def posterior(self) -> "Posterior":
+    def posterior(self) -> Posterior:
         return self
 
     def deviations(self, of: Functions) -> Floats:

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
+lazy from scipy import special
+lazy from scipy.interpolate import CubicSpline
 
 from lsq_gui.core.arrays import Floats
 
@@ -16,9 +18,6 @@ _WIDEST, _MAX_DF = 50.0, 1e9
 @lru_cache(maxsize=16)
 def _log_tail(means: int) -> Callable[[Floats], Floats]:
     """ln P(range > w) at a known variance, as an integral over the largest of the means."""
-    from scipy import special
-    from scipy.interpolate import CubicSpline
-
     widths = np.linspace(0, _WIDEST, 2001)
     largest = widths[:, None] / 2 + np.linspace(-9, 9, 181)
     below = special.ndtr(largest)

@@ -2,11 +2,11 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, chunks, lazy
+from lsq_gui.core.arrays import Floats, Ints, chunks
 from lsq_gui.core.design import DesignRows
 from lsq_gui.core.kernels import compilation, products
 from lsq_gui.core.summaries.summary import (
@@ -30,7 +30,7 @@ class Folds:
     def __init__(self, labels: Ints | Callable[[], Ints], count: int) -> None:
         self._labels, self.count = labels, count
 
-    @lazy
+    @cached_property
     def labels(self) -> Ints:
         """From 0, none unused; of the smallest type, which sorts fastest."""
         return self._labels() if callable(self._labels) else self._labels
@@ -98,7 +98,7 @@ class FoldSummaries:
         self._wide = FewRows(source, self._rows) if source.count <= source.width else None
         self.total = self._wide or Merged(self._top[1])
 
-    @lazy
+    @cached_property
     def _top(self) -> tuple[Ints, list[RowSummary]]:
         return self._bundle(self._rows, self._folds.labels, self.count)
 

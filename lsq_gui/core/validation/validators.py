@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
-from typing import TypeVar
 
 import numpy as np
 
@@ -21,8 +20,6 @@ from lsq_gui.progress import checkpoint
 PathFor = Callable[[Summary], Path]
 _MAX_LISTED_FOLDS = 50
 _MAX_RESIDUALS = 20_000
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class ValidationCurve:
         limit = self.error[self.best] + self.standard_error[self.best]
         return int((self.error <= limit).argmax())
 
-    def followed_by(self, other: "ValidationCurve") -> "ValidationCurve":
+    def followed_by(self, other: ValidationCurve) -> ValidationCurve:
         return ValidationCurve(
             np.append(self.lambdas, other.lambdas),
             np.append(self.error, other.error),
@@ -76,7 +73,7 @@ class Scores:
     bundles: tuple[Floats, Floats] | None = None  # as in `ValidationCurve`, if these are of several
 
     @staticmethod
-    def of_rows(squared_errors: Floats, weights: Floats, rows: Ints) -> "Scores":
+    def of_rows(squared_errors: Floats, weights: Floats, rows: Ints) -> Scores:
         """The scores of single rows. `squared_errors` has a row for each λ, and is overwritten."""
         total = float(weights.sum())
         shares = (rows % BUNDLES == np.arange(BUNDLES)[:, None]) * weights
@@ -143,7 +140,7 @@ class Validator(ABC):
     def trials(self) -> Iterator[Callable[[], Trial]]:
         """A function for each fold, which a worker calls to train without that fold."""
 
-    def over_trials(self, function: Callable[[Trial], T]) -> Iterator[T]:
+    def over_trials[T](self, function: Callable[[Trial], T]) -> Iterator[T]:
         cost = self.effort * self.source.solving_cost
         return each(lambda build: function(build()), self.trials(), cost)
 

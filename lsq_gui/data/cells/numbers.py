@@ -41,7 +41,7 @@ class Numbers:
     def under(self, mark: str) -> Floats:
         return self.point if mark == "." else self.comma
 
-    def without_flags(self) -> "Numbers":
+    def without_flags(self) -> Numbers:
         """Beside plain numbers, a letter such as the b of "110 b" is a footnote's mark."""
         is_flag = self.unit.str.contains(_FLAG_LETTERS)
         is_plain = (
@@ -53,7 +53,7 @@ class Numbers:
             return self
         return replace(self, unit=self.unit.set(is_flag.fill_null(False), None))
 
-    def slice(self, start: int, length: int) -> "Numbers":
+    def slice(self, start: int, length: int) -> Numbers:
         part = slice(start, start + length)
         unit = self.unit.slice(start, length)
         return Numbers(self.point[part], self.comma[part], self.blank[part], unit)

@@ -142,7 +142,7 @@ class _Builder(Transformer[Token, Node]):
     def date(self, token: Token) -> Node:
         try:
             return date_constant(token.split("'")[1] if "'" in token else token)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise InputError(f"{quoted(token)} is no date. Write one as '1990-01-31'.") from None
 
     def interval(self, token: Token) -> Node:

@@ -96,7 +96,9 @@ class _Learner:
         if name in ("=", "<>") and kinds == ("text", "text"):
             self._check_spelling(*arguments)
         for operation in sorted(candidates, key=lambda o: o.takes != kinds):
-            fitted = list(filter(None, map(self.converted, arguments, operation.takes)))
+            fitted = list(
+                filter(None, map(self.converted, arguments, operation.takes, strict=False))
+            )
             if len(fitted) == len(arguments):
                 return Apply(name, kind=operation.gives, arguments=tuple(fitted))
         given = listed([_IN_WORDS[kind] for kind in kinds])

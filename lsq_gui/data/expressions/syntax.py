@@ -6,9 +6,12 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
+lazy from lark import UnexpectedInput
+
 from lsq_gui.data.expressions.tree import Column, Constant, Node, nodes_in
 from lsq_gui.data.notes import quoted
 from lsq_gui.messages import InputError
+lazy from lsq_gui.data.expressions.grammar import parser
 
 MAX_LENGTH = 10_000
 QUOTING = 'Put column names in double quotes, as in "body mass", and text in single quotes.'
@@ -37,10 +40,6 @@ def date_constant(text: str) -> Constant:
 @lru_cache(maxsize=256)
 def parse(expression: str) -> Node:
     """The expression's tree, whose types are not yet checked."""
-    from lark import UnexpectedInput  # slow to import, and most fits have no expression
-
-    from lsq_gui.data.expressions.grammar import parser
-
     if not expression.strip():
         raise InputError("The expression is empty. Type one such as x / 2 or x > 0.")
     if len(expression) > MAX_LENGTH:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from typing import Literal
 
 import polars as pl
 
@@ -13,13 +13,12 @@ from lsq_gui.messages import InputError
 ValueKind = Literal["number", "condition", "date", "text", "interval", "any"]
 
 MAX_NODES = 50_000
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Node:
     kind: ValueKind = "any"
-    arguments: tuple["Node", ...] = ()
+    arguments: tuple[Node, ...] = ()
     size: int = field(init=False)  # counts a node again wherever it is used again
 
     def __post_init__(self) -> None:
@@ -68,7 +67,7 @@ class Lookup(Node):
     table: pl.DataFrame  # a column for each argument, then the values
 
 
-def fold(root: Node, combine: Callable[[Node, list[T]], T]) -> T:
+def fold[T](root: Node, combine: Callable[[Node, list[T]], T]) -> T:
     """Combine each node with its arguments' results, without recursion: a long sum is deep."""
     results: list[T] = []
     pending = [(root, False)]

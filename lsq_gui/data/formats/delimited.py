@@ -191,7 +191,7 @@ def _read_regular(
             glob=False,
             credential_provider=None,
         )
-    except (pl.exceptions.PolarsError, OSError, UnicodeError):
+    except pl.exceptions.PolarsError, OSError, UnicodeError:
         return None
     return None if separator == SPACES and body.to_series(-1).has_nulls() else body
 

@@ -58,7 +58,7 @@ def beside(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
     """Both frames' columns. Those of the second give way where names clash."""
     taken = set(first.columns)
     names = made_unique([f"{n} (data)" if n in taken else n for n in second.columns], taken)
-    return first.hstack(list(map(pl.Series.alias, second, names)))
+    return first.hstack(list(map(pl.Series.alias, second, names, strict=True)))
 
 
 def normal_columns(data: Any, notes: ReadingNotes) -> dict[str, pl.Series]:
@@ -169,6 +169,6 @@ def _from_objects(values: list[Any]) -> pl.Series:
         column = pl.Series(values, dtype=pl.Float64 if kinds == {int, float} else None)
         if column.dtype != pl.Object:
             return column
-    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+    except TypeError, ValueError, OverflowError, pl.exceptions.PolarsError:
         pass  # mixed kinds, which only text can hold
     return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 import polars as pl
 
@@ -29,7 +28,6 @@ FILE_SUFFIXES = (
     *(".sav", ".zsav", ".dta", ".sas7bdat", ".xpt", ".rds", ".rda", ".rdata"),
     *(".gz", ".bz2", ".xz", ".zip"),
 )
-T = TypeVar("T")
 _MAX_PACKINGS = 2  # as of an .rds file in a zip file
 # Patterns for a file's first bytes, followed by a bar and its suffix.
 _TYPED: dict[bytes, Callable[..., dict[str, pl.Series]]] = {
@@ -78,7 +76,7 @@ def read_by_content(
     with file.open("rb") as stream:
         start = stream.read(512) + b"|" + os.fsencode(file.suffix.lower())
 
-    def known(kinds: Mapping[bytes, T]) -> T | None:
+    def known[T](kinds: Mapping[bytes, T]) -> T | None:
         return next((kind for mark, kind in kinds.items() if re.match(mark, start, re.S)), None)
 
     if kind := known(_NOT_READ):

@@ -11,6 +11,12 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 import polars as pl
+lazy from python_calamine import (
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from lsq_gui.data.limits import OBJECT_BYTES, check_shape
 from lsq_gui.messages import InputError
@@ -25,8 +31,6 @@ _DAY_ZERO = datetime.datetime(1899, 12, 31)
 
 class Sheets:
     def __init__(self, file: Path) -> None:
-        from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
         content = file.read_bytes()  # given bytes, the library does not go by the suffix
         self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         self._file, self._is_large = file, len(content) > _LARGE_BYTES
@@ -43,8 +47,6 @@ class Sheets:
 
     def cells(self, name: str) -> pl.DataFrame:
         """For each column of the sheet, one of its numbers and one of its texts."""
-        from python_calamine import MergedCellsNotSupported
-
         try:
             sheet = self._book.get_sheet_by_name(name, load_merged_cells=True)
             merges = sheet.merged_cell_ranges or []

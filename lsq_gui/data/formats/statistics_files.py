@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+lazy import pyreadstat
 
 from lsq_gui.data.cells.dates import without_midnight
 from lsq_gui.data.formats.frames import normal_columns
@@ -30,8 +31,6 @@ _STATA_ORIGIN, _SPSS_ORIGIN = datetime(1960, 1, 1), datetime(1582, 10, 14)
 
 
 def read_statistics_file(file: Path, notes: ReadingNotes, program: str) -> dict[str, pl.Series]:
-    import pyreadstat
-
     read = getattr(pyreadstat, _READERS[program])
     with refusing_damage(file, f"a file from {program}"):
         _, about = read(file, metadataonly=True, output_format="dict")

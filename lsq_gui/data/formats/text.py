@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+lazy from charset_normalizer import from_bytes
+
 from lsq_gui.data.limits import MAX_LINE_LENGTH
 from lsq_gui.data.notes import ReadingNotes
 from lsq_gui.messages import InputError
@@ -86,7 +88,7 @@ def open_text(path: Path, notes: ReadingNotes) -> TextSource:
     try:
         "".encode(encoding)  # also refuses the codecs that are not for text
         encoding = codecs.lookup(encoding).name
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise InputError(f"There is no encoding called {encoding}. Try UTF-8 or cp1252.") from None
     notes.take(encoding=encoding)
     if notes.asked.encoding is None and not encoding.startswith("utf"):
@@ -102,8 +104,6 @@ def _detect_encoding(path: Path) -> str:
     sample = _first_telling_block(path)
     if not sample:
         return "utf-8"
-    from charset_normalizer import from_bytes
-
     matches = from_bytes(
         sample, cp_isolation=DETECTED_ENCODINGS, threshold=ANY_MESS, preemptive_behaviour=False
     )

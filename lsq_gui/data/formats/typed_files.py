@@ -8,6 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
+lazy import arff
+lazy import pandas as pd
+lazy import rdata
 
 from lsq_gui.data.cells.dates import without_midnight
 from lsq_gui.data.formats.frames import columns_by_name, normal_columns
@@ -25,7 +28,7 @@ def refusing_damage(file: Path, kind: str) -> Iterator[None]:
     """Each reading library fails on a broken file in ways of its own."""
     try:
         yield
-    except (InputError, MemoryError, PermissionError, ImportError):
+    except InputError, MemoryError, PermissionError, ImportError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:
         raise InputError(
@@ -87,9 +90,6 @@ def _flattened(columns: Mapping[str, pl.Series], prefix: str = "") -> dict[str, 
 
 def read_r(file: Path, notes: ReadingNotes) -> dict[str, pl.Series]:
     """An .rds file holds one object. The data frames of an .rda file are offered as sheets."""
-    import pandas as pd
-    import rdata
-
     check_memory(10 * file.stat().st_size, file.name)
     constructors = {
         **rdata.conversion.DEFAULT_CLASS_MAP,
@@ -117,8 +117,6 @@ def read_r(file: Path, notes: ReadingNotes) -> dict[str, pl.Series]:
 
 
 def read_arff(file: Path, notes: ReadingNotes) -> dict[str, pl.Series]:
-    import arff
-
     check_memory(20 * file.stat().st_size, file.name)
     # The library has no type for dates, so they come as text and are read like any other.
     lines = (_ARFF_DATE.sub(r"\1string", line) for line in open_text(file, notes).lines())

@@ -77,7 +77,7 @@ def _is_empty(column: pl.Series) -> bool:
 
 
 def _is_aside(name: str, column: pl.Series) -> bool:
-    return not name and 3 * has_content(column).sum() <= len(column)
+    return not name and 3 * int(has_content(column).sum()) <= len(column)
 
 
 def _are_labels(column: pl.Series) -> bool:

@@ -157,7 +157,7 @@ def _breaks(cells: pl.DataFrame, has_value: Mask) -> Iterator[int]:
         _kinds_at(cells, rows) for rows in (gaps[:, 0], gaps[:, 1] - 1, gaps[:, 1])
     )
     is_blank = ~opening.any(1) | ~closing.any(1)
-    sets_apart = is_blank.sum() <= max(3, has_value.sum() // 3)  # unlike double spacing
+    sets_apart = is_blank.sum() <= max(3, int(has_value.sum()) // 3)  # unlike double spacing
     is_suspect = ((closing == _WORD) & (after == _VALUE)).any(1) | (np.diff(gaps)[:, 0] > 1)
     is_suspect |= is_blank & sets_apart
     for start, end in gaps[is_suspect][:_MAX_TABLES].tolist():

@@ -55,7 +55,9 @@ def _aligned(lines: tuple[str, ...]) -> list[str]:
     rows = [line.rstrip("\t").split("\t") for line in lines]
     table = [cells for cells in rows if len(cells) > 1]
     widths = [min(max(map(len, cells)), 30) for cells in zip_longest(*table, fillvalue="")]
-    return ["  ".join(map(str.ljust, cells, widths or [0])).rstrip() for cells in rows]
+    return [
+        "  ".join(map(str.ljust, cells, widths or [0], strict=False)).rstrip() for cells in rows
+    ]
 
 
 class ImportPanel(QWidget):

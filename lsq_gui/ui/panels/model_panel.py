@@ -1,14 +1,12 @@
 """The Model panel: the penalty, the bases, and the rarer terms and options."""
 
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
 
 from PySide6.QtWidgets import QWidget
 
 from lsq_gui.analysis.spec.parts import INTERCEPTS
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import lazy
 from lsq_gui.core.bases import parse_bases
 from lsq_gui.core.models import MODEL_OPTIONS, MODELS
 from lsq_gui.options import SHARE
@@ -20,9 +18,7 @@ from lsq_gui.ui.widgets.check_list import CheckList
 from lsq_gui.ui.widgets.entries import Count, Number
 from lsq_gui.ui.widgets.form import Form
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Switch
-
-if TYPE_CHECKING:
-    from lsq_gui.ui.panels.curve_panel import CurvePanel
+lazy from lsq_gui.ui.panels.curve_panel import CurvePanel
 
 
 def _has_several(spec: Spec) -> bool:
@@ -67,11 +63,9 @@ class ModelPanel(QWidget):
         controller.document_changed.connect(self._sync)
         controller.results_changed.connect(self._sync)
 
-    @lazy
-    def curve(self) -> "CurvePanel":
+    @cached_property
+    def curve(self) -> CurvePanel:
         """Built when it is first needed."""
-        from lsq_gui.ui.panels.curve_panel import CurvePanel
-
         self._layout.addWidget(panel := CurvePanel(self._shell))
         return panel
 

@@ -26,6 +26,7 @@ from lsq_gui.ui.widgets.basics import (
     tip,
 )
 from lsq_gui.views.result import ResultSummary, Terms, summary
+lazy from lsq_gui.export.formulas.equations import equation_text
 
 _PAGES = {
     "coefficients": "Terms",
@@ -126,8 +127,6 @@ class ResultPanel(QueryView):
             self.shell.controller.refresh()
 
     def _copy(self) -> None:
-        from lsq_gui.export.formulas.equations import equation_text
-
         controller = self.shell.controller
         if fit := controller.current:
             write = partial(equation_text, fit)

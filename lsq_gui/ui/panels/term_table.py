@@ -104,7 +104,7 @@ class TermModel(QAbstractTableModel):
 
 
 class _Cell(QStyledItemDelegate):
-    def __init__(self, table: "TermTable", shell: Shell) -> None:
+    def __init__(self, table: TermTable, shell: Shell) -> None:
         super().__init__(table)
         self._table, self._model, self._shell = table, table.model, shell
 

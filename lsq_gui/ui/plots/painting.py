@@ -57,7 +57,7 @@ def _pixels(values: Floats | float, origin: float, scale: float) -> Floats:
 def _runs(known: Bools) -> list[slice]:
     """The stretches to draw, so that nothing is drawn across a gap."""
     ends = np.flatnonzero(np.diff(known, prepend=False, append=False)).tolist()
-    return list(map(slice, ends[::2], ends[1::2]))
+    return list(map(slice, ends[::2], ends[1::2], strict=True))
 
 
 def _polygon(x: Floats, y: Floats) -> QPolygonF:

@@ -24,7 +24,7 @@ _MIN_FILL = 0.4  # of a steady axis; with less in use, it closes in
 class _Canvas(pg.GraphicsObject):  # type: ignore[misc]
     """Covers the plot's area and paints in its pixels. One item for all layers is far quicker."""
 
-    def __init__(self, plot: "Plot", draw: Callable[[Brush], None]) -> None:
+    def __init__(self, plot: Plot, draw: Callable[[Brush], None]) -> None:
         super().__init__()
         self._plot, self._draw, self._area = plot, draw, QRectF()
         self.setParentItem(plot.box)

@@ -21,6 +21,7 @@ from lsq_gui.views.explore.styled_fit import has_means, styled_choice, styled_fi
 from lsq_gui.views.explore.validation_figure import validation_figure
 from lsq_gui.views.figure import Figure
 from lsq_gui.views.log_scale import log_scale
+lazy from lsq_gui.ui.paper_dialog import PaperDialog
 
 _PREDICTED = False  # among the features' names: predicted against actual
 _STYLES = {
@@ -195,8 +196,6 @@ class ExploreTab(QueryView):
         self.shell.controller.restyle(**{name: value})
 
     def show_paper(self) -> None:
-        from lsq_gui.ui.paper_dialog import PaperDialog
-
         (self.findChild(PaperDialog) or PaperDialog(self, self.shell, self._choice)).show()
 
     def _look_at(self, feature: str | bool) -> None:

@@ -30,7 +30,7 @@ from lsq_gui.views.predict.map_figure import map_figure
 
 
 class _ProfileCard(PlotCard):
-    def __init__(self, tab: "PredictTab") -> None:
+    def __init__(self, tab: PredictTab) -> None:
         super().__init__(tab.shell, "")
         self._tab, self.feature = tab, ""
         self.entry, self.levels = TextField(), Choice()

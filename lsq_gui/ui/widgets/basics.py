@@ -4,7 +4,7 @@ import html
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
-from typing import NamedTuple, ParamSpec
+from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QAction, QFontMetrics, QKeySequence, QPainter, QPaintEvent
@@ -26,10 +26,9 @@ from PySide6.QtWidgets import (
 from lsq_gui.ui.theme import Theme
 
 _MAX_TIP_LENGTH = 2000
-P = ParamSpec("P")
 
 
-def guarded(method: Callable[P, None]) -> Callable[P, None]:
+def guarded[**P](method: Callable[P, None]) -> Callable[P, None]:
     """PySide 6.12 can crash when an exception leaves an override that is nested in another."""
 
     @wraps(method)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from operator import methodcaller
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
@@ -12,7 +12,6 @@ from lsq_gui.ui.widgets.basics import holding, label, tip
 from lsq_gui.ui.widgets.entries import Count, Number, TextField
 from lsq_gui.ui.widgets.inputs import ButtonRow, Choice, Slider, Switch
 
-Control = TypeVar("Control", bound=Choice | Count | TextField | ButtonRow | Slider | Switch)
 Change = Callable[[Any], object]
 When = Callable[[Spec], object]
 
@@ -60,7 +59,9 @@ class Form(QWidget):
         if when:
             self._conditions.append((parts, when))
 
-    def bind(self, setting: str, control: Control, change: Change | None = None) -> Control:
+    def bind[Control: Choice | Count | TextField | ButtonRow | Slider | Switch](
+        self, setting: str, control: Control, change: Change | None = None
+    ) -> Control:
         """The control shows the setting and is named after it. It changes it, or calls `change`."""
         control.setObjectName(setting)
         control.picked.connect(change or (lambda new: self._controller.change(**{setting: new})))

@@ -88,7 +88,7 @@ class FrameModel(QAbstractTableModel):
 class FrameCell(QStyledItemDelegate):
     """One call a cell, where Qt's own delegate asks the model seven times."""
 
-    def __init__(self, view: "FrameView") -> None:
+    def __init__(self, view: FrameView) -> None:
         super().__init__(view)
         self.view = view
 

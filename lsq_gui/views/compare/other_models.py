@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from lsq_gui.analysis.comparison.scores import ModelScores, scores_of
 from lsq_gui.analysis.comparison.search import Search
 from lsq_gui.analysis.pipeline import Fit, Memo
 from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.views.context import Context, State, TaskResult
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -26,7 +23,7 @@ class SearchState:
     running: bool
 
 
-def derived(
+def derived[T](
     context: Context, memo: Memo, spec: Spec, key: Hashable, derive: Callable[[Fit], T]
 ) -> TaskResult[T]:
     pipeline, table = context.pipeline, context.document.table

@@ -14,6 +14,7 @@ from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats, Ints, chunks, random_rows
 from lsq_gui.data import Table
 from lsq_gui.messages import InputError, counted
+from lsq_gui.parallel import single_threaded_blas
 from lsq_gui.progress import checkpoint
 
 MAX_ROWS = 20_000  # for shapes and shares; ranges and gaps are of all the rows
@@ -81,7 +82,7 @@ def _of_levels(columns: Columns, name: str, rows: Ints, y: Floats) -> ColumnSumm
     sizes, sums = np.bincount(codes), np.bincount(codes, y)
     errors = y @ y - (sums**2 / sizes.clip(1)).sum()
     share = _share(*np.array([errors, np.count_nonzero(sizes), y @ y, len(y)]))
-    bars = counts[order] / max(counts.max(), 1)
+    bars = counts[order] / counts.max(initial=1)
     return ColumnSummary(name, bars, text, distinct, cells.null_count(), float(share))
 
 
@@ -107,7 +108,7 @@ def _of_numbers(
         text, best = f"{write(low)} to {write(high)}", float(np.fmax.reduce(share))
         is_curved = best > share[0] + _PLAINLY_CURVED
         yield ColumnSummary(
-            name, bars / max(bars.max(), 1), text, high - low, missing, best, is_curved
+            name, bars / bars.max(initial=1), text, high - low, missing, best, is_curved
         )
 
 
@@ -134,7 +135,8 @@ def _explained(x: Floats, y: Floats) -> Floats:
         terms.mT[~is_known] = 0
         terms -= (terms.sum(axis=2) / count.clip(1)[:, None])[..., None]
         terms.mT[~is_known] = 0
-        gram = np.nan_to_num(terms @ terms.mT, posinf=0, neginf=0)
+        with single_threaded_blas():  # and by `dot`, since `@` keeps the GIL for a small result
+            gram = np.nan_to_num([np.dot(own, own.T) for own in terms], posinf=0, neginf=0)
     # Sweeping out one term after another leaves the target's error in the corner.
     start, used, shares = np.diagonal(gram, axis1=1, axis2=2).copy(), np.ones(len(x)), []
     for term in range(sizes[-1] + 1):

@@ -6,6 +6,7 @@ While λ moves they rest on a random sample of the rows; all the rows follow in 
 from dataclasses import dataclass, replace
 
 import numpy as np
+lazy from scipy import special
 
 from lsq_gui.analysis.advice.diagnostics import (
     RowStatistics,
@@ -36,8 +37,6 @@ class _Shown:
 
 
 def _prepare(rows: RowStatistics, count: int, most: int) -> _Shown:
-    from scipy import special
-
     size = len(rows.fitted)
     drawn = common.rows_with_extremes(
         most, rows.standardised, rows.leverage, rows.cooks, rows.fitted

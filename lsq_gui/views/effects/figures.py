@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from lsq_gui.analysis.effects.units import Units
 from lsq_gui.analysis.pipeline.analysis import Analysis
 from lsq_gui.analysis.pipeline.dataset import Rows
 from lsq_gui.analysis.pipeline.fit import Fit
-from lsq_gui.core.arrays import Floats, Ints, lazy
+from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.block import Inputs
 from lsq_gui.messages import percent
 from lsq_gui.views import common
@@ -53,7 +54,7 @@ class _Drawing:
     analysis: Analysis
     name: str
 
-    @lazy
+    @cached_property
     def features(self) -> list[str]:
         """Numbers first, and then the category with more levels."""
         levels = self.analysis.dataset.encoding.levels
@@ -68,7 +69,7 @@ class _Drawing:
         parts = decomposition(self.analysis)
         return parts.at(parts[self.name], inputs)
 
-    @lazy
+    @cached_property
     def at_rows(self) -> Floats:
         return self.at(self.rows.inputs)
 
@@ -80,7 +81,7 @@ class _Drawing:
         shares = np.bincount(self.rows.inputs[feature].astype(np.intp), effects**2, count)
         return np.sort(np.argsort(-shares, kind="stable")[:most]).astype(np.float64)
 
-    @lazy
+    @cached_property
     def grids(self) -> list[Floats]:
         """The values of the feature across, and of any second one."""
         analysis, levels = self.analysis, self.analysis.dataset.encoding.levels
@@ -93,13 +94,13 @@ class _Drawing:
             for name, most in zip(self.features, (_MAX_LEVELS, MAX_CURVES), strict=False)
         ]
 
-    @lazy
+    @cached_property
     def on_grid(self) -> Floats:
         mesh = [grid.ravel() for grid in np.meshgrid(*self.grids)]
         held = [np.full(len(mesh[0]), self.analysis.typical_value(n)) for n in self.features[2:]]
         return self.at(Inputs(dict(zip(self.features, mesh + held, strict=True)), len(mesh[0])))
 
-    @lazy
+    @cached_property
     def places(self) -> Floats:
         """Where each level stands: by its effect, unless the levels are numbers."""
         across, count = self.features[0], len(self.grids[0])
@@ -109,7 +110,7 @@ class _Drawing:
         heights = common.reference_fit(self.analysis).model.slopes[sources] @ self.on_grid
         return np.argsort(np.argsort(heights, kind="stable")).astype(np.float64)
 
-    @lazy
+    @cached_property
     def x(self) -> Floats:
         """Of the rows; NaN for a gap, and for a level that is not drawn."""
         values, levels = self.rows.inputs[self.features[0]], self.analysis.dataset.encoding.levels

@@ -24,7 +24,7 @@ class Camera:
     turn: float = -25.0
     tilt: float = 27.0
 
-    def moved(self, turn: float, tilt: float) -> "Camera":
+    def moved(self, turn: float, tilt: float) -> Camera:
         return Camera((self.turn + turn) % 360, min(max(self.tilt + tilt, 0.0), 90.0))
 
     def matrix(self) -> Floats:

@@ -1,6 +1,7 @@
 """The analysis of a curve: its parameters are searched for, and each fold refits them."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,13 +11,14 @@ from lsq_gui.analysis.pipeline.dataset import Dataset
 from lsq_gui.analysis.pipeline.reweighting import MAX_REFITS
 from lsq_gui.analysis.pipeline.splitting import Splitting
 from lsq_gui.analysis.spec.settings import Spec
-from lsq_gui.core.arrays import Bools, Floats, chunks, lazy
+from lsq_gui.core.arrays import Bools, Floats, chunks
 from lsq_gui.core.curves.robust import mm_estimate
 from lsq_gui.core.curves.search import CLOSE, best_fit
 from lsq_gui.core.curves.tangent import Tangent
 from lsq_gui.core.design import Coefficients, Design
 from lsq_gui.core.models.curve import CurveModel
 from lsq_gui.core.solvers.least_squares import LeastSquares
+from lsq_gui.core.solvers.path import Solutions
 from lsq_gui.core.summaries.summary import summarise
 from lsq_gui.core.validation.folds import BUNDLES, in_bundle_order
 from lsq_gui.core.validation.validators import Scores, ValidationCurve, curve_of
@@ -55,8 +57,18 @@ class CurveAnalysis(Analysis):
         self.estimator = replace(self.estimator, title=spec.title)
         self.model = CurveModel(self.path, source, final, found, scale)
         self.model.is_approximate = near is not None
-        self.grid, self.trace = np.zeros(1), self.model.solution
-        self.training_errors = np.array([self.model.loss / self.total.weight])
+
+    @cached_property
+    def grid(self) -> Floats:
+        return np.zeros(1)
+
+    @property
+    def trace(self) -> Solutions:
+        return self.model.solution
+
+    @property
+    def training_errors(self) -> Floats:
+        return np.array([self.model.loss / self.total.weight])
 
     def near(self, spec: Spec) -> Analysis:
         if spec.curve == self.spec.curve:
@@ -66,7 +78,7 @@ class CurveAnalysis(Analysis):
     def model_at(self, lam: float) -> CurveModel:
         return self.model
 
-    @lazy
+    @cached_property
     def null_loss(self) -> float:
         rows, family = self.dataset.training, self.spec.family
         if not (family.is_reweighted and self.problem.varies[-1]):
@@ -95,7 +107,7 @@ class CurveAnalysis(Analysis):
                 point[problem.places[:, ~is_met]] = usual[:, None]
         return points
 
-    @lazy
+    @cached_property
     def cv(self) -> ValidationCurve | None:
         problem, folds, splitting = self.setup.problem, self.splitting.folds, self.splitting
         if folds is None or self.model.is_approximate:

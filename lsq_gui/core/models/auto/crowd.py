@@ -5,6 +5,7 @@ of columns holds a little of the answer.
 """
 
 import numpy as np
+lazy from scipy.stats import rankdata
 
 from lsq_gui.core.arrays import Floats, squared_norms
 from lsq_gui.core.bases.block import Block, Inputs
@@ -46,8 +47,6 @@ def _most_promising(x: Floats, y: Floats, count: int) -> list[int]:
 
     They are taken a few at a time, on what the earlier ones leave, so that they are not all alike.
     """
-    from scipy.stats import rankdata
-
     angles = np.pi * (rankdata(x, axis=1) - 0.5) / len(y)
     lines, waves = _unit_rows(x), [_unit_rows(np.cos((k + 1) * angles)) for k in range(_WAVES)]
     left, chosen = y - y.mean(), list[int]()

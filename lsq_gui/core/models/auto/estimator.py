@@ -1,11 +1,12 @@
 """Auto as a model like the others: ridge on the design that its search found, with its options."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, lazy, squared_norms
+from lsq_gui.core.arrays import Floats, squared_norms
 from lsq_gui.core.design import TrainingRows
 from lsq_gui.core.models import ridge
 from lsq_gui.core.models.auto.search import AutoSearch
@@ -48,7 +49,7 @@ class _AutoPath(Ridge):
     def on(self, problem: Problem) -> Ridge:
         return _AutoPath(problem, is_stretched=True)
 
-    @lazy
+    @cached_property
     def spectrum(self) -> Spectrum:
         return decompose_roughly(self.problem)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
+lazy from scipy import special
 
 from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.smooth import Side
@@ -187,7 +188,5 @@ class _Judge:
 
 def _bar(ranked: int, found: int) -> float:
     """The gain that a pair needs. Without any effect, a gain is 0 half the time, and else a χ²."""
-    from scipy import special
-
     chance = _LATER_CHANCE * (found + 1) if found else _FIRST_CHANCE
     return float(special.ndtri(min(chance / ranked, _MAX_CHANCE)) ** 2)

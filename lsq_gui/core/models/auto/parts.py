@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, lazy
+from lsq_gui.core.arrays import Floats
 from lsq_gui.core.bases.block import Basis, Block, Conventions, Training
 from lsq_gui.core.bases.categories import Indicators
 from lsq_gui.core.bases.fourier import Fourier
@@ -43,7 +44,7 @@ class Part:
     is_pooled: bool = False  # whether its first column is a line that shares a variance with others
 
     @staticmethod
-    def plain(block: Block, floor: float = 0.0, toll: float = _TOLL) -> "Part":
+    def plain(block: Block, floor: float = 0.0, toll: float = _TOLL) -> Part:
         """With one variance for all its columns."""
         return Part(block, np.ones((1, len(block.names))), np.zeros(len(block.names)), floor, toll)
 
@@ -87,7 +88,7 @@ class Layout:
         self._splines = min(max(_SPLINES_IN_ALL // max(numeric, 1), _MIN_SPLINES), _MAX_SPLINES)
         self._pieces, self._top = _SURFACES[max(least for least in _SURFACES if least <= len(rows))]
 
-    @lazy
+    @cached_property
     def _some(self) -> TrainingRows:
         return self._rows.thinned(_MAX_CENTRING_ROWS)
 

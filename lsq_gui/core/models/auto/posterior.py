@@ -1,11 +1,12 @@
 """Some parts fitted to some rows, and the design that is left of them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, lazy
+from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.block import Block
 from lsq_gui.core.bases.categories import Indicators
 from lsq_gui.core.bases.linear import Linear
@@ -28,7 +29,7 @@ class FittedParts:
     estimate: Estimate
 
     @staticmethod
-    def at(parts: list[Part], moments: Floats, count: int, ratios: Floats | None) -> "FittedParts":
+    def at(parts: list[Part], moments: Floats, count: int, ratios: Floats | None) -> FittedParts:
         """Without `ratios`, the components together start with as much variance as the noise."""
         gram = centred(moments)
         components = components_of(parts, gram.diagonal()[1:] / moments[0, 0])
@@ -37,10 +38,10 @@ class FittedParts:
             ratios[0] = 1.0
         return FittedParts(parts, moments, Estimate(gram, count, components, ratios))
 
-    def improved(self, steps: int, is_choosing: bool = True) -> "FittedParts":
+    def improved(self, steps: int, is_choosing: bool = True) -> FittedParts:
         return replace(self, estimate=self.estimate.improved(steps, is_choosing))
 
-    @lazy
+    @cached_property
     def spans(self) -> list[slice]:
         ends = accumulate((part.width for part in self.parts), initial=0)
         return [slice(start, stop) for start, stop in pairwise(ends)]
@@ -50,7 +51,7 @@ class FittedParts:
         values[self.estimate.used] = in_use
         return values
 
-    def distance_from(self, other: "FittedParts") -> float:
+    def distance_from(self, other: FittedParts) -> float:
         """The squared difference of the two fits over the rows, in units of the noise."""
         own, others = (fit._for_all_columns(fit.estimate.coefficients) for fit in (self, other))
         gap = own - others
@@ -77,7 +78,7 @@ class FittedParts:
                 prior.append(deviations[span].max() * part.block.units)
                 continue
             line, bend = np.linalg.norm(sizes[span][:1]), np.linalg.norm(sizes[span][1:])
-            is_trend = part.block.features[0] in features.days or bend < _SLIGHT * line
+            is_trend = part.block.features[0] in features.days or bool(bend < _SLIGHT * line)
             own, kept = _needed(part.block, np.flatnonzero(deviations[span]), is_trend)
             blocks += own
             places.append(span.start + kept)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from lsq_gui.core.arrays import Floats, Ints, lazy
+from lsq_gui.core.arrays import Floats, Ints
 from lsq_gui.core.bases.smooth import Side
 from lsq_gui.core.design import Design, DesignRows, FoundPrior, TrainingRows
 from lsq_gui.core.models.auto.crowd import MAX_SHAPED, Mixtures, crowded_parts
@@ -52,7 +53,7 @@ class AutoSearch(Search):
     def _at(self, rows: Ints) -> Moments:
         return Moments(self._rows.at(rows), self._origin)
 
-    @lazy
+    @cached_property
     def _by_fold(self) -> list[Floats]:
         """The moments of each fold, if they are worth sharing."""
         folds = self._folds
@@ -64,7 +65,7 @@ class AutoSearch(Search):
 
         return list(each(moments, range(folds.count), 100 * len(self._rows)))
 
-    @lazy
+    @cached_property
     def _whole(self) -> tuple[FittedParts, Design, Ints]:
         rows = Moments(self._rows, self._origin)
         moments = np.sum(self._by_fold, 0) if self._by_fold else rows.of(self._parts)

@@ -37,7 +37,7 @@ _PARTS = (
 
 
 class _Model(QAbstractTableModel):
-    def __init__(self, table: "ColumnTable") -> None:
+    def __init__(self, table: ColumnTable) -> None:
         super().__init__(table)
         self._table = table
         self.rows: list[ColumnSummary] = []
@@ -83,7 +83,7 @@ class _Model(QAbstractTableModel):
 
 
 class _Cell(QStyledItemDelegate):
-    def __init__(self, table: "ColumnTable") -> None:
+    def __init__(self, table: ColumnTable) -> None:
         super().__init__(table)
         self._table = table
 

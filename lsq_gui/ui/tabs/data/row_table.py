@@ -40,7 +40,7 @@ _COMPUTED = "A computed column is changed where it is defined, under Rows and co
 
 
 class _Model(FrameModel):
-    def __init__(self, view: "RowTable") -> None:
+    def __init__(self, view: RowTable) -> None:
         super().__init__(view)
         self._view = view
 
@@ -65,7 +65,7 @@ class _Model(FrameModel):
 
 
 class _Cell(FrameCell):
-    view: "RowTable"
+    view: RowTable
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         editor = QLineEdit(parent)
