@@ -106,7 +106,7 @@ def main(arguments: list[str]) -> int:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     library_status = subprocess.call([PYTHON, "-m", "lsq_gui.ui.system_libraries"])
     return library_status or hand_over(
-        "pytest", arguments[1:] or ["-n", "auto", "--dist", "loadfile"]
+        "pytest", arguments[1:] or ["-n", "auto", "--dist", "loadfile", "-m", "not slow"]
     )
 
 

@@ -14,8 +14,7 @@ from threadpoolctl import ThreadpoolController
 
 from lsq_gui.progress import checkpoint
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-WORKERS = min(_CORES or 1, 8)
+WORKERS = min(os.process_cpu_count() or 1, 8)
 WORTH_A_THREAD = 200_000  # multiplications in one task; below it, handing over costs more
 
 _inside_task = contextvars.ContextVar("inside_task", default=False)

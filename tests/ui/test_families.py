@@ -90,6 +90,7 @@ def test_a_robust_fit_shows_the_rows_that_it_discounts(explore):
         ("Stack loss", "auto"),
     ],
 )
+@pytest.mark.slow
 def test_every_tab_and_a_project_follow(explore, tmp_path, title, model, capsys):
     window = explore()
     window.controller.open_sample(next(sample for sample in SAMPLES if sample.title == title))

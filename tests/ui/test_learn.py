@@ -55,6 +55,7 @@ def height_at(page, x):
     return np.interp(x, curve.x, curve.y[0])
 
 
+@pytest.mark.slow
 def test_next_leads_through_every_step_with_all_its_figures(explore):
     window = explore()
     window.show_tab("Learn").lessons.menu().actions()[0].trigger()

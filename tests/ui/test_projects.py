@@ -12,8 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from lsq_gui.analysis.samples import SAMPLES
-from lsq_gui.controller import history
-from lsq_gui.project import archive
+from lsq_gui.controller import history, projects
 from lsq_gui.project.archive import load_project, save_project
 from lsq_gui.ui import dialogs
 from lsq_gui.ui.menus import recent_files
@@ -53,7 +52,7 @@ def answers(monkeypatch):
 def gate(monkeypatch):
     """Saves wait until it is set."""
     event = threading.Event()
-    monkeypatch.setattr(archive, "save_project", lambda *a: event.wait(60) and save_project(*a))
+    monkeypatch.setattr(projects, "save_project", lambda *a: event.wait(60) and save_project(*a))
     yield event
     event.set()
 
@@ -287,6 +286,7 @@ def test_a_drag_is_one_undo_step(explore, data):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_random_undo_sequences_match_a_list_of_documents(explore, data, seed):
     window, chance = explore(data), random.Random(seed)
     controller = window.controller

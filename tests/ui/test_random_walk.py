@@ -27,7 +27,7 @@ from lsq_gui.core.solvers.sparse import GRID_FLOOR
 from tests.ui.driving import headlines, settle, wait_until
 from tests.ui.walking import Walker
 
-pytestmark = pytest.mark.offers_auto
+pytestmark = [pytest.mark.offers_auto, pytest.mark.slow]
 
 STEPS, SEED = int(os.environ.get("LSQ_WALK_STEPS", 200)), int(os.environ.get("LSQ_WALK_SEED", 0))
 IS_PATIENT = not any(name.startswith("LSQ_WALK") for name in os.environ)

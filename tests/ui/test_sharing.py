@@ -210,6 +210,7 @@ def test_nothing_stale_is_exported(explore):
 
 
 @needs_poppler
+@pytest.mark.slow
 def test_pictures_are_the_same_on_a_screen_of_72_dpi(tmp_path):
     def exported(dpi):
         (folder := tmp_path / str(dpi)).mkdir()

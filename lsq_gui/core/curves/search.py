@@ -161,8 +161,11 @@ def is_settled(found: Minima, problem: CurveProblem) -> bool:
 def _for_one_group(problem: CurveProblem, start: Floats, effort: int) -> Floats:
     coarse = _coarse(problem, _COARSE_ROWS)
     points = _from_guesses(coarse, start, effort)
-    if np.isfinite(start).any() and not is_settled(coarse.descend(points[:1], CLOSE), coarse):
-        points = np.vstack([points, _from_guesses(coarse, start + np.nan, effort)])
+    if np.isfinite(start).any():  # which may be far from any minimum, or lead to none
+        onward = coarse.descend(points[:1], CLOSE)
+        is_found = is_settled(onward, coarse)
+        others = onward.points if is_found else _from_guesses(coarse, start + np.nan, effort)
+        points = np.vstack([points, others])
     best = problem.descend(points, ROUGH, 40 * (coarse is not problem)).best()[0]
     return _in_usual_order(problem, best, start)
 

@@ -64,9 +64,12 @@ class Bisquare(Robust):
 
     def loss(self, eta: Floats, y: Floats) -> Floats:
         reach = BISQUARE * self.scale
-        return np.asarray(reach**2 / 3 * (1 - nearness((y - eta) / reach) ** 3))
+        near = nearness((y - eta) / reach)
+        return np.asarray(reach**2 / 3 * (1 - near * near * near))
 
 
 def nearness(shares: Floats) -> Floats:
     """1 − u² for a residual that is the share u of the bisquare's reach, and 0 beyond that."""
-    return np.asarray(1 - np.minimum(np.abs(shares), 1) ** 2)
+    near = shares.clip(-1, 1)
+    near *= near
+    return np.asarray(np.subtract(1, near, out=near))

@@ -110,8 +110,9 @@ def m_scales(residuals: Floats, spare: int, steps: int, scales: Floats | None = 
         np.median(np.abs(residuals), axis=1) / 0.6745 if scales is None else scales, floor
     )
     for _ in range(steps):
-        losses = 1 - nearness(residuals / (S_REACH * scales[:, None])) ** 3
-        scales = np.maximum(scales * np.sqrt(2 * losses.sum(axis=1) / spare), floor)
+        near = nearness(residuals / (S_REACH * scales[:, None]))
+        losses = residuals.shape[1] - np.vecdot(near * near, near)  # a cube by `**` is far slower
+        scales = np.maximum(scales * np.sqrt(2 * losses.clip(0) / spare), floor)
     return np.asarray(scales)
 
 
@@ -140,7 +141,11 @@ def s_estimate(x: Floats, y: Floats, steps: int = _MAX_STEPS) -> tuple[Floats, f
     rows = some[rng.random((count, len(some))).argsort(axis=1)[:, :width]]
     plain = np.linalg.lstsq(x[:, some].T, y[some])[0]
     # Rows that miss a rare level leave it where least squares has it.
-    starts = plain + (np.linalg.pinv(x.T[rows], 1e-9) @ (y - plain @ x)[rows][..., None])[..., 0]
+    drawn = x.T[rows]
+    products = drawn @ drawn.mT + 1e-10 * np.eye(rows.shape[1])
+    starts = plain + np.vecmat(
+        np.linalg.solve(products, (y - plain @ x)[rows, None])[..., 0], drawn
+    )
     w, scales = _improved(x[:, some], y[some], np.vstack([plain, starts]), 1)
     w, scales = _improved(x[:, some], y[some], w[np.argsort(scales)[:_BEST_STARTS]], 2 * steps)
     w, scales = _improved(x, y, w[[scales.argmin()]], steps)
