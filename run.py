@@ -4,6 +4,7 @@ python run.py [app arguments]
 python run.py test [pytest arguments]
 """
 
+import compileall
 import hashlib
 import importlib.util
 import json
@@ -86,6 +87,9 @@ def prepare(with_tests: bool) -> None:
             # pip gave up rather than being killed, so what worked before still works offline.
             RECEIPT.write_text(json.dumps(installed))
         sys.exit("Could not install the libraries. Mend the cause above and run this again.")
+    compileall.compile_dir(
+        ROOT / "lsq_gui", quiet=2
+    )  # which pip leaves out for an editable install
     RECEIPT.write_text(json.dumps(wanted))
 
 

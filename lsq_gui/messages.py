@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-lazy import numpy.typing as npt
+if TYPE_CHECKING:  # not lazy, since a dataclass looks its annotations up
+    import numpy.typing as npt
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _MAX_MESSAGE_LENGTH = 2000

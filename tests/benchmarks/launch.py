@@ -29,6 +29,7 @@ def rows(folder):
     shutil.copytree(PACKAGE, folder / "lsq_gui", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copytree(PACKAGE.parent / "resources", folder / "resources")
     environment = os.environ | {"XDG_CONFIG_HOME": str(folder), "PYTHONPATH": str(folder)}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
 
     def run(*arguments):
         subprocess.run(

@@ -9,7 +9,7 @@ from lsq_gui.core.kernels.active_set import ROUNDING, first_to_vanish
 from lsq_gui.core.kernels.cholesky import pivot_of, remove, solve_lower, solve_upper
 from lsq_gui.core.kernels.vectors import add_multiple, aligned, copy, dot, dots
 
-_AHEAD, _CACHED_TERMS = 8, 200  # with more terms than the cache holds, one pass serves several
+_AHEAD, _CACHED_TERMS = 12, 200  # with more terms than the cache holds, one pass serves several
 
 
 def _with_term(coefficients: Floats, own: float, regression: Floats, count: int) -> None:

@@ -63,15 +63,23 @@ def _plus(sums: Four, multiple: float, values: Four) -> Four:
     )
 
 
+def _half_tile(
+    left: Floats, p: int, q: int, right: Floats, others: FourRows, start: int, stop: int
+) -> tuple[Four, Four]:
+    a = b = (0.0, 0.0, 0.0, 0.0)
+    for k in range(np.uint64(start), np.uint64(stop)):  # unsigned, or it is not vectorised
+        values = entries(right, others, k)
+        a, b = _plus(a, left[p, k], values), _plus(b, left[q, k], values)
+    return a, b
+
+
 def tile(
     left: Floats, rows: FourRows, right: Floats, others: FourRows, start: int, stop: int
 ) -> tuple[Four, Four, Four, Four]:
     """The products of four rows of `left` with four of `right`, between two columns."""
-    a = b = c = d = (0.0, 0.0, 0.0, 0.0)
-    for k in range(np.uint64(start), np.uint64(stop)):  # unsigned, or it is not vectorised
-        (p, q, r, s), values = entries(left, rows, k), entries(right, others, k)
-        a, b = _plus(a, p, values), _plus(b, q, values)
-        c, d = _plus(c, r, values), _plus(d, s, values)
+    # In halves, since sixteen sums would overflow the registers of most processors.
+    a, b = _half_tile(left, rows[0], rows[1], right, others, start, stop)
+    c, d = _half_tile(left, rows[2], rows[3], right, others, start, stop)
     return a, b, c, d
 
 
