@@ -32,8 +32,10 @@ def recent_files() -> list[str]:
 
 
 def remember_file(path: Path) -> None:
-    settings().setValue("recent", list(dict.fromkeys([str(path), *recent_files()]))[:_MAX_RECENT])
-    settings().setValue("folder", str(path.parent))  # where the next dialog starts
+    """Waits for the disk, and so is for the thread that saves."""
+    recent, stored = [*dict.fromkeys([str(path), *recent_files()])], settings()
+    stored.setValue("recent", recent[:_MAX_RECENT])
+    stored.setValue("folder", str(path.parent))  # where the next dialog starts
 
 
 def list_lessons(menu: QMenu, controller: Controller) -> None:
@@ -89,8 +91,9 @@ class Menus:
         add(self.file, "&Open…", self._commands.choose_file, Keys.Open)
         self.recent = self.file.addMenu("Open &recent")
         self.recent.aboutToShow.connect(self._list_recent)
-        self._shell.sources.opened.connect(remember_file)
-        projects.projects.saved.connect(remember_file)
+        writer = projects.projects.writer
+        for used in (self._shell.sources.opened, projects.projects.saved):
+            used.connect(lambda path: writer.submit(partial(remember_file, path)))
         add(self.file, "Re&load", self._shell.sources.reread, "F5")
         add(self.file, "&Import settings", self._commands.show_import, "Ctrl+I")
         self.file.addSeparator()
