@@ -64,7 +64,8 @@ def assert_shows_a_fresh_fit(window):
         expected = pytest.approx(fresh.coefficients, rel=1e-6, abs=1e-9)
         assert shown.coefficients == expected, str(shown.spec)
     if not shown.family.is_reweighted:
-        assert headlines(window)["Training RMSE"] == number(shown.training_error**0.5)
+        found, summary = headlines(window).get("Training RMSE"), window.result.summary
+        assert found == number(shown.training_error**0.5), f"{summary} {shown.spec}"
     assert (
         "nan" not in " ".join([*headlines(window).values(), window.result.equation.text()]).split()
     )
