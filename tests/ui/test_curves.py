@@ -176,3 +176,11 @@ def test_a_target_of_zeros_has_a_curve_and_its_plots(explore):
     assert "constant_target" in message_codes(window)
     assert "constant" not in message_codes(window)
     assert window.tab("Explore").basis.plot.figure is not None
+
+
+def test_a_parameter_that_cannot_move_by_a_digit_still_has_its_slider(explore):
+    x = np.linspace(0, 100, 20)
+    window = explore({"x": x, "y": 1 + x}, curve="exponential-growth", fixed={"A": 1, "k": 1})
+    for row in window.model.curve.sliders.rows[:2]:
+        assert row.typed.text() == "1"
+        assert row.slider.minimum() < row.slider.value() < row.slider.maximum()

@@ -89,10 +89,7 @@ class _Row:
         if before != (subject, own.label) or not (
             self.slider.isSliderDown() or low <= own.value <= high
         ):
-            (low, high), is_log = (
-                own.span if own.span[0] < own.span[1] else (own.value - 1, own.value + 1),
-                own.is_log,
-            )
+            (low, high), is_log = own.span, own.is_log
             self._scale = (subject, own.label), (low, high), is_log
             for title in (self.name, self.bounded):
                 title.setText(own.name)

@@ -157,6 +157,9 @@ def parameters(context: Context, group: str | None) -> list[Parameter]:
     meanings, found = kind_of(context.fit.spec.curve.curve).parameters, []
     for name, place in zip(problem.form.names, places, strict=True):
         value, span = float(tangent.point[place]), curve.span(place)
+        if not span[0] < span[1]:  # rounding can close it, and a slider needs a length
+            half = abs(value) / 2 or 1.0
+            span = value - half, value + half
         is_held, is_log = not problem.free[place], bool(problem.is_positive[place] and span[0] > 0)
         found.append(
             Parameter(
