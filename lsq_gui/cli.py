@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+lazy from importlib.metadata import version
 
 from lsq_gui.analysis.spec.keywords import public_options
 from lsq_gui.data.options import READING_OPTIONS
@@ -57,6 +58,7 @@ def _parser(fitting: bool) -> argparse.ArgumentParser:
     if not fitting:
         about = "add a launcher to the desktop, and open .lsq files by a double click"
         parser.add_argument("--add-launcher", action="store_true", help=about)
+        parser.add_argument("--version", action="store_true", help="print the version")
     else:
         parser.add_argument("--json", action="store_true", help="print JSON")
         output = parser.add_mutually_exclusive_group()
@@ -115,6 +117,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if fitting:
             _fit(file, given)
+            return 0
+        if given.pop("version"):
+            print("lsq-gui", version("lsq-gui"))
             return 0
         if given.pop("add_launcher"):
             print(add_launcher())

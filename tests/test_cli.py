@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -121,3 +122,9 @@ def test_typed_functions_may_hold_signs_of_their_own(tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["coefficients"] == pytest.approx(
         {"(x >= 3)": 5, "(x^2 + 1)": 1}
     )
+
+
+def test_the_version_is_the_changelogs_latest(capsys):
+    assert main(["--version"]) == 0
+    latest = re.search(r"## (.+)", (Path(__file__).parents[1] / "CHANGELOG.md").read_text())[1]
+    assert capsys.readouterr().out == f"lsq-gui {latest}\n"

@@ -64,13 +64,18 @@ class Document:
     note: str = ""  # a few sentences shown under the plots
     pinned: tuple[Pinned, ...] = ()
     sandbox: Sandbox | None = None  # where the table was drawn from, if that is known
-    page: str = ""  # where a lesson opens: a tab's title, then perhaps "/" and a page in it
+    page: str = ""  # where it opens: a tab's title, then perhaps "/" and a page in it
     figure: FigureStyle = FigureStyle()
     lesson: tuple[int, int] | None = None  # the place of a built-in one, and the step in it
     # Shared by every edit of one piece of work, and new when other data are opened.
     origin: object = field(default_factory=object, repr=False)
     is_guessed: bool = False  # whether the target is the default, and nobody has confirmed it
     losses: tuple[Loss, ...] = ()  # oldest first; they come back if the file has them again
+
+    @property
+    def is_for_teaching(self) -> bool:
+        """A lesson or a sandbox, which has its own point to make and so gets no unasked advice."""
+        return self.lesson is not None or self.sandbox is not None
 
     @property
     def set_aside(self) -> tuple[Loss, ...]:

@@ -45,7 +45,7 @@ def _on_linux() -> Path:
         "Type": "Application",
         "Name": NAME,
         "Comment": _ABOUT,
-        "Exec": f'"{python}" -m lsq_gui %f',
+        "Exec": f'"{python}" -P -m lsq_gui %f',
         "Icon": NAME,
         "MimeType": f"{_MIME};",
         "Categories": "Science;Math;",
@@ -85,7 +85,7 @@ def _on_macos() -> Path:
     }
     _write(bundle / "Contents" / "Info.plist", plistlib.dumps(about))
     script = bundle / "Contents" / "MacOS" / NAME
-    _write(script, f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m lsq_gui "$@"\n')
+    _write(script, f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m lsq_gui "$@"\n')
     script.chmod(0o755)
     _save_icon(bundle / "Contents" / "Resources" / "app.icns")
     return bundle
@@ -100,13 +100,13 @@ def _on_windows() -> Path:
         ".lsq": NAME,
         NAME: _PROJECT,
         f"{NAME}/DefaultIcon": str(icon),
-        f"{NAME}/shell/open/command": f'"{python}" -m lsq_gui "%1"',
+        f"{NAME}/shell/open/command": f'"{python}" -P -m lsq_gui "%1"',
     }.items():
         classes.setValue(f"{key}/Default", value)
     link = data / "Microsoft" / "Windows" / "Start Menu" / "Programs" / f"{NAME}.lnk"
     script = (
         "$s = (New-Object -ComObject WScript.Shell).CreateShortcut($env:LSQ_LINK); "
-        "$s.TargetPath = $env:LSQ_PYTHON; $s.Arguments = '-m lsq_gui'; "
+        "$s.TargetPath = $env:LSQ_PYTHON; $s.Arguments = '-P -m lsq_gui'; "
         "$s.IconLocation = $env:LSQ_ICON; $s.Save()"
     )
     paths = {"LSQ_LINK": str(link), "LSQ_PYTHON": str(python), "LSQ_ICON": str(icon)}

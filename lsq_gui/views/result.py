@@ -96,7 +96,7 @@ def _offer(context: Context) -> str:
     if (
         rival is None
         or validated is None
-        or context.document.page
+        or context.document.is_for_teaching
         or fit.spec.model.feature_options
     ):
         return ""

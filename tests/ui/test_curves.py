@@ -184,3 +184,19 @@ def test_a_parameter_that_cannot_move_by_a_digit_still_has_its_slider(explore):
     for row in window.model.curve.sliders.rows[:2]:
         assert row.typed.text() == "1"
         assert row.slider.minimum() < row.slider.value() < row.slider.maximum()
+
+
+def test_a_held_value_that_breaks_the_curve_is_named_and_can_be_let_go(explore):
+    x = np.arange(10.0)
+    window = explore({"x": x, "y": 5 * 2 ** (-x / 3) + np.sin(9 * x) / 20}, curve="a*2^(-x/h)")
+    row = next(own for own in window.model.curve.sliders.rows if own.name.text() == "h")
+    fitted = row.typed.text()
+    enter(row.typed, 0)
+    assert "with h held" in window.messages.entries[0].message.text
+    assert (row.typed.text(), row.lock.isChecked()) == ("0", True)
+    click(row.lock)
+    assert (row.typed.text(), row.lock.isChecked(), window.controller.error) == (
+        fitted,
+        False,
+        None,
+    )

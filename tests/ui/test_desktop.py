@@ -21,6 +21,7 @@ def test_on_linux_the_entry_starts_the_program_for_projects(tmp_path, monkeypatc
         tmp_path / "applications/lsq-gui.desktop"
     )
     command = shlex.split(entry["Desktop Entry"]["Exec"].replace("%f", "--help"))
+    (tmp_path / "numpy.py").write_text("raise SystemExit('a stray file was imported')")
     assert b"usage: lsq-gui" in subprocess.check_output(command, cwd=tmp_path)
     kind = ElementTree.parse(tmp_path / "mime/packages/lsq-gui.xml").getroot()[0]
     assert (f"{kind.get('type')};", kind[-1].get("pattern")) == (

@@ -1,5 +1,6 @@
 """Designed experiments by clicks, led by the advice."""
 
+import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication
 
@@ -7,7 +8,16 @@ from lsq_gui.export.report import make_report
 from lsq_gui.ui.widgets.inputs import Switch
 from lsq_gui.views.context import Context
 from lsq_gui.views.figure import Points
-from tests.ui.driving import choose, click, click_link, enter, layers, settle, table_text
+from tests.ui.driving import (
+    choose,
+    click,
+    click_link,
+    enter,
+    layers,
+    settle,
+    table_text,
+    wait_until,
+)
 
 
 def cells(table):
@@ -90,3 +100,16 @@ def test_the_remark_stands_beside_the_estimates_and_opens_the_report(explore, re
     assert report.values["caution"] == rows.advice.text.text()
     click(rows.advice.remedy)
     assert rows.predicted.frame["mean"][0] == pytest.approx(0.440, abs=5e-4)
+
+
+@pytest.mark.offers_auto
+def test_a_reopened_project_has_the_same_remark_and_offer(explore, tmp_path):
+    x = np.linspace(0, 3, 80)
+    window = explore({"x": x[::-1] % 1.1, "u": x, "y": np.exp(x) + np.sin(40 * x) - 5})
+    shown = window.result.advice.text.text(), window.result.offer.text()
+    projects = window.project_actions.projects
+    projects.save(projects.current, tmp_path / "kept.lsq", window.page)
+    wait_until(lambda: not projects.saving)
+    again = explore(tmp_path / "kept.lsq").result
+    assert all(shown)
+    assert (again.advice.text.text(), again.offer.text()) == shown

@@ -46,6 +46,7 @@ class _Row:
         self.low.picked.connect(partial(self._bound, 0))
         self.high.picked.connect(partial(self._bound, 1))
         self.shared.picked.connect(self._share)
+        controller.status_changed.connect(self._show_what_failed)
         for entry in (self.typed, self.low, self.high):
             entry.refused.connect(controller.refuse)
         self.main: list[QWidget] = [self.name, self.slider, self.typed, self.lock]
@@ -83,6 +84,18 @@ class _Row:
             )
             self._controller.change(shared=(*others, self._own.name) if is_on else others)
 
+    def _show_value(self, value: float, is_held: bool) -> None:
+        self.typed.show_value(value, 4)
+        self.lock.setChecked(is_held)
+        self.lock.use_icon("lock" if is_held else "lock-open-variant-outline")
+
+    def _show_what_failed(self) -> None:
+        """No fit comes to show a held value that breaks the curve, yet it must be let go here."""
+        if self._own and self._controller.error:
+            fixed = dict(self._controller.spec.curve.fixed)
+            held = fixed.get(self._own.label, fixed.get(self._own.name))
+            self._show_value(self._own.value if held is None else held, held is not None)
+
     def show(self, own: Parameter, spec: Spec, subject: object) -> None:
         """The slider keeps its scale while its `subject` is the same and the value is on it."""
         self._own, (before, (low, high), is_log) = own, self._scale
@@ -107,9 +120,7 @@ class _Row:
             else (own.value - low) / (high - low)
         )
         self.slider.show_value(round(_STEPS * min(max(place, 0), 1)))
-        self.typed.show_value(own.value, 4)
-        self.lock.setChecked(own.is_held)
-        self.lock.use_icon("lock" if own.is_held else "lock-open-variant-outline")
+        self._show_value(own.value, own.is_held)
         ends = next((ends for name, *ends in spec.curve.bounds if name == own.name), [None, None])
         self.low.show_value(ends[0])
         self.high.show_value(ends[1])

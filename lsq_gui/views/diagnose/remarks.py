@@ -51,7 +51,7 @@ def remarks(context: Context) -> Remarks:
 
 
 def first_remark(context: Context) -> list[Remark]:
-    """Unasked only where that is quick, and not in a lesson, which has its own point to make."""
+    """Unasked only where that is quick, and not in a lesson."""
     fit = context.fit
     cost = (
         fit.count
@@ -60,7 +60,7 @@ def first_remark(context: Context) -> list[Remark]:
     )
     is_asked = "advice" in fit.memo.known
     if (
-        context.document.page
+        context.document.is_for_teaching
         or fit.model.is_approximate
         or (cost > _MAX_UNASKED_CELLS and not is_asked)
     ):

@@ -13,7 +13,7 @@ from lsq_gui.analysis.spec.settings import Spec
 from lsq_gui.core.arrays import Floats
 from lsq_gui.core.curves.problem import CurveProblem, Minima, places_for
 from lsq_gui.core.curves.search import EXACT, best_fit
-from lsq_gui.messages import InputError, counted
+from lsq_gui.messages import InputError, counted, listed
 
 MAX_VALUES = 400
 _TYPED_EFFORT = 8  # a typed formula gives the search less to go by
@@ -65,6 +65,9 @@ class CurveSetup:
         if self.kind.is_dose and problem.features.min() < 0:
             remedy = "For the logs of doses choose Sigmoid, whose Middle is the log of EC50."
         cause = f"whatever its parameters: it {fault} there"
+        if held := [self.labels[k] for k in np.flatnonzero(~problem.free)]:
+            cause = f"with {listed(held)} held: it {fault} there"
+            remedy = "Let go of what is held, or give another value."
         return f"The curve has no value in {where}, {cause}. {remedy}"
 
 
