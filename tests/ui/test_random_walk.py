@@ -138,6 +138,7 @@ def test_no_sequence_of_clicks_breaks_the_window(explore, tmp_path, monkeypatch)
                 after.random() < 0.6
                 and is_done_or_cancelled(walker.window)
                 and after.random() < 0.2
+                and not faults  # which say more than their consequences
             ):
                 assert_shows_a_fresh_fit(walker.window)
             if after.random() < 0.03 and not IS_PATIENT:

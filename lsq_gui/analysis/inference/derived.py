@@ -40,6 +40,7 @@ def _with_slopes(form: CurveForm, values: Floats) -> Floats:
         )
 
 
+@np.errstate(over="ignore", invalid="ignore")  # held values can be of any size
 def derived(fit: Fit) -> dict[str, Derived]:
     """A function of one value takes that value's interval; any other, the delta method's."""
     if (curve := fit.curve) is None:
@@ -63,7 +64,7 @@ def derived(fit: Fit) -> dict[str, Derived]:
             moving = np.flatnonzero(used & np.isin(places, tangent.moving))
             if own and cover and len(moving) and np.isfinite(slopes).all():
                 of = functions(cover.path, (slopes @ to_columns[places])[:, None], np.zeros(1))
-                error = cover.deviations(of)[0]
+                error = np.nan_to_num(cover.deviations(of)[0], nan=np.nan, posinf=np.nan)
                 bounds = np.array([own.low, own.high])[:, 1 + places]
                 ends = estimate + np.array([-1, 1]) * error * t_quantile(
                     (1 + fit.level) / 2, cover.df(of, True)

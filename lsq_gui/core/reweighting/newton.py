@@ -37,7 +37,9 @@ class Penalty:
         """By how much each coordinate breaks its optimality (KKT) condition."""
         left, bounds = gradient - lam * self.ridges * w, lam * self.alphas
         found = np.where(w != 0, np.abs(left - bounds * np.sign(w)), np.abs(left) - bounds)
-        return found if self.allowed is None else found[self.allowed]
+        if self.allowed is not None:
+            found[~np.isin(np.arange(len(w)), self.allowed)] = 0
+        return found
 
     def working(self, w: Floats, gradient: Floats, lam: float) -> Ints:
         """The coordinates that are in use or close to entering, in any of these fits."""
@@ -72,13 +74,12 @@ def solve(objective: Objective, penalty: Penalty, lam: float, w: Floats) -> tupl
     for _ in range(_MAX_STEPS):
         checkpoint()
         gradient = objective.gradient(w[None])[0]
-        breach = float(penalty.breaches(w, gradient, lam).max(initial=0))
+        breach = float((breaches := penalty.breaches(w, gradient, lam)).max(initial=0))
         size = penalty.alphas.max(initial=0) or np.abs(penalty.ridges * w).max(initial=0)
-        rounding = _ROUNDING * (
-            np.sqrt(abs(value) * hessian.diagonal().max(initial=0))
-            + np.abs(hessian @ w[working]).max(initial=0)
-        )
-        if breach <= max(TOLERANCE * lam * size / 10, rounding):
+        # Each coordinate by its own length, so that a large one does not excuse the others.
+        lengths, rounding = np.sqrt(hessian.diagonal()), np.zeros(len(w))
+        rounding[working] = _ROUNDING * lengths * (np.sqrt(abs(value)) + lengths @ abs(w[working]))
+        if (breaches <= np.maximum(TOLERANCE * lam * size / 1000, rounding)).all():
             return w, True
         wanted = penalty.working(w, gradient, lam)
         if breach > before / 20 or not np.isin(wanted, working).all():  # else the last still serves
@@ -91,6 +92,6 @@ def solve(objective: Objective, penalty: Penalty, lam: float, w: Floats) -> tupl
                 break
             step /= 2
         else:
-            return w, breach <= TOLERANCE * lam * size + 100 * rounding
+            return w, bool((breaches <= TOLERANCE * lam * size + 100 * rounding).all())
         w, value = w + step, new
-    return w, False
+    return w, breach <= TOLERANCE * lam * size
