@@ -79,7 +79,8 @@ def solve(objective: Objective, penalty: Penalty, lam: float, w: Floats) -> tupl
         # Each coordinate by its own length, so that a large one does not excuse the others.
         lengths, rounding = np.sqrt(hessian.diagonal()), np.zeros(len(w))
         rounding[working] = _ROUNDING * lengths * (np.sqrt(abs(value)) + lengths @ abs(w[working]))
-        if (breaches <= np.maximum(TOLERANCE * lam * size / 1000, rounding)).all():
+        wanted_share = TOLERANCE / (1000 if breach < before / 2 else 10)  # more, while it is cheap
+        if (breaches <= np.maximum(wanted_share * lam * size, rounding)).all():
             return w, True
         wanted = penalty.working(w, gradient, lam)
         if breach > before / 20 or not np.isin(wanted, working).all():  # else the last still serves
