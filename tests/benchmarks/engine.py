@@ -131,7 +131,7 @@ def ridge():
 
 def elastic_net():
     header = ["workload", "lsq-gui", "ElasticNetCV", "faster by", "goal"]
-    print_table("Elastic net with 10-fold CV", header, elastic_net_rows())
+    print_table(f"Elastic net with 10-fold CV, seed {SEED}", header, elastic_net_rows())
 
 
 def reading_rows(folder):

@@ -47,6 +47,7 @@ def pick_curve(window, name):
     return texts
 
 
+@pytest.mark.slow
 def test_one_click_finds_the_curve_and_the_gallery_ranks_them_all(explore):
     window = explore(kinetics())
     click(window.model.model.buttons["curve"])

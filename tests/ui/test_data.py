@@ -285,6 +285,7 @@ def test_a_series_is_forecast_and_other_data_forget_that(explore):
     assert (settle(window) and tab.rows.source.currentText()) == "Rows with no target"
 
 
+@pytest.mark.slow
 def test_a_drag_does_not_keep_its_documents(explore):
     window, seen = explore(), []
     for value in range(100, 130):

@@ -53,6 +53,7 @@ def test_tooth_growth_goes_from_a_remark_to_tukeys_differences(explore, referenc
     assert "Differences between levels of supp within dose" in dict(report.values["means"])
 
 
+@pytest.mark.slow
 def test_chicks_become_groups_and_each_diet_gets_its_own_curve(explore, reference_data):
     window = explore(reference_data / "classic/ChickWeight.csv", target="weight")
     for action in ("Use Chick as groups", "Make it a category", "Fit log(weight)"):

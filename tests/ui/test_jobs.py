@@ -140,6 +140,7 @@ def test_cancelled_work_says_so_and_can_be_resumed(explore, held_rows):
     assert not window.status.resume.isVisible()
 
 
+@pytest.mark.slow
 def test_a_report_does_not_depend_on_what_was_clicked(explore, held_rows):
     def report(window):
         own = window.controller
