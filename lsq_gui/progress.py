@@ -55,7 +55,7 @@ def checkpoint(label: str | None = None, fraction: float | None = None) -> None:
     while (
         progress.held_until and progress.held_until > time.monotonic() and not progress.stop_flag[0]
     ):
-        time.sleep(0.02)
+        time.sleep(0.005)
     if progress.stop_flag[0]:
         raise Cancelled
     if label is not None:

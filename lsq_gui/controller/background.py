@@ -22,6 +22,8 @@ class Background(QObject):
         self.job: Job | None = None
         self._rest = QTimer(self, singleShot=True, interval=int(_REST * 1000))
         self._rest.timeout.connect(self._start)
+        self._painted = QTimer(self, singleShot=True, interval=1)  # which is after what is posted
+        self._painted.timeout.connect(self._go_on)
 
     @property
     def working(self) -> bool:
@@ -32,6 +34,16 @@ class Background(QObject):
         self._rest.start()
         if self.job:
             self.job.progress.hold(_REST)
+
+    def let_paint(self) -> None:
+        """The views have new results, and would wait for the GIL at each stroke."""
+        if self.job:
+            self.job.progress.hold(_REST)
+            self._painted.start()
+
+    def _go_on(self) -> None:
+        if self.job and not self._rest.isActive():
+            self.job.progress.hold(0)
 
     def want(self, tasks: list[BackgroundTask[Any]]) -> None:
         self.cancelled = [task for task in tasks if task.result.state is State.CANCELLED]

@@ -338,6 +338,7 @@ class Controller(QObject):
                 if view in outcome.shown:
                     view.present(outcome.shown[view])
             self.results_changed.emit()
+            self.background.let_paint()
         if outcome.is_first_look:
             self.error = None
             self.status_changed.emit()

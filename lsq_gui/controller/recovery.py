@@ -2,6 +2,7 @@
 
 import secrets
 import shutil
+from functools import cached_property
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile
@@ -15,10 +16,13 @@ class AutosaveFolder:
     """One piece of work. Used by one thread at a time."""
 
     def __init__(self, folder: Path) -> None:
-        self._snapshots = Snapshots(folder)
         self._folder, self._lock = folder, QLockFile(f"{folder}.lock")
         self._lock.setStaleLockTime(0)  # stale when its process is gone, never by age
         self.name, self.time = "", 0.0
+
+    @cached_property
+    def _snapshots(self) -> Snapshots:
+        return Snapshots(self._folder)  # whose code is then loaded by the thread that saves
 
     @staticmethod
     def new(root: Path) -> AutosaveFolder:

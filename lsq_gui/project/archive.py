@@ -5,9 +5,10 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Buffer, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -36,20 +37,25 @@ def save_project(document: Document, path: str | os.PathLike[str]) -> None:
     table, file = document.table.source, Path(path)
     aside = tuple(map(SetAside.of, document.set_aside))
     contents = Contents(FORMAT, VERSION, StoredTable.of(table), Work.of(document), aside)
-    entries = {_CONTENTS: as_json(contents), **_entries_of(table)}
+    entries = {_CONTENTS: [as_json(contents)], **_entries_of(table)}
     for number, loss in enumerate(document.set_aside, 1):
         entries |= _entries_of(loss.before.table.source, _ASIDE.format(number))
-    if len(entries[_CONTENTS]) > _MAX_CONTENTS_BYTES:
+    if len(entries[_CONTENTS][0]) > _MAX_CONTENTS_BYTES:
         raise InputError(
             f"{file.name} would be too large to open again. "
             "Use fewer rows, or a filter in place of excluded rows."
         )
     with replacing(file) as stream, zipfile.ZipFile(stream, "w") as archive:
-        for name, content in entries.items():
-            checkpoint()
-            is_packed = name.endswith(".parquet")
-            method = zipfile.ZIP_STORED if is_packed else zipfile.ZIP_DEFLATED
-            archive.writestr(zipfile.ZipInfo(name), content, method)  # with no time in it
+        for name, pieces in entries.items():
+            entry = zipfile.ZipInfo(name)  # with no time in it
+            entry.compress_type = (
+                zipfile.ZIP_STORED if name.endswith(".parquet") else zipfile.ZIP_DEFLATED
+            )
+            entry.file_size = sum(map(len, pieces))  # which decides whether it needs Zip64
+            with archive.open(entry, "w") as part:
+                while pieces:
+                    checkpoint()
+                    part.write(pieces.pop(0))
 
 
 def load_project(path: str | os.PathLike[str]) -> Document:
@@ -72,12 +78,12 @@ def load_project(path: str | os.PathLike[str]) -> Document:
         return with_set_aside(document, losses)
 
 
-def _entries_of(table: Table, folder: str = "") -> dict[str, bytes]:
+def _entries_of(table: Table, folder: str = "") -> dict[str, list[bytes]]:
     entries = {_DATA: _as_parquet(table.frame)}
     if table.file_rows is not None:
         entries[_NUMBERS] = _as_parquet(pl.DataFrame({"row": table.file_rows}, {"row": pl.Int64}))
     if table.reading and table.reading.pasted is not None:
-        entries[_PASTED] = table.reading.pasted.encode(errors="replace")
+        entries[_PASTED] = [table.reading.pasted.encode(errors="replace")]
     return {folder + name: content for name, content in entries.items()}
 
 
@@ -145,7 +151,19 @@ def _frame(archive: zipfile.ZipFile, name: str, rows: int, columns: int) -> pl.D
     return scan.collect().rechunk()
 
 
-def _as_parquet(frame: pl.DataFrame) -> bytes:
-    buffer = io.BytesIO()
-    frame.write_parquet(buffer, compression="zstd", compression_level=1, statistics=False)
-    return buffer.getvalue()
+class _Pieces(io.RawIOBase):
+    """Keeps what is written apart, since to grow one large buffer would hold the window up."""
+
+    def __init__(self) -> None:
+        self.pieces: list[bytes] = []
+
+    def write(self, piece: Buffer) -> int:
+        self.pieces.append(bytes(piece))
+        return len(self.pieces[-1])
+
+
+def _as_parquet(frame: pl.DataFrame) -> list[bytes]:
+    sink: Any = _Pieces()
+    frame.write_parquet(sink, compression="zstd", compression_level=1, statistics=False)
+    pieces: list[bytes] = sink.pieces
+    return pieces

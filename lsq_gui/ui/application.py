@@ -50,7 +50,7 @@ def open_window(data: object, options: Mapping[str, Any]) -> MainWindow:
     )  # refuses a bad option before any window shows
     _application()
     # A frame calls Python hundreds of times, and each call may wait this long for a worker.
-    sys.setswitchinterval(min(sys.getswitchinterval(), 0.0005))
+    sys.setswitchinterval(min(sys.getswitchinterval(), 0.0001))
     compilation.interpret_small_problems(calls=sys.maxsize)
     window = MainWindow()
     still_open = [other for other in _open_windows if isValid(other) and other.isVisible()]

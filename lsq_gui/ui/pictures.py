@@ -126,7 +126,7 @@ class Picture:
 
     def _lay_out(self, plot: Plot, size: QSize) -> None:
         plot.set_cached(False)
-        axes = [plot.getAxis(side) for side in ("left", "bottom")]
+        axes = plot.axes.values()
         for axis in axes:
             # On screen these are one pixel wide at any scale, which would not show in print.
             axis.setPen(QPen(LIGHT.of("edge"), 0.8))
@@ -145,12 +145,12 @@ class Picture:
             plot.is_zoomed = True
             plot.box.setRange(xRange=self.zoom[0], yRange=self.zoom[1], padding=0)
         for _ in range(2):  # the axes' room changes the area, and so perhaps the ticks
-            plot.plotItem.layout.activate()
+            plot.whole.layout().activate()
         plot.scene().prepareForPaint()
         for axis in axes:
             # Painted last, since in SVG a label's clipping stays on and hides the next axis.
-            place = axis.mapToItem(plot.plotItem, axis.label.pos())
-            axis.label.setParentItem(plot.plotItem)
+            place = axis.mapToItem(plot.whole, axis.label.pos())
+            axis.label.setParentItem(plot.whole)
             axis.label.setPos(place)
             axis.label.setZValue(2)
 

@@ -1,5 +1,6 @@
 """Saves a report as HTML, or lays it out on pages as PDF."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from lsq_gui.ui.theme import LIGHT
 
 PLOT_SIZE = QSize(440, 297)  # two side by side
 _FOOTER = 24
+_TURN = 0.005  # seconds, in which the window can take the GIL as often as it needs
 _UNDER_A_HEADING = 50  # room for a table's header and its first row
 
 
@@ -37,7 +39,9 @@ def _embed_pictures(document: QTextDocument, painter: QPainter) -> None:
             checkpoint()
             address = QUrl(look.toImageFormat().name())
             image = document.resource(QTextDocument.ResourceType.ImageResource, address)
+            time.sleep(_TURN)
             painter.drawImage(QRectF(-9999, 0, 1, 1), image)
+            time.sleep(_TURN)
 
 
 def _paginated(document: QTextDocument, height: int) -> list[int]:

@@ -35,6 +35,13 @@ class Terms:
     bars: Floats = field(default_factory=lambda: np.empty(0))  # standardised size, from −1 to 1
     heading: str = "Term"
 
+    def looks_like(self, other: Terms) -> bool:
+        def look(own: Terms) -> tuple[object, ...]:
+            columns = [(c.short_title, c.tip, c.style, c.values.tobytes()) for c in own.columns]
+            return columns, own.bars.tobytes(), own.heading, own.names, own.colours
+
+        return look(self) == look(other)
+
 
 @dataclass(frozen=True, eq=False)
 class ResultSummary:

@@ -288,13 +288,14 @@ STALLED_SAVE = """
 import dataclasses, sys, zipfile
 from lsq_gui.project.archive import load_project, save_project
 
-write = zipfile.ZipFile.writestr
-def stall(archive, *entry):
-    write(archive, *entry)
-    archive.fp.flush()
-    print("half written", flush=True)
-    sys.stdin.read()
-zipfile.ZipFile.writestr = stall
+begin = zipfile.ZipFile.open
+def stall(archive, entry, mode="r", *others):
+    if mode == "w" and archive.namelist():
+        archive.fp.flush()
+        print("half written", flush=True)
+        sys.stdin.read()
+    return begin(archive, entry, mode, *others)
+zipfile.ZipFile.open = stall
 save_project(dataclasses.replace(load_project(sys.argv[1]), note="new"), sys.argv[1])
 """
 

@@ -41,7 +41,7 @@ def test_levels_are_points_with_intervals_and_all_are_named(explore):
     assert not layers(view, Lines)
     assert layers(view, Points)[-1].x == pytest.approx(np.bincount(codes, y) / 8)
     assert len(layers(view, Segments)[0].ends) == 25
-    axis = view.plot.getAxis("left")
+    axis = view.plot.axes["left"]
     assert len(axis.tickValues(*view.plot.frame().up, view.plot.box.height())[0][1]) == 25
 
 
@@ -126,7 +126,7 @@ def test_a_band_is_in_view_and_a_flag_has_whole_ticks(explore):
     )
     (band,), figure = layers(view, Band), view.plot.figure
     assert band.high.max() < figure.y.limits[1]
-    assert view.plot.getAxis("bottom").tickValues(*figure.x.limits, 600)[0][1] == [0, 1]
+    assert view.plot.axes["bottom"].tickValues(*figure.x.limits, 600)[0][1] == [0, 1]
 
 
 def test_a_late_entry_does_not_spoil_another_basis(explore):

@@ -335,8 +335,8 @@ def test_users_text_stays_text(explore):
     names = ["<b>x</b>", "=1+1", 'a"b', "if", "<i>y</i>"]
     window = explore(dict(zip(names, rng.normal(size=(5, 30)), strict=True)))
     choose(window.tab("Explore").feature, "<b>x</b>")
-    axes = window.tab("Explore").fit.plot.plotItem
-    assert axes.getAxis("bottom").label.toPlainText().strip() == "<b>x</b>"
+    axes = window.tab("Explore").fit.plot.axes
+    assert axes["bottom"].label.toPlainText().strip() == "<b>x</b>"
     assert list(table_text(window))[1:] == names[:-1]
     assert "&lt;b&gt;x" in window.result.table.model.index(1, 0).data(Qt.ItemDataRole.ToolTipRole)
     for tab in ("Diagnose", "Predict"):

@@ -177,7 +177,7 @@ def test_a_log_is_one_click_and_the_axis_keeps_its_units(explore):
     assert table_text(window)["log(dose)"][0] == "2"
     fit = window.show_tab("Explore").fit
     settle(window)
-    axis = fit.plot.getAxis("bottom")
+    axis = fit.plot.axes["bottom"]
     ticks = axis.tickValues(*fit.plot.frame().across, 400)[0][1]
     assert dict(zip(axis.tickStrings(ticks, 1, 1), ticks, strict=True))["100"] == pytest.approx(
         math.log(100)

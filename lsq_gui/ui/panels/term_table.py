@@ -161,6 +161,8 @@ class TermTable(QWidget):
         shell.focus.term_changed.connect(self.view.viewport().update)
 
     def show_terms(self, terms: Terms) -> None:
+        if terms.looks_like(self.model.terms):
+            return
         is_new, header = self.model.show_terms(terms), self.view.horizontalHeader()
         advance = self.view.fontMetrics().horizontalAdvance
         for place, shown in enumerate(terms.columns, 1):

@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter, QResizeEvent
-from PySide6.QtWidgets import QFrame, QGraphicsItem
+from PySide6.QtWidgets import QGraphicsGridLayout, QGraphicsItem, QSizePolicy
 
 from lsq_gui.ui.plots.axes import EVERYWHERE, FigureAxis
 from lsq_gui.ui.plots.labelling import gutters, write_names
@@ -46,19 +46,21 @@ class _Canvas(pg.GraphicsObject):  # type: ignore[misc]
             self._draw(Brush(painter, self._plot.frame(), self._plot.colours))
 
 
-class Plot(pg.PlotWidget):  # type: ignore[misc]
+class Plot(pg.GraphicsView):  # type: ignore[misc]
+    """Not a PlotWidget, which spends most of its making on menus that are never shown."""
+
     def __init__(self, colours: Colours, font: str = "") -> None:
         self.figure: Figure | None = None
         self.colours, self.small = colours, QFont(font) if font else QFont()
         self._is_ready = self.is_zoomed = False
-        self._axes = {side: FigureAxis(side) for side in ("left", "bottom")}
+        self.axes = {side: FigureAxis(side) for side in ("left", "bottom")}
         self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
-        super().__init__(viewBox=self.box, axisItems=self._axes, enableMenu=False)
-        self.setFrameShape(QFrame.Shape.NoFrame)
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(120, 80)
         self.setAcceptDrops(False)  # so that a dropped file reaches the window
-        self.plotItem.hideButtons()
-        self.plotItem.layout.setContentsMargins(0, 6, 8, 0)
+        self.whole = _laid_out(self.box, **self.axes)
+        self.setCentralItem(self.whole)
         self.box.disableAutoRange()
         self.box.setZValue(1)  # above the axes, which draw the grid
         self.box.setFlag(QGraphicsItem.GraphicsItemFlag.ItemClipsChildrenToShape, False)
@@ -75,15 +77,15 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def set_cached(self, cached: bool) -> None:
         """Caches are pixmaps, so a vector export goes without."""
-        items: list[Any] = [self._still, *self._axes.values()]
-        for item in items + [axis.label for axis in self._axes.values()]:
+        items: list[Any] = [self._still, *self.axes.values()]
+        for item in items + [axis.label for axis in self.axes.values()]:
             item.setCacheMode(_CACHED if cached else QGraphicsItem.CacheMode.NoCache)
 
     def use_colours(self, colours: Colours) -> None:
         self.colours = colours
         self.setBackground(colours.of("surface"))
         self.small.setPixelSize(round(_FONT_PIXELS * colours.scale))
-        for axis in self._axes.values():
+        for axis in self.axes.values():
             axis.use_colours(colours)
             axis.use_font(self.small)
         if self._is_ready:
@@ -98,7 +100,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         """`same_model` says that only λ has moved, so that steady axes may stay as they are."""
         before, self.figure, self.excuse = self.figure, figure, ""
         changed = [
-            self._axes[side].show_axis(axis)
+            self.axes[side].show_axis(axis)
             for side, axis in (("bottom", figure.x), ("left", figure.y))
         ]
         is_shifted = before is None or (figure.x.limits != before.x.limits and not figure.x.steady)
@@ -108,7 +110,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             _steadied(axis, old) if same_model and before and not is_new else axis.limits
             for axis, old, is_new in zip((figure.x, figure.y), self._limits, changed, strict=True)
         ]
-        for item in self._axes.values():
+        for item in self.axes.values():
             item.setVisible(True)
         self._fit_range(any(changed))
         still = [layer for layer in figure.layers if layer.still]
@@ -119,7 +121,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def show_excuse(self, text: str) -> None:
         self.figure, self.excuse, self._still_layers = None, text, []
-        for item in self._axes.values():
+        for item in self.axes.values():
             item.setVisible(False)
         self._still.update()
 
@@ -131,7 +133,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self._fit_range()
 
     def _zoomed(self) -> None:
-        self.is_zoomed, self._axes["bottom"].ticked = True, EVERYWHERE
+        self.is_zoomed, self.axes["bottom"].ticked = True, EVERYWHERE
 
     def _fit_range(self, force: bool = False) -> None:
         if self.is_zoomed or self.figure is None:
@@ -141,7 +143,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         width = max(self.box.width(), 3 * (left + right), 1)
         per_pixel = (high - low) / (width - left - right)
         across = (low - left * per_pixel, high + right * per_pixel)
-        self._axes["bottom"].ticked = (low, high) if left or right else EVERYWHERE
+        self.axes["bottom"].ticked = (low, high) if left or right else EVERYWHERE
         if self.figure.equal_scales and self.box.height() > 1:
             across, up = _equalised(across, up, width / self.box.height())
         if force or not np.allclose(self.box.viewRange(), [across, up], rtol=1e-13, atol=0):
@@ -150,7 +152,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def _moved(self) -> None:
         for side, span in zip(("bottom", "left"), self.box.viewRange(), strict=True):
-            self._axes[side].make_room(*span)
+            self.axes[side].make_room(*span)
         self._still.update()
 
     def _cover(self) -> None:
@@ -184,6 +186,21 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             if handle.label and 0 <= x <= brush.frame.width:
                 box = brush.box(x, 0, f" {handle.label} ", 0.5)
                 brush.write(box, handle.label, "surface", self.colours.of("ink"))
+
+
+def _laid_out(box: Any, left: FigureAxis, bottom: FigureAxis) -> Any:
+    """An item that holds the axes, and gives the box all the room that they leave."""
+    whole, grid = pg.GraphicsWidget(), QGraphicsGridLayout()
+    whole.setLayout(grid)
+    grid.setContentsMargins(0, 6, 8, 0)
+    grid.setSpacing(0)
+    for item, place in ((box, (0, 1)), (left, (0, 0)), (bottom, (1, 1))):
+        grid.addItem(item, *place)
+    grid.setRowStretchFactor(0, 1)
+    grid.setColumnStretchFactor(1, 1)
+    for axis in (left, bottom):
+        axis.linkToView(box)
+    return whole
 
 
 def _steadied(axis: Axis, old: Limits) -> Limits:

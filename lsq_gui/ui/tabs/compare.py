@@ -159,7 +159,8 @@ class CompareTab(QueryView):
         self.clear.setVisible(bool(comparison.progress) and not comparison.searching)
         self.progress.setText(comparison.progress)
         self._show_messages(comparison)
-        self._make_room(len(comparison.rows))
+        # A search gets all its room at once, so that the plots do not shrink row by row.
+        self._make_room(self.height() if comparison.searching else len(comparison.rows))
 
     def _show_messages(self, comparison: Comparison) -> None:
         entries = [Entry(message) for message in comparison.messages]

@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, Qt, Signal
-from PySide6.QtGui import QFont, QKeyEvent, QPainter, QPixmap
+from PySide6.QtGui import QFont, QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyle,
@@ -26,9 +26,8 @@ _INDENT = "  "  # parts the verdict from the numbers before it
 class _Model(QAbstractTableModel):
     renamed = Signal(object, str)
 
-    def __init__(self, parent: QWidget, theme: Theme) -> None:
+    def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self._widget, self._theme = parent, theme
         self.rows: list[Row] = []
         self.titles: list[str] = []
         self.cells: list[list[Cell]] = []
@@ -44,40 +43,16 @@ class _Model(QAbstractTableModel):
         is_name = index.column() == 0 and self.rows[index.row()].kind == "pinned"
         return flags | Qt.ItemFlag.ItemIsEditable if is_name else flags
 
-    def _alignment(self, place: int) -> Qt.AlignmentFlag:
+    def alignment(self, place: int) -> Qt.AlignmentFlag:
         return RIGHT if 0 < place < len(self.titles) - 1 else LEFT
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        row, place = self.rows[index.row()], index.column()
-        cell, is_verdict = self.cells[index.row()][place], place == len(self.titles) - 1
-        if role in (Role.DisplayRole, Role.EditRole):
-            return _INDENT + cell.text if is_verdict else cell.text
-        if role == Role.TextAlignmentRole:
-            return self._alignment(place)
-        if role == Role.ForegroundRole:
-            verdict = "warning" if row.reason else "accent" if row.verdict == SIMPLEST else "muted"
-            number = "ink" if cell.comparable else "disabled"
-            return self._theme.colours.of(verdict if is_verdict else number)
-        if role == Role.ToolTipRole:
-            return tip(details(row))
-        if role == Role.FontRole and place == 0 and row.spec == self.rows[0].spec:
-            font = QFont(self._widget.font())
-            font.setWeight(QFont.Weight.DemiBold)
-            return font
-        return self._dot(row) if role == Role.DecorationRole and place == 0 else None
+    def text(self, row: int, place: int) -> str:
+        return _INDENT * (place == len(self.titles) - 1) + self.cells[row][place].text
 
-    def _dot(self, row: Row) -> QPixmap:
-        ratio = self._widget.devicePixelRatio()
-        dot = QPixmap(round(_DOT * ratio), round(_DOT * ratio))
-        dot.setDevicePixelRatio(ratio)
-        dot.fill(Qt.GlobalColor.transparent)
-        if row.colour is not None:
-            with QPainter(dot) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(self._theme.colours.of(row.colour))
-                painter.drawEllipse(1, 1, _DOT - 2, _DOT - 2)
-        return dot
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role in (Role.DisplayRole, Role.EditRole):
+            return self.text(index.row(), index.column())
+        return tip(details(self.rows[index.row()])) if role == Role.ToolTipRole else None
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         self.renamed.emit(self.rows[index.row()].pin, str(value))
@@ -89,23 +64,50 @@ class _Model(QAbstractTableModel):
         if orientation == Qt.Orientation.Vertical:
             return None
         if role == Role.TextAlignmentRole:
-            return self._alignment(section)
+            return self.alignment(section)
         if role == Role.ToolTipRole:
             return tip(tip_of(self.titles[section]))
         indent = _INDENT * (section == len(self.titles) - 1)
         return indent + self.titles[section] if role == Role.DisplayRole else None
 
 
-class _KeepingColours(QStyledItemDelegate):
-    """Qt would paint a selected row all in ink, and so hide what cannot be compared."""
+class _Cell(QStyledItemDelegate):
+    """Qt's own would ask the model seven times a cell, and paint a selected row all in ink."""
+
+    def __init__(self, table: QWidget, model: _Model, theme: Theme) -> None:
+        super().__init__(table)
+        self._model, self._theme = model, theme
 
     @guarded
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        plain = QStyleOptionViewItem(option)
+        model, colours, number, place = (
+            self._model,
+            self._theme.colours,
+            index.row(),
+            index.column(),
+        )
+        row, font, area = model.rows[number], QFont(option.font), option.rect.adjusted(3, 0, -3, 0)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, option.palette.highlight())
-            plain.state &= ~QStyle.StateFlag.State_Selected
-        super().paint(painter, plain, index)
+        if place == 0 and row.colour is not None:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(colours.of(row.colour))
+            painter.drawEllipse(area.x() + 1, area.center().y() - 3, _DOT - 2, _DOT - 2)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        if place == 0:
+            area.setLeft(area.left() + _DOT + 6)
+            font.setWeight(
+                QFont.Weight.DemiBold if row.spec == model.rows[0].spec else font.weight()
+            )
+        verdict = "warning" if row.reason else "accent" if row.verdict == SIMPLEST else "muted"
+        ink = "ink" if model.cells[number][place].comparable else "disabled"
+        painter.setPen(colours.of(verdict if place == len(model.titles) - 1 else ink))
+        painter.setFont(font)
+        text = painter.fontMetrics().elidedText(
+            model.text(number, place), Qt.TextElideMode.ElideRight, area.width()
+        )
+        painter.drawText(area, model.alignment(place), text)
 
 
 class CompareTable(QWidget):
@@ -115,10 +117,10 @@ class CompareTable(QWidget):
 
     def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self.model, self.view = _Model(self, theme), plain_table()
+        self.model, self.view = _Model(self), plain_table()
         self.view.setAccessibleName("Models")
         self.view.setModel(self.model)
-        self.view.setItemDelegate(_KeepingColours(self))
+        self.view.setItemDelegate(_Cell(self, self.model, theme))
         self.view.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
         self.view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.view.horizontalHeader().setSectionsClickable(False)

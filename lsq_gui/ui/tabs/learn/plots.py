@@ -32,8 +32,8 @@ class RotatingPlot(LivePlot):
 
     def use_colours(self, colours: Colours) -> None:
         super().use_colours(colours)
-        for side in ("left", "bottom"):  # a solid figure has no axes
-            self.getAxis(side).setPen(colours.of("surface"))
+        for axis in self.axes.values():  # a solid figure has none
+            axis.setPen(colours.of("surface"))
 
     def _look_from(self, camera: Camera) -> None:
         self.camera = camera
