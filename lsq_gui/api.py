@@ -14,7 +14,7 @@ from lsq_gui.data import ReadOptions
 from lsq_gui.data.options import READING_OPTIONS
 from lsq_gui.messages import InputError, listed
 from lsq_gui.project.opening import document_from, overridden, split_reading
-from lsq_gui.result import Result
+lazy from lsq_gui.result import Result
 lazy from lsq_gui.ui.application import open_window
 lazy from lsq_gui.ui.main_window import MainWindow
 lazy from lsq_gui.ui.system_libraries import startup_problem

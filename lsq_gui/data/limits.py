@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
+lazy import psutil
 
 from lsq_gui.messages import InputError
 

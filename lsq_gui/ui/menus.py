@@ -14,13 +14,13 @@ from lsq_gui.messages import Message
 from lsq_gui.teaching.lessons import lessons
 from lsq_gui.teaching.sandbox import new_sandbox
 from lsq_gui.ui import help_pages
-from lsq_gui.ui.desktop import add_launcher
 from lsq_gui.ui.dialogs import settings
 from lsq_gui.ui.panels.note_bar import NoteDialog
 from lsq_gui.ui.project_actions import ProjectActions
 from lsq_gui.ui.shell import Shell
 from lsq_gui.ui.tabs import TABS
 from lsq_gui.ui.widgets.basics import add_action as add
+lazy from lsq_gui.ui.desktop import add_launcher
 
 _MAX_RECENT = 10
 Keys = QKeySequence.StandardKey

@@ -345,3 +345,14 @@ def test_users_text_stays_text(explore):
     marked = [label for label in window.findChildren(QLabel) if "<" in label.text()]
     assert marked
     assert {label.textFormat() for label in marked} == {Qt.TextFormat.PlainText}
+
+
+def test_a_folded_list_of_very_many_columns_shows_its_choice_when_it_opens(explore):
+    rng = np.random.default_rng(0)
+    data = {f"x{j}": rng.uniform(1, 2, 12) for j in range(1200)}
+    window = explore(data, target="x0", features=["x1"], weights="x700")
+    if not (weights := control(window, "weights")).isVisible():
+        click(window.data.fold.toggle)
+    assert weights.currentText() == "x700"
+    choose(weights, "x1100")
+    assert window.controller.shown.spec.data.weights == "x1100"

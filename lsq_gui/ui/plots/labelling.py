@@ -46,8 +46,8 @@ def write_names(brush: Brush, layers: Sequence[Layer]) -> None:
     ) -> None:
         for shift in shifts:
             box = brush.box(x, y + shift * metrics.height(), text, anchor)
-            if not any(box.adjusted(0, 1.5, 0, -1.5).intersects(other) for other in taken):
-                taken.append(box.adjusted(0, 1.5, 0, -1.5))
+            if not any(map((inner := box.adjusted(0, 1.5, 0, -1.5)).intersects, taken)):
+                taken.append(inner)
                 brush.write(box, text, colour)
                 return
 

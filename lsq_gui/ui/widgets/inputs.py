@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QStringListModel, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractSlider,
     QCheckBox,
@@ -22,7 +22,7 @@ from lsq_gui.controller.controller import Controller
 from lsq_gui.messages import all_shortened
 from lsq_gui.ui.widgets.basics import guarded, row, tip
 
-_SEARCHABLE_FROM, _MAX_LISTED = 25, 16
+_SEARCHABLE_FROM, _MAX_LISTED, _MAX_UNSEEN = 25, 16, 1000
 _ARROWS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
@@ -53,6 +53,8 @@ class Choice(QComboBox):
         self.setProperty("role", "plain" if plain else "")
         self.activated.connect(lambda index: self.picked.emit(self._values[index]))
         self._offered: object = None
+        self._named: list[str] = []
+        self._waiting_place: int | None = None  # while a long list waits until it is shown
         self.offer(options or {})
 
     def offer(self, options: Mapping[Any, str]) -> None:
@@ -65,13 +67,25 @@ class Choice(QComboBox):
             self._set([*(first or {}), *names], [*(first or {}).values(), *names])
 
     def _set(self, values: list[Any], titles: list[str]) -> None:
-        titles = list(all_shortened(titles))
-        if values == self._values and titles == self._titles.stringList():
+        if (values, titles) == (self._values, self._named):
             return
-        chosen, self._values = self.value, values
+        chosen, self._values, self._named = self.value, values, titles
+        self._waiting_place = values.index(chosen) if chosen in values else 0
+        if self.isVisible() or len(values) < _MAX_UNSEEN:
+            self._list()
+
+    @guarded
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._waiting_place is not None:
+            self._list()
+        super().showEvent(event)
+
+    def _list(self) -> None:
+        place, self._waiting_place = self._waiting_place or 0, None
+        titles = list(all_shortened(self._named))
         self._titles.setStringList(titles)
-        self.setCurrentIndex(values.index(chosen) if chosen in values else 0)
-        self.setEditable(len(values) >= _SEARCHABLE_FROM)
+        self.setCurrentIndex(place)
+        self.setEditable(len(titles) >= _SEARCHABLE_FROM)
         if (completer := self.completer()) and (edit := self.lineEdit()):
             completer.setFilterMode(Qt.MatchFlag.MatchContains)
             completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
@@ -120,11 +134,16 @@ class Choice(QComboBox):
 
     @property
     def value(self) -> Any:
-        return self._values[self.currentIndex()] if self._values else None
+        place = self.currentIndex() if self._waiting_place is None else self._waiting_place
+        return self._values[place] if self._values else None
 
     def show_value(self, value: object) -> None:
         if self.value != value:
-            self.setCurrentIndex(self._values.index(value) if value in self._values else 0)
+            place = self._values.index(value) if value in self._values else 0
+            if self._waiting_place is None:
+                self.setCurrentIndex(place)
+            else:
+                self._waiting_place = place
         self._fit_text()
 
     @guarded
