@@ -37,14 +37,14 @@ def save_project(document: Document, path: str | os.PathLike[str]) -> None:
     table, file = document.table.source, Path(path)
     aside = tuple(map(SetAside.of, document.set_aside))
     contents = Contents(FORMAT, VERSION, StoredTable.of(table), Work.of(document), aside)
-    entries = {_CONTENTS: [as_json(contents)], **_entries_of(table)}
-    for number, loss in enumerate(document.set_aside, 1):
-        entries |= _entries_of(loss.before.table.source, _ASIDE.format(number))
-    if len(entries[_CONTENTS][0]) > _MAX_CONTENTS_BYTES:
+    if len(described := as_json(contents)) > _MAX_CONTENTS_BYTES:
         raise InputError(
             f"{file.name} would be too large to open again. "
             "Use fewer rows, or a filter in place of excluded rows."
         )
+    entries = {_CONTENTS: [described], **_entries_of(table)}
+    for number, loss in enumerate(document.set_aside, 1):
+        entries |= _entries_of(loss.before.table.source, _ASIDE.format(number))
     with replacing(file) as stream, zipfile.ZipFile(stream, "w") as archive:
         for name, pieces in entries.items():
             entry = zipfile.ZipInfo(name)  # with no time in it

@@ -159,8 +159,7 @@ class CompareTab(QueryView):
         self.clear.setVisible(bool(comparison.progress) and not comparison.searching)
         self.progress.setText(comparison.progress)
         self._show_messages(comparison)
-        # A search gets all its room at once, so that the plots do not shrink row by row.
-        self._make_room(self.height() if comparison.searching else len(comparison.rows))
+        self._make_room(comparison)
 
     def _show_messages(self, comparison: Comparison) -> None:
         entries = [Entry(message) for message in comparison.messages]
@@ -172,10 +171,12 @@ class CompareTab(QueryView):
     def _leave_sizes(self) -> None:
         self._sizes_itself = False
 
-    def _make_room(self, rows: int) -> None:
+    def _make_room(self, comparison: Comparison) -> None:
         """The table takes what it needs, up to half, until the user moves the divide."""
         if self._sizes_itself:
             extras = [part.height() + 6 for part in (self.empty, self.messages) if part.isVisible()]
-            wanted = self.pin.height() + 6 + (max(rows, 3) + 1) * ROW_HEIGHT + 8 + sum(extras)
-            upper = min(wanted, self.height() // 2)
+            rows, half = max(len(comparison.rows), 3), self.height() // 2
+            wanted = self.pin.height() + 6 + (rows + 1) * ROW_HEIGHT + 8 + sum(extras)
+            # A search gets all its room at once, so that the plots do not shrink row by row.
+            upper = half if comparison.searching else min(wanted, half)
             self._splitter.setSizes([upper, self.height() - upper - self._splitter.handleWidth()])

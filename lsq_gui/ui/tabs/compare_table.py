@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QObject, QRect, Qt, Signal
 from PySide6.QtGui import QFont, QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QHeaderView,
@@ -43,11 +43,14 @@ class _Model(QAbstractTableModel):
         is_name = index.column() == 0 and self.rows[index.row()].kind == "pinned"
         return flags | Qt.ItemFlag.ItemIsEditable if is_name else flags
 
+    def is_verdict(self, place: int) -> bool:
+        return place == len(self.titles) - 1
+
     def alignment(self, place: int) -> Qt.AlignmentFlag:
-        return RIGHT if 0 < place < len(self.titles) - 1 else LEFT
+        return LEFT if place == 0 or self.is_verdict(place) else RIGHT
 
     def text(self, row: int, place: int) -> str:
-        return _INDENT * (place == len(self.titles) - 1) + self.cells[row][place].text
+        return _INDENT * self.is_verdict(place) + self.cells[row][place].text
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role in (Role.DisplayRole, Role.EditRole):
@@ -67,7 +70,7 @@ class _Model(QAbstractTableModel):
             return self.alignment(section)
         if role == Role.ToolTipRole:
             return tip(tip_of(self.titles[section]))
-        indent = _INDENT * (section == len(self.titles) - 1)
+        indent = _INDENT * self.is_verdict(section)
         return indent + self.titles[section] if role == Role.DisplayRole else None
 
 
@@ -80,34 +83,34 @@ class _Cell(QStyledItemDelegate):
 
     @guarded
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        model, colours, number, place = (
-            self._model,
-            self._theme.colours,
-            index.row(),
-            index.column(),
-        )
-        row, font, area = model.rows[number], QFont(option.font), option.rect.adjusted(3, 0, -3, 0)
+        model, number, place = self._model, index.row(), index.column()
+        row, area = model.rows[number], option.rect.adjusted(3, 0, -3, 0)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, option.palette.highlight())
-        if place == 0 and row.colour is not None:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(colours.of(row.colour))
-            painter.drawEllipse(area.x() + 1, area.center().y() - 3, _DOT - 2, _DOT - 2)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        font = QFont(option.font)
         if place == 0:
+            self._paint_dot(painter, area, row)
             area.setLeft(area.left() + _DOT + 6)
-            font.setWeight(
-                QFont.Weight.DemiBold if row.spec == model.rows[0].spec else font.weight()
-            )
-        verdict = "warning" if row.reason else "accent" if row.verdict == SIMPLEST else "muted"
-        ink = "ink" if model.cells[number][place].comparable else "disabled"
-        painter.setPen(colours.of(verdict if place == len(model.titles) - 1 else ink))
+            if row.spec == model.rows[0].spec:
+                font.setWeight(QFont.Weight.DemiBold)
+        if model.is_verdict(place):
+            colour = "warning" if row.reason else "accent" if row.verdict == SIMPLEST else "muted"
+        else:
+            colour = "ink" if model.cells[number][place].comparable else "disabled"
+        painter.setPen(self._theme.colours.of(colour))
         painter.setFont(font)
         text = painter.fontMetrics().elidedText(
             model.text(number, place), Qt.TextElideMode.ElideRight, area.width()
         )
         painter.drawText(area, model.alignment(place), text)
+
+    def _paint_dot(self, painter: QPainter, area: QRect, row: Row) -> None:
+        if row.colour is not None:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(self._theme.colours.of(row.colour))
+            painter.drawEllipse(area.x() + 1, area.center().y() - 3, _DOT - 2, _DOT - 2)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
 
 class CompareTable(QWidget):
